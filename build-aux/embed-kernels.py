@@ -1,0 +1,22 @@
+#!/usr/bin/env python3
+"""Joins the kernel files into one C++ array: embed-kernels.py OUTPUT INPUT..."""
+
+import sys
+from pathlib import Path
+
+
+def main() -> None:
+    output, *inputs = map(Path, sys.argv[1:])
+    # The #line marks make a driver's build log name the right file.
+    source = b"".join(f'#line 1 "{path.name}"\n'.encode() + path.read_bytes() for path in inputs)
+    rows = (", ".join(map(str, source[at : at + 32])) for at in range(0, len(source), 32))
+    output.write_text(
+        '#include "correlate/kernel_source.h"\n\n'
+        "std::string_view correlate::kernel_source() {\n"
+        "  static constexpr char text[] = {\n" + ",\n".join(rows) + "};\n"
+        "  return {text, sizeof text};\n}\n"
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,194 @@
+// The arithmetic of the FFT, shared by both kernel shapes.
+//
+// A real row of length 2H becomes H complex numbers, (x[n] + i x[n + H]) exp(i pi n / 2H). Products of
+// their transforms give the correlation with the wrapped-around part negated, and tiles discard
+// that part anyway. This needs none of the untangling of an ordinary real transform.
+//
+// Forward transforms decimate in frequency and inverse ones in time, both in place, so spectra stay
+// in digit-reversed order and are never sorted. Inverse transforms run on data whose real and
+// imaginary parts are swapped, which lets them use the forward butterflies and twiddles.
+
+typedef struct {
+  real re, im;
+} Complex;
+
+typedef struct {
+  real_scalar re, im;
+} Twiddle;
+
+#define CONSTANT(high, low) real_pair(((struct Pair){high, low}))
+
+INLINE Complex make_complex(real re, real im) {
+  const Complex z = {re, im};
+  return z;
+}
+
+INLINE Complex plus(Complex a, Complex b) {
+  return make_complex(add(a.re, b.re), add(a.im, b.im));
+}
+
+INLINE Complex minus(Complex a, Complex b) {
+  return make_complex(sub(a.re, b.re), sub(a.im, b.im));
+}
+
+INLINE Complex times_minus_i(Complex a) {
+  return make_complex(a.im, -a.re);
+}
+
+// a + factor * b
+INLINE Complex plus_scaled(Complex a, real factor, Complex b) {
+  return make_complex(add(mul(factor, b.re), a.re), add(mul(factor, b.im), a.im));
+}
+
+INLINE Complex scaled(real factor, Complex a) {
+  return make_complex(mul(factor, a.re), mul(factor, a.im));
+}
+
+INLINE Complex turned(Complex a, Twiddle twiddle) {
+  const real re = (real)(twiddle.re), im = (real)(twiddle.im);
+  return make_complex(sub(mul(a.re, re), mul(a.im, im)), add(mul(a.re, im), mul(a.im, re)));
+}
+
+// scene * conj(pattern), with its parts swapped for the inverse transform.
+INLINE Complex correlated(Complex scene, Complex pattern) {
+  return make_complex(sub(mul(scene.im, pattern.re), mul(scene.re, pattern.im)),
+                      add(mul(scene.re, pattern.re), mul(scene.im, pattern.im)));
+}
+
+INLINE void butterfly2(Complex* a, Complex* b) {
+  const Complex sum = plus(*a, *b);
+  *b = minus(*a, *b);
+  *a = sum;
+}
+
+INLINE void butterfly3(Complex* z) {
+  const real sine = CONSTANT(0.866025388f, 1.55436251e-08f);
+  const Complex sum = plus(z[1], z[2]);
+  const Complex across = times_minus_i(minus(z[1], z[2]));
+  const Complex middle = plus_scaled(z[0], REAL(-0.5f), sum);
+  z[0] = plus(z[0], sum);
+  z[1] = plus_scaled(middle, sine, across);
+  z[2] = plus_scaled(middle, -sine, across);
+}
+
+INLINE void butterfly4(Complex* z) {
+  const Complex even_sum = plus(z[0], z[2]), even_gap = minus(z[0], z[2]);
+  const Complex odd_sum = plus(z[1], z[3]), odd_gap = times_minus_i(minus(z[1], z[3]));
+  z[0] = plus(even_sum, odd_sum);
+  z[1] = plus(even_gap, odd_gap);
+  z[2] = minus(even_sum, odd_sum);
+  z[3] = minus(even_gap, odd_gap);
+}
+
+INLINE void butterfly5(Complex* z) {
+  const real cosine1 = CONSTANT(0.309017003f, -8.2076026e-09f);
+  const real cosine2 = CONSTANT(-0.809017003f, 8.2076026e-09f);
+  const real sine1 = CONSTANT(0.95105654f, -2.3717206e-08f);
+  const real sine2 = CONSTANT(0.587785244f, 8.30443625e-09f);
+  const Complex sum1 = plus(z[1], z[4]), gap1 = times_minus_i(minus(z[1], z[4]));
+  const Complex sum2 = plus(z[2], z[3]), gap2 = times_minus_i(minus(z[2], z[3]));
+  const Complex middle1 = plus_scaled(plus_scaled(z[0], cosine1, sum1), cosine2, sum2);
+  const Complex middle2 = plus_scaled(plus_scaled(z[0], cosine2, sum1), cosine1, sum2);
+  const Complex across1 = plus_scaled(scaled(sine1, gap1), sine2, gap2);
+  const Complex across2 = plus_scaled(scaled(sine2, gap1), -sine1, gap2);
+  z[0] = plus(z[0], plus(sum1, sum2));
+  z[1] = plus(middle1, across1);
+  z[2] = plus(middle2, across2);
+  z[3] = minus(middle2, across2);
+  z[4] = minus(middle1, across1);
+}
+
+INLINE void butterfly8(Complex* z) {
+  const real root_half = CONSTANT(0.707106769f, 1.21016175e-08f);
+  Complex even[4] = {z[0], z[2], z[4], z[6]};
+  Complex odd[4] = {z[1], z[3], z[5], z[7]};
+  butterfly4(even);
+  butterfly4(odd);
+  const Complex eighth = plus(odd[1], times_minus_i(odd[1]));
+  const Complex quarter = times_minus_i(odd[2]);
+  const Complex three_eighths = minus(times_minus_i(odd[3]), odd[3]);
+  z[0] = plus(even[0], odd[0]);
+  z[4] = minus(even[0], odd[0]);
+  z[1] = plus_scaled(even[1], root_half, eighth);
+  z[5] = plus_scaled(even[1], -root_half, eighth);
+  z[2] = plus(even[2], quarter);
+  z[6] = minus(even[2], quarter);
+  z[3] = plus_scaled(even[3], root_half, three_eighths);
+  z[7] = plus_scaled(even[3], -root_half, three_eighths);
+}
+
+enum { NO_TWIDDLES, TWIDDLES_AFTER, TWIDDLES_BEFORE };
+
+// One butterfly of a stage. Its twiddles are `apart` entries from each other. `radix` and `order` must
+// be compile-time constants.
+INLINE void butterfly(Complex* z, int radix, int order, global const Twiddle* twiddles, int apart) {
+  if (order == TWIDDLES_BEFORE) {
+#pragma unroll
+    for (int q = 1; q < radix; ++q) z[q] = turned(z[q], twiddles[(q - 1) * apart]);
+  }
+  if (radix == 2) butterfly2(z, z + 1);
+  if (radix == 3) butterfly3(z);
+  if (radix == 4) butterfly4(z);
+  if (radix == 5) butterfly5(z);
+  if (radix == 8) butterfly8(z);
+  if (order == TWIDDLES_AFTER) {
+#pragma unroll
+    for (int q = 1; q < radix; ++q) z[q] = turned(z[q], twiddles[(q - 1) * apart]);
+  }
+}
+
+// Calls `STAGE(radix)` with the radix as a constant.
+#define WITH_RADIX(radix, STAGE) \
+  switch (radix) {               \
+    case 2:                      \
+      STAGE(2);                  \
+      break;                     \
+    case 3:                      \
+      STAGE(3);                  \
+      break;                     \
+    case 4:                      \
+      STAGE(4);                  \
+      break;                     \
+    case 5:                      \
+      STAGE(5);                  \
+      break;                     \
+    default:                     \
+      STAGE(8);                  \
+  }
+
+// An axis's table holds each stage's twiddles in turn, then the twist of a real row.
+INLINE global const Twiddle* stage_twiddles(global const Twiddle* table, struct Stages stages, int span) {
+  return table + (stages.length - span);
+}
+
+INLINE global const Twiddle* twist(global const Twiddle* table, struct Stages stages) {
+  return table + stages.length;
+}
+
+// The arguments of the four transform kernels, which the host passes alike to both shapes.
+// `room` is the work-items' scratch memory.
+#if LANES == 8
+#define TRANSFORM UNITS, struct Stages stages, global const Twiddle *table, global Complex *room
+#else
+#define TRANSFORM UNITS, struct Stages stages, global const Twiddle *table, local Complex *room
+#endif
+#define ROWS_FORWARD                                                                                        \
+  rows_forward(TRANSFORM, global Complex* out, struct Spectra spectra, global const struct Window* windows, \
+               int first_window, global const real_scalar* in, struct Planes planes)
+#define COLUMNS_FORWARD                                                                                        \
+  columns_forward(TRANSFORM, global Complex* out, struct Spectra spectra, global const struct Window* windows, \
+                  int first_window, int filled_rows)
+#define COLUMNS_INVERSE                                                                             \
+  columns_inverse(TRANSFORM, global Complex* out, struct Spectra spectra, int slot,                 \
+                  global const Complex* scene, int scene_slots, int scene_slot,                     \
+                  global const Complex* pattern, int pattern_slot, int terms)
+#define ROWS_INVERSE                                                                                  \
+  rows_inverse(TRANSFORM, global Complex* in, struct Spectra spectra, global real_scalar* out,        \
+               struct Planes planes, struct Pair factor, int accumulate, global int* peaks,           \
+               int first_peak, local float* shared)
+
+// Peaks are not negative, so their bits order as integers do.
+INLINE void record_peak(global int* peak, floats magnitude, local float* shared) {
+  const float largest = group_maximum(magnitude, shared);
+  if (ITEM == 0) atomic_max(peak, as_int(largest));
+}

@@ -1,0 +1,168 @@
+// Transforms for GPUs: a work-group takes several sequences through a run of stages in local memory.
+// An axis too long for local memory takes more than one launch. Spectra are stored row by row.
+#if LANES == 1
+
+// The sequence that a work-item helps to transform: elements start + i * stages.stride of a row or
+// column, for i up to `size`.
+typedef struct {
+  int plane, across;  // `across` is the row of a row transform, or the column of a column transform
+  int start, size;
+  int rank, team;      // this item's place among those that share the sequence, and their number
+  int base, step;      // element i is kept at base + i * step in local memory, before padding
+} Sequence;
+
+// One unit is `stages.lines` sequences of one plane, which has `breadth` rows or columns.
+INLINE Sequence find_sequence(int unit, struct Stages stages, int breadth, bool columns) {
+  Sequence own;
+  own.size = stages.span / stages.stride;
+  own.team = ITEMS / stages.lines;
+  // Neighbouring items take neighbouring addresses.
+  const bool interleaved = columns || stages.stride > 1;
+  const int line = interleaved ? ITEM % stages.lines : ITEM / own.team;
+  own.rank = interleaved ? ITEM / stages.lines : ITEM % own.team;
+  own.base = interleaved ? line : line * own.size;
+  own.step = interleaved ? stages.lines : 1;
+
+  const int per_axis = stages.length / own.size;
+  const int units_per_plane = breadth * per_axis / stages.lines;
+  const int index = unit % units_per_plane * stages.lines + line;
+  const int along = columns ? index / breadth : index % per_axis;
+  own.plane = unit / units_per_plane;
+  own.across = columns ? index % breadth : index / per_axis;
+  own.start = along / stages.stride * stages.span + along % stages.stride;
+  return own;
+}
+
+// One spare element in 16 spreads power-of-two strides over the memory banks.
+INLINE int kept_at(Sequence own, int element) {
+  const int index = own.base + element * own.step;
+  return index + (index >> 4);
+}
+
+#define FOR_EACH_ELEMENT(n, kept)                                                                  \
+  for (int element = own.rank, n, kept;                                                            \
+       n = own.start + element * stages.stride, kept = kept_at(own, element), element < own.size; \
+       element += own.team)
+
+INLINE void run_stage(local Complex* room, Sequence own, struct Stages stages, int span, int radix, int order,
+                      global const Twiddle* table) {
+  const int apart = span / radix;
+  const float reciprocal = 1.0f / apart;
+  global const Twiddle* twiddles =
+      stage_twiddles(table, stages, span * stages.stride) + own.start % stages.stride;
+  for (int i = own.rank; i < own.size / radix; i += own.team) {
+    // Exact for sequences that fit local memory, and much quicker than an integer division.
+    const int block = (int)((i + 0.5f) * reciprocal);
+    const int j = i - block * apart;
+    Complex z[8];
+#pragma unroll
+    for (int q = 0; q < radix; ++q) z[q] = room[kept_at(own, block * span + j + q * apart)];
+    butterfly(z, radix, order, twiddles + j * stages.stride, apart * stages.stride);
+#pragma unroll
+    for (int q = 0; q < radix; ++q) room[kept_at(own, block * span + j + q * apart)] = z[q];
+  }
+}
+
+INLINE void transform(local Complex* room, Sequence own, struct Stages stages, global const Twiddle* table,
+                      int order) {
+  int span = order == TWIDDLES_AFTER ? own.size : 1;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (int i = 0; i < stages.count; ++i) {
+    const int radix = digit(stages.radices, order == TWIDDLES_AFTER ? i : stages.count - 1 - i);
+    if (order == TWIDDLES_BEFORE) span *= radix;
+#define LOCAL_STAGE(r) run_stage(room, own, stages, span, r, order, table)
+    WITH_RADIX(radix, LOCAL_STAGE)
+    if (order == TWIDDLES_AFTER) span /= radix;
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+}
+
+INLINE size_t element_at(struct Spectra spectra, int plane, int x, int y) {
+  return ((size_t)plane * spectra.height + y) * (spectra.width / 2) + x;
+}
+
+// Each launch of these kernels has one work-group per unit.
+#define OWN_UNIT (first_unit + (int)get_group_id(0))
+
+kernel void ROWS_FORWARD {
+  const Sequence own = find_sequence(OWN_UNIT, stages, planes.height, false);
+  const int index = own.plane / spectra.slots;
+  const struct Window window = windows[first_window + index];
+  global Complex* row = out + element_at(spectra, own.plane, 0, window.offset_y + own.across);
+  if (stages.span == stages.length) {
+    global const real* from = in + plane_row(planes, index, own.plane % spectra.slots, own.across);
+    FOR_EACH_ELEMENT(n, kept) {
+      const int left = n - window.offset_x, right = left + stages.length;
+      const Complex z = make_complex(left >= 0 && left < planes.width ? from[left] : REAL_ZERO,
+                                     right >= 0 && right < planes.width ? from[right] : REAL_ZERO);
+      room[kept] = turned(z, twist(table, stages)[n]);
+    }
+  } else {
+    FOR_EACH_ELEMENT(n, kept) room[kept] = row[n];
+  }
+  transform(room, own, stages, table, TWIDDLES_AFTER);
+  FOR_EACH_ELEMENT(n, kept) row[n] = room[kept];
+}
+
+kernel void COLUMNS_FORWARD {
+  const Sequence own = find_sequence(OWN_UNIT, stages, spectra.width / 2, true);
+  const bool first = stages.span == stages.length;
+  const int top = first ? windows[first_window + own.plane / spectra.slots].offset_y : 0;
+  const int bottom = first ? top + filled_rows : spectra.height;
+  FOR_EACH_ELEMENT(y, kept) {
+    room[kept] = y >= top && y < bottom ? out[element_at(spectra, own.plane, own.across, y)]
+                                        : make_complex(REAL_ZERO, REAL_ZERO);
+  }
+  transform(room, own, stages, table, TWIDDLES_AFTER);
+  FOR_EACH_ELEMENT(y, kept) out[element_at(spectra, own.plane, own.across, y)] = room[kept];
+}
+
+kernel void COLUMNS_INVERSE {
+  const Sequence own = find_sequence(OWN_UNIT, stages, spectra.width / 2, true);
+  const int plane = own.plane * spectra.slots + slot;
+  if (stages.stride == 1) {
+    for (int term = 0; term < terms; ++term) {
+      FOR_EACH_ELEMENT(y, kept) {
+        const Complex product =
+            correlated(scene[element_at(spectra, own.plane * scene_slots + scene_slot + term, own.across, y)],
+                       pattern[element_at(spectra, pattern_slot + term, own.across, y)]);
+        room[kept] = term == 0 ? product : plus(room[kept], product);
+      }
+    }
+  } else {
+    FOR_EACH_ELEMENT(y, kept) room[kept] = out[element_at(spectra, plane, own.across, y)];
+  }
+  transform(room, own, stages, table, TWIDDLES_BEFORE);
+  FOR_EACH_ELEMENT(y, kept) out[element_at(spectra, plane, own.across, y)] = room[kept];
+}
+
+INLINE float store_sum(global real* to, real value, struct Pair factor, int accumulate) {
+  value = mul(value, real_pair(factor));
+  if (accumulate) value = add(value, *to);
+  *to = value;
+  return fabs(real_to_float(value));
+}
+
+kernel void ROWS_INVERSE {
+  const Sequence own = find_sequence(OWN_UNIT, stages, planes.height, false);
+  const int tile = own.plane / planes.slots, slot = own.plane % planes.slots;
+  global Complex* row = in + element_at(spectra, tile * spectra.slots + slot, 0, own.across);
+  FOR_EACH_ELEMENT(n, kept) room[kept] = row[n];
+  transform(room, own, stages, table, TWIDDLES_BEFORE);
+
+  float peak = 0;
+  if (stages.span == stages.length) {
+    global real* to = out + plane_row(planes, tile, slot, own.across);
+    FOR_EACH_ELEMENT(n, kept) {
+      const Complex z = turned(room[kept], twist(table, stages)[n]);
+      if (n < planes.width) peak = fmax(peak, store_sum(to + n, z.im, factor, accumulate));
+      if (n + stages.length < planes.width)
+        peak = fmax(peak, store_sum(to + n + stages.length, z.re, factor, accumulate));
+    }
+  } else {
+    FOR_EACH_ELEMENT(n, kept) row[n] = room[kept];
+  }
+  record_peak(peaks + first_peak + own.plane, peak, shared);
+}
+
+#endif

@@ -1,0 +1,162 @@
+// The types that every kernel is written in. Build options choose them:
+//   LANES    8: a value is a vector of 8 neighbours and a work-group is one item (CPUs)
+//            1: a value is a scalar and a work-group cooperates through local memory (GPUs)
+//   DOUBLES  1: `wide` is a double; 0: it is an unevaluated sum of two floats (needs LANES 1)
+//   PRECISE  1: `real`, the type of planes and transforms, is `wide`; 0: it is a float
+
+#define INLINE static inline __attribute__((always_inline))
+
+#if LANES == 8
+#define VECTOR(name) name##8
+#define LOAD(pointer) vload8(0, pointer)
+#define STORE(value, pointer) vstore8(value, 0, pointer)
+#define LANE_INDEX ((int8)(0, 1, 2, 3, 4, 5, 6, 7))
+#define ANY(mask) any(mask)
+#define ITEM 0
+#define ITEMS 1
+#else
+#define VECTOR(name) name
+#define LOAD(pointer) (*(pointer))
+#define STORE(value, pointer) (*(pointer) = (value))
+#define LANE_INDEX 0
+#define ANY(mask) (mask)
+#define ITEM ((int)get_local_id(0))
+#define ITEMS ((int)get_local_size(0))
+#endif
+
+typedef VECTOR(float) floats;
+typedef VECTOR(int) ints;
+typedef VECTOR(uint) uints;
+
+// Every kernel starts with the range of units of work that the slice runner gave this launch.
+#define UNITS int first_unit, int end_unit
+#define FOR_EACH_UNIT \
+  for (int unit = first_unit + (int)get_group_id(0); unit < end_unit; unit += (int)get_num_groups(0))
+#define FOR_EACH_COLUMN(x, width) for (int x = ITEM * LANES; x < (width); x += ITEMS * LANES)
+
+// Unlike fmax and fmin, these are one instruction on a CPU.
+#define LARGER(a, b) ((a) > (b) ? (a) : (b))
+#define SMALLER(a, b) ((a) < (b) ? (a) : (b))
+
+INLINE int digit(uint digits, int index) {
+  return (digits >> (4 * index)) & 15;
+}
+
+#if DOUBLES
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+
+typedef double wide_scalar;
+typedef VECTOR(double) wide;
+
+#define widen(a) VECTOR(convert_double)(a)
+#define narrow(a) VECTOR(convert_float)(a)
+#define wide_pair(pair) ((wide)((double)(pair).high + (double)(pair).low))
+#define wide_add(a, b) ((a) + (b))
+#define wide_sub(a, b) ((a) - (b))
+#define wide_mul(a, b) ((a) * (b))
+#define wide_div(a, b) ((a) / (b))
+#define wide_sqrt(a) sqrt(a)
+#define wide_choose(mask, a, b) (VECTOR(convert_long)(mask) ? (a) : (b))
+#define wide_positive(a) VECTOR(convert_int)((a) > 0)
+
+#else
+
+typedef float2 wide_scalar;
+typedef float2 wide;
+
+#define widen(a) ((float2)((a), 0.0f))
+#define narrow(a) ((a).x)
+#define wide_pair(pair) ((float2)((pair).high, (pair).low))
+#define wide_sub(a, b) wide_add(a, -(b))
+#define wide_choose(mask, a, b) ((mask) ? (a) : (b))
+#define wide_positive(a) ((a).x > 0)
+
+// A fused multiply-add would change the rounding errors that these functions capture.
+#pragma OPENCL FP_CONTRACT OFF
+
+INLINE wide exact_sum(float a, float b) {
+  const float sum = a + b;
+  const float part = sum - a;
+  return (float2)(sum, (a - (sum - part)) + (b - part));
+}
+
+INLINE wide renormalize(float high, float low) {
+  const float sum = high + low;
+  return (float2)(sum, low - (sum - high));
+}
+
+INLINE wide wide_add(wide a, wide b) {
+  const wide sum = exact_sum(a.x, b.x);
+  return exact_sum(sum.x, sum.y + (a.y + b.y));
+}
+
+INLINE wide wide_mul(wide a, wide b) {
+  const float product = a.x * b.x;
+  return renormalize(product, fma(a.x, b.x, -product) + (a.x * b.y + a.y * b.x));
+}
+
+INLINE wide wide_div(wide a, wide b) {
+  const float guess = a.x / b.x;
+  return renormalize(guess, wide_sub(a, wide_mul(b, widen(guess))).x / b.x);
+}
+
+INLINE wide wide_sqrt(wide a) {
+  const wide guess = widen(sqrt(a.x));
+  return a.x > 0 ? renormalize(guess.x, wide_sub(a, wide_mul(guess, guess)).x / (2 * guess.x)) : guess;
+}
+
+#pragma OPENCL FP_CONTRACT ON
+#endif
+
+#define WIDE_ZERO ((wide)(0))
+
+#if PRECISE
+typedef wide_scalar real_scalar;
+typedef wide real;
+#define to_real(a) widen(a)
+#define real_pair(pair) wide_pair(pair)
+#define real_to_float(a) narrow(a)
+#define real_to_wide(a) (a)
+#define add(a, b) wide_add(a, b)
+#define sub(a, b) wide_sub(a, b)
+#define mul(a, b) wide_mul(a, b)
+#define choose(mask, a, b) wide_choose(mask, a, b)
+#else
+typedef float real_scalar;
+typedef floats real;
+#define to_real(a) (a)
+#define real_pair(pair) ((real)((pair).high))
+#define real_to_float(a) (a)
+#define real_to_wide(a) widen(a)
+#define add(a, b) ((a) + (b))
+#define sub(a, b) ((a) - (b))
+#define mul(a, b) ((a) * (b))
+#define choose(mask, a, b) ((mask) ? (a) : (b))
+#endif
+
+#define REAL_ZERO ((real)(0))
+#define REAL(number) to_real((floats)(number))
+
+// The largest value among a work-group's lanes and items. Every item must call it.
+INLINE float group_maximum(floats value, local float* shared) {
+#if LANES == 8
+  const float4 four = LARGER(value.lo, value.hi);
+  const float2 two = LARGER(four.lo, four.hi);
+  return LARGER(two.x, two.y);
+#else
+  shared[ITEM] = value;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (int apart = ITEMS / 2; apart > 0; apart /= 2) {
+    if (ITEM < apart) shared[ITEM] = LARGER(shared[ITEM], shared[ITEM + apart]);
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+  const float largest = shared[0];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  return largest;
+#endif
+}
+
+// The first element of a row of plane `slot` of window `window`.
+INLINE size_t plane_row(struct Planes planes, int window, int slot, int y) {
+  return ((size_t)(window * planes.slots + slot) * planes.height + y) * planes.pitch;
+}

@@ -1,0 +1,124 @@
+// Records that the host hands to the kernels. This file is read as C++ and as OpenCL C, so every
+// field is a 4-byte int or float, which both lay out alike.
+#ifndef CORRELATE_RECORDS_H
+#define CORRELATE_RECORDS_H
+
+#ifdef __cplusplus
+namespace correlate::records {
+#endif
+
+// Kernels work on this many rows at once, and pad planes to multiples of it.
+enum { ROW_GROUP = 8 };
+// Placements that one work-item of the tiled direct sum keeps in registers, top to bottom.
+enum { DIRECT_ROWS = 16 };
+// The whitening filter covers a pixel and this many neighbours to its left and above it.
+enum { WHITENING_REACH = 2, WHITENING_SIDE = WHITENING_REACH + 1 };
+enum { SAMPLE_U8, SAMPLE_U16, SAMPLE_U32, SAMPLE_HALF, SAMPLE_FLOAT, SAMPLE_ABSENT };
+enum { MEASURE_NORMALIZED, MEASURE_RAW, MEASURE_DIFFERENCE, MEASURE_PHASE };
+
+// What a plane holds at each pixel: weight * value per channel, weight * value squared summed over
+// the channels, the weight, or 1 where there is weight. Tables can also hold plain squares.
+enum { PLANE_VALUE, PLANE_SQUARE = 3, PLANE_WEIGHT, PLANE_PRESENCE, PLANE_ROLES };
+enum { NO_SLOT = 15, SQUARES_OF_VALUES = 14 };
+
+// The sums over a placement from which every measure is made; the VALUE sums take three places.
+enum {
+  SUM_COUNT,
+  SUM_WEIGHT,
+  SUM_CROSS,
+  SUM_PATTERN_SQUARE,
+  SUM_SCENE_SQUARE,
+  SUM_PATTERN_VALUE,
+  SUM_SCENE_VALUE = SUM_PATTERN_VALUE + 3,
+  SUM_TOTAL = SUM_SCENE_VALUE + 3
+};
+enum { FROM_NOWHERE, FROM_AREA, FROM_PRODUCT, FROM_SCENE_TABLE, FROM_PATTERN_TABLE };
+
+struct Box {
+  int x, y, width, height;
+};
+
+// A number with about 48 bits: high + low.
+struct Pair {
+  float high, low;
+};
+
+// How to read a layer's native pixels.
+struct Source {
+  struct Box resident;  // the pixels that the buffers hold
+  int type, components, mask_type, selection_type;
+  struct Pair alpha_unit, mask_unit, selection_unit;
+  int channels;
+  int opaque;        // every pixel is finite and has weight 1
+  int flatten;       // alpha and mask blend the value with `background`
+  float background;  // in stored units
+  int whiten;
+};
+
+// The part of a layer that one plane holds, and the map from stored numbers to plane values:
+// value = stored * scale - centre.
+struct Window {
+  int x, y;                // the layer pixel at the plane's first element
+  int offset_x, offset_y;  // where the plane lies in its transform
+  struct Box counted;      // pixels outside it are not present
+  struct Box weighted;     // pixels outside it have no weight
+  float scale;
+  float centre[3];
+};
+
+// `slots` planes per window, each `height` rows of `width` elements, `pitch` apart.
+struct Planes {
+  int width, height, pitch, slots;
+};
+
+// A real transform of `width` by `height`, stored as width / 2 by height complex numbers.
+struct Spectra {
+  int width, height, slots;
+};
+
+// A run of butterfly stages along one axis of length `length`. The first stage combines `span`
+// elements; `radices` has one hexadecimal digit per stage, the first stage lowest.
+struct Stages {
+  int length, span, stride, count;
+  unsigned int radices;
+  int lines;  // sequences per work-group, in the local-memory shape
+};
+
+// The placements of one tile, and what turns its sums back into the layers' own units.
+struct Tile {
+  struct Box placements;
+  float bound;  // no scene plane value is larger
+  float scene_range, pattern_range;
+  struct Pair scene_factor, pattern_factor, centre_gap[3];  // for `difference`, in units of the gain
+  struct Pair gain;
+  int gain_exponent;
+};
+
+struct Sum {
+  int from, index;
+  float error;  // the part of its error that is known in advance, for a scene bound of 1
+};
+
+// What the scoring kernels need beyond a tile's own record.
+struct Scoring {
+  int measure, channels, opaque;
+  struct Box scene_counted, scene_weighted, pattern_counted, pattern_weighted;
+  struct Pair least_count;  // halfway between the last unscored count and the first scored one
+  float smaller_count;      // of the two layers' pixels with weight
+  float difference_tolerance;
+  float peak_error, rounding;  // error per unit of a product's peak, and of a table's sum
+  struct Box map;              // the placements that the map buffer holds
+};
+
+// What is known about ROW_GROUP rows of a tile once they are scored.
+struct Summary {
+  float low, high;  // over the scored placements; low > high if there are none
+  float reach;      // no true score is higher
+  float doubt;      // over 0 where the promised accuracy is not assured; `raw`: its error bound
+};
+
+#ifdef __cplusplus
+}  // namespace correlate::records
+#endif
+
+#endif

@@ -1,0 +1,154 @@
+// Summed-area tables in wide precision. They give a plane's sum over any rectangle, which is all that
+// a sum needs when the other layer is opaque. Entry (x, y) of a table, counted from TABLE_MARGIN in x,
+// is the sum of the plane's columns before x and rows before y.
+
+// Keeps rows aligned while leaving room for the column of zeros.
+#define TABLE_MARGIN (ROW_GROUP - 1)
+
+// `contents` has a digit per table: the slot of the plane to sum, or SQUARES_OF_VALUES.
+#define TABLES                                                                                     \
+  UNITS, global const real_scalar *in, struct Planes planes, int channels, uint contents,          \
+      global wide_scalar *out, struct Planes tables
+
+INLINE wide summand(global const real_scalar* row, size_t plane_size, int content, int channels) {
+  if (content != SQUARES_OF_VALUES) return real_to_wide(LOAD(row + content * plane_size));
+  const wide first = real_to_wide(LOAD(row));
+  if (channels == 1) return wide_mul(first, first);
+  const wide second = real_to_wide(LOAD(row + plane_size));
+  const wide third = real_to_wide(LOAD(row + 2 * plane_size));
+  return wide_add(wide_add(wide_mul(first, first), wide_mul(second, second)), wide_mul(third, third));
+}
+
+#if LANES == 8
+
+INLINE double4 running_sums(double4 a) {
+  a += (double4)(0, a.s0, 0, a.s2);
+  return a + (double4)(0, 0, a.s11);
+}
+
+// One unit is the rows from `top` up to `bottom` of one table; the rows above are done.
+kernel void table_rows(TABLES, int top, int bottom) {
+  const size_t plane_size = (size_t)planes.height * planes.pitch;
+  FOR_EACH_UNIT {
+    const int window = unit / tables.slots, content = digit(contents, unit % tables.slots);
+    global wide* above = (global wide*)(out + plane_row(tables, window, unit % tables.slots, top));
+    if (top == 0)
+      for (int x = 0; x <= planes.width / 8; ++x) above[x] = 0;
+    for (int y = top; y < bottom; ++y) {
+      global const real_scalar* row = in + plane_row(planes, window, 0, y);
+      global wide* own = above + tables.pitch / 8;
+      double4 carry = 0;
+      own[0] = 0;
+      for (int x = 0; x < planes.width / 8; ++x) {
+        const wide values = summand(row + 8 * x, plane_size, content, channels);
+        const double4 left = running_sums(values.lo), right = running_sums(values.hi) + left.s3;
+        own[x + 1] = above[x + 1] + (wide)(left + carry, right + carry);
+        carry += right.s3;
+      }
+      above = own;
+    }
+  }
+}
+
+#else
+
+// One unit is one row of one table, which gets the running sums of the plane's row.
+kernel void table_rows(TABLES, local wide* shared) {
+  const int unit = first_unit + (int)get_group_id(0);
+  const int table = unit / planes.height, y = unit % planes.height;
+  const int window = table / tables.slots, content = digit(contents, table % tables.slots);
+  const size_t plane_size = (size_t)planes.height * planes.pitch;
+  global const real* row = in + plane_row(planes, window, 0, y);
+  global wide* own = out + plane_row(tables, window, table % tables.slots, y + 1) + TABLE_MARGIN + 1;
+
+  // Each item sums ROW_GROUP neighbours, and the work-group scans the items' totals.
+  wide carry = WIDE_ZERO;
+  for (int start = 0; start < planes.width; start += ITEMS * ROW_GROUP) {
+    const int x = start + ITEM * ROW_GROUP;
+    wide sums[ROW_GROUP];
+    wide total = WIDE_ZERO;
+#pragma unroll
+    for (int i = 0; i < ROW_GROUP; ++i) {
+      if (x < planes.width) total = wide_add(total, summand(row + x + i, plane_size, content, channels));
+      sums[i] = total;
+    }
+    shared[ITEM] = total;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int apart = 1; apart < ITEMS; apart *= 2) {
+      if (ITEM >= apart) total = wide_add(total, shared[ITEM - apart]);
+      barrier(CLK_LOCAL_MEM_FENCE);
+      shared[ITEM] = total;
+      barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    const wide before = ITEM > 0 ? wide_add(carry, shared[ITEM - 1]) : carry;
+    carry = wide_add(carry, shared[ITEMS - 1]);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    // Through local memory, so that neighbouring items write neighbouring addresses.
+#pragma unroll
+    for (int i = 0; i < ROW_GROUP; ++i) shared[ITEM * (ROW_GROUP + 1) + i] = wide_add(before, sums[i]);
+    barrier(CLK_LOCAL_MEM_FENCE);
+#pragma unroll
+    for (int i = 0; i < ROW_GROUP; ++i) {
+      const int index = i * ITEMS + ITEM;
+      if (start + index < planes.width) own[start + index] = shared[index + index / ROW_GROUP];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+}
+
+// One unit is a work-group's width of columns of one table, whose row sums it adds up downwards.
+kernel void table_columns(TABLES) {
+  const int groups = planes.width / ITEMS + 1;
+  FOR_EACH_UNIT {
+    const int x = unit % groups * ITEMS + ITEM;
+    if (x > planes.width) continue;
+    global wide* column = out + plane_row(tables, 0, unit / groups, 0) + TABLE_MARGIN + x;
+    wide total = *column = WIDE_ZERO;
+    for (int y = 0; y < planes.height; y += ROW_GROUP) {
+      // Reading a group of rows first keeps several loads in flight.
+      wide sums[ROW_GROUP];
+#pragma unroll
+      for (int i = 0; i < ROW_GROUP; ++i)
+        sums[i] = x > 0 ? column[(size_t)(y + i + 1) * tables.pitch] : WIDE_ZERO;
+#pragma unroll
+      for (int i = 0; i < ROW_GROUP; ++i)
+        column[(size_t)(y + i + 1) * tables.pitch] = total = wide_add(total, sums[i]);
+    }
+  }
+}
+
+#endif
+
+// The difference between two rows of a table, at x + step * lane, held to the table's `width`.
+INLINE wide column_sums(global const wide_scalar* top, global const wide_scalar* bottom, int x, int step,
+                        int width) {
+#if LANES == 8
+  const int least = step > 0 ? x : x - 7;
+  if (least >= 0 && least + 7 <= width) {
+    const wide sums = LOAD(bottom + least) - LOAD(top + least);
+    return step > 0 ? sums : sums.s76543210;
+  }
+  if (least + 7 <= 0) return 0;
+  if (least >= width) return bottom[width] - top[width];
+  double sums[8];
+#pragma nounroll
+  for (int i = 0; i < 8; ++i) {
+    const int column = clamp(x + step * i, 0, width);
+    sums[i] = bottom[column] - top[column];
+  }
+  return vload8(0, sums);
+#else
+  const int column = clamp(x, 0, width);
+  return wide_sub(bottom[column], top[column]);
+#endif
+}
+
+// A plane's sum over `box`, which moves by `step` from lane to lane.
+INLINE wide table_sum(global const wide_scalar* table, struct Planes tables, struct Box box, int step) {
+  const int rows = tables.height - 1;
+  global const wide_scalar* top = table + (size_t)clamp(box.y, 0, rows) * tables.pitch + TABLE_MARGIN;
+  global const wide_scalar* bottom =
+      table + (size_t)clamp(box.y + box.height, 0, rows) * tables.pitch + TABLE_MARGIN;
+  return wide_sub(column_sums(top, bottom, box.x + box.width, step, tables.width),
+                  column_sums(top, bottom, box.x, step, tables.width));
+}

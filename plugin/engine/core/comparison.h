@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include "core/options.h"
+#include "core/prepared_layer.h"
+#include "core/whitening.h"
+
+namespace correlate {
+
+using SharedLayer = std::shared_ptr<const PreparedLayer>;
+
+// Two layers as one measure sees them.
+struct Comparison {
+  // Throws if either layer has no pixel with weight.
+  Comparison(SharedLayer scene_layer, SharedLayer pattern_layer, Measure wanted, Channels mode,
+             double min_overlap, const Control& control = {});
+
+  SharedLayer scene, pattern;  // flattened, if either is line art
+  Measure measure;
+  int channels;
+  std::optional<Whitening> whitening;
+  std::int64_t smaller_count = 0;  // of the two layers' pixels with weight
+  std::int64_t least_count = 1;    // of shared pixels, for a placement to be scored
+
+  // `phase` on layers that cannot be whitened is computed as `normalized`.
+  [[nodiscard]] Measure formula() const {
+    return measure == Measure::phase && !whitening ? Measure::normalized : measure;
+  }
+  [[nodiscard]] Size reach() const { return whitening ? whitening->reach : Size{}; }
+  // The pixels of `layer` that can have weight once whitened.
+  [[nodiscard]] Rect weighted_rect(const PreparedLayer& layer) const;
+  // The pixels needed to compute the values of `area`.
+  [[nodiscard]] Rect needed_for(const Rect& area) const;
+};
+
+}  // namespace correlate

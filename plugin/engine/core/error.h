@@ -1,0 +1,42 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace correlate {
+
+enum class Fault {
+  cancelled,
+  no_runtime,
+  unknown_device,
+  ambiguous_device,
+  empty_scene,
+  empty_pattern,
+  phase_needs_fft,
+  device_unusable,
+  device_failed,
+  device_out_of_memory,
+  wrong_answer,
+};
+
+// Whether another device might do better.
+constexpr bool blames_device(Fault fault) { return fault >= Fault::device_unusable; }
+
+// The engine reports facts; its callers put them into their users' words.
+class Error : public std::runtime_error {
+ public:
+  explicit Error(Fault fault, const std::string& detail = {}, std::vector<std::string> devices = {})
+      : std::runtime_error(detail), fault_(fault), devices_(std::move(devices)) {}
+
+  [[nodiscard]] Fault fault() const { return fault_; }
+  // The devices that the fault concerns, or those there are to choose from.
+  [[nodiscard]] const std::vector<std::string>& devices() const { return devices_; }
+
+ private:
+  Fault fault_;
+  std::vector<std::string> devices_;
+};
+
+}  // namespace correlate

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <vector>
+
+#include "core/options.h"
+
+namespace correlate {
+
+struct Point {
+  int x = 0, y = 0;
+  bool operator==(const Point&) const = default;
+};
+
+struct Size {
+  int width = 0, height = 0;
+  bool operator==(const Size&) const = default;
+  [[nodiscard]] std::size_t area() const { return static_cast<std::size_t>(width) * height; }
+};
+
+struct Rect {
+  int x = 0, y = 0, width = 0, height = 0;
+  bool operator==(const Rect&) const = default;
+
+  [[nodiscard]] int right() const { return x + width; }
+  [[nodiscard]] int bottom() const { return y + height; }
+  [[nodiscard]] Size size() const { return {width, height}; }
+  [[nodiscard]] bool empty() const { return width <= 0 || height <= 0; }
+  [[nodiscard]] std::size_t area() const { return empty() ? 0 : size().area(); }
+  [[nodiscard]] Rect moved(int dx, int dy) const { return {x + dx, y + dy, width, height}; }
+  [[nodiscard]] bool contains(const Rect& other) const {
+    return other.x >= x && other.y >= y && other.right() <= right() && other.bottom() <= bottom();
+  }
+  // Where a point of this rectangle lies in an array that holds it row by row.
+  [[nodiscard]] std::size_t index_of(int px, int py) const {
+    return static_cast<std::size_t>(py - y) * width + (px - x);
+  }
+};
+
+constexpr int divide_up(int value, int divisor) { return (value + divisor - 1) / divisor; }
+constexpr int round_up(int value, int multiple) { return divide_up(value, multiple) * multiple; }
+
+Rect intersection(const Rect& a, const Rect& b);
+// The smallest rectangle around both; an empty one counts for nothing.
+Rect enclosure(const Rect& a, const Rect& b);
+// `whole` cut into pieces of at most `step`, row by row.
+std::vector<Rect> cut(const Rect& whole, Size step);
+
+// The placements that a map of this extent holds; empty if `valid` has none.
+Rect map_placements(Extent extent, Size scene, Size pattern);
+// What to add to a placement to get the scene pixel over which its map pixel lies.
+Point map_anchor(Extent extent, Size pattern);
+// The placements at which the pattern's centre pixel lies within `bounds`.
+Rect placements_centred_in(const Rect& bounds, Size pattern);
+// The scene pixels that `piece` of the pattern covers at any of `placements`.
+Rect covered_by(const Rect& piece, const Rect& placements);
+// The pattern pixels that lie on `scene` at any of `placements`.
+Rect pattern_in_reach(Size pattern, const Rect& scene, const Rect& placements);
+// How many pairs of pixels meet, summed over `placements`.
+double meeting_pairs(Size pattern, Size scene, const Rect& placements);
+
+}  // namespace correlate

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+namespace correlate {
+
+// Calls `work` for each index below `count`, on a few threads, and returns when all are done.
+// `work` must not call parallel_for.
+void parallel_for(int count, const std::function<void(int)>& work);
+
+// Copies `rows` rows of `row_bytes` each. One thread cannot keep up with a GPU's bus.
+void copy_rows(std::byte* to, std::size_t to_pitch, const std::byte* from, std::size_t from_pitch,
+               std::size_t row_bytes, int rows);
+
+}  // namespace correlate

@@ -1,0 +1,162 @@
+#include "correlate/correlator.h"
+
+#include <cfloat>
+#include <cmath>
+#include <utility>
+
+#include "correlate/direct_pass.h"
+#include "correlate/fft_pass.h"
+
+namespace correlate {
+namespace {
+
+// Whole tiles, and whole rows of them if they fit.
+Size band_size(const Session& session, const Rect& placements, Size step) {
+  const std::size_t room = std::min(session.memory * 3 / 8, session.device().largest_buffer) / sizeof(float);
+  if (placements.area() <= room) return placements.size();
+  const auto tiles = static_cast<int>(std::clamp<std::size_t>(room / step.area(), 1, 1U << 24U));
+  const int across = divide_up(placements.width, step.width);
+  return {std::min(tiles, across) * step.width, std::max(tiles / across, 1) * step.height};
+}
+
+// The scored strips of a map, and the rule for which of them to compute again.
+class Ledger {
+ public:
+  explicit Ledger(Measure measure) : measure_(measure) {}
+
+  // Keeps the tiles' trustworthy strips, and returns the doubtful rows of each tile.
+  std::vector<ScoredTile> settle(const std::vector<ScoredTile>& tiles) {
+    for (const ScoredTile& tile : tiles)
+      for (const records::Summary& summary : tile.summaries)
+        if (summary.low <= summary.high)
+          magnitude_ = std::max(magnitude_, std::max(summary.high, -summary.low) - summary.doubt);
+    const float allowed = measure_ == Measure::raw ? 1e-5F * magnitude_ : 0;
+    const auto doubtful = [&](const records::Summary& summary) { return summary.doubt > allowed; };
+
+    std::vector<ScoredTile> open;
+    for (const ScoredTile& tile : tiles) {
+      const auto& all = tile.summaries;
+      const auto first = std::ranges::find_if(all, doubtful);
+      const auto end = std::find_if(all.rbegin(), std::make_reverse_iterator(first), doubtful).base();
+      keep(tile, 0, first - all.begin());
+      keep(tile, end - all.begin(), all.size());
+      if (first != end)
+        open.push_back({enclosure(tile.strip(first - all.begin()), tile.strip(end - all.begin() - 1)), {first, end}});
+    }
+    return open;
+  }
+
+  void keep(const std::vector<ScoredTile>& tiles) {
+    for (const ScoredTile& tile : tiles) keep(tile, 0, tile.summaries.size());
+  }
+
+  std::vector<Strip> take_strips() { return std::exchange(strips_, {}); }
+
+ private:
+  void keep(const ScoredTile& tile, std::size_t first, std::size_t end) {
+    for (std::size_t i = first; i < end; ++i)
+      if (const records::Summary& summary = tile.summaries[i]; summary.low <= summary.high)
+        strips_.push_back({tile.strip(i), summary.low, summary.high, std::min(summary.reach, FLT_MAX)});
+  }
+
+  Measure measure_;
+  float magnitude_ = 0;  // the map's largest is at least this
+  std::vector<Strip> strips_;
+};
+
+std::vector<Rect> regions_of(const std::vector<ScoredTile>& tiles, std::size_t& area) {
+  std::vector<Rect> regions;
+  for (const ScoredTile& tile : tiles) {
+    regions.push_back(tile.placements);
+    area += tile.placements.area();
+  }
+  return regions;
+}
+
+// Floats serve nearly every tile. One that they cannot is transformed again in wide precision, and one that
+// still fails, beside a pixel of 1e30 say, is summed directly for as long as `allowance` lasts.
+void score_to_accuracy(const Job& job, const Rect& band, Span span, Ledger& ledger, double& allowance,
+                       Account& account) {
+  std::vector<ScoredTile> open = ledger.settle(score_by_fft(job, {&band, 1}, account.tiling, Precision::fast, span));
+  if (open.empty()) return;
+  const Span pause = span.part(1, 1);
+  const std::vector<Rect> regions = regions_of(open, account.precise_placements);
+  const Tiling tiling = plan_fft(job.session, job.comparison, job.pattern_used, regions, Precision::precise);
+  open = ledger.settle(score_by_fft(job, regions, tiling, Precision::precise, pause));
+
+  std::vector<ScoredTile> affordable, left;
+  for (ScoredTile& tile : open) {
+    const double cost = direct_cost(job.comparison, tile.placements);
+    const bool summed = cost <= allowance && !job.comparison.whitening;
+    if (summed) allowance -= cost;
+    (summed ? affordable : left).push_back(std::move(tile));
+  }
+  ledger.keep(left);
+  ledger.keep(score_directly(job, regions_of(affordable, account.direct_placements), pause));
+}
+
+}  // namespace
+
+Correlator::Correlator(opencl::Device device, opencl::ProgramCache cache)
+    : session_(std::move(device), std::move(cache)), scene_(session_), pattern_(session_) {}
+
+Account Correlator::correlate(const Comparison& comparison, Method method, const Rect& placements, MapSink& sink,
+                              const Control& control, Span span) {
+  if (method == Method::direct && comparison.measure == Measure::phase) throw Error(Fault::phase_needs_fft);
+  if (placements.empty()) return {};
+  try {
+    return stream(comparison, method, placements, sink, control, span);
+  } catch (...) {
+    scene_.invalidate();
+    pattern_.invalidate();
+    throw;
+  }
+}
+
+Account Correlator::stream(const Comparison& comparison, Method method, const Rect& placements, MapSink& sink,
+                           const Control& control, Span span) {
+  scene_.hold(comparison.scene, &pattern_);
+  pattern_.hold(comparison.pattern, &scene_);
+  const Rect pattern_used =
+      pattern_in_reach(comparison.pattern->layer().size, comparison.scene->layer().rect(), placements);
+  Account account;
+  const bool direct = method == Method::direct;
+  if (!direct) account.tiling = plan_fft(session_, comparison, pattern_used, {&placements, 1}, Precision::fast);
+  const auto effort = [&](const Rect& band) {
+    return direct ? direct_cost(comparison, band) : static_cast<double>(band.area());
+  };
+
+  Ledger ledger(comparison.measure);
+  double allowance = 4e9 + 20 * account.tiling.cost, done = 0;
+  const double total = effort(placements), scoring_share = session_.device().zero_copy || direct ? 1 : 0.7;
+  for (const Rect& band : cut(placements, band_size(session_, placements, direct ? Size{256, 256} : account.tiling.step))) {
+    const Span own = span.part(done / total, (done + effort(band)) / total);
+    done += effort(band);
+    const Job job{session_, comparison, scene_, pattern_, pattern_used, sink.open(session_, band, band_), control};
+    if (direct) {
+      ledger.keep(score_directly(job, {&band, 1}, own.part(0, scoring_share)));
+      account.direct_placements += band.area();
+    } else {
+      score_to_accuracy(job, band, own.part(0, scoring_share), ledger, allowance, account);
+    }
+    opencl::Schedule delivery;
+    sink.close(job.map, band, ledger.take_strips(), delivery);
+    session_.runner().run(delivery, control, own.part(scoring_share, 1));
+  }
+  return account;
+}
+
+Account Correlator::fill(const Comparison& comparison, Method method, const Rect& computed, ScoreMap& map,
+                         const Control& control, Span span) {
+  HostMapSink sink(map, computed);
+  return correlate(comparison, method, computed, sink, control, span);
+}
+
+bool Correlator::shrink() {
+  band_.release();
+  scene_.invalidate();
+  pattern_.invalidate();
+  return session_.shrink();
+}
+
+}  // namespace correlate

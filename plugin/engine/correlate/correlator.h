@@ -1,0 +1,40 @@
+#pragma once
+
+#include "correlate/map_sink.h"
+
+namespace correlate {
+
+// How a map was computed, for benchmarks and tests.
+struct Account {
+  Tiling tiling;
+  std::size_t precise_placements = 0;  // computed again by FFT in wide precision
+  std::size_t direct_placements = 0;   // computed by plain sums
+};
+
+// Computes correlation maps on one device.
+class Correlator {
+ public:
+  Correlator(opencl::Device device, opencl::ProgramCache cache);
+
+  Session& session() { return session_; }
+
+  // Streams the scores of `placements` to `sink`. At each of them the two layers' rectangles must meet.
+  Account correlate(const Comparison& comparison, Method method, const Rect& placements, MapSink& sink,
+                    const Control& control, Span span = {});
+  // Fills `map`; its placements outside `computed` are left unscored.
+  Account fill(const Comparison& comparison, Method method, const Rect& computed, ScoreMap& map,
+               const Control& control, Span span = {});
+
+  // Frees the device's memory and makes do with less; returns false once that would be too little.
+  bool shrink();
+
+ private:
+  Account stream(const Comparison& comparison, Method method, const Rect& placements, MapSink& sink,
+                 const Control& control, Span span);
+
+  Session session_;
+  ResidentLayer scene_, pattern_;
+  opencl::ReusableBuffer band_;
+};
+
+}  // namespace correlate

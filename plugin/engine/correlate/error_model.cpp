@@ -1,0 +1,68 @@
+// A correlation by FFT errs in two ways: in proportion to its largest result, and as white noise in
+// proportion to the pattern plane's norm times the scene plane's size. The two multiples below are
+// empirical, with a margin; the property tests fail if they are too small.
+#include "correlate/error_model.h"
+
+#include <cmath>
+
+namespace correlate {
+namespace {
+
+using namespace records;
+
+constexpr double peak_multiple = 5, noise_multiple = 3;
+
+// The largest magnitude of a plane whose values are at most `bound`.
+double plane_bound(int role, double bound, double heaviest, int channels) {
+  if (role == PLANE_PRESENCE) return 1;
+  if (role == PLANE_WEIGHT) return heaviest;
+  return heaviest * (role == PLANE_SQUARE ? channels * bound * bound : bound);
+}
+
+double pattern_norm(int role, const Comparison& comparison, const Gauge& gauge) {
+  const PreparedLayer& pattern = *comparison.pattern;
+  const Statistics& whole = pattern.survey().whole();
+  const auto count = static_cast<double>(whole.count);
+  if (role == PLANE_PRESENCE) return std::sqrt(count);
+  const double weights = std::sqrt(whole.heaviest * whole.weight);
+  if (role == PLANE_WEIGHT) return weights;
+
+  const double largest = gauge.bound * std::sqrt(comparison.channels);
+  double values = weights * largest;
+  if (comparison.measure != Measure::raw) {
+    const double variance = pattern.typical_variance() * comparison.channels / pattern.layer().colours();
+    values = std::min(values, std::sqrt(count * variance) * gauge.per_stored + whole.heaviest * largest);
+  }
+  return role == PLANE_SQUARE ? values * largest : values;
+}
+
+}  // namespace
+
+void bound_errors(const Comparison& comparison, const Tiling& tiling, int pieces, const Gauge& pattern,
+                  Precision precision, bool doubles, Recipe& recipe, Scoring& scoring) {
+  const double wide_epsilon = doubles ? 0x1p-52 : 0x1p-45;
+  const double epsilon = precision == Precision::fast ? 0x1p-24 : wide_epsilon;
+  scoring.peak_error = static_cast<float>(peak_multiple * epsilon * std::sqrt(pieces));
+  scoring.rounding = static_cast<float>(recipe.scene.opaque && recipe.pattern.opaque ? 0 : 3 * epsilon);
+
+  // A table's entries grow to its area, and a window's sum spans this many roundings of them.
+  const double table_error = wide_epsilon * (4 + (tiling.piece.width + tiling.piece.height) / 8.0);
+  const double scene_heaviest = comparison.scene->survey().whole().heaviest;
+  const double pattern_heaviest = comparison.pattern->survey().whole().heaviest;
+  for (int which = 0; which < SUM_TOTAL; ++which) {
+    Sum& sum = recipe.sums[which];
+    const Factors factors = factors_of(which);
+    const double scene_bound = plane_bound(factors.scene, 1, scene_heaviest, comparison.channels);
+    double error = 0;
+    if (sum.from == FROM_PRODUCT)
+      error = noise_multiple * epsilon * pattern_norm(factors.pattern, comparison, pattern) * scene_bound;
+    if (sum.from == FROM_SCENE_TABLE && which != SUM_COUNT)
+      error = table_error * static_cast<double>(tiling.scene_plane.area()) * scene_bound;
+    if (sum.from == FROM_PATTERN_TABLE && which != SUM_COUNT)
+      error = table_error * static_cast<double>(tiling.pattern_plane.area()) *
+              plane_bound(factors.pattern, pattern.bound, pattern_heaviest, comparison.channels);
+    sum.error = static_cast<float>(error);
+  }
+}
+
+}  // namespace correlate

@@ -1,0 +1,251 @@
+#include "correlate/fft_pass.h"
+
+#include <map>
+#include <sstream>
+
+#include "correlate/error_model.h"
+#include "correlate/transforms.h"
+
+namespace correlate {
+namespace {
+
+using records::ROW_GROUP;
+
+struct Tile {
+  Rect placements;
+  Statistics scene;
+};
+
+Gauge::Use gauge_use(const Comparison& comparison) {
+  return comparison.measure == Measure::raw ? Gauge::Use::uncentred : Gauge::Use::centred;
+}
+
+records::Planes tables_of(Size plane, int slots) {
+  return {plane.width, plane.height + 1, table_pitch(plane.width), slots};
+}
+
+// Scores tiles that share a recipe.
+class Pass {
+ public:
+  Pass(const Job& job, const Tiling& tiling, Precision precision, Cover cover, std::span<const Tile> tiles)
+      : job_(job),
+        session_(job.session),
+        comparison_(job.comparison),
+        tiling_(tiling),
+        precision_(precision),
+        tiles_(tiles),
+        recipe_(comparison_, cover, tiling.split),
+        pieces_(cut(job.pattern_used, tiling.piece)),
+        pattern_gauge_(comparison_, *comparison_.pattern, comparison_.pattern->survey().whole(), gauge_use(comparison_)),
+        scoring_(scoring_record(comparison_, job.map.placements)),
+        products_(planes_of(tiling.product_plane, recipe_.workload.products)),
+        scene_tables_(tables_of(tiling.scene_plane, recipe_.workload.scene_tables)),
+        pattern_tables_(tables_of(tiling.pattern_plane, recipe_.workload.pattern_tables)),
+        transforms_(session_, precision, tiling, job.control, schedule_) {
+    scoring_.opaque = recipe_.scene.opaque && recipe_.pattern.opaque ? 1 : 0;
+    bound_errors(comparison_, tiling, static_cast<int>(pieces_.size()), pattern_gauge_, precision,
+                 session_.device().doubles, recipe_, scoring_);
+  }
+
+  void run(Span span, std::vector<ScoredTile>& scored) {
+    const int groups = products_.height / ROW_GROUP;
+    std::vector<records::Summary> summaries(tiles_.size() * groups);
+    begin(summaries.size());
+    const std::string pattern = tiling_.split ? "" : pattern_name();
+    const bool transformed = recipe_.workload.products > 0;
+    if (transformed && !tiling_.split && session_.held_pattern != pattern) prepare_pattern(0);
+    for (int first = 0; first < tile_count();) {
+      const int count = batch_from(first);
+      if (transformed) correlate(first, count);
+      score(first, count);
+      first += count;
+    }
+    schedule_.emplace_back(opencl::download_to(summaries, session_[Slot::summaries]));
+
+    if (transformed) session_.held_pattern.clear();
+    session_.runner().run(schedule_, job_.control, span);
+    if (transformed) session_.held_pattern = pattern;
+    for (std::size_t i = 0; i < tiles_.size(); ++i) {
+      const records::Summary* own = &summaries[i * groups];
+      scored.push_back({tiles_[i].placements, {own, own + divide_up(tiles_[i].placements.height, ROW_GROUP)}});
+    }
+  }
+
+ private:
+  [[nodiscard]] int tile_count() const { return static_cast<int>(tiles_.size()); }
+  // Slot::windows holds the scene's windows for each piece in turn, and then the pieces' own.
+  [[nodiscard]] int scene_window_index(int tile, int piece) const { return piece * tile_count() + tile; }
+  [[nodiscard]] int pattern_window_index(int piece) const {
+    return scene_window_index(piece, static_cast<int>(pieces_.size()));
+  }
+  [[nodiscard]] records::Window pattern_window(const Rect& piece) const {
+    return pattern_gauge_.window({piece.x, piece.y}, piece);
+  }
+
+  // The plane skips whole vectors of the zeros before the scene.
+  [[nodiscard]] records::Window scene_window(const Gauge& gauge, const Rect& covered) const {
+    const auto offset = [](int origin, int transform, int plane) {
+      return std::clamp(-origin / ROW_GROUP * ROW_GROUP, 0, transform - plane);
+    };
+    const int x = offset(covered.x, tiling_.transform.width, tiling_.scene_plane.width);
+    const int y = offset(covered.y, tiling_.transform.height, tiling_.scene_plane.height);
+    records::Window window = gauge.window({covered.x + x, covered.y + y}, covered);
+    window.offset_x = x;
+    window.offset_y = y;
+    return window;
+  }
+
+  // Reserves the buffers and schedules the upload of the records.
+  void begin(std::size_t summary_count) {
+    std::vector<records::Tile> tile_records;
+    std::vector<records::Window> windows((tiles_.size() + 1) * pieces_.size());
+    for (int i = 0; i < tile_count(); ++i) {
+      const Gauge gauge(comparison_, *comparison_.scene, tiles_[i].scene, gauge_use(comparison_));
+      tile_records.push_back(tile_record(comparison_, tiles_[i].placements, gauge, pattern_gauge_));
+      for (int piece = 0; piece < std::ssize(pieces_); ++piece)
+        windows[scene_window_index(i, piece)] = scene_window(gauge, covered_by(pieces_[piece], tiles_[i].placements));
+    }
+    for (int piece = 0; piece < std::ssize(pieces_); ++piece)
+      windows[pattern_window_index(piece)] = pattern_window(pieces_[piece]);
+
+    Tiling own = tiling_;
+    own.batch = std::min(own.batch, tile_count());
+    const TileMemory memory = tile_memory(own, recipe_.workload, session_.limits(precision_));
+    const std::size_t peak_bytes = sizeof(float) * tiles_.size() * std::max(products_.slots, 1);
+    session_.reserve({{Slot::planes, memory.planes},
+                      {Slot::scene_spectra, memory.scene_spectra},
+                      {Slot::product_spectra, memory.product_spectra},
+                      {Slot::products, memory.products},
+                      {Slot::scene_tables, memory.scene_tables},
+                      {Slot::pattern_spectra, memory.pattern_spectra},
+                      {Slot::pattern_tables, memory.pattern_tables},
+                      {Slot::scratch, transforms_.scratch_bytes()},
+                      {Slot::windows, windows.size() * sizeof(records::Window)},
+                      {Slot::tiles, tile_records.size() * sizeof(records::Tile)},
+                      {Slot::recipe, sizeof recipe_.sums},
+                      {Slot::taps, sizeof Whitening::taps},
+                      {Slot::peaks, peak_bytes},
+                      {Slot::summaries, summary_count * sizeof(records::Summary)}});
+    schedule_.emplace_back(opencl::upload_of(session_[Slot::windows], std::move(windows)));
+    schedule_.emplace_back(opencl::upload_of(session_[Slot::tiles], std::move(tile_records)));
+    schedule_.emplace_back(opencl::upload_of(session_[Slot::recipe], std::vector{recipe_.sums}));
+    if (comparison_.whitening)
+      schedule_.emplace_back(opencl::upload_of(session_[Slot::taps], std::vector{comparison_.whitening->taps}));
+    schedule_.emplace_back(opencl::Clear{session_[Slot::peaks], peak_bytes});
+  }
+
+  // Everything that the pattern's spectra and tables depend on.
+  [[nodiscard]] std::string pattern_name() const {
+    std::ostringstream name;
+    const Rect& used = job_.pattern_used;
+    name << comparison_.pattern->identity() << ' ' << recipe_.pattern.slots << ' ' << recipe_.pattern.tables;
+    for (const int number : {static_cast<int>(comparison_.formula()), static_cast<int>(precision_), used.x, used.y,
+                             used.width, used.height, tiling_.transform.width, tiling_.transform.height,
+                             recipe_.workload.pattern_spectra, recipe_.workload.pattern_tables})
+      name << ' ' << number;
+    // The filter is fitted to both layers.
+    if (comparison_.whitening) name << ' ' << comparison_.scene->identity();
+    return name.str();
+  }
+
+  void prepare_pattern(int piece) {
+    const records::Planes planes = planes_of(tiling_.pattern_plane, recipe_.workload.pattern_planes);
+    const int window = pattern_window_index(piece);
+    job_.pattern.load(comparison_, pieces_[piece], window, 1,
+                      {precision_, recipe_.pattern.opaque, recipe_.pattern.slots, true, Slot::planes, planes},
+                      job_.control, schedule_);
+    transforms_.forward(planes, recipe_.workload.pattern_spectra, window, 1, Slot::pattern_spectra);
+    transforms_.tabulate(planes, comparison_.channels, recipe_.pattern.tables, pattern_tables_, 1, Slot::pattern_tables);
+  }
+
+  [[nodiscard]] int batch_from(int first) const {
+    int count = 1;
+    Rect placements = tiles_[first].placements;
+    for (; count < tiling_.batch && first + count < tile_count(); ++count) {
+      placements = enclosure(placements, tiles_[first + count].placements);
+      if (!job_.scene.can_hold(comparison_.needed_for(covered_by(job_.pattern_used, placements)))) break;
+    }
+    return count;
+  }
+
+  void correlate(int first, int count) {
+    const records::Planes planes = planes_of(tiling_.scene_plane, recipe_.workload.scene_planes);
+    Rect placements;
+    for (const Tile& tile : tiles_.subspan(first, count)) placements = enclosure(placements, tile.placements);
+    bool accumulate = false;
+    for (int piece = 0; piece < std::ssize(pieces_); ++piece) {
+      const Rect covered = intersection(covered_by(pieces_[piece], placements), comparison_.scene->layer().rect());
+      if (covered.empty()) continue;
+      if (tiling_.split) prepare_pattern(piece);
+      const int window = scene_window_index(first, piece);
+      job_.scene.load(comparison_, covered, window, count,
+                      {precision_, recipe_.scene.opaque, recipe_.scene.slots, true, Slot::planes, planes},
+                      job_.control, schedule_);
+      transforms_.forward(planes, recipe_.workload.scene_spectra, window, count, Slot::scene_spectra);
+      transforms_.inverse(recipe_, products_, first, count, std::exchange(accumulate, true));
+      transforms_.tabulate(planes, comparison_.channels, recipe_.scene.tables, scene_tables_, count, Slot::scene_tables);
+    }
+  }
+
+  void score(int first, int count) {
+    const bool plain = scoring_.opaque != 0 && (comparison_.formula() == Measure::raw ||
+                                                (comparison_.formula() == Measure::normalized && comparison_.channels == 1));
+    opencl::Launch launch = session_.launch(session_.program(precision_, job_.control).kernel("score"), reducing_group,
+                                            count * (products_.height / ROW_GROUP),
+                                            (plain ? 1.5 : 4.0 + 2 * comparison_.channels) * ROW_GROUP * products_.width);
+    launch.arguments = {scoring_, session_[Slot::recipe], session_[Slot::tiles], session_[Slot::windows], first,
+                        session_[Slot::products], products_, session_[Slot::peaks], session_[Slot::scene_tables],
+                        scene_tables_, session_[Slot::pattern_tables], pattern_tables_, pattern_window(pieces_[0]),
+                        job_.map.buffer, session_[Slot::summaries], reduction_room};
+    launch.variant = 2 * scoring_.measure + (plain ? 1 : 0);
+    schedule_.emplace_back(std::move(launch));
+  }
+
+  const Job& job_;
+  Session& session_;
+  const Comparison& comparison_;
+  const Tiling& tiling_;
+  Precision precision_;
+  std::span<const Tile> tiles_;
+  Recipe recipe_;
+  std::vector<Rect> pieces_;
+  Gauge pattern_gauge_;
+  records::Scoring scoring_;
+  records::Planes products_, scene_tables_, pattern_tables_;
+  opencl::Schedule schedule_;
+  Transforms transforms_;
+};
+
+double effort(Cover cover) { return cover == Cover::empty ? 0.3 : cover == Cover::opaque ? 1 : 2.5; }
+
+}  // namespace
+
+Tiling plan_fft(const Session& session, const Comparison& comparison, const Rect& pattern_used,
+                std::span<const Rect> regions, Precision precision) {
+  return plan_tiles(regions, comparison.scene->layer().size, pattern_used, heaviest_workload(comparison, false),
+                    heaviest_workload(comparison, true), session.limits(precision));
+}
+
+std::vector<ScoredTile> score_by_fft(const Job& job, std::span<const Rect> regions, const Tiling& tiling,
+                                     Precision precision, Span span) {
+  std::map<Cover, std::vector<Tile>> by_cover;
+  double total = 0, done = 0;
+  for (const Rect& region : regions) {
+    for (const Rect& placements : cut(region, tiling.step)) {
+      const Statistics scene =
+          job.comparison.scene->survey().around(job.comparison.needed_for(covered_by(job.pattern_used, placements)));
+      const Cover cover = scene.count == 0 ? Cover::empty : scene.opaque ? Cover::opaque : Cover::weighted;
+      by_cover[cover].push_back({placements, scene});
+      total += effort(cover);
+    }
+  }
+  std::vector<ScoredTile> scored;
+  for (const auto& [cover, tiles] : by_cover) {
+    const double next = done + effort(cover) * static_cast<double>(tiles.size());
+    Pass(job, tiling, precision, cover, tiles).run(span.part(done / total, next / total), scored);
+    done = next;
+  }
+  return scored;
+}
+
+}  // namespace correlate

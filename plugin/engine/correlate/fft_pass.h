@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+
+#include "correlate/job.h"
+
+namespace correlate {
+
+Tiling plan_fft(const Session& session, const Comparison& comparison, const Rect& pattern_used,
+                std::span<const Rect> regions, Precision precision);
+
+// Scores `regions` by overlap-save FFT correlation.
+std::vector<ScoredTile> score_by_fft(const Job& job, std::span<const Rect> regions, const Tiling& tiling,
+                                     Precision precision, Span span);
+
+}  // namespace correlate

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <vector>
+
+#include "correlate/resident_layer.h"
+
+namespace correlate {
+
+// A device buffer of scores, row by row.
+struct MapBuffer {
+  cl::Buffer buffer;
+  Rect placements;
+};
+
+// What the passes over one band of a map share.
+struct Job {
+  Session& session;
+  const Comparison& comparison;
+  ResidentLayer &scene, &pattern;
+  Rect pattern_used;  // the pattern's pixels that can meet the scene
+  MapBuffer map;
+  const Control& control;
+};
+
+// A tile whose scores are in the map buffer, with a summary of each group of its rows.
+struct ScoredTile {
+  Rect placements;
+  std::vector<records::Summary> summaries;
+
+  [[nodiscard]] Rect strip(std::size_t index) const {
+    return intersection(placements, {placements.x, placements.y + static_cast<int>(index) * records::ROW_GROUP,
+                                     placements.width, records::ROW_GROUP});
+  }
+};
+
+inline records::Planes planes_of(Size size, int slots) {
+  return {size.width, size.height, plane_pitch(size.width), slots};
+}
+
+}  // namespace correlate

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <vector>
+
+#include "core/score_map.h"
+#include "correlate/job.h"
+
+namespace correlate {
+
+// Takes a map band by band, while each band is still on the device.
+class MapSink {
+ public:
+  MapSink() = default;
+  MapSink(const MapSink&) = delete;
+  MapSink& operator=(const MapSink&) = delete;
+  virtual ~MapSink() = default;
+
+  // A buffer that holds at least `band`. `spare` is there to be used for it.
+  virtual MapBuffer open(Session& session, const Rect& band, opencl::ReusableBuffer& spare);
+  // The band is finished; the sink may schedule what it wants done with it.
+  virtual void close(const MapBuffer& map, const Rect& band, const std::vector<Strip>& strips,
+                     opencl::Schedule& schedule) = 0;
+};
+
+// Collects the bands in host memory; where the device shares it, they are computed in place.
+class HostMapSink final : public MapSink {
+ public:
+  // Marks everything outside `computed` as unscored.
+  HostMapSink(ScoreMap& map, const Rect& computed);
+
+  MapBuffer open(Session& session, const Rect& band, opencl::ReusableBuffer& spare) override;
+  void close(const MapBuffer& map, const Rect& band, const std::vector<Strip>& strips,
+             opencl::Schedule& schedule) override;
+
+ private:
+  ScoreMap& map_;
+  cl::Buffer in_place_;
+};
+
+}  // namespace correlate

@@ -1,0 +1,128 @@
+#include "correlate/resident_layer.h"
+
+#include "correlate/gauge.h"
+
+namespace correlate {
+namespace {
+
+struct Part {
+  const Samples* samples;
+  std::size_t pixel_bytes;  // 0 if the layer lacks this part
+};
+
+std::array<Part, 3> parts_of(const Layer& layer) {
+  const auto part = [](const Samples& samples, int components) {
+    return Part{&samples, samples.data ? components * sample_size(samples.type) : 0};
+  };
+  return {part(layer.pixels, layer.components), part(layer.mask, 1), part(layer.selection, 1)};
+}
+
+records::Source source_record(const Comparison& comparison, const PreparedLayer& prepared, const Rect& resident,
+                              bool opaque) {
+  static_assert(static_cast<int>(SampleType::f32) == records::SAMPLE_FLOAT &&
+                Whitening::side == records::WHITENING_SIDE);
+  const Layer& layer = prepared.layer();
+  const auto type = [](const Samples& samples) {
+    return samples.data ? static_cast<int>(samples.type) : records::SAMPLE_ABSENT;
+  };
+  const auto unit = [](const Samples& samples) { return to_pair(1 / full_scale(samples.type)); };
+  return {.resident = to_box(resident),
+          .type = type(layer.pixels),
+          .components = layer.components,
+          .mask_type = type(layer.mask),
+          .selection_type = type(layer.selection),
+          .alpha_unit = unit(layer.pixels),
+          .mask_unit = unit(layer.mask),
+          .selection_unit = unit(layer.selection),
+          .channels = comparison.channels,
+          .opaque = opaque ? 1 : 0,
+          .flatten = prepared.background() ? 1 : 0,
+          .background = static_cast<float>(prepared.background().value_or(0) * full_scale(layer.pixels.type)),
+          .whiten = comparison.whitening ? 1 : 0};
+}
+
+}  // namespace
+
+void ResidentLayer::hold(const SharedLayer& layer, const ResidentLayer* twin) {
+  if (layer_ == layer) return;
+  const std::array<Part, 3> parts = parts_of(layer->layer());
+  const std::size_t area = layer->layer().size.area();
+  // Two buffers over the same host memory are undefined behaviour, so an existing one is shared.
+  std::array<cl::Buffer, 3> wrapped;
+  for (const ResidentLayer* other : {static_cast<const ResidentLayer*>(this), twin}) {
+    if (other == nullptr || !other->layer_ || !other->in_place_) continue;
+    for (std::size_t i = 0; i < parts.size(); ++i)
+      if (parts_of(other->layer_->layer())[i].samples->data == parts[i].samples->data) wrapped[i] = other->buffers_[i];
+  }
+  layer_.reset();
+  buffers_ = wrapped;
+  in_place_ = session_.device().zero_copy && std::ranges::all_of(parts, [&](const Part& part) {
+                return area * part.pixel_bytes <= session_.device().largest_buffer;
+              });
+  for (std::size_t i = 0; in_place_ && i < parts.size(); ++i)
+    if (parts[i].pixel_bytes > 0 && buffers_[i]() == nullptr)
+      buffers_[i] = opencl::wrap_read_only(session_.context(), parts[i].samples->data, area * parts[i].pixel_bytes);
+  resident_ = in_place_ ? layer->layer().rect() : Rect{};
+  layer_ = layer;
+}
+
+void ResidentLayer::invalidate() {
+  layer_.reset();
+  buffers_ = {};
+  copies_ = {};
+}
+
+// In pixels.
+std::size_t ResidentLayer::capacity() const {
+  std::size_t pixel_bytes = 0;
+  for (const Part& part : parts_of(layer_->layer())) pixel_bytes += part.pixel_bytes;
+  return std::min(session_.memory * 3 / 8, session_.device().largest_buffer) / pixel_bytes;
+}
+
+bool ResidentLayer::can_hold(const Rect& area) const {
+  return in_place_ || intersection(area, layer_->layer().rect()).area() <= capacity();
+}
+
+void ResidentLayer::fetch(const Rect& area, opencl::Schedule& schedule) {
+  const Layer& layer = layer_->layer();
+  Rect wanted = intersection(area, layer.rect());
+  if (wanted.empty()) wanted = {0, 0, 1, 1};
+  if (resident_.contains(wanted)) return;
+
+  // Work goes row by row, so whole rows from here on are what will be needed next.
+  const auto rows = static_cast<int>(std::min<std::size_t>(capacity() / layer.size.width, layer.size.height));
+  if (rows >= wanted.height) wanted = {0, std::min(wanted.y, layer.size.height - rows), layer.size.width, rows};
+  resident_ = wanted;
+  const std::array<Part, 3> parts = parts_of(layer);
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    const auto& [samples, bytes] = parts[i];
+    if (bytes == 0) continue;
+    // Sized once for the layer: steps already scheduled would keep a replaced buffer alive.
+    copies_[i].reserve(session_.context(), session_.device(),
+                       std::max(wanted.area(), std::min(capacity(), layer.size.area())) * bytes);
+    buffers_[i] = copies_[i].buffer();
+    const std::byte* first = samples->data.get() + layer.rect().index_of(wanted.x, wanted.y) * bytes;
+    schedule.emplace_back(opencl::Upload{{buffers_[i], wanted.width * bytes, layer.size.width * bytes, wanted.height},
+                                         {samples->data, first}});
+  }
+}
+
+void ResidentLayer::load(const Comparison& comparison, const Rect& area, int first_window, int count,
+                         const Loading& loading, const Control& control, opencl::Schedule& schedule) {
+  fetch(comparison.needed_for(area), schedule);
+  const records::Source source = source_record(comparison, *layer_, resident_, loading.opaque);
+  const bool plain = loading.opaque && loading.planes.slots == 1 && source.flatten == 0;
+  const double pixel_cost = (plain ? 0.4 : 1.5) * (comparison.whitening ? 6 : 1) + 0.2 * loading.planes.slots;
+  opencl::Launch launch =
+      session_.launch(session_.program(loading.precision, control).kernel("load"), 256,
+                      count * (loading.planes.height / records::ROW_GROUP),
+                      pixel_cost * records::ROW_GROUP * loading.planes.width);
+  const auto part = [&](std::size_t i) { return parts_of(layer_->layer())[i].pixel_bytes > 0 ? buffers_[i] : buffers_[0]; };
+  launch.arguments = {part(0), part(1), part(2), source, session_[Slot::taps], session_[Slot::windows],
+                      first_window, session_[loading.target], loading.planes, loading.slots,
+                      loading.premultiply ? 1 : 0};
+  launch.variant = (plain ? 1 : 0) + 2 * source.whiten;
+  schedule.emplace_back(std::move(launch));
+}
+
+}  // namespace correlate

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "core/tiling.h"
+#include "opencl/buffers.h"
+#include "opencl/slice_runner.h"
+
+namespace correlate {
+
+// The arithmetic of planes and transforms: floats, or doubles (pairs of floats where there are none).
+enum class Precision { fast, precise };
+
+enum class Slot {
+  planes,
+  scene_spectra,
+  product_spectra,
+  products,
+  scene_tables,
+  pattern_spectra,
+  pattern_tables,
+  scratch,
+  windows,
+  tiles,
+  recipe,
+  taps,
+  peaks,
+  summaries,
+};
+
+// Everything that lives on one device between jobs: context, queue, programs and working buffers.
+class Session {
+ public:
+  Session(opencl::Device device, opencl::ProgramCache cache);
+
+  [[nodiscard]] const opencl::Device& device() const { return device_; }
+  [[nodiscard]] const cl::Context& context() const { return context_; }
+  opencl::SliceRunner& runner() { return runner_; }
+
+  // Builds the program on first use.
+  opencl::Program& program(Precision precision, const Control& control);
+  // Drops the cached binaries that this session has loaded; returns whether there were any.
+  bool distrust_cache();
+  [[nodiscard]] TilingLimits limits(Precision precision) const;
+  // A launch of a kernel whose work-groups take `wanted` items on a GPU, and one on a CPU.
+  [[nodiscard]] opencl::Launch launch(const opencl::Kernel& kernel, int wanted, int units, double unit_cost) const;
+  [[nodiscard]] int lane_workers() const { return 4 * device_.compute_units; }
+
+  // Makes the slots at least this large; other slots may lose their memory.
+  void reserve(const std::map<Slot, std::size_t>& sizes);
+  [[nodiscard]] const cl::Buffer& operator[](Slot slot) const { return slots_.at(slot).buffer(); }
+  const cl::Buffer& twiddles(int length, Precision precision);
+
+  // Halves the memory that jobs may take; returns false once that would be too little.
+  bool shrink();
+
+  std::size_t memory;               // for working buffers
+  std::size_t most_memory;          // the same, for two large layers
+  std::optional<Size> transform;    // overrides the choice of tile size
+  std::string held_pattern;         // names what the pattern slots hold, if they can be used again
+
+ private:
+  opencl::Device device_;
+  opencl::ProgramCache cache_;
+  cl::Context context_;
+  std::array<std::optional<opencl::Program>, 2> programs_;
+  std::map<Slot, opencl::ReusableBuffer> slots_;
+  std::map<std::pair<int, Precision>, cl::Buffer> twiddles_;
+  opencl::SliceRunner runner_;
+};
+
+}  // namespace correlate

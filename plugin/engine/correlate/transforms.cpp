@@ -1,0 +1,119 @@
+#include "correlate/transforms.h"
+
+#include <algorithm>
+
+#include "core/fft_lengths.h"
+#include "correlate/gauge.h"
+
+namespace correlate {
+namespace {
+
+constexpr int lanes = 8;
+
+std::vector<records::Stages> stages_of(int length, int longest) {
+  std::vector<records::Stages> runs;
+  int span = length;
+  for (const std::vector<int>& radices : fft_runs(length, longest)) {
+    records::Stages stages{length, span, span, 0, 0, 1};
+    for (const int radix : radices) {
+      stages.radices = with_digit(stages.radices, stages.count++, radix);
+      stages.stride /= radix;
+    }
+    span = stages.stride;
+    runs.push_back(stages);
+  }
+  return runs;
+}
+
+}  // namespace
+
+Transforms::Transforms(Session& session, Precision precision, const Tiling& tiling, const Control& control,
+                       opencl::Schedule& schedule)
+    : session_(session),
+      program_(session.program(precision, control)),
+      precision_(precision),
+      limits_(session.limits(precision)),
+      transform_(tiling.transform),
+      schedule_(schedule) {}
+
+std::size_t Transforms::scratch_bytes() const {
+  return limits_.lanes ? limits_.real_size * lanes * transform_.width * session_.lane_workers() : 0;
+}
+
+records::Spectra Transforms::spectra(int slots) const { return {transform_.width, transform_.height, slots}; }
+
+void Transforms::sweep(const Sweep& sweep, const std::vector<opencl::Argument>& arguments) {
+  const opencl::Kernel& kernel = program_.kernel(sweep.kernel);
+  const int length = sweep.columns ? transform_.height : transform_.width / 2;
+  std::vector<records::Stages> runs =
+      stages_of(length, limits_.lanes ? length : longest_local_run(sweep.columns, limits_));
+  if (sweep.way == Way::inverse) std::ranges::reverse(runs);
+  const double element_cost = (transform_cost(length, sweep.columns, limits_) + 0.5) / static_cast<double>(runs.size());
+
+  for (records::Stages& stages : runs) {
+    const int size = stages.span / stages.stride, sequences = sweep.breadth * (length / size);
+    stages.lines = limits_.lanes ? lanes : kernel.group_size(reducing_group);
+    while (!limits_.lanes && stages.lines > 1 &&
+           (stages.lines * size > limits_.local_elements || sequences % stages.lines != 0))
+      stages.lines /= 2;
+    const int elements = stages.lines * size;
+    opencl::Launch launch =
+        session_.launch(kernel, reducing_group, sweep.planes * (sequences / stages.lines), element_cost * elements);
+    const opencl::LocalMemory local{(elements + elements / 16) * 2 * limits_.real_size};
+    launch.arguments = {stages, session_.twiddles(length, precision_),
+                        limits_.lanes ? opencl::Argument(session_[Slot::scratch]) : local};
+    launch.arguments.insert(launch.arguments.end(), arguments.begin(), arguments.end());
+    schedule_.emplace_back(std::move(launch));
+  }
+}
+
+void Transforms::forward(const records::Planes& planes, int spectra_count, int first_window, int count, Slot target) {
+  const int total = count * spectra_count;
+  sweep({"rows_forward", Way::forward, false, total, planes.height},
+        {session_[target], spectra(spectra_count), session_[Slot::windows], first_window, session_[Slot::planes], planes});
+  sweep({"columns_forward", Way::forward, true, total, transform_.width / 2},
+        {session_[target], spectra(spectra_count), session_[Slot::windows], first_window, planes.height});
+}
+
+void Transforms::inverse(const Recipe& recipe, const records::Planes& products, int first_tile, int count,
+                         bool accumulate) {
+  const int scene_slots = recipe.workload.scene_spectra;
+  const bool in_place = products.slots == 1;
+  const cl::Buffer& target = session_[in_place ? Slot::scene_spectra : Slot::product_spectra];
+  const records::Spectra layout = spectra(in_place ? scene_slots : products.slots);
+  for (int slot = 0; slot < products.slots; ++slot) {
+    const Recipe::Product& product = recipe.products[slot];
+    sweep({"columns_inverse", Way::inverse, true, count, transform_.width / 2},
+          {target, layout, slot, session_[Slot::scene_spectra], scene_slots, product.scene_slot,
+           session_[Slot::pattern_spectra], product.pattern_slot, product.terms});
+  }
+  sweep({"rows_inverse", Way::inverse, false, count * products.slots, products.height},
+        {target, layout, session_[Slot::products], products, to_pair(2 / static_cast<double>(transform_.area())),
+         accumulate ? 1 : 0, session_[Slot::peaks], first_tile * products.slots, reduction_room});
+}
+
+void Transforms::tabulate(const records::Planes& planes, int channels, unsigned contents,
+                          const records::Planes& tables, int count, Slot target) {
+  if (tables.slots == 0) return;
+  const int total = count * tables.slots;
+  const auto add = [&](opencl::Launch launch, const std::vector<opencl::Argument>& more) {
+    launch.arguments = {session_[Slot::planes], planes, channels, contents, session_[target], tables};
+    launch.arguments.insert(launch.arguments.end(), more.begin(), more.end());
+    schedule_.emplace_back(std::move(launch));
+  };
+  const opencl::Kernel& rows = program_.kernel("table_rows");
+  if (limits_.lanes) {
+    constexpr int pixels_per_unit = 1 << 21;
+    for (const Rect& band : cut({0, 0, planes.width, planes.height}, {planes.width, divide_up(pixels_per_unit, planes.width)}))
+      add(session_.launch(rows, 1, total, 0.6 * static_cast<double>(band.area())), {band.y, band.bottom()});
+    return;
+  }
+  const opencl::Launch by_rows = session_.launch(rows, 128, total * planes.height, 0.6 * planes.width);
+  add(by_rows, {opencl::LocalMemory{sizeof(double) * by_rows.group_size * (records::ROW_GROUP + 1)}});
+  const opencl::Kernel& columns = program_.kernel("table_columns");
+  constexpr int column_group = 64;
+  const int width = columns.group_size(column_group);
+  add(session_.launch(columns, column_group, total * (planes.width / width + 1), 0.6 * width * planes.height), {});
+}
+
+}  // namespace correlate

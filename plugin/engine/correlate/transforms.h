@@ -1,0 +1,49 @@
+#pragma once
+
+#include "correlate/recipe.h"
+#include "correlate/session.h"
+
+namespace correlate {
+
+// Schedules the FFT and table kernels of one tiling, in the shape that the device has.
+class Transforms {
+ public:
+  Transforms(Session& session, Precision precision, const Tiling& tiling, const Control& control,
+             opencl::Schedule& schedule);
+
+  // What Slot::scratch must hold.
+  [[nodiscard]] std::size_t scratch_bytes() const;
+
+  // Transforms the first `spectra` planes of `count` windows from Slot::planes into `target`.
+  void forward(const records::Planes& planes, int spectra, int first_window, int count, Slot target);
+  // Makes the recipe's products for `count` tiles in Slot::products, or adds to them.
+  void inverse(const Recipe& recipe, const records::Planes& products, int first_tile, int count, bool accumulate);
+  // Makes the tables that `contents` names from the planes of `count` windows.
+  void tabulate(const records::Planes& planes, int channels, unsigned contents, const records::Planes& tables,
+                int count, Slot target);
+
+ private:
+  enum class Way { forward, inverse };
+  struct Sweep {
+    const char* kernel;
+    Way way;
+    bool columns;
+    int planes, breadth;  // `breadth` rows or columns in each of `planes` planes
+  };
+
+  void sweep(const Sweep& sweep, const std::vector<opencl::Argument>& arguments);
+  [[nodiscard]] records::Spectra spectra(int slots) const;
+
+  Session& session_;
+  opencl::Program& program_;
+  Precision precision_;
+  TilingLimits limits_;
+  Size transform_;
+  opencl::Schedule& schedule_;
+};
+
+// Room for a work-group's reduction.
+constexpr int reducing_group = 256;
+constexpr opencl::LocalMemory reduction_room{reducing_group * sizeof(float)};
+
+}  // namespace correlate

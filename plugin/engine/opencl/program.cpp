@@ -1,0 +1,56 @@
+#include "opencl/program.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+namespace correlate::opencl {
+
+int Kernel::group_size(int wanted) const {
+  const std::size_t size = std::max(static_cast<std::size_t>(wanted), preferred_multiple);
+  return static_cast<int>(std::bit_floor(std::clamp<std::size_t>(size, 1, widest_group)));
+}
+
+Program::Program(const cl::Context& context, Device device, std::string_view source, const std::string& options,
+                 ProgramCache cache, const Control& control)
+    : device_(std::move(device)),
+      cache_(std::move(cache)),
+      key_(device_.name + '\n' + device_.driver + '\n' + options + '\n' + std::string(source)) {
+  const std::vector<cl::Device> devices{device_.handle};
+  if (const auto binary = cache_.load(key_)) {
+    try {
+      program_ = cl::Program(context, devices, {*binary});
+      program_.build(devices, options.c_str());
+      came_from_cache_ = true;
+      return;
+    } catch (const cl::Error&) {
+      forget_cached();
+    }
+  }
+
+  control.tell(Phase::compiling, 0);
+  program_ = cl::Program(context, std::string(source));
+  try {
+    program_.build(devices, options.c_str());
+  } catch (const cl::BuildError& error) {
+    constexpr std::size_t longest_log = 2000;
+    std::string detail = as_engine_error(error).what();
+    for (const auto& [target, log] : error.getBuildLog()) detail += "\n" + log.substr(0, longest_log);
+    throw Error(Fault::device_failed, detail);
+  }
+  for (const auto& binary : program_.getInfo<CL_PROGRAM_BINARIES>()) cache_.store(key_, binary);
+}
+
+const Kernel& Program::kernel(const std::string& name) {
+  if (const auto known = kernels_.find(name); known != kernels_.end()) return known->second;
+  Kernel kernel{cl::Kernel(program_, name.c_str()), name};
+  kernel.widest_group = std::max<std::size_t>(
+      1, std::min(device_.widest_group, kernel.handle.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device_.handle)));
+  kernel.preferred_multiple =
+      kernel.handle.getWorkGroupInfo<CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE>(device_.handle);
+  const auto used = static_cast<std::size_t>(kernel.handle.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device_.handle));
+  kernel.free_local_memory = device_.local_memory - std::min(used, device_.local_memory);
+  return kernels_.emplace(name, std::move(kernel)).first->second;
+}
+
+}  // namespace correlate::opencl

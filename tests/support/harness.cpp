@@ -1,0 +1,61 @@
+#include "support/harness.h"
+
+#include <array>
+#include <csetjmp>
+#include <cstdarg>
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+#include <vector>
+
+extern "C" {
+#include <cmocka.h>
+}
+
+namespace testing {
+namespace {
+
+void run_one(void** state) {
+  static std::array<char, 4096> failure;
+  failure[0] = 0;
+  bool skipped = false;
+  try {
+    static_cast<const Test*>(*state)->body();
+  } catch (const Skipped&) {
+    skipped = true;
+  } catch (const correlate::Error& error) {
+    std::snprintf(failure.data(), failure.size(), "fault %d: %s", static_cast<int>(error.fault()), error.what());
+  } catch (const std::exception& error) {
+    std::snprintf(failure.data(), failure.size(), "%s ", error.what());
+  }
+  if (skipped) skip();
+  if (failure[0] != 0) fail_msg("%s", failure.data());
+}
+
+}  // namespace
+
+int run_group(const char* group, std::initializer_list<Test> tests) {
+  std::vector<CMUnitTest> units;
+  for (const Test& test : tests) units.push_back({test.name, run_one, nullptr, nullptr, const_cast<Test*>(&test)});
+  const std::string filter = setting("CORRELATE_TEST_FILTER", "*");
+  cmocka_set_test_filter(filter.c_str());
+  return _cmocka_run_group_tests(group, units.data(), units.size(), nullptr, nullptr);
+}
+
+std::string setting(const char* variable, const char* otherwise) {
+  const char* value = std::getenv(variable);
+  return value != nullptr ? value : otherwise;
+}
+
+ScratchFolder::ScratchFolder() : path(std::filesystem::temp_directory_path() / "correlate-XXXXXX") {
+  CHECK(mkdtemp(path.data()) != nullptr);
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path, ignored);
+}
+
+}  // namespace testing
