@@ -8,12 +8,27 @@ project('gimp-correlate', 'cpp',
 compiler = meson.get_compiler('cpp')
 # The constants shared with the kernels are enumerators, since OpenCL C has no constexpr.
 add_project_arguments(
-  compiler.get_supported_arguments('-Wshadow', '-Wpedantic', '-Wno-deprecated-enum-float-conversion',
+  compiler.get_supported_arguments('-fno-math-errno', '-Wshadow', '-Wpedantic', '-Wno-deprecated-enum-float-conversion',
                                    '-Wno-deprecated-anon-enum-enum-conversion', '-Wno-deprecated-enum-enum-conversion'),
   language: 'cpp')
 
 subdir('kernels')
 subdir('plugin/engine')
+
+gimp = get_option('gimp')
+if gimp != 'none'
+  candidates = {'auto': ['gimpui-3.0', 'gimpui-2.0'], '3': ['gimpui-3.0'], '2.10': ['gimpui-2.0']}[gimp]
+  libgimp = dependency(candidates, version: '>= 2.10', include_type: 'system')
+  plugin_dir = get_option('plugin_dir')
+  if plugin_dir == ''
+    series = libgimp.version().version_compare('>= 3') ? '3.0' : '2.0'
+    plugin_dir = get_option('libdir') / 'gimp' / series / 'plug-ins'
+  endif
+  plugin_home = plugin_dir / 'correlate'
+  subdir('plugin/gimp')
+  subdir('po')
+endif
+
 if get_option('tests')
   subdir('tests')
 endif

@@ -68,7 +68,7 @@ constexpr double full_scale_of() {
 template <typename Sample>
 Sample to_sample(double value) {
   if constexpr (std::is_integral_v<Sample>)
-    return static_cast<Sample>(std::llround(std::clamp(value, 0.0, 1.0) * full_scale_of<Sample>()));
+    return static_cast<Sample>(std::llrint(std::clamp(value, 0.0, 1.0) * full_scale_of<Sample>()));
   return static_cast<Sample>(value);
 }
 

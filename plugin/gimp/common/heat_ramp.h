@@ -1,0 +1,13 @@
+#pragma once
+
+#include <array>
+
+namespace correlate::gimp {
+
+// From near black through violet and orange to pale yellow, in linear sRGB, for `share` in 0..1.
+// Its lightness rises evenly in the Oklab colour space.
+std::array<double, 3> heat_colour(double share);
+
+double srgb_encoded(double linear);
+
+}  // namespace correlate::gimp

@@ -1,0 +1,94 @@
+#include "common/map_layer.h"
+
+#include <vector>
+
+#include "common/heat_ramp.h"
+#include "core/parallel.h"
+
+namespace correlate::gimp {
+namespace {
+
+// Turns scores into the pixels of a layer.
+template <typename Sample, int colours>
+class Painter {
+ public:
+  Painter(const ScoreMap& map, Output output, bool linear)
+      : output_(output), low_(std::ranges::min(map.strips, {}, &Strip::low).low) {
+    const double range = std::ranges::max(map.strips, {}, &Strip::high).high - low_;
+    stretch_ = range > 0 ? 1 / range : 0;
+    if (output == Output::heat && colours == 3) {
+      for (int step = 0; step <= last_heat_step; ++step) {
+        const auto colour = heat_colour(static_cast<double>(step) / last_heat_step);
+        Pixel& pixel = ramp_.emplace_back(grey(1));
+        for (int c = 0; c < colours; ++c) pixel[c] = to_sample<Sample>(linear ? colour[c] : srgb_encoded(colour[c]));
+      }
+    } else if (sizeof(Sample) == 1) {
+      for (int step = 0; step < 256; ++step) ramp_.push_back(grey(step / 255.0));
+    }
+  }
+
+  void paint(const float* scores, int count, std::byte* memory) const {
+    auto* pixels = reinterpret_cast<Pixel*>(memory);
+    if (output_ == Output::values) {
+      // Adding zero turns the unscored mark into a plain 0.
+      for (int i = 0; i < count; ++i)
+        std::fill_n(reinterpret_cast<Sample*>(memory) + std::ptrdiff_t{i} * colours, colours, to_sample<Sample>(scores[i] + 0.0));
+    } else if (ramp_.empty()) {
+      for (int i = 0; i < count; ++i) pixels[i] = is_scored(scores[i]) ? grey((scores[i] - low_) * stretch_) : Pixel{};
+    } else {
+      const double low = low_, steps = stretch_ * static_cast<double>(ramp_.size() - 1);
+      const Pixel* ramp = ramp_.data();
+      for (int i = 0; i < count; ++i) pixels[i] = is_scored(scores[i]) ? ramp[std::lrint((scores[i] - low) * steps)] : Pixel{};
+    }
+  }
+
+ private:
+  using Pixel = std::array<Sample, colours + 1>;
+  static constexpr int last_heat_step = 4095;
+
+  static Pixel grey(double share) {
+    Pixel pixel;
+    pixel.fill(to_sample<Sample>(share));
+    pixel.back() = to_sample<Sample>(1);
+    return pixel;
+  }
+
+  Output output_;
+  double low_, stretch_;
+  std::vector<Pixel> ramp_;
+};
+
+template <typename Sample, int colours>
+void paint_layer(const ScoreMap& map, Output output, bool linear, const host::Drawable& layer, const RowsMoved& moved) {
+  const Painter<Sample, colours> painter(map, output, linear);
+  const std::size_t width = layer.bounds.width;
+  const auto paint = [&](const Rect& strip, std::byte* memory) {
+    parallel_for(strip.height, [&](int row) {
+      painter.paint(map.data() + (strip.y + row) * width, strip.width, memory + row * width * layer.components * sizeof(Sample));
+    });
+  };
+  write_samples(layer, paint, moved);
+}
+
+}  // namespace
+
+host::Drawable add_map_layer(const ScoreMap& map, Output output, const host::Drawable& scene, Point offset,
+                             const std::string& name, const RowsMoved& moved) {
+  host::Image format = host::describe_image(scene.image);
+  int image = scene.image;
+  if (output == Output::values && format.type != SampleType::f32) {
+    image = host::new_image(format = {format.size, host::Model::gray, SampleType::f32, true});
+  } else if (format.model == host::Model::indexed) {
+    image = host::new_image(format = {format.size, host::Model::rgb, SampleType::u8, false});
+  }
+  const host::Drawable layer =
+      host::describe_drawable(host::new_layer(image, name, map.placements().size(), output != Output::values)).value();
+  with_sample_type(format.type, [&]<typename Sample>(Sample) {
+    const auto paint = format.model == host::Model::gray ? paint_layer<Sample, 1> : paint_layer<Sample, 3>;
+    paint(map, output, format.linear, layer, moved);
+  });
+  host::insert_layer(image, layer.id, offset, scene.id);
+  return layer;
+}
+
+}  // namespace correlate::gimp

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "common/pixel_transfer.h"
+#include "core/score_map.h"
+
+namespace correlate::gimp {
+
+enum class Output { heat, gray, values };
+
+// Adds the map above `scene` at `offset` on the canvas, or to a new image of the same size if the
+// scene's cannot hold it. Returns the new layer.
+host::Drawable add_map_layer(const ScoreMap& map, Output output, const host::Drawable& scene, Point offset,
+                             const std::string& name, const RowsMoved& moved);
+
+}  // namespace correlate::gimp

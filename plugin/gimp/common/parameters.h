@@ -1,0 +1,67 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace correlate::gimp {
+
+// A drawable's ID, a number, a string or a list of strings.
+using Value = std::variant<int, double, std::string, std::vector<std::string>>;
+using Values = std::map<std::string, Value>;
+
+struct Choice {
+  const char* word;  // what scripts pass
+  const char* label;
+};
+
+// One argument or return value. Labels and help are untranslated.
+struct Parameter {
+  enum class Kind { drawable, layer, number, choice, device, strings };
+
+  Kind kind;
+  const char* name;
+  const char* label;
+  const char* help;
+  std::vector<Choice> choices{};  // in the order of the matching enumeration; the first is the default
+  double least = 0, most = 0, usual = 0;
+
+  [[nodiscard]] Value default_value() const;
+  // The help in the user's language, with the words that a script may pass.
+  [[nodiscard]] std::string documentation() const;
+};
+
+enum class RunMode { interactive, repeated, scripted };
+
+struct Call {
+  RunMode mode = RunMode::scripted;
+  int image = -1;
+  std::vector<int> drawables;
+  Values arguments;
+};
+
+// What both versions of GIMP register. Scripts depend on the order of the parameters.
+struct Procedure {
+  const char* name;
+  const char* menu_label;  // null for one that works on no image
+  const char* title;
+  const char* summary;
+  const char* help;
+  std::vector<Parameter> arguments, results;
+  Values (*run)(const Call&);
+
+  [[nodiscard]] Values defaults() const;
+  // These two refuse a value that the parameter does not allow.
+  [[nodiscard]] double number(const Values& values, const std::string& parameter) const;
+  template <typename Enumeration>
+  [[nodiscard]] Enumeration choice(const Values& values, const std::string& parameter) const {
+    return static_cast<Enumeration>(choice_index(values, parameter));
+  }
+
+ private:
+  [[nodiscard]] const Parameter& argument(const std::string& parameter) const;
+  [[nodiscard]] int choice_index(const Values& values, const std::string& parameter) const;
+};
+
+}  // namespace correlate::gimp

@@ -1,0 +1,132 @@
+#include "common/wording.h"
+
+#include <cstdarg>
+#include <new>
+
+namespace correlate::gimp {
+namespace {
+
+using Kind = Refusal::Kind;
+
+std::string taken(char* text) {
+  std::string copy = text;
+  g_free(text);
+  return copy;
+}
+
+const char* kind_name(opencl::DeviceKind kind) {
+  switch (kind) {
+    case opencl::DeviceKind::discrete_gpu:
+      return _("discrete GPU");
+    case opencl::DeviceKind::integrated_gpu:
+      return _("integrated GPU");
+    case opencl::DeviceKind::cpu:
+      return _("CPU");
+    case opencl::DeviceKind::other:
+      break;
+  }
+  return _("accelerator");
+}
+
+const char* obstacle_name(opencl::Obstacle obstacle) {
+  switch (obstacle) {
+    case opencl::Obstacle::no_compiler:
+      return _("its driver has no OpenCL compiler");
+    case opencl::Obstacle::too_old:
+      return _("its driver is older than OpenCL 1.2");
+    case opencl::Obstacle::byte_order:
+      return _("its byte order is not this computer's");
+    default:
+      return _("its driver says that it is not available");
+  }
+}
+
+Refusal refusal_for(const Error& error) {
+  const std::string devices = quoted_list(error.devices());
+  switch (error.fault()) {
+    case Fault::cancelled:
+      return {Kind::cancelled, _("The correlation was cancelled.")};
+    case Fault::no_runtime:
+      return {Kind::failed, _("No OpenCL device was found. Install your graphics card's OpenCL driver, or PoCL to use "
+                              "the processor (on Debian and Ubuntu, the package pocl-opencl-icd).")};
+    case Fault::unknown_device:
+      return {Kind::bad_call, format(_("No OpenCL device matches \"%s\". Use \"auto\" or one of: %s."), error.what(), devices.c_str())};
+    case Fault::ambiguous_device:
+      return {Kind::bad_call, format(_("Several OpenCL devices match \"%s\". Give more of the name of one of: %s."),
+                                     error.what(), devices.c_str())};
+    case Fault::empty_scene:
+      return {Kind::failed, _("The scene is empty: all of it is transparent, masked out or not a number. Choose a "
+                              "layer with something on it.")};
+    case Fault::empty_pattern:
+      return {Kind::failed, _("The pattern is empty: all of it is transparent, masked out or not a number. Choose a "
+                              "layer or select an area with something on it.")};
+    case Fault::phase_needs_fft:
+      return {Kind::bad_call, _("The measure \"phase\" cannot be computed by the method \"direct\". Use the method "
+                                "\"auto\", or another measure.")};
+    case Fault::device_out_of_memory:
+      return {Kind::failed, device_trouble(error) + " " + _("Close other programs that use it, or choose another device.")};
+    default:
+      return {Kind::failed, device_trouble(error) + " " + _("Choose another device, or update this one's driver.")};
+  }
+}
+
+}  // namespace
+
+Refusal current_refusal() {
+  const auto worded = []() -> Refusal {
+    try {
+      throw;
+    } catch (const Refusal& refusal) {
+      return refusal;
+    } catch (const Error& error) {
+      return refusal_for(error);
+    } catch (const std::bad_alloc&) {
+      return {Kind::failed, _("There is not enough memory. Close other images and programs, or use smaller layers.")};
+    } catch (const std::exception& error) {
+      return {Kind::failed, format(_("The correlation failed unexpectedly (%s). The image is unchanged."), error.what())};
+    }
+  }();
+  return {worded.kind, valid_text(worded.what())};
+}
+
+std::string format(const char* pattern, ...) {
+  std::va_list arguments;
+  va_start(arguments, pattern);
+  char* text = g_strdup_vprintf(pattern, arguments);
+  va_end(arguments);
+  return taken(text);
+}
+
+std::string valid_text(const std::string& text) { return taken(g_utf8_make_valid(text.c_str(), -1)); }
+
+std::string quoted_list(const std::vector<std::string>& words) {
+  std::string list;
+  for (const std::string& word : words) list += (list.empty() ? "\"" : ", \"") + word + '"';
+  return list;
+}
+
+std::string describe(const opencl::Device& device) {
+  const std::string memory = taken(g_format_size_full(device.memory, G_FORMAT_SIZE_IEC_UNITS));
+  const std::string facts =
+      /* Translators: a kind of device, its memory, and whether it has double precision. */
+      format(_("%s, %s of memory, %s"), kind_name(device.kind), memory.c_str(),
+             device.doubles ? _("double precision") : _("no double precision"));
+  if (device.obstacle == opencl::Obstacle::none) return facts;
+  return format(_("%s; cannot be used: %s"), facts.c_str(), obstacle_name(device.obstacle));
+}
+
+std::string device_trouble(const Error& error) {
+  const std::string name = quoted_list(error.devices());
+  switch (error.fault()) {
+    case Fault::device_unusable:
+      return format(_("The OpenCL device %s is unavailable, has no compiler or is older than OpenCL 1.2."), name.c_str());
+    case Fault::device_out_of_memory:
+      return format(_("The OpenCL device %s ran out of memory (%s)."), name.c_str(), error.what());
+    case Fault::wrong_answer:
+      return format(_("The OpenCL device %s gave a wrong answer to a test."), name.c_str());
+    default:
+      return format(_("The OpenCL device %s failed (%s)."), name.c_str(), error.what());
+  }
+}
+
+}  // namespace correlate::gimp

@@ -1,0 +1,143 @@
+// Pixel regions are deprecated, but they need no GEGL, which takes a third of a second to start.
+#define GIMP_DISABLE_DEPRECATION_WARNINGS
+#include "common/host.h"
+
+#include <libgimp/gimp.h>
+
+#include <memory>
+
+#include "common/gimp_enums.h"
+
+namespace correlate::gimp::host {
+namespace {
+
+class Region {
+ public:
+  Region(int drawable, const Rect& area, bool writable) : drawable_(gimp_drawable_get(drawable), gimp_drawable_detach) {
+    gimp_pixel_rgn_init(&region_, drawable_.get(), area.x, area.y, area.width, area.height, writable ? TRUE : FALSE, FALSE);
+  }
+  void read(std::byte* pixels) {
+    gimp_pixel_rgn_get_rect(&region_, reinterpret_cast<guchar*>(pixels), region_.x, region_.y, region_.w, region_.h);
+  }
+  void write(const std::byte* pixels) {
+    gimp_pixel_rgn_set_rect(&region_, reinterpret_cast<const guchar*>(pixels), region_.x, region_.y, region_.w, region_.h);
+  }
+
+ private:
+  std::unique_ptr<GimpDrawable, void (*)(GimpDrawable*)> drawable_;
+  GimpPixelRgn region_{};
+};
+
+void read_indexed(const Drawable& drawable, const Rect& area, std::byte* pixels) {
+  const std::size_t stored = drawable.components - 2;
+  std::vector<std::byte> indices(area.area() * stored);
+  Region(drawable.id, area, false).read(indices.data());
+  int colours = 0;
+  g_autofree guchar* colormap = gimp_image_get_colormap(drawable.image, &colours);
+  std::vector<guchar> palette(colormap, colormap + std::ptrdiff_t{3} * colours);
+  palette.resize(std::size_t{3} * 256);
+  for (std::size_t i = 0; i < indices.size(); i += stored) {
+    for (int c = 0; c < 3; ++c) *pixels++ = std::byte{palette[3 * std::to_integer<int>(indices[i]) + c]};
+    if (stored == 2) *pixels++ = indices[i + 1];
+  }
+}
+
+}  // namespace
+
+std::string last_error() { return gimp_get_pdb_error(); }
+
+Image describe_image(int image) {
+  return image_format({gimp_image_width(image), gimp_image_height(image)}, gimp_image_base_type(image),
+                      gimp_image_get_precision(image));
+}
+
+std::optional<Drawable> describe_drawable(int drawable) {
+  if (drawable == none || !gimp_item_is_valid(drawable) || !gimp_item_is_drawable(drawable)) return std::nullopt;
+  g_autofree char* name = gimp_item_get_name(drawable);
+  Drawable found{drawable, gimp_item_get_image(drawable), name,
+                 {0, 0, gimp_drawable_width(drawable), gimp_drawable_height(drawable)}};
+  gimp_drawable_offsets(drawable, &found.bounds.x, &found.bounds.y);
+  set_layout(found, gimp_drawable_type(drawable), gimp_drawable_bpp(drawable));
+  const int mask = gimp_item_is_layer(drawable) ? gimp_layer_get_mask(drawable) : none;
+  if (mask != none && gimp_layer_get_apply_mask(drawable)) found.mask = mask;
+  return found;
+}
+
+int selection_of(int image) { return gimp_image_get_selection(image); }
+
+std::optional<Rect> selection_bounds(int image) {
+  gboolean any = FALSE;
+  int left = 0, top = 0, right = 0, bottom = 0;
+  gimp_selection_bounds(image, &any, &left, &top, &right, &bottom);
+  return any ? std::optional(Rect{left, top, right - left, bottom - top}) : std::nullopt;
+}
+
+std::vector<int> stacking_path(int item) {
+  std::vector<int> path;
+  for (; item != none; item = gimp_item_get_parent(item))
+    path.insert(path.begin(), gimp_image_get_item_position(gimp_item_get_image(item), item));
+  return path;
+}
+
+void read_pixels(const Drawable& drawable, const Rect& area, std::byte* pixels) {
+  if (gimp_drawable_is_indexed(drawable.id)) return read_indexed(drawable, area, pixels);
+  Region(drawable.id, area, false).read(pixels);
+}
+
+void write_pixels(const Drawable& drawable, const Rect& area, const std::byte* pixels) {
+  Region(drawable.id, area, true).write(pixels);
+}
+
+int new_image(const Image& like) {
+  const int image = gimp_image_new_with_precision(like.size.width, like.size.height,
+                                                  static_cast<GimpImageBaseType>(like.model), precision_of(like));
+  require(image != none);
+  return image;
+}
+
+int new_image_like(int image) {
+  const int copy = gimp_image_new_with_precision(1, 1, gimp_image_base_type(image) == GIMP_GRAY ? GIMP_GRAY : GIMP_RGB,
+                                                 gimp_image_get_precision(image));
+  require(copy != none);
+  gimp_image_undo_disable(copy);
+  if (GimpColorProfile* profile = gimp_image_get_color_profile(image)) {
+    gimp_image_set_color_profile(copy, profile);
+    g_object_unref(profile);
+  }
+  return copy;
+}
+
+void delete_image(int image) { gimp_image_delete(image); }
+
+void show_image(int image) { gimp_display_new(image); }
+
+int copy_into(int image, int drawable) {
+  const int copy = gimp_layer_new_from_drawable(drawable, image);
+  require(copy != none && gimp_image_insert_layer(image, copy, none, 0));
+  return copy;
+}
+
+int new_layer(int image, const std::string& name, Size size, bool alpha) {
+  const int layer = gimp_layer_new(image, name.c_str(), size.width, size.height,
+                                   layer_type(gimp_image_base_type(image), alpha), 100, GIMP_LAYER_MODE_NORMAL);
+  require(layer != none);
+  return layer;
+}
+
+void insert_layer(int image, int layer, Point offset, int neighbour) {
+  if (gimp_item_is_layer_mask(neighbour)) neighbour = gimp_layer_from_mask(neighbour);
+  const bool beside = gimp_item_is_layer(neighbour) && gimp_item_get_image(neighbour) == image;
+  const int parent = beside ? gimp_item_get_parent(neighbour) : none;
+  const int position = beside ? std::max(gimp_image_get_item_position(image, neighbour), 0) : 0;
+  const int active_layer = gimp_image_get_active_layer(image), active_channel = gimp_image_get_active_channel(image);
+
+  gimp_image_undo_group_start(image);
+  gimp_layer_set_offsets(layer, offset.x, offset.y);
+  const bool inserted = gimp_image_insert_layer(image, layer, parent, position);
+  gimp_image_undo_group_end(image);
+  require(inserted);
+  if (active_layer != none) gimp_image_set_active_layer(image, active_layer);
+  if (active_channel != none) gimp_image_set_active_channel(image, active_channel);
+}
+
+}  // namespace correlate::gimp::host

@@ -1,0 +1,126 @@
+// Registration with GIMP 2.10, and the conversion of its calls.
+#include <libgimp/gimp.h>
+#include <libgimp/gimpui.h>
+
+#include <list>
+
+#include "common/dialog.h"
+#include "common/gimp_enums.h"
+#include "common/procedures.h"
+#include "common/translations.h"
+#include "v2/last_values.h"
+
+namespace correlate::gimp {
+namespace {
+
+using Kind = Parameter::Kind;
+
+// libgimp reads what it is handed after our functions have returned, and frees none of it.
+char* lasting(std::string text) {
+  static std::list<std::string> texts;
+  return texts.emplace_back(std::move(text)).data();
+}
+
+GimpPDBArgType type_of(Kind kind) {
+  switch (kind) {
+    case Kind::drawable:
+      return GIMP_PDB_DRAWABLE;
+    case Kind::layer:
+      return GIMP_PDB_LAYER;
+    case Kind::number:
+      return GIMP_PDB_FLOAT;
+    case Kind::strings:
+      return GIMP_PDB_STRINGARRAY;
+    default:
+      return GIMP_PDB_STRING;
+  }
+}
+
+void define(std::vector<GimpParamDef>& definitions, const std::vector<Parameter>& parameters) {
+  for (const Parameter& parameter : parameters) {
+    if (parameter.kind == Kind::strings)
+      definitions.push_back({GIMP_PDB_INT32, lasting(std::string("num-") + parameter.name), lasting(_("How many there are"))});
+    definitions.push_back({type_of(parameter.kind), lasting(parameter.name), lasting(parameter.documentation())});
+  }
+}
+
+void query() {
+  if (const auto folder = bind_translations(gimp_get_progname())) gimp_plugin_domain_register(GETTEXT_PACKAGE, folder->c_str());
+  for (const Procedure& procedure : procedures()) {
+    const bool filter = procedure.menu_label != nullptr;
+    std::vector<GimpParamDef> arguments{{GIMP_PDB_INT32, lasting("run-mode"), lasting(_("The run mode"))}}, results;
+    if (filter) {
+      arguments.push_back({GIMP_PDB_IMAGE, lasting("image"), lasting(_("The image"))});
+      arguments.push_back({GIMP_PDB_DRAWABLE, lasting("drawable"), lasting(_("The layer to work on"))});
+    }
+    define(arguments, procedure.arguments);
+    define(results, procedure.results);
+    gimp_install_procedure(procedure.name, procedure.summary, procedure.help, authors, authors, year, procedure.menu_label,
+                           filter ? "*" : nullptr, GIMP_PLUGIN, static_cast<int>(arguments.size()),
+                           static_cast<int>(results.size()), arguments.data(), results.data());
+    if (filter) gimp_plugin_menu_register(procedure.name, menu_path);
+  }
+}
+
+Value value_of(const GimpParam& given) {
+  if (given.type == GIMP_PDB_FLOAT) return given.data.d_float;
+  if (given.type == GIMP_PDB_STRING) return given.data.d_string != nullptr ? given.data.d_string : "";
+  return given.data.d_int32;
+}
+
+Call call_of(const Procedure& procedure, std::span<const GimpParam> given) {
+  if (procedure.menu_label == nullptr) return {};
+  Call call{run_mode(given[0].data.d_int32), given[1].data.d_image, {given[2].data.d_drawable}, procedure.defaults()};
+  if (call.mode == RunMode::scripted) {
+    for (std::size_t i = 0; i < procedure.arguments.size() && i + 3 < given.size(); ++i)
+      call.arguments[procedure.arguments[i].name] = value_of(given[i + 3]);
+    return call;
+  }
+  call.arguments = recall_arguments(procedure);
+  if (call.mode == RunMode::interactive) {
+    gimp_ui_init(GETTEXT_PACKAGE, FALSE);
+    call.arguments = ask_for_arguments(procedure, call.arguments);
+    remember_arguments(procedure, call.arguments);
+  }
+  return call;
+}
+
+void append(std::vector<GimpParam>& results, GimpPDBArgType type, const Value& value) {
+  GimpParam result{type, {}};
+  if (const auto* id = std::get_if<int>(&value)) result.data.d_int32 = *id;
+  if (const auto* number = std::get_if<double>(&value)) result.data.d_float = *number;
+  if (const auto* text = std::get_if<std::string>(&value)) result.data.d_string = lasting(*text);
+  if (const auto* texts = std::get_if<std::vector<std::string>>(&value)) {
+    static std::list<std::vector<char*>> arrays;
+    std::vector<char*>& array = arrays.emplace_back(texts->size());
+    std::ranges::transform(*texts, array.begin(), lasting);
+    results.push_back({GIMP_PDB_INT32, {static_cast<gint32>(array.size())}});
+    result.data.d_stringarray = array.data();
+  }
+  results.push_back(result);
+}
+
+void run(const char* name, int count, const GimpParam* given, int* result_count, GimpParam** returned) {
+  static std::vector<GimpParam> results;
+  results = {{GIMP_PDB_STATUS, {GIMP_PDB_SUCCESS}}};
+  try {
+    bind_translations(gimp_get_progname());
+    gimp_plugin_enable_precision();
+    const Procedure& procedure = find_procedure(name);
+    const Values values = procedure.run(call_of(procedure, {given, static_cast<std::size_t>(count)}));
+    for (const Parameter& result : procedure.results) append(results, type_of(result.kind), values.at(result.name));
+  } catch (...) {
+    const Refusal refusal = current_refusal();
+    results = {{GIMP_PDB_STATUS, {status_of(refusal)}}};
+    if (refusal.kind != Refusal::Kind::cancelled) append(results, GIMP_PDB_STRING, refusal.what());
+  }
+  *result_count = static_cast<int>(results.size());
+  *returned = results.data();
+}
+
+}  // namespace
+}  // namespace correlate::gimp
+
+const GimpPlugInInfo PLUG_IN_INFO = {nullptr, nullptr, correlate::gimp::query, correlate::gimp::run};
+
+MAIN()

@@ -1,0 +1,144 @@
+#include "common/host.h"
+
+#include <libgimp/gimp.h>
+
+#include "common/gimp_enums.h"
+
+namespace correlate::gimp::host {
+namespace {
+
+GimpImage* image_of(int id) { return gimp_image_get_by_id(id); }
+int id_of(gpointer item) { return item != nullptr ? gimp_item_get_id(GIMP_ITEM(item)) : none; }
+
+bool has_visible_filters(GimpDrawable* drawable) {
+  g_autofree GimpDrawableFilter** filters = gimp_drawable_get_filters(drawable);
+  for (GimpDrawableFilter** filter = filters; filter != nullptr && *filter != nullptr; ++filter)
+    if (gimp_drawable_filter_get_visible(*filter)) return true;
+  return false;
+}
+
+// A buffer caches every tile that it has seen, so each strip gets a new one.
+GeglBuffer* fresh_buffer(const Drawable& drawable) {
+  gegl_init(nullptr, nullptr);
+  GeglBuffer* buffer = gimp_drawable_get_buffer(gimp_drawable_get_by_id(drawable.id));
+  require(buffer != nullptr);
+  return buffer;
+}
+
+}  // namespace
+
+std::string last_error() { return gimp_pdb_get_last_error(gimp_get_pdb()); }
+
+Image describe_image(int image) {
+  GimpImage* own = image_of(image);
+  return image_format({gimp_image_get_width(own), gimp_image_get_height(own)}, gimp_image_get_base_type(own),
+                      gimp_image_get_precision(own));
+}
+
+std::optional<Drawable> describe_drawable(int drawable) {
+  GimpDrawable* own = drawable == none ? nullptr : gimp_drawable_get_by_id(drawable);
+  if (own == nullptr) return std::nullopt;
+  g_autofree char* name = gimp_item_get_name(GIMP_ITEM(own));
+  Drawable found{drawable, gimp_image_get_id(gimp_item_get_image(GIMP_ITEM(own))), name != nullptr ? name : "",
+                 {0, 0, gimp_drawable_get_width(own), gimp_drawable_get_height(own)}};
+  gimp_drawable_get_offsets(own, &found.bounds.x, &found.bounds.y);
+  set_layout(found, gimp_drawable_type(own), gimp_drawable_get_bpp(own));
+  if (!GIMP_IS_LAYER(own)) return found;
+  GimpLayerMask* mask = gimp_layer_get_mask(GIMP_LAYER(own));
+  if (mask != nullptr && gimp_layer_get_apply_mask(GIMP_LAYER(own))) found.mask = id_of(mask);
+  found.filtered = has_visible_filters(own);
+  return found;
+}
+
+int selection_of(int image) { return id_of(gimp_image_get_selection(image_of(image))); }
+
+std::optional<Rect> selection_bounds(int image) {
+  gboolean any = FALSE;
+  int left = 0, top = 0, right = 0, bottom = 0;
+  gimp_selection_bounds(image_of(image), &any, &left, &top, &right, &bottom);
+  return any ? std::optional(Rect{left, top, right - left, bottom - top}) : std::nullopt;
+}
+
+std::vector<int> stacking_path(int item) {
+  std::vector<int> path;
+  for (GimpItem* own = gimp_item_get_by_id(item); own != nullptr; own = gimp_item_get_parent(own))
+    path.insert(path.begin(), gimp_image_get_item_position(gimp_item_get_image(own), own));
+  return path;
+}
+
+void read_pixels(const Drawable& drawable, const Rect& area, std::byte* pixels) {
+  g_autoptr(GeglBuffer) buffer = fresh_buffer(drawable);
+  const Babl* format = gegl_buffer_get_format(buffer);
+  if (babl_format_is_palette(format))
+    format = babl_format_with_space(drawable.components == 4 ? "R'G'B'A u8" : "R'G'B' u8", format);
+  const GeglRectangle rect{area.x, area.y, area.width, area.height};
+  gegl_buffer_get(buffer, &rect, 1, format, pixels, GEGL_AUTO_ROWSTRIDE, GEGL_ABYSS_NONE);
+}
+
+void write_pixels(const Drawable& drawable, const Rect& area, const std::byte* pixels) {
+  g_autoptr(GeglBuffer) buffer = fresh_buffer(drawable);
+  const GeglRectangle rect{area.x, area.y, area.width, area.height};
+  gegl_buffer_set(buffer, &rect, 0, gegl_buffer_get_format(buffer), pixels, GEGL_AUTO_ROWSTRIDE);
+  gegl_buffer_flush(buffer);
+}
+
+int new_image(const Image& like) {
+  GimpImage* image = gimp_image_new_with_precision(like.size.width, like.size.height,
+                                                   static_cast<GimpImageBaseType>(like.model), precision_of(like));
+  require(image != nullptr);
+  return gimp_image_get_id(image);
+}
+
+int new_image_like(int image) {
+  GimpImage* own = image_of(image);
+  GimpImage* copy = gimp_image_new_with_precision(1, 1, gimp_image_get_base_type(own) == GIMP_GRAY ? GIMP_GRAY : GIMP_RGB,
+                                                  gimp_image_get_precision(own));
+  require(copy != nullptr);
+  gimp_image_undo_disable(copy);
+  if (GimpColorProfile* profile = gimp_image_get_color_profile(own)) {
+    gimp_image_set_color_profile(copy, profile);
+    g_object_unref(profile);
+  }
+  return gimp_image_get_id(copy);
+}
+
+void delete_image(int image) { gimp_image_delete(image_of(image)); }
+
+void show_image(int image) { gimp_display_new(image_of(image)); }
+
+int copy_into(int image, int drawable) {
+  GimpLayer* copy = gimp_layer_new_from_drawable(gimp_drawable_get_by_id(drawable), image_of(image));
+  require(copy != nullptr && gimp_image_insert_layer(image_of(image), copy, nullptr, 0));
+  if (has_visible_filters(GIMP_DRAWABLE(copy))) gimp_drawable_merge_filters(GIMP_DRAWABLE(copy));
+  return id_of(copy);
+}
+
+int new_layer(int image, const std::string& name, Size size, bool alpha) {
+  GimpImage* own = image_of(image);
+  GimpLayer* layer = gimp_layer_new(own, name.c_str(), size.width, size.height,
+                                    layer_type(gimp_image_get_base_type(own), alpha), 100, GIMP_LAYER_MODE_NORMAL);
+  require(layer != nullptr);
+  return id_of(layer);
+}
+
+void insert_layer(int image, int layer, Point offset, int neighbour) {
+  GimpImage* own = image_of(image);
+  GimpItem* below = gimp_item_get_by_id(neighbour);
+  if (GIMP_IS_LAYER_MASK(below)) below = GIMP_ITEM(gimp_layer_from_mask(GIMP_LAYER_MASK(below)));
+  const bool beside = GIMP_IS_LAYER(below) && gimp_item_get_image(below) == own;
+  GimpLayer* parent = beside ? GIMP_LAYER(gimp_item_get_parent(below)) : nullptr;
+  const int position = beside ? std::max(gimp_image_get_item_position(own, below), 0) : 0;
+  g_autofree GimpLayer** layers = gimp_image_get_selected_layers(own);
+  g_autofree GimpChannel** channels = gimp_image_get_selected_channels(own);
+
+  gimp_image_undo_group_start(own);
+  gimp_layer_set_offsets(gimp_layer_get_by_id(layer), offset.x, offset.y);
+  const bool inserted = gimp_image_insert_layer(own, gimp_layer_get_by_id(layer), parent, position);
+  gimp_image_undo_group_end(own);
+  require(inserted);
+  if (layers != nullptr && *layers != nullptr) gimp_image_set_selected_layers(own, const_cast<const GimpLayer**>(layers));
+  if (channels != nullptr && *channels != nullptr)
+    gimp_image_set_selected_channels(own, const_cast<const GimpChannel**>(channels));
+}
+
+}  // namespace correlate::gimp::host
