@@ -9,7 +9,17 @@ support = static_library('test-support',
   'support/harness.cpp', 'support/picture.cpp', 'support/reference.cpp', 'support/trial.cpp',
   dependencies: [engine, cmocka],
 )
-foreach name : ['property']
-  program = executable(name + '-test', 'engine' / name + '_test.cpp', link_with: support, dependencies: [engine, cmocka])
-  test(name, program, timeout: 1200, is_parallel: false)
+programs = {
+  'core': [],
+  'hard_cases': [],
+  'property': [],
+  'slices': [],
+  'faults': ['support/faults.cpp'],
+}
+foreach name, more_sources : programs
+  program = executable(name + '-test', 'engine' / name + '_test.cpp', more_sources,
+    link_with: support,
+    dependencies: [engine, cmocka, compiler.find_library('dl', required: false)],
+  )
+  test(name, program, timeout: 3600, env: {'CORRELATE_TEST_CACHE': meson.current_build_dir() / 'cache'})
 endforeach

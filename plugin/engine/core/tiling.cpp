@@ -75,16 +75,6 @@ Tiling tiling_from(const Cut& across, const Cut& down, Size scene) {
   return tiling;
 }
 
-std::size_t total(const TileMemory& memory) {
-  return memory.planes + memory.scene_spectra + memory.product_spectra + memory.products + memory.scene_tables +
-         memory.pattern_spectra + memory.pattern_tables;
-}
-
-std::size_t largest(const TileMemory& memory) {
-  return std::max({memory.planes, memory.scene_spectra, memory.product_spectra, memory.products,
-                   memory.scene_tables, memory.pattern_spectra, memory.pattern_tables});
-}
-
 // The nominal nanoseconds of a pass over memory, per pixel of a plane, when a tile takes `bytes`.
 double memory_cost(std::size_t bytes, const TilingLimits& limits) {
   if (!limits.lanes) return 0.3;
@@ -119,7 +109,7 @@ int batch_size(Tiling tiling, int tiles, const Workload& load, const TilingLimit
   for (int too_many = tiling.split ? 2 : tiles + 1; too_many - fitting > 1;) {
     tiling.batch = std::midpoint(fitting, too_many);
     const TileMemory memory = tile_memory(tiling, load, limits);
-    (total(memory) <= room && largest(memory) <= limits.largest_buffer ? fitting : too_many) = tiling.batch;
+    (memory.total() <= room && memory.largest() <= limits.largest_buffer ? fitting : too_many) = tiling.batch;
   }
   return divide_up(tiles, divide_up(tiles, fitting));
 }
@@ -172,10 +162,10 @@ Tiling plan_tiles(std::span<const Rect> regions, Size scene, const Rect& pattern
       Tiling tiling = tiling_from(across, down, scene);
       const Workload& load = tiling.split ? split : whole;
       const TileMemory memory = tile_memory(tiling, load, limits);
-      if (total(memory) > limits.most_memory || largest(memory) > limits.largest_buffer) continue;
+      if (memory.total() > limits.most_memory || memory.largest() > limits.largest_buffer) continue;
       tiling.cost =
-          job_cost(tiling, across, down, static_cast<double>(regions.size()), total(memory), load, limits);
-      auto& best = total(memory) <= limits.memory ? modest : generous;
+          job_cost(tiling, across, down, static_cast<double>(regions.size()), memory.total(), load, limits);
+      auto& best = memory.total() <= limits.memory ? modest : generous;
       if (!best || tiling.cost < best->cost) best = tiling;
     }
   }

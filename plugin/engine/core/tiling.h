@@ -31,6 +31,13 @@ struct TilingLimits {
 struct TileMemory {
   std::size_t planes = 0, scene_spectra = 0, product_spectra = 0, products = 0, scene_tables = 0;
   std::size_t pattern_spectra = 0, pattern_tables = 0;
+
+  [[nodiscard]] std::size_t total() const {
+    return planes + scene_spectra + product_spectra + products + scene_tables + pattern_spectra + pattern_tables;
+  }
+  [[nodiscard]] std::size_t largest() const {
+    return std::max({planes, scene_spectra, product_spectra, products, scene_tables, pattern_spectra, pattern_tables});
+  }
 };
 
 // Overlap-save tiles: each transform yields `step` placements of one `piece` of the pattern.

@@ -4,10 +4,12 @@
 #include <string_view>
 
 #include "common/parameters.h"
+#include "common/wording.h"
 
 namespace correlate::gimp {
 
-constexpr const char* menu_path = "<Image>/Filters/Correlate";
+constexpr const char* parent_menu = "<Image>/Filters";
+constexpr const char* own_menu = N_("Correlate");
 constexpr const char* authors = "The gimp-correlate authors";
 constexpr const char* year = "2026";
 

@@ -46,6 +46,7 @@ void define(std::vector<GimpParamDef>& definitions, const std::vector<Parameter>
 
 void query() {
   if (const auto folder = bind_translations(gimp_get_progname())) gimp_plugin_domain_register(GETTEXT_PACKAGE, folder->c_str());
+  gimp_plugin_menu_branch_register(parent_menu, own_menu);
   for (const Procedure& procedure : procedures()) {
     const bool filter = procedure.menu_label != nullptr;
     std::vector<GimpParamDef> arguments{{GIMP_PDB_INT32, lasting("run-mode"), lasting(_("The run mode"))}}, results;
@@ -58,7 +59,7 @@ void query() {
     gimp_install_procedure(procedure.name, procedure.summary, procedure.help, authors, authors, year, procedure.menu_label,
                            filter ? "*" : nullptr, GIMP_PLUGIN, static_cast<int>(arguments.size()),
                            static_cast<int>(results.size()), arguments.data(), results.data());
-    if (filter) gimp_plugin_menu_register(procedure.name, menu_path);
+    if (filter) gimp_plugin_menu_register(procedure.name, format("%s/%s", parent_menu, own_menu).c_str());
   }
 }
 

@@ -10,7 +10,9 @@ namespace {
 GimpImage* image_of(int id) { return gimp_image_get_by_id(id); }
 int id_of(gpointer item) { return item != nullptr ? gimp_item_get_id(GIMP_ITEM(item)) : none; }
 
-bool has_visible_filters(GimpDrawable* drawable) {
+bool may_have_filters(GimpDrawable* drawable) {
+  // GIMP cannot list the filters of a layer that a selection floats over.
+  if (gimp_image_floating_sel_attached_to(gimp_item_get_image(GIMP_ITEM(drawable))) == drawable) return true;
   g_autofree GimpDrawableFilter** filters = gimp_drawable_get_filters(drawable);
   for (GimpDrawableFilter** filter = filters; filter != nullptr && *filter != nullptr; ++filter)
     if (gimp_drawable_filter_get_visible(*filter)) return true;
@@ -46,7 +48,7 @@ std::optional<Drawable> describe_drawable(int drawable) {
   if (!GIMP_IS_LAYER(own)) return found;
   GimpLayerMask* mask = gimp_layer_get_mask(GIMP_LAYER(own));
   if (mask != nullptr && gimp_layer_get_apply_mask(GIMP_LAYER(own))) found.mask = id_of(mask);
-  found.filtered = has_visible_filters(own);
+  found.filtered = may_have_filters(own);
   return found;
 }
 
@@ -109,7 +111,19 @@ void show_image(int image) { gimp_display_new(image_of(image)); }
 int copy_into(int image, int drawable) {
   GimpLayer* copy = gimp_layer_new_from_drawable(gimp_drawable_get_by_id(drawable), image_of(image));
   require(copy != nullptr && gimp_image_insert_layer(image_of(image), copy, nullptr, 0));
-  if (has_visible_filters(GIMP_DRAWABLE(copy))) gimp_drawable_merge_filters(GIMP_DRAWABLE(copy));
+  if (!may_have_filters(GIMP_DRAWABLE(copy))) return id_of(copy);
+  if (GIMP_IS_GROUP_LAYER(copy)) {
+    // A group's filters are merged only by flattening it, which would also apply its looks as a layer.
+    gimp_item_set_visible(GIMP_ITEM(copy), TRUE);
+    gimp_layer_set_opacity(copy, 100);
+    gimp_layer_set_mode(copy, GIMP_LAYER_MODE_NORMAL);
+    if (gimp_layer_get_mask(copy) != nullptr) gimp_layer_set_apply_mask(copy, FALSE);
+    copy = gimp_image_merge_visible_layers(image_of(image), GIMP_EXPAND_AS_NECESSARY);
+    require(copy != nullptr);
+  } else {
+    gimp_item_set_lock_content(GIMP_ITEM(copy), FALSE);
+    gimp_drawable_merge_filters(GIMP_DRAWABLE(copy));
+  }
   return id_of(copy);
 }
 

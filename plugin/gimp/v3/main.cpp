@@ -96,7 +96,7 @@ GimpProcedure* create_procedure(GimpPlugIn* plug_in, const char* name) {
     gimp_procedure_set_image_types(registered, "*");
     gimp_procedure_set_sensitivity_mask(registered, GIMP_PROCEDURE_SENSITIVE_DRAWABLE | GIMP_PROCEDURE_SENSITIVE_DRAWABLES);
     gimp_procedure_set_menu_label(registered, _(procedure.menu_label));
-    gimp_procedure_add_menu_path(registered, menu_path);
+    gimp_procedure_add_menu_path(registered, format("%s/%s", parent_menu, _(own_menu)).c_str());
   } else {
     registered = gimp_procedure_new(plug_in, name, GIMP_PDB_PROC_TYPE_PLUGIN, run_query, nullptr, nullptr);
     gimp_procedure_add_enum_argument(registered, "run-mode", _("Run mode"), _("The run mode"), GIMP_TYPE_RUN_MODE,

@@ -1,0 +1,107 @@
+// The parts that need no device.
+#include <cmath>
+
+#include "core/fft_lengths.h"
+#include "core/host_memory.h"
+#include "core/parallel.h"
+#include "core/tiling.h"
+#include "opencl/devices.h"
+#include "support/harness.h"
+#include "support/picture.h"
+
+namespace testing {
+namespace {
+
+using namespace correlate;
+
+void extents_hold_the_documented_placements() {
+  const Size scene{10, 8}, pattern{4, 3};
+  CHECK((map_placements(Extent::same, scene, pattern) == Rect{-2, -1, 10, 8}));
+  CHECK((map_placements(Extent::valid, scene, pattern) == Rect{0, 0, 7, 6}));
+  CHECK((map_placements(Extent::full, scene, pattern) == Rect{-3, -2, 13, 10}));
+  CHECK((map_placements(Extent::corner, scene, pattern) == Rect{0, 0, 10, 8}));
+  CHECK(map_placements(Extent::valid, {4, 30}, {5, 3}).empty());
+}
+
+void every_half_survives_a_round_trip() {
+  for (unsigned bits = 0; bits < 0x10000; ++bits) {
+    const auto value = static_cast<double>(std::bit_cast<Half>(static_cast<std::uint16_t>(bits)));
+    CHECK(std::isnan(value) ? (bits & 0x7fffU) > 0x7c00 : std::bit_cast<std::uint16_t>(Half(value)) == bits, bits);
+  }
+  CHECK(static_cast<double>(Half(1.0 / 3)) == 0.333251953125 && static_cast<double>(Half(65519.0)) == 65504);
+}
+
+void every_length_fits_the_kernels() {
+  for (const int length : fft_lengths()) {
+    int product = 1;
+    for (const int radix : fft_radices(length)) product *= radix;
+    CHECK(product == length && fft_radices(length).back() == 8 && fft_radices(length).size() <= 8, length);
+  }
+}
+
+void plans_stay_within_memory_and_split_only_when_they_must() {
+  const Workload whole{1, 1, 2, 1, 1, 2, 1, 1}, split{3, 3, 0, 3, 3, 0, 5, 5};
+  Random random(1);
+  for (int round = 0; round < 200; ++round) {
+    const Size scene{between(random, 1, 30000), between(random, 1, 20000)};
+    const Rect pattern{0, 0, between(random, 1, round % 2 == 0 ? 300 : 9000), between(random, 1, round % 2 == 0 ? 300 : 9000)};
+    const Rect placements = map_placements(Extent::full, scene, pattern.size());
+    const TilingLimits limits{round % 3 == 0, 2, 4096, 4, 256 * mebibyte, 256 * mebibyte, 128 * mebibyte, {}};
+    const Tiling tiling = plan_tiles({&placements, 1}, scene, pattern, whole, split, limits);
+    const TileMemory memory = tile_memory(tiling, tiling.split ? split : whole, limits);
+    CHECK(memory.total() <= limits.memory && memory.largest() <= limits.largest_buffer, round);
+    CHECK(!tiling.split || round % 2 == 1, round);
+  }
+}
+
+void an_exception_leaves_a_parallel_loop() {
+  const auto failing = [] { parallel_for(100, [](int index) { index == 57 ? throw Error(Fault::cancelled) : void(); }); };
+  CHECK(error_of(failing).fault() == Fault::cancelled);
+  std::vector<int> done(100);
+  parallel_for(100, [&](int index) { ++done[index]; });
+  CHECK(std::ranges::count(done, 1) == 100);
+}
+
+std::vector<opencl::Device> workstation() {
+  using Kind = opencl::DeviceKind;
+  std::vector<opencl::Device> devices;
+  for (const auto& [name, kind] : {std::pair("PoCL: Ryzen", Kind::cpu), {"Intel: Iris", Kind::integrated_gpu},
+                                   {"NVIDIA: RTX", Kind::discrete_gpu}, {"NVIDIA: RTX", Kind::discrete_gpu},
+                                   {"Old: Fire", Kind::discrete_gpu}}) {
+    devices.emplace_back().name = name;
+    devices.back().kind = kind;
+  }
+  devices.back().obstacle = opencl::Obstacle::too_old;
+  make_names_distinct(devices);
+  return devices;
+}
+
+std::string choice_for(const char* request) {
+  std::string names;
+  for (const opencl::Device& device : choose_devices(workstation(), request)) names += device.name + ";";
+  return names;
+}
+
+void devices_are_chosen_by_kind_or_name() {
+  CHECK(choice_for("auto") == "NVIDIA: RTX;NVIDIA: RTX #2;Intel: Iris;PoCL: Ryzen;Old: Fire;");
+  CHECK(choice_for(" GPU") == "NVIDIA: RTX;NVIDIA: RTX #2;Intel: Iris;Old: Fire;");
+  CHECK(choice_for("cpu") == "PoCL: Ryzen;");
+  CHECK(choice_for("nvidia:  rtx") == "NVIDIA: RTX;");
+  CHECK(choice_for("#2") == "NVIDIA: RTX #2;");
+  CHECK(choice_for("IRIS") == "Intel: Iris;");
+}
+
+void a_bad_device_name_lists_the_devices() {
+  const Error several = error_of([] { choice_for("rtx"); }), none = error_of([] { choice_for("abacus"); });
+  CHECK(several.fault() == Fault::ambiguous_device && several.devices().size() == 5);
+  CHECK(none.fault() == Fault::unknown_device && none.devices().size() == 5);
+  CHECK(error_of([] { opencl::choose_devices({}, "auto"); }).fault() == Fault::no_runtime);
+}
+
+}  // namespace
+}  // namespace testing
+
+int main() {
+  using namespace testing;
+  return run_group("core", {TEST(extents_hold_the_documented_placements), TEST(every_half_survives_a_round_trip), TEST(every_length_fits_the_kernels), TEST(plans_stay_within_memory_and_split_only_when_they_must), TEST(an_exception_leaves_a_parallel_loop), TEST(devices_are_chosen_by_kind_or_name), TEST(a_bad_device_name_lists_the_devices)});
+}

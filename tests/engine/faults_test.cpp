@@ -1,0 +1,204 @@
+// Failures injected between the engine and a real runtime.
+#include "support/faults.h"
+
+#include <fstream>
+#include <set>
+#include <thread>
+
+#include "correlate/engine.h"
+#include "support/harness.h"
+#include "support/trial.h"
+
+namespace testing {
+namespace {
+
+using namespace correlate;
+
+// A job that can be run on any engine, with its right answer.
+struct Task {
+  explicit Task(int side = 40) : scene(noise(side, side, 1)), pattern(scene.crop({7, 9, 12, 12})) {}
+
+  void run_on(Engine& engine) const {
+    const Comparison comparison(scene.prepared(), pattern.prepared(), Measure::normalized, Channels::luminance, 0.5);
+    Outcome outcome{ScoreMap(map_placements(Extent::valid, {scene.width, scene.height}, {12, 12})), {}, {}};
+    engine.run(Method::automatic, {}, [&](Correlator& correlator) {
+      correlator.fill(comparison, Method::automatic, outcome.map.placements(), outcome.map, {});
+    });
+    outcome.best = best_match(comparison, outcome.map);
+    check_accuracy(scene, pattern, {}, outcome, 1e5);
+    check_exact_match(outcome, 7, 9);
+  }
+
+  Picture scene, pattern;
+};
+
+std::vector<opencl::Device> copies_of_the_device(int count) {
+  faults().reset();
+  std::vector<opencl::Device> devices(count, test_device());
+  make_names_distinct(devices);
+  faults().reset();
+  return devices;
+}
+
+// Builds from source are slow, so the cache is refilled whenever a test makes the engine drop it.
+class WarmCache {
+ public:
+  WarmCache() {
+    for (const opencl::Device& device : copies_of_the_device(2)) Engine({device}, original_.path).warm_up(Method::automatic, {});
+  }
+  const std::string& refilled() {
+    std::filesystem::copy(original_.path, copy_.path, std::filesystem::copy_options::overwrite_existing);
+    return copy_.path;
+  }
+
+ private:
+  ScratchFolder original_, copy_;
+};
+
+// CORRELATE_TEST_STRIDE skips calls, for a quick run; but the first of each kind always fails once.
+void every_call_can_fail() {
+  const int stride = std::stoi(setting("CORRELATE_TEST_STRIDE", "1"));
+  const Task task(300);
+  WarmCache cache;
+  const auto devices = copies_of_the_device(2);
+  {
+    Engine engine(devices, cache.refilled());
+    task.run_on(engine);
+  }
+  const std::vector<std::string> calls = faults().calls;
+  std::set<std::string> kinds;
+  int moves = 0;
+  for (int call = 0; call < std::ssize(calls); ++call) {
+    if (!kinds.insert(calls[call]).second && call % stride != 0) continue;
+    faults().reset();
+    faults().failing = call;
+    faults().code = call % 3 == 0 ? CL_OUT_OF_RESOURCES : CL_INVALID_OPERATION;
+    faults().lost = call % 2 == 0;
+    {
+      Engine engine(devices, cache.refilled());
+      task.run_on(engine);
+      CHECK(engine.device_name() == devices[engine.passed_over().size()].name, calls[call]);
+      moves += static_cast<int>(engine.passed_over().size());
+    }
+    CHECK(faults().live_objects == 0, faults().live_objects, " objects are left after ", calls[call], " failed");
+  }
+  CHECK(moves > 0 && kinds.size() > 12);
+}
+
+void a_named_device_that_fails_is_an_error() {
+  const auto devices = copies_of_the_device(1);
+  Engine engine(devices, test_cache_folder());
+  engine.warm_up(Method::automatic, {});
+  faults().failing = static_cast<int>(faults().calls.size()) + 20;
+  faults().lost = true;
+  const Error error = error_of([&] { Task().run_on(engine); });
+  CHECK(error.fault() == Fault::device_failed && error.devices().at(0) == devices[0].name);
+}
+
+void a_failed_build_from_source_moves_on() {
+  const auto devices = copies_of_the_device(2);
+  faults().failing_kind = "clBuildProgram";
+  faults().code = CL_BUILD_PROGRAM_FAILURE;
+  Engine engine(devices, "");
+  Task().run_on(engine);
+  CHECK(engine.passed_over().size() == 1 && engine.passed_over()[0].fault() == Fault::device_failed);
+}
+
+void a_wrong_answer_is_caught() {
+  const auto devices = copies_of_the_device(2);
+  faults().miscomputing_contexts = 1;
+  Engine engine(devices, "");
+  Task().run_on(engine);
+  CHECK(engine.passed_over().size() == 1 && engine.passed_over()[0].fault() == Fault::wrong_answer);
+  faults().miscomputing_contexts = 1;
+  CHECK(error_of([&] { Engine({devices[0]}, "").warm_up(Method::automatic, {}); }).fault() == Fault::wrong_answer);
+}
+
+void short_memory_means_smaller_tiles() {
+  auto devices = copies_of_the_device(1);
+  devices[0].zero_copy = false;
+  faults().largest_buffer = 9 * mebibyte;
+  Engine engine(devices, test_cache_folder());
+  Task(2000).run_on(engine);
+  CHECK(faults().failures > 0);
+  faults().largest_buffer = 100;
+  CHECK(error_of([&] { Engine(devices, test_cache_folder()).warm_up(Method::automatic, {}); }).fault() == Fault::device_out_of_memory);
+}
+
+void listing_survives_any_failure_and_an_empty_platform() {
+  faults().reset();
+  const std::size_t all = opencl::list_devices().size(), calls = faults().calls.size();
+  for (std::size_t call = 0; call < calls; ++call) {
+    faults().reset();
+    faults().failing = static_cast<int>(call);
+    CHECK(opencl::list_devices().size() <= all && faults().failures == 1);
+  }
+  faults().reset();
+  faults().empty_platform = true;
+  CHECK(opencl::list_devices().size() == all);
+}
+
+void work_items_in_one_dimension_are_enough() {
+  faults().reset();
+  faults().flat_work_items = true;
+  Engine engine({test_device()}, test_cache_folder());
+  Task().run_on(engine);
+}
+
+int source_builds_with(const std::string& cache) {
+  Engine engine(copies_of_the_device(1), cache);
+  Task().run_on(engine);
+  return static_cast<int>(std::ranges::count(faults().calls, "clCreateProgramWithSource"));
+}
+
+void a_bad_cache_costs_only_time() {
+  const ScratchFolder cache;
+  CHECK(source_builds_with(cache.path) == 1);
+  CHECK(source_builds_with(cache.path) == 0);
+  const std::filesystem::path file = *std::filesystem::directory_iterator(cache.path);
+  std::filesystem::resize_file(file, std::filesystem::file_size(file) / 2);
+  CHECK(source_builds_with(cache.path) == 1);
+  std::fstream(file, std::ios::in | std::ios::out).seekp(300) << "damage";
+  CHECK(source_builds_with(cache.path) == 1);
+  CHECK(source_builds_with(cache.path) == 0);
+  CHECK(source_builds_with(file / "cannot be a folder") == 1);
+
+  // A binary that loads, but computes nonsense, is built again for the same device.
+  Engine engine(copies_of_the_device(1), cache.path);
+  faults().miscomputing_contexts = 1;
+  Task().run_on(engine);
+  CHECK(std::ranges::count(faults().calls, "clCreateProgramWithSource") == 1);
+
+  auto updated = copies_of_the_device(1);
+  updated[0].driver += " (newer)";
+  Engine(updated, cache.path).warm_up(Method::automatic, {});
+  CHECK(std::ranges::count(faults().calls, "clCreateProgramWithSource") == 1);
+}
+
+void a_cache_can_be_written_and_read_at_once() {
+  const ScratchFolder folder;
+  const opencl::ProgramCache cache(folder.path);
+  std::atomic<int> torn = 0, read = 0;
+  {
+    std::vector<std::jthread> users;
+    for (unsigned char user = 1; user <= 4; ++user)
+      users.emplace_back([&, user] {
+        for (int round = 0; round < 50; ++round) {
+          cache.store("key", std::vector<unsigned char>(100'000, user));
+          const auto binary = cache.load("key");
+          read += binary ? 1 : 0;
+          torn += binary && std::ranges::count(*binary, binary->front()) != 100'000 ? 1 : 0;
+        }
+      });
+  }
+  CHECK(torn == 0 && read > 0 && !cache.load("another key"));
+  CHECK(std::distance(std::filesystem::directory_iterator(folder.path), {}) == 1);
+}
+
+}  // namespace
+}  // namespace testing
+
+int main() {
+  using namespace testing;
+  return run_group("faults", {TEST(every_call_can_fail), TEST(a_named_device_that_fails_is_an_error), TEST(a_failed_build_from_source_moves_on), TEST(a_wrong_answer_is_caught), TEST(short_memory_means_smaller_tiles), TEST(listing_survives_any_failure_and_an_empty_platform), TEST(work_items_in_one_dimension_are_enough), TEST(a_bad_cache_costs_only_time), TEST(a_cache_can_be_written_and_read_at_once)});
+}

@@ -1,0 +1,206 @@
+"""Drives a real GIMP, 2.10 or 3, through its Script-Fu server."""
+
+import itertools
+import json
+import os
+import re
+import shutil
+import signal
+import socket
+import struct
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+import xcf
+
+VERSION = os.environ.get("CORRELATE_GIMP", "3" if shutil.which("gimp-console-3.0") else "2.10")
+V3 = VERSION == "3"
+SUFFIX = "3.0" if V3 else "2.10"
+MAP_DEFAULTS = {
+    "pattern": -1,
+    "measure": "normalized",
+    "extent": "same",
+    "channels": "luminance",
+    "min_overlap": 0.5,
+    "output": "heat",
+    "method": "auto",
+    "device": "auto",
+}
+# Writes any value as JSON, since Script-Fu's own printing differs between the versions.
+PRELUDE = r"""
+(define (json value port)
+  (cond ((vector? value) (json (vector->list value) port))
+        ((list? value)
+         (display "[" port)
+         (let loop ((rest value))
+           (when (pair? rest)
+             (json (car rest) port)
+             (if (pair? (cdr rest)) (display "," port))
+             (loop (cdr rest))))
+         (display "]" port))
+        ((boolean? value) (display (if value 1 0) port))
+        ((or (number? value) (string? value)) (write value port))
+        (else (display "null" port))))
+"""
+
+
+class GimpError(Exception):
+    pass
+
+
+def scheme(value):
+    if isinstance(value, (str, Path)):
+        return json.dumps(str(value), ensure_ascii=False)
+    if isinstance(value, tuple):
+        return "(vector " + " ".join(map(scheme, value)) + ")"
+    if isinstance(value, list):
+        return "(list " + " ".join(map(scheme, value)) + ")"
+    return str(int(value)) if isinstance(value, bool) else str(value)
+
+
+def wait_until(condition, what, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.05)
+    return result
+
+
+@dataclass
+class MapResult:
+    layer: int
+    x: float
+    y: float
+    score: float
+    device: str
+
+    @property
+    def match(self):
+        return self.x, self.y, self.score
+
+
+class Gimp:
+    def __init__(self, folder, environment=None, windows=False):
+        self.folder, self.numbers = Path(folder), itertools.count()
+        profile = self.folder / "profile"
+        shutil.copytree(Path(os.environ["CORRELATE_PLUGIN_DIR"]) / "correlate", profile / "plug-ins/correlate")
+        (profile / "gimprc").write_text(
+            '(config-version "3.0.99")\n(show-welcome-dialog no)\n(check-updates no)\n' if V3 else ""
+        )
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            self.port = probe.getsockname()[1]
+        serve = f'(plug-in-script-fu-server RUN-NONINTERACTIVE "127.0.0.1" {self.port} {scheme(self.folder / "server.log")})'
+        command = [f"gimp-{SUFFIX}", "-n", "-s", "-c"] if windows else [f"gimp-console-{SUFFIX}", "-i"]
+        command += ["-d", *(["--batch-interpreter=plug-in-script-fu-eval"] if V3 else []), "-b", serve]
+        own = {"GIMP2_DIRECTORY": str(profile), "GIMP3_DIRECTORY": str(profile), "LC_ALL": "C.UTF-8"}
+        self.log = self.folder / "gimp.log"
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen(
+                command, env=os.environ | own | (environment or {}), stdout=log, stderr=log, start_new_session=True
+            )
+        self.connection = wait_until(self.connect, "GIMP to start")
+        self.send(PRELUDE)
+
+    def connect(self):
+        assert self.process.poll() is None, self.log.read_text()
+        try:
+            return socket.create_connection(("127.0.0.1", self.port))
+        except ConnectionRefusedError:
+            return None
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+        self.connection.close()
+
+    def send(self, script):
+        text = script.encode()
+        self.connection.sendall(b"G" + struct.pack(">H", len(text)) + text)
+        _, failed, length = struct.unpack(">cBH", self.connection.recv(4, socket.MSG_WAITALL))
+        reply = self.connection.recv(length, socket.MSG_WAITALL).decode() if length else ""
+        if failed:
+            raise GimpError(reply)
+
+    def evaluate(self, expression):
+        answer = self.folder / "answer.json"
+        self.send(f"(let ((value {expression})) (call-with-output-file {scheme(answer)} (lambda (p) (json value p))))")
+        return json.loads(answer.read_text())
+
+    def call(self, name, *arguments):
+        """Calls a procedure. One result is returned as it is, several as a list."""
+        results = self.evaluate(f"({name} {' '.join(map(scheme, arguments))})")
+        return results[0] if isinstance(results, list) and len(results) == 1 else results
+
+    def scratch(self, suffix):
+        return self.folder / f"{next(self.numbers)}{suffix}"
+
+    def load(self, path):
+        image = self.call("gimp-file-load", 1, path, *([] if V3 else [path]))
+        return image, self.layers(image)[0]
+
+    def open(self, *layers, **options):
+        """A new image of arrays or xcf.Layers, the lowest first. Returns it and its layers in that order."""
+        path = self.scratch(".xcf")
+        xcf.write(path, [layer if isinstance(layer, xcf.Layer) else xcf.Layer(layer) for layer in layers], **options)
+        image, _ = self.load(path)
+        return image, *reversed(self.layers(image))
+
+    def layers(self, image):
+        found = self.call("gimp-image-get-layers", image)
+        return found if V3 else found[1]
+
+    def images(self):
+        return self.call("gimp-get-images") if V3 else self.call("gimp-image-list")[1]
+
+    def offsets(self, layer):
+        return tuple(self.call("gimp-drawable-get-offsets" if V3 else "gimp-drawable-offsets", layer))
+
+    def saved_layers(self, image):
+        """The image's layers by name, with their stored numbers."""
+        path = self.scratch(".xcf")
+        self.call("gimp-xcf-save", 1, image, *([path] if V3 else [self.layers(image)[0], path, path]))
+        return xcf.read(path)
+
+    def pixels(self, layer):
+        layers = self.saved_layers(self.call("gimp-item-get-image", layer))
+        return np.squeeze(layers[self.call("gimp-item-get-name", layer)])
+
+    def map(self, image, scene, pattern=-1, **options):
+        """GIMP 3 gets only the given arguments, by name; 2.10 gets all of them, in order."""
+        options["pattern"] = pattern
+        if V3:
+            named = {"image": image, "drawables": scene if isinstance(scene, tuple) else (scene,), **options}
+            words = " ".join(f"#:{name.replace('_', '-')} {scheme(value)}" for name, value in named.items())
+            return MapResult(*self.evaluate(f"(plug-in-correlate-map {words})"))
+        return MapResult(*self.call("plug-in-correlate-map", 1, image, scene, *(MAP_DEFAULTS | options).values()))
+
+    def devices(self):
+        results = self.call("plug-in-correlate-devices", *([] if V3 else [1]))
+        return results if V3 else results[1::2]
+
+    def complaints(self):
+        """The warnings that GIMP has printed since this was last asked."""
+        lines = self.log.read_text().splitlines()
+        self.log.write_text("")
+        # GIMP closes the pipe while any plug-in, its own too, may still be saying goodbye.
+        lines = [line for line in lines if "gimp_flush(): error: Broken pipe" not in line]
+        return [line for line in lines if re.search("CRITICAL|WARNING|Warning|inconsistent|crashed", line)]
+
+    def plug_in_processes(self):
+        program = (self.folder / "profile/plug-ins/correlate/correlate").resolve()
+        return [int(link.parts[2]) for link in Path("/proc").glob("[0-9]*/exe") if target_of(link) == program]
+
+
+def target_of(link):
+    try:
+        return link.readlink()
+    except OSError:
+        return None

@@ -1,0 +1,57 @@
+"""Pictures for the tests, and the documented formulas in float64."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+import skimage
+from scipy.signal import correlate
+
+
+def photograph(name):
+    """One of those that scikit-image ships, as 8-bit grey or RGB."""
+    pixels = cv2.imread(str(Path(skimage.__file__).parent / "data" / name), cv2.IMREAD_UNCHANGED)
+    return pixels if pixels.ndim == 2 else pixels[..., 2::-1].copy()
+
+
+def values(pixels):
+    return pixels.astype(float) / (np.iinfo(pixels.dtype).max if pixels.dtype.kind == "u" else 1)
+
+
+def stored(numbers, sample_type):
+    if np.dtype(sample_type).kind == "u":
+        numbers = np.round(numbers * np.iinfo(sample_type).max)
+    return numbers.astype(sample_type)
+
+
+def luminance(pixels):
+    return values(pixels) @ [0.2126, 0.7152, 0.0722]
+
+
+def disc(height, width, feather=0.01):
+    y, x = np.mgrid[:height, :width]
+    return np.clip((min(height, width) / 2 - np.hypot(x - width // 2, y - height // 2)) / feather, 0, 1)
+
+
+def full_map(scene, pattern, measure="normalized", scene_weights=None, pattern_weights=None):
+    """The scores of grey layers at every placement, and each placement's overlap."""
+    s = np.ones(scene.shape) if scene_weights is None else scene_weights
+    p = np.ones(pattern.shape) if pattern_weights is None else pattern_weights
+
+    def total(scene_power, pattern_power):
+        return correlate(s * scene**scene_power, p * pattern**pattern_power, method="fft")
+
+    overlap = np.round(correlate((s > 0) * 1.0, (p > 0) * 1.0, method="fft")) / min((s > 0).sum(), (p > 0).sum())
+    with np.errstate(all="ignore"):
+        if measure == "raw":
+            return total(1, 1), overlap
+        weight = total(0, 0)
+        if measure == "difference":
+            return 1 - np.sqrt(np.abs(total(2, 0) - 2 * total(1, 1) + total(0, 2)) / weight), overlap
+        spreads = (total(2, 0) - total(1, 0) ** 2 / weight) * (total(0, 2) - total(0, 1) ** 2 / weight)
+        return (total(1, 1) - total(1, 0) * total(0, 1) / weight) / np.sqrt(spreads), overlap
+
+
+def scored(scores_and_overlap, min_overlap=0.5):
+    scores, overlap = scores_and_overlap
+    return np.where(overlap >= min_overlap, scores, 0)
