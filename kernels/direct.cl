@@ -20,19 +20,21 @@ INLINE int2 unit_place(int unit, struct Box area) {
   return (int2)(area.x + (unit % across * ITEMS + ITEM) * LANES, unit / across);
 }
 
-// `raw` on opaque layers. A unit is DIRECT_ROWS rows high, so each value read serves many products.
+// `raw` on opaque layers. A unit is DIRECT_ROWS rows high, so each value read serves many products. To fill
+// a GPU, the chunk's rows are dealt out among the planes of sums, which have units of their own.
 kernel void direct_products(DIRECT) {
   // Sixteen vectors of doubles would not fit a CPU's registers.
   enum { ROWS = LANES == 8 ? 4 : DIRECT_ROWS };
   FOR_EACH_UNIT {
-    const int2 place = unit_place(unit, area);
+    const int part = unit % planes.slots;
+    const int2 place = unit_place(unit / planes.slots, area);
     if (place.x >= area.x + area.width) continue;
     for (int y = area.y + place.y * DIRECT_ROWS; y < area.y + (place.y + 1) * DIRECT_ROWS; y += ROWS) {
       wide total[ROWS];
 #pragma unroll
-      for (int r = 0; r < ROWS; ++r) total[r] = LOAD(sums + plane_row(planes, 0, 0, y + r) + place.x);
+      for (int r = 0; r < ROWS; ++r) total[r] = LOAD(sums + plane_row(planes, 0, part, y + r) + place.x);
       for (int c = 0; c < channels; ++c) {
-        for (int j = chunk.y; j < chunk.y + chunk.height; j += DIRECT_ROWS) {
+        for (int j = chunk.y + part * DIRECT_ROWS; j < chunk.y + chunk.height; j += planes.slots * DIRECT_ROWS) {
           global const wide_scalar* p = pattern + plane_row(pattern_planes, 0, c, j) + chunk.x;
           global const wide_scalar* s = scene + plane_row(scene_planes, 0, c, y + j) + place.x + chunk.x;
 #pragma nounroll
@@ -52,7 +54,7 @@ kernel void direct_products(DIRECT) {
         }
       }
 #pragma unroll
-      for (int r = 0; r < ROWS; ++r) STORE(total[r], sums + plane_row(planes, 0, 0, y + r) + place.x);
+      for (int r = 0; r < ROWS; ++r) STORE(total[r], sums + plane_row(planes, 0, part, y + r) + place.x);
     }
   }
 }
@@ -144,7 +146,7 @@ INLINE floats direct_normalized(global const wide_scalar* sums, size_t plane_siz
   return wide_positive(pattern) & wide_positive(scene) & isfinite(score) ? within_one(score) : (floats)(0);
 }
 
-// One unit is ROW_GROUP rows of the tile. With one plane of sums, they came from direct_products.
+// One unit is ROW_GROUP rows of the tile. If `scoring.opaque`, the sums came from direct_products.
 kernel void direct_score(UNITS, struct Scoring scoring, struct Tile tile, global const wide_scalar* sums,
                          struct Planes planes, global float* map, global struct Summary* summaries,
                          local float* shared) {
@@ -156,9 +158,10 @@ kernel void direct_score(UNITS, struct Scoring scoring, struct Tile tile, global
     for (int row = unit * ROW_GROUP; row < min((unit + 1) * ROW_GROUP, box.height); ++row) {
       FOR_EACH_COLUMN(column, box.width) {
         global const wide_scalar* own = sums + plane_row(planes, 0, 0, row) + column;
-        const wide cross = LOAD(planes.slots == 1 ? own : own + SUM_CROSS * plane_size);
+        wide cross = LOAD(scoring.opaque ? own : own + SUM_CROSS * plane_size);
+        for (int part = 1; scoring.opaque && part < planes.slots; ++part) cross = wide_add(cross, LOAD(own + part * plane_size));
         Scores scores = {-1, 0, 0, 0};
-        if (planes.slots > 1)
+        if (!scoring.opaque)
           scores.scored =
               wide_positive(wide_sub(LOAD(own + SUM_COUNT * plane_size), wide_pair(scoring.least_count)));
         if (scoring.measure == MEASURE_RAW) {

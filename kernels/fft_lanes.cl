@@ -56,7 +56,7 @@ INLINE void run_stage(global Complex* data, int length, int span, int radix, int
 }
 
 // The planner ends every axis with radix 8, whose stage needs no twiddles.
-INLINE void transform(global Complex* data, struct Stages stages, global const Twiddle* table, int order) {
+INLINE void run_stages(global Complex* data, struct Stages stages, global const Twiddle* table, int order) {
   int span = order == TWIDDLES_AFTER ? stages.length : 8;
   if (order == TWIDDLES_BEFORE) run_stage(data, stages.length, 8, 8, NO_TWIDDLES, table);
   for (int i = 0; i < stages.count - 1; ++i) {
@@ -67,6 +67,14 @@ INLINE void transform(global Complex* data, struct Stages stages, global const T
     if (order == TWIDDLES_AFTER) span /= radix;
   }
   if (order == TWIDDLES_AFTER) run_stage(data, stages.length, 8, 8, NO_TWIDDLES, table);
+}
+
+BULKY void forward(global Complex* data, struct Stages stages, global const Twiddle* table) {
+  run_stages(data, stages, table, TWIDDLES_AFTER);
+}
+
+BULKY void inverse(global Complex* data, struct Stages stages, global const Twiddle* table) {
+  run_stages(data, stages, table, TWIDDLES_BEFORE);
 }
 
 // Strips are padded so that the rows of neighbouring ones fall into different cache sets.
@@ -84,6 +92,7 @@ kernel void ROWS_FORWARD {
     global const real* rows =
         (global const real*)(in + plane_row(planes, plane / spectra.slots, plane % spectra.slots, y));
     for (int n = 0; n < length; n += 8) {
+#pragma nounroll
       for (int part = 0; part < 2; ++part) {
         global real* to = &line[n].re + part;
         const int x = n + part * length - window.offset_x;
@@ -95,7 +104,7 @@ kernel void ROWS_FORWARD {
       }
       for (int i = n; i < n + 8; ++i) line[i] = turned(line[i], twist(table, stages)[i]);
     }
-    transform(line, stages, table, TWIDDLES_AFTER);
+    forward(line, stages, table);
     for (int n = 0; n < length; n += 8)
       move_complex_block(line + n, out + strip_start(spectra, plane, n / 8) + window.offset_y + y);
   }
@@ -109,9 +118,11 @@ kernel void COLUMNS_FORWARD {
     const int plane = unit / strips;
     const int top = windows[first_window + plane / spectra.slots].offset_y;
     global Complex* line = out + strip_start(spectra, plane, unit % strips);
+#pragma nounroll
     for (int y = 0; y < top; ++y) line[y] = zero;
+#pragma nounroll
     for (int y = top + filled_rows; y < spectra.height; ++y) line[y] = zero;
-    transform(line, stages, table, TWIDDLES_AFTER);
+    forward(line, stages, table);
   }
 }
 
@@ -125,12 +136,14 @@ kernel void COLUMNS_INVERSE {
       global const Complex* a = scene + strip_start(spectra, tile * scene_slots + scene_slot + term, strip);
       global const Complex* b = pattern + strip_start(spectra, pattern_slot + term, strip);
       if (term == 0) {
+#pragma nounroll
         for (int y = 0; y < spectra.height; ++y) line[y] = correlated(a[y], b[y]);
       } else {
+#pragma nounroll
         for (int y = 0; y < spectra.height; ++y) line[y] = plus(line[y], correlated(a[y], b[y]));
       }
     }
-    transform(line, stages, table, TWIDDLES_BEFORE);
+    inverse(line, stages, table);
   }
 }
 
@@ -143,12 +156,13 @@ kernel void ROWS_INVERSE {
     const int tile = product / planes.slots, slot = product % planes.slots;
     for (int n = 0; n < length; n += 8)
       move_complex_block(in + strip_start(spectra, tile * spectra.slots + slot, n / 8) + y, line + n);
-    transform(line, stages, table, TWIDDLES_BEFORE);
+    inverse(line, stages, table);
 
     global real* rows = (global real*)(out + plane_row(planes, tile, slot, y));
     floats peak = 0;
     for (int n = 0; n < min(length, planes.width); n += 8) {
       for (int i = n; i < n + 8; ++i) line[i] = turned(line[i], twist(table, stages)[i]);
+#pragma nounroll
       for (int part = 0; part < 2 && n + part * length < planes.width; ++part) {
         real block[8];
 #pragma unroll

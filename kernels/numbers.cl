@@ -14,6 +14,8 @@
 #define ANY(mask) any(mask)
 #define ITEM 0
 #define ITEMS 1
+// PoCL compiles a kernel's body twice, but a function that is not inlined only once.
+#define BULKY static __attribute__((noinline))
 #else
 #define VECTOR(name) name
 #define LOAD(pointer) (*(pointer))
@@ -22,6 +24,7 @@
 #define ANY(mask) (mask)
 #define ITEM ((int)get_local_id(0))
 #define ITEMS ((int)get_local_size(0))
+#define BULKY INLINE
 #endif
 
 typedef VECTOR(float) floats;

@@ -54,7 +54,7 @@ INLINE void read_run(global const uchar* data, int type, int components, size_t 
   bits[3] = (uint8)(a.s37, b.s37, c.s37, d.s37);
 }
 
-static __attribute__((noinline)) void gather_bits(global const uchar* data, int type, int components,
+BULKY void gather_bits(global const uchar* data, int type, int components,
                                                   size_t row, int x, int width, uint* bits) {
   for (int i = 0; i < 8 * components; ++i)
     bits[i] = sample_bits(data, type, (row + clamp(x + i % 8, 0, width - 1)) * components + i / 8);
@@ -199,70 +199,68 @@ INLINE int load_plain(global const uchar* pixels, struct Source source, struct W
   return begin;
 }
 
-// One unit is ROW_GROUP rows of one window. `slots` has a digit per plane role, NO_SLOT for a role
-// that is not wanted. Without `premultiply`, value planes are not multiplied by the weight.
-kernel void load(UNITS, global const uchar* pixels, global const uchar* mask, global const uchar* selection,
-                 struct Source source, global const float* taps, global const struct Window* windows,
-                 int first_window, global real_scalar* out, struct Planes planes, uint slots,
-                 int premultiply) {
-  const int groups = planes.height / ROW_GROUP;
-  const int tap_count = source.whiten ? WHITENING_SIDE * WHITENING_SIDE : 1;
-  const bool plain = source.opaque && !source.flatten && !source.whiten && source.channels == 1 &&
-                     planes.slots == 1;
-  FOR_EACH_UNIT {
-    const int index = unit / groups;
-    const struct Window window = windows[first_window + index];
-    const int plain_begin = (max(window.weighted.x - window.x, 0) + LANES - 1) & -LANES;
-    const int plain_end = min(window.weighted.x + window.weighted.width - window.x, planes.width) & -LANES;
-
-    for (int row = unit % groups * ROW_GROUP; row < (unit % groups + 1) * ROW_GROUP; ++row) {
-      const int y = window.y + row;
-      int done_end = plain_begin;
-      if (plain && plain_begin < plain_end && y >= window.weighted.y &&
-          y < window.weighted.y + window.weighted.height)
-        done_end = load_plain(pixels, source, window, plain_begin, plain_end, y,
-                              out + plane_row(planes, index, 0, row));
-
-      FOR_EACH_COLUMN(rest, planes.width - (done_end - plain_begin)) {
-        const int column = rest < plain_begin ? rest : rest + (done_end - plain_begin);
-        const int x = window.x + column;
-        ints present = inside(window.counted, x, y);
-        ints weighted = inside(window.weighted, x, y);
-        Pixel own = {{REAL_ZERO, REAL_ZERO, REAL_ZERO}, REAL_ZERO};
-        real value[3] = {REAL_ZERO, REAL_ZERO, REAL_ZERO};
-
-        // Whitening sums differences from the pixel itself, so a flat area gives exactly zero.
-        const int reads = ANY(present) ? tap_count : 0;
-#pragma nounroll
-        for (int tap = 0; tap < reads; ++tap) {
-          const Pixel pixel = read_pixel(pixels, mask, selection, source, window, x - tap % WHITENING_SIDE,
-                                         y - tap / WHITENING_SIDE);
-          const ints seen = real_to_float(pixel.weight) > 0;
-          weighted &= seen;
-          if (tap == 0) {
-            own = pixel;
-            present &= seen;
-          } else {
-            for (int c = 0; c < 3; ++c)
-              value[c] = add(value[c], mul(REAL(taps[tap]), sub(own.value[c], pixel.value[c])));
-          }
-        }
-
-        const real weight = choose(weighted, own.weight, REAL_ZERO);
-        real square = REAL_ZERO;
-        for (int c = 0; c < 3; ++c) {
-          if (c >= source.channels) break;
-          const real plain_value = choose(weighted, source.whiten ? value[c] : own.value[c], REAL_ZERO);
-          const real weighted_value = mul(plain_value, weight);
-          square = add(square, mul(weighted_value, plain_value));
-          STORE(premultiply ? weighted_value : plain_value, out + plane_row(planes, index, c, row) + column);
-        }
+// Stores a pixel in each wanted plane. `slots` has a digit per plane role, NO_SLOT for a role that is not
+// wanted. Without `premultiply`, value planes are not multiplied by the weight.
+INLINE void store_pixel(Pixel pixel, ints present, ints weighted, int channels, global real_scalar* to,
+                        size_t plane_size, uint slots, int premultiply) {
+  const real weight = choose(weighted, pixel.weight, REAL_ZERO);
+  real square = REAL_ZERO;
+  for (int c = 0; c < 3; ++c) {
+    if (c >= channels) break;
+    const real value = choose(weighted, pixel.value[c], REAL_ZERO);
+    square = add(square, mul(mul(value, weight), value));
+    STORE(premultiply ? mul(value, weight) : value, to + c * plane_size);
+  }
 #define STORE_ROLE(role, content) \
-  if (digit(slots, role) != NO_SLOT) STORE(content, out + plane_row(planes, index, digit(slots, role), row) + column)
-        STORE_ROLE(PLANE_SQUARE, square);
-        STORE_ROLE(PLANE_WEIGHT, weight);
-        STORE_ROLE(PLANE_PRESENCE, choose(present, REAL(1), REAL_ZERO));
-      }
+  if (digit(slots, role) != NO_SLOT) STORE(content, to + digit(slots, role) * plane_size)
+  STORE_ROLE(PLANE_SQUARE, square);
+  STORE_ROLE(PLANE_WEIGHT, weight);
+  STORE_ROLE(PLANE_PRESENCE, choose(present, REAL(1), REAL_ZERO));
+}
+
+BULKY void load_row(global const uchar* pixels, global const uchar* mask, global const uchar* selection,
+                    struct Source source, struct Window window, int y, global real_scalar* row,
+                    struct Planes planes, uint slots, int premultiply) {
+  const struct Box box = window.counted;
+  const size_t plane_size = (size_t)planes.height * planes.pitch;
+  const int plain_begin = (max(box.x - window.x, 0) + LANES - 1) & -LANES;
+  const int plain_end = min(box.x + box.width - window.x, planes.width) & -LANES;
+  int skipped = 0;
+  if (source.opaque && !source.flatten && source.channels == 1 &&
+      planes.slots == (digit(slots, PLANE_SQUARE) == NO_SLOT ? 1 : 2) && plain_begin < plain_end && y >= box.y &&
+      y < box.y + box.height) {
+    skipped = load_plain(pixels, source, window, plain_begin, plain_end, y, row) - plain_begin;
+    FOR_EACH_COLUMN(i, planes.slots == 2 ? skipped : 0) {
+      const real value = LOAD(row + plain_begin + i);
+      STORE(mul(value, value), row + plane_size + plain_begin + i);
     }
+  }
+
+  FOR_EACH_COLUMN(rest, planes.width - skipped) {
+    const int column = rest < plain_begin ? rest : rest + skipped;
+    ints present = inside(box, window.x + column, y);
+    Pixel pixel = {{REAL_ZERO, REAL_ZERO, REAL_ZERO}, REAL_ZERO};
+    if (ANY(present)) pixel = read_pixel(pixels, mask, selection, source, window, window.x + column, y);
+    present &= real_to_float(pixel.weight) > 0;
+    store_pixel(pixel, present, present, source.channels, row + column, plane_size, slots, premultiply);
+  }
+}
+
+// One unit is LANES rows of one window. With a `margin`, the planes start that far above and left of it.
+kernel void load(UNITS, global const uchar* pixels, global const uchar* mask, global const uchar* selection,
+                 struct Source source, global const struct Window* windows, int first_window, int margin,
+                 global real_scalar* out, struct Planes planes, uint slots, int premultiply) {
+  FOR_EACH_UNIT {
+    const int index = unit / (planes.height / LANES), top = unit % (planes.height / LANES) * LANES;
+    struct Window window = windows[first_window + index];
+    if (margin > 0) {
+      window.x -= margin;
+      window.y -= margin;
+      window.counted = window.read;
+    }
+#pragma nounroll
+    for (int row = top; row < top + LANES; ++row)
+      load_row(pixels, mask, selection, source, window, window.y + row, out + plane_row(planes, index, 0, row),
+               planes, slots, premultiply);
   }
 }

@@ -11,8 +11,8 @@ namespace correlate::records {
 enum { ROW_GROUP = 8 };
 // Placements that one work-item of the tiled direct sum keeps in registers, top to bottom.
 enum { DIRECT_ROWS = 16 };
-// The whitening filter covers a pixel and this many neighbours to its left and above it.
-enum { WHITENING_REACH = 2, WHITENING_SIDE = WHITENING_REACH + 1 };
+// The whitening filter is a square that ends at the pixel.
+enum { WHITENING_SIDE = 3 };
 enum { SAMPLE_U8, SAMPLE_U16, SAMPLE_U32, SAMPLE_HALF, SAMPLE_FLOAT, SAMPLE_ABSENT };
 enum { MEASURE_NORMALIZED, MEASURE_RAW, MEASURE_DIFFERENCE, MEASURE_PHASE };
 
@@ -52,7 +52,6 @@ struct Source {
   int opaque;        // every pixel is finite and has weight 1
   int flatten;       // alpha and mask blend the value with `background`
   float background;  // in stored units
-  int whiten;
 };
 
 // The part of a layer that one plane holds, and the map from stored numbers to plane values:
@@ -61,9 +60,15 @@ struct Window {
   int x, y;                // the layer pixel at the plane's first element
   int offset_x, offset_y;  // where the plane lies in its transform
   struct Box counted;      // pixels outside it are not present
-  struct Box weighted;     // pixels outside it have no weight
+  struct Box read;         // the pixels that whitening them takes
+  struct Box weighted;     // once whitened, pixels outside it have no weight
   float scale;
   float centre[3];
+};
+
+struct Whitening {
+  float taps[WHITENING_SIDE * WHITENING_SIDE];
+  int reach_x, reach_y;
 };
 
 // `slots` planes per window, each `height` rows of `width` elements, `pitch` apart.
@@ -103,6 +108,7 @@ struct Sum {
 struct Scoring {
   int measure, channels, opaque;
   struct Box scene_counted, scene_weighted, pattern_counted, pattern_weighted;
+  struct Box interior;  // for `normalized`, the placements with the pattern wholly inside
   struct Pair least_count;  // halfway between the last unscored count and the first scored one
   float smaller_count;      // of the two layers' pixels with weight
   float difference_tolerance;

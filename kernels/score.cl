@@ -1,286 +1,237 @@
-// Turns the sums of the FFT method into scores. Every sum comes with a bound on its error, so a
-// placement whose score may miss the promised accuracy is reported as doubtful and computed again.
+// Gathers each placement's sums from products, tables and geometry, and writes its score.
 
-// Below this error a score is kept; above it, it becomes 0.
-#define LARGEST_KEPT_ERROR 0.04f
-
+// Where one tile's sums are.
 typedef struct {
-  wide sum[SUM_TOTAL];
-  floats error[SUM_TOTAL];
-} Sums;
-
-// The error allowed in a normalized score. `spread` is the smaller side's variance over its range squared.
-INLINE floats tolerance(floats spread, ints opaque_inside, ints quarter_overlap) {
-  floats allowed = quarter_overlap & (spread >= 0.004f * 0.004f) ? (floats)(2e-2f) : (floats)(FLT_MAX);
-  allowed = quarter_overlap & (spread >= 0.02f * 0.02f) ? (floats)(1e-3f) : allowed;
-  return opaque_inside & (spread >= 0.001f * 0.001f) ? (floats)(1e-4f) : allowed;
-}
-
-// covariance / sqrt(variance * variance), each given with its error.
-INLINE Scores correlation(floats covariance, floats covariance_error, floats pattern, floats pattern_error,
-                          floats scene, floats scene_error, floats allowed) {
-  const ints varies = (pattern > 4 * pattern_error) & (scene > 4 * scene_error);
-  const floats product = pattern * scene;
-  const floats inverse = 1 / sqrt(LARGER(product, (floats)(FLT_MIN)));
-  const floats score = covariance * inverse;
-  const floats error = inverse * (covariance_error + 0.6f * fabs(score) * inverse *
-                                                         (scene_error * pattern + pattern_error * scene));
-  const ints kept = varies & (product > FLT_MIN) & (error < LARGEST_KEPT_ERROR);
-  Scores scores;
-  scores.score = kept ? within_one(score) : (floats)(0);
-  scores.error = kept ? error : (floats)(0);
-  scores.doubt = (kept ? error : (floats)(1)) > allowed ? (floats)(1) : (floats)(0);
-  return scores;
-}
-
-INLINE Scores normalized(const Sums* sums, int channels, struct Tile tile, ints opaque_inside,
-                         ints quarter_overlap) {
-  const floats weight = narrow(sums->sum[SUM_WEIGHT]), weight_error = sums->error[SUM_WEIGHT];
-  const ints weighed = weight > 4 * weight_error + FLT_MIN;
-  wide covariance = sums->sum[SUM_CROSS];
-  wide pattern = sums->sum[SUM_PATTERN_SQUARE], scene = sums->sum[SUM_SCENE_SQUARE];
-  floats covariance_error = sums->error[SUM_CROSS];
-  floats pattern_error = sums->error[SUM_PATTERN_SQUARE], scene_error = sums->error[SUM_SCENE_SQUARE];
-
-  const wide one = widen((floats)(1));
-  const wide share = channels > 0 ? wide_div(one, wide_choose(weighed, sums->sum[SUM_WEIGHT], one)) : one;
-  for (int c = 0; c < 3; ++c) {
-    if (c >= channels) break;
-    const wide p = sums->sum[SUM_PATTERN_VALUE + c], s = sums->sum[SUM_SCENE_VALUE + c];
-    const wide p_mean = wide_mul(p, share), s_mean = wide_mul(s, share);
-    covariance = wide_sub(covariance, wide_mul(p_mean, s));
-    pattern = wide_sub(pattern, wide_mul(p_mean, p));
-    scene = wide_sub(scene, wide_mul(s_mean, s));
-
-    const floats p_size = fabs(narrow(p_mean)), s_size = fabs(narrow(s_mean));
-    const floats p_error = sums->error[SUM_PATTERN_VALUE + c], s_error = sums->error[SUM_SCENE_VALUE + c];
-    covariance_error += p_size * (s_error + s_size * weight_error) + s_size * p_error;
-    pattern_error += p_size * (2 * p_error + p_size * weight_error);
-    scene_error += s_size * (2 * s_error + s_size * weight_error);
-  }
-
-  const floats p_spread = (narrow(pattern) + pattern_error) * (1 / (tile.pattern_range * tile.pattern_range));
-  const floats s_spread = (narrow(scene) + scene_error) * (1 / (tile.scene_range * tile.scene_range));
-  const floats spread = weighed ? SMALLER(p_spread, s_spread) / weight : (floats)(1);
-  return correlation(narrow(covariance), covariance_error, weighed ? narrow(pattern) : (floats)(0),
-                     pattern_error, narrow(scene), scene_error,
-                     tolerance(spread, opaque_inside, quarter_overlap));
-}
-
-// With P = centre + factor * p on each side, the sum of (P - S)^2 follows from the same sums.
-INLINE Scores difference(const Sums* sums, struct Scoring scoring, struct Tile tile, ints quarter_overlap) {
-  const wide p_factor = wide_pair(tile.pattern_factor), s_factor = wide_pair(tile.scene_factor);
-  const float p_size = tile.pattern_factor.high, s_size = tile.scene_factor.high;
-  const wide cross = wide_mul(s_factor, sums->sum[SUM_CROSS]);
-  wide total = wide_add(
-      wide_mul(p_factor, wide_sub(wide_mul(p_factor, sums->sum[SUM_PATTERN_SQUARE]), wide_add(cross, cross))),
-      wide_mul(s_factor, wide_mul(s_factor, sums->sum[SUM_SCENE_SQUARE])));
-  floats error = p_size * (p_size * sums->error[SUM_PATTERN_SQUARE] + 2 * s_size * sums->error[SUM_CROSS]) +
-                 s_size * s_size * sums->error[SUM_SCENE_SQUARE];
-  for (int c = 0; c < 3; ++c) {
-    if (c >= scoring.channels) break;
-    const wide gap = wide_pair(tile.centre_gap[c]);
-    const wide offset = wide_sub(wide_mul(p_factor, sums->sum[SUM_PATTERN_VALUE + c]),
-                                 wide_mul(s_factor, sums->sum[SUM_SCENE_VALUE + c]));
-    total = wide_add(total,
-                     wide_mul(gap, wide_add(wide_add(offset, offset), wide_mul(gap, sums->sum[SUM_WEIGHT]))));
-    const float gap_size = fabs(tile.centre_gap[c].high);
-    error += gap_size * (2 * (p_size * sums->error[SUM_PATTERN_VALUE + c] +
-                              s_size * sums->error[SUM_SCENE_VALUE + c]) +
-                         gap_size * sums->error[SUM_WEIGHT]);
-  }
-
-  const floats weight = narrow(sums->sum[SUM_WEIGHT]), least_weight = 4 * sums->error[SUM_WEIGHT] + FLT_MIN;
-  const floats share = 1 / (LARGER(weight, least_weight) * scoring.channels);
-  const floats mean = LARGER(narrow(total), (floats)(0)) * share;
-  error = (error + mean * scoring.channels * sums->error[SUM_WEIGHT]) * share;
-  const floats root = sqrt(mean), root_above = sqrt(mean + error);
-  // Bounds the change of the root for an error of either sign.
-  const floats root_error = error / LARGER(0.5f * (root + root_above), (floats)(FLT_MIN));
-
-  Scores scores;
-  scores.error = scaled_finite(SMALLER(root_error, root_above) * tile.gain.high, tile.gain_exponent);
-  const ints unsure = (scores.error > scoring.difference_tolerance) | (weight < least_weight);
-  // Rounding noise must not pass for a match.
-  scores.score = 1 - scaled_finite((unsure ? root_above : root) * tile.gain.high, tile.gain_exponent);
-  scores.doubt = unsure & quarter_overlap ? (floats)(1) : (floats)(0);
-  return scores;
-}
-
-INLINE Scores raw(floats cross, float error, struct Tile tile) {
-  Scores scores;
-  scores.score = scaled_finite(cross * tile.gain.high, tile.gain_exponent);
-  scores.error = scores.doubt = scaled_finite((floats)(error * tile.gain.high), tile.gain_exponent);
-  return scores;
-}
+  struct Scoring scoring;
+  struct Tile tile;
+  global const struct Sum* recipe;
+  global const float* peaks;
+  global const real_scalar* products;
+  global const wide_scalar *scene_tables, *pattern_tables;
+  struct Planes planes, scene_layout, pattern_layout;
+  int2 scene_origin, pattern_origin;  // the pixels at the tables' corners
+} Sources;
 
 // The part of a sum's error that is the same all over a tile.
-INLINE float tile_error(int which, struct Sum sum, struct Scoring scoring, struct Tile tile,
-                        global const float* peaks) {
+INLINE float tile_error(const Sources* in, int which) {
+  const struct Sum sum = in->recipe[which];
   float error = sum.error;
-  if (which == SUM_CROSS || which == SUM_SCENE_SQUARE || which >= SUM_SCENE_VALUE) error *= tile.bound;
-  if (which == SUM_SCENE_SQUARE) error *= tile.bound;
-  return sum.from == FROM_PRODUCT ? error + scoring.peak_error * peaks[sum.index] : error;
+  if (which == SUM_CROSS || which == SUM_SCENE_SQUARE || which >= SUM_SCENE_VALUE) error *= in->tile.bound;
+  if (which == SUM_SCENE_SQUARE) error *= in->tile.bound;
+  return sum.from == FROM_PRODUCT ? error + in->scoring.peak_error * in->peaks[sum.index] : error;
 }
 
-INLINE struct Box moved(struct Box box, int x, int y) {
-  box.x += x;
-  box.y += y;
+INLINE struct Box moved(struct Box box, int2 by) {
+  box.x += by.x;
+  box.y += by.y;
   return box;
+}
+
+INLINE global float* tile_row(const Sources* in, global float* map, int row) {
+  return map_row(map, in->scoring.map, in->tile.placements.x, in->tile.placements.y + row);
+}
+
+// Any measure at any placements: the columns of `area` outside those from `gap` for `skipped`.
+BULKY void score_generally(const Sources* in, struct Box area, int gap, int skipped, global float* map,
+                           Tally* tally) {
+  const struct Scoring scoring = in->scoring;
+  const int sum_count = scoring.measure == MEASURE_RAW     ? SUM_CROSS + 1
+                        : scoring.measure == MEASURE_PHASE ? SUM_SCENE_SQUARE + 1
+                                                           : SUM_SCENE_VALUE + scoring.channels;
+  if (ITEM * LANES >= area.width - skipped) return;
+  float errors[SUM_TOTAL];
+#pragma nounroll
+  for (int which = 0; which < sum_count; ++which) errors[which] = tile_error(in, which);
+
+  for (int row = area.y; row < area.y + area.height; ++row) {
+    FOR_EACH_COLUMN(rest, area.width - skipped) {
+      const int column = rest < gap ? rest : rest + skipped;
+      const int2 at = (int2)(in->tile.placements.x + column, in->tile.placements.y + row);
+      Sums sums;
+#pragma nounroll
+      for (int which = 0; which < sum_count; ++which) {
+        const struct Sum source = in->recipe[which];
+        const struct Box scene = which == SUM_COUNT ? scoring.scene_counted : scoring.scene_weighted;
+        const struct Box pattern = which == SUM_COUNT ? scoring.pattern_counted : scoring.pattern_weighted;
+        wide sum = WIDE_ZERO;
+        floats error = errors[which];
+        if (source.from == FROM_PRODUCT) {
+          sum = real_to_wide(LOAD(in->products + plane_row(in->planes, 0, source.index, row) + column));
+        } else if (source.from == FROM_AREA) {
+          sum = shared_area(scene, pattern, at.x, at.y);
+        } else if (source.from != FROM_NOWHERE) {
+          sum = source.from == FROM_SCENE_TABLE
+                    ? table_sum(in->scene_tables + plane_row(in->scene_layout, 0, source.index, 0),
+                                in->scene_layout, moved(pattern, at - in->scene_origin), 1)
+                    : table_sum(in->pattern_tables + plane_row(in->pattern_layout, 0, source.index, 0),
+                                in->pattern_layout, moved(scene, -at - in->pattern_origin), -1);
+          error += scoring.rounding * fabs(narrow(sum));
+        }
+        sums.sum[which] = sum;
+        sums.error[which] = error;
+      }
+
+      const floats overlap = narrow(sums.sum[SUM_COUNT]) * (1 / scoring.smaller_count);
+      const ints quarter_overlap = overlap > 0.249f;
+      Scores scores;
+      if (scoring.measure == MEASURE_RAW) {
+        scores = raw(narrow(sums.sum[SUM_CROSS]), errors[SUM_CROSS], in->tile);
+      } else if (scoring.measure == MEASURE_DIFFERENCE) {
+        scores = difference(&sums, scoring, in->tile, quarter_overlap);
+      } else {
+        // Whitened values have no mean to take out, and no promise of four digits.
+        const bool phase = scoring.measure == MEASURE_PHASE;
+        const ints opaque_inside = inside(scoring.interior, at.x, at.y) & (ints)(scoring.opaque ? -1 : 0);
+        scores = normalized(&sums, phase ? 0 : scoring.channels, in->tile, opaque_inside, quarter_overlap);
+        // A few shared pixels agree by chance; this keeps the borders from making peaks.
+        if (phase) scores.score *= sqrt(within_one(4 * LARGER(overlap, (floats)(0))));
+      }
+      const floats margin = narrow(wide_sub(sums.sum[SUM_COUNT], wide_pair(scoring.least_count)));
+      scores.scored = margin > 0;
+      scores.doubt = scores.scored ? scores.doubt : (floats)(0);
+      // A count is a whole number, so an error under a half leaves no doubt.
+      if (errors[SUM_COUNT] > 0.45f)
+        scores.doubt = fabs(margin) < errors[SUM_COUNT] ? (floats)(FLT_MAX) : scores.doubt;
+      write_scores(scores, tile_row(in, map, row) + column, area.width - column, tally);
+    }
+  }
+}
+
+// `raw` on opaque layers, where every placement is scored.
+INLINE void score_products(const Sources* in, struct Box area, global float* map, Tally* tally) {
+  const float error = tile_error(in, SUM_CROSS);
+  for (int row = area.y; row < area.y + area.height; ++row) {
+    FOR_EACH_COLUMN(column, area.width) {
+      Scores scores = raw(real_to_float(LOAD(in->products + plane_row(in->planes, 0, 0, row) + column)), error, in->tile);
+      scores.scored = -1;
+      write_scores(scores, tile_row(in, map, row) + column, area.width - column, tally);
+    }
+  }
+}
+
+// A sum over the whole pattern.
+INLINE wide pattern_total(const Sources* in, int which) {
+  const struct Sum source = in->recipe[which];
+  const struct Box box = in->scoring.pattern_weighted;
+  if (source.from == FROM_AREA) return wide_mul(widen((floats)(box.width)), widen((floats)(box.height)));
+  const struct Planes layout = in->pattern_layout;
+  return (wide)(in->pattern_tables[plane_row(layout, 0, source.index, layout.height - 1) + TABLE_MARGIN + layout.width]);
+}
+
+// A sum of the scene under the whole pattern, from plane `index` of the tables or of the products.
+INLINE wide scene_total(const Sources* in, bool tabled, int index, int column, int row) {
+  if (!tabled) return real_to_wide(LOAD(in->products + plane_row(in->planes, 0, index, row) + column));
+  const int2 at = (int2)(in->tile.placements.x + column, in->tile.placements.y + row) - in->scene_origin;
+  const struct Box box = in->scoring.pattern_weighted;
+  global const wide_scalar* top = in->scene_tables + plane_row(in->scene_layout, 0, index, at.y) + TABLE_MARGIN + at.x;
+  global const wide_scalar* bottom = top + (size_t)box.height * in->scene_layout.pitch;
+  return wide_sub(wide_sub(LOAD(bottom + box.width), LOAD(top + box.width)), wide_sub(LOAD(bottom), LOAD(top)));
+}
+
+// `normalized` with the pattern wholly on opaque pixels, where the pattern's side is the same everywhere.
+// This is most of most jobs. `area` is whole vectors.
+INLINE void score_interior(const Sources* shared_in, int channels, struct Box area, global float* map, Tally* shared_tally) {
+  // Copies, which the compiler knows that stores to the map leave alone.
+  const Sources copy = *shared_in, *in = &copy;
+  Tally tally = *shared_tally;
+  const bool tabled = in->recipe[SUM_SCENE_SQUARE].from == FROM_SCENE_TABLE;
+  const int square_index = in->recipe[SUM_SCENE_SQUARE].index;
+  const wide weight = pattern_total(in, SUM_WEIGHT), share = wide_div(widen((floats)(1)), weight);
+  const floats weight_error = tile_error(in, SUM_WEIGHT) + in->scoring.rounding * narrow(weight);
+
+  wide pattern = pattern_total(in, SUM_PATTERN_SQUARE), p_mean[3];
+  floats pattern_error = tile_error(in, SUM_PATTERN_SQUARE) + in->scoring.rounding * narrow(pattern);
+  floats covariance_error = tile_error(in, SUM_CROSS);
+  const float square_error = tile_error(in, SUM_SCENE_SQUARE);
+  // A scene mean's size is multiplied by these to give the errors that it brings.
+  floats to_covariance_error[3], to_scene_error[3];
+  int value_index[3];
+  for (int c = 0; c < 3; ++c) {
+    if (c >= channels) break;
+    const wide sum = pattern_total(in, SUM_PATTERN_VALUE + c);
+    p_mean[c] = wide_mul(sum, share);
+    pattern = wide_sub(pattern, wide_mul(p_mean[c], sum));
+    const floats p_size = fabs(narrow(p_mean[c])), s_error = tile_error(in, SUM_SCENE_VALUE + c);
+    const floats p_error = tile_error(in, SUM_PATTERN_VALUE + c) + 2 * p_size * weight_error;
+    pattern_error += 2 * p_size * p_error;
+    covariance_error += p_size * s_error;
+    to_covariance_error[c] = p_error;
+    to_scene_error[c] = 2 * s_error + in->tile.bound * weight_error;
+    value_index[c] = in->recipe[SUM_SCENE_VALUE + c].index;
+  }
+  const floats to_spread = narrow(share) / (in->tile.scene_range * in->tile.scene_range);
+  const floats p_spread = (narrow(pattern) + pattern_error) * narrow(share) / (in->tile.pattern_range * in->tile.pattern_range);
+  const ints opaque = in->scoring.opaque ? -1 : 0;
+
+  for (int row = area.y; row < area.y + area.height; ++row) {
+    global float* to = tile_row(in, map, row);
+    FOR_EACH_COLUMN(i, area.width) {
+      const int column = area.x + i;
+      wide covariance = scene_total(in, false, 0, column, row);
+      wide scene = scene_total(in, tabled, square_index, column, row);
+      floats scene_error = square_error, own_error = covariance_error;
+      for (int c = 0; c < 3; ++c) {
+        if (c >= channels) break;
+        const wide sum = scene_total(in, tabled, value_index[c], column, row), mean = wide_mul(sum, share);
+        covariance = wide_sub(covariance, wide_mul(p_mean[c], sum));
+        scene = wide_sub(scene, wide_mul(mean, sum));
+        const floats size = fabs(narrow(mean));
+        scene_error += size * to_scene_error[c];
+        own_error += size * to_covariance_error[c];
+      }
+      const floats spread = (narrow(scene) + scene_error) * to_spread;
+      Scores scores = correlation(narrow(covariance), own_error, narrow(pattern), pattern_error, narrow(scene),
+                                  scene_error, tolerance(SMALLER(spread, p_spread), opaque, -1));
+      scores.scored = -1;
+      write_scores(scores, to + column, LANES, &tally);
+    }
+  }
+  *shared_tally = tally;
+}
+
+BULKY Tally score_rows(const Sources* in, int top, global float* map) {
+  const struct Box box = in->tile.placements, interior = in->scoring.interior;
+  const struct Box rows = {0, top, box.width, min(top + ROW_GROUP, box.height) - top};
+  Tally tally = empty_tally();
+  if (in->scoring.measure == MEASURE_RAW && in->recipe[SUM_COUNT].from == FROM_AREA) {
+    score_products(in, rows, map, &tally);
+    return tally;
+  }
+  struct Box inner = rows;
+  inner.x = (max(interior.x - box.x, 0) + LANES - 1) & -LANES;
+  inner.width = max((min(interior.x + interior.width - box.x, box.width) & -LANES) - inner.x, 0);
+  if (in->recipe[SUM_PATTERN_SQUARE].from != FROM_PATTERN_TABLE || box.y + top < interior.y ||
+      box.y + top + rows.height > interior.y + interior.height)
+    inner.width = 0;
+  if (inner.width > 0 && in->scoring.channels == 1) score_interior(in, 1, inner, map, &tally);
+  if (inner.width > 0 && in->scoring.channels == 3) score_interior(in, 3, inner, map, &tally);
+  score_generally(in, rows, inner.x, inner.width, map, &tally);
+  return tally;
 }
 
 // One unit is ROW_GROUP rows of one tile.
 kernel void score(UNITS, struct Scoring scoring, global const struct Sum* recipe,
                   global const struct Tile* tiles, global const struct Window* windows, int first_tile,
-                  global const real_scalar* products, struct Planes planes, global const float* all_peaks,
+                  global const real_scalar* products, struct Planes planes, global const float* peaks,
                   global const wide_scalar* scene_tables, struct Planes scene_layout,
                   global const wide_scalar* pattern_tables, struct Planes pattern_layout,
                   struct Window pattern_window, global float* map, global struct Summary* summaries,
                   local float* shared) {
   const int groups = planes.height / ROW_GROUP;
-  const struct Box pattern_box = scoring.pattern_weighted, scene_box = scoring.scene_weighted;
-  const int sum_count = scoring.measure == MEASURE_RAW     ? SUM_CROSS + 1
-                        : scoring.measure == MEASURE_PHASE ? SUM_SCENE_SQUARE + 1
-                                                           : SUM_SCENE_VALUE + scoring.channels;
-  // The common cases skip the recipe wherever the pattern lies wholly inside the scene.
-  const bool plain = scoring.opaque && recipe[SUM_CROSS].from == FROM_PRODUCT &&
-                     (scoring.measure == MEASURE_NORMALIZED && scoring.channels == 1 &&
-                      recipe[SUM_SCENE_VALUE].from == FROM_SCENE_TABLE);
-  const bool plain_raw = scoring.measure == MEASURE_RAW && recipe[SUM_COUNT].from == FROM_AREA;
-
   FOR_EACH_UNIT {
-    const int index = unit / groups, top = unit % groups * ROW_GROUP;
-    const struct Tile tile = tiles[first_tile + index];
-    const struct Window window = windows[first_tile + index];
-    const struct Box box = tile.placements;
-    const int bottom = min(top + ROW_GROUP, box.height);
-    float errors[SUM_TOTAL];
-    for (int which = 0; which < sum_count; ++which)
-      errors[which] = tile_error(which, recipe[which], scoring, tile, all_peaks + (first_tile + index) * planes.slots);
-    const float cross_error = errors[SUM_CROSS];
-
-    int plain_begin = 0, plain_end = 0;
-    wide share = WIDE_ZERO, pattern_mean = WIDE_ZERO;
-    floats pattern_variance = 0, pattern_error = 0, pattern_spread = 0, mean_error = 0;
-    if (plain) {
-      plain_begin = (max(-box.x, 0) + LANES - 1) & -LANES;
-      plain_end = min(scene_box.width - pattern_box.width + 1 - box.x, box.width) & -LANES;
-      const size_t corner = (size_t)(pattern_layout.height - 1) * pattern_layout.pitch + TABLE_MARGIN +
-                            pattern_layout.width;
-      const wide sum =
-          (wide)(pattern_tables[plane_row(pattern_layout, 0, recipe[SUM_PATTERN_VALUE].index, 0) + corner]);
-      const wide squares =
-          (wide)(pattern_tables[plane_row(pattern_layout, 0, recipe[SUM_PATTERN_SQUARE].index, 0) + corner]);
-      share = wide_div(widen((floats)(1)), shared_area(pattern_box, pattern_box, 0, 0));
-#if LANES == 8
-      share = share.s0;
-#endif
-      pattern_mean = wide_mul(sum, share);
-      pattern_variance = narrow(wide_sub(squares, wide_mul(pattern_mean, sum)));
-      pattern_error = errors[SUM_PATTERN_SQUARE] + 2 * fabs(narrow(pattern_mean)) * errors[SUM_PATTERN_VALUE];
-      pattern_spread =
-          (pattern_variance + pattern_error) * narrow(share) / (tile.pattern_range * tile.pattern_range);
-      mean_error = fabs(narrow(pattern_mean)) * errors[SUM_SCENE_VALUE] + tile.bound * errors[SUM_PATTERN_VALUE];
-    }
-
-    Tally tally = empty_tally();
-    for (int row = top; row < bottom; ++row) {
-      const int y = box.y + row;
-      global float* to = map_row(map, scoring.map, box.x, y);
-      global const real_scalar* cross = products + plane_row(planes, index, 0, row);
-      const bool rows_inside = y >= 0 && y + pattern_box.height <= scene_box.height;
-      int skipped = 0;
-
-      if (plain && rows_inside && plain_begin < plain_end) {
-        skipped = plain_end - plain_begin;
-        const size_t left = (size_t)(y - window.y) * scene_layout.pitch + TABLE_MARGIN + (box.x - window.x);
-        const size_t right = pattern_box.width, down = (size_t)pattern_box.height * scene_layout.pitch;
-        global const wide_scalar* values =
-            scene_tables + plane_row(scene_layout, index, recipe[SUM_SCENE_VALUE].index, 0) + left;
-        global const wide_scalar* squares =
-            scene_tables + plane_row(scene_layout, index, recipe[SUM_SCENE_SQUARE].index, 0) + left;
-        const float scene_error = errors[SUM_SCENE_SQUARE] + 2 * tile.bound * errors[SUM_SCENE_VALUE];
-        const floats to_spread = narrow(share) / (tile.scene_range * tile.scene_range);
-#define WINDOW_SUM(table) \
-  wide_sub(wide_sub(LOAD(table + down + right), LOAD(table + right)), wide_sub(LOAD(table + down), LOAD(table)))
-        FOR_EACH_COLUMN(i, skipped) {
-          const int column = plain_begin + i;
-          const wide sum = WINDOW_SUM(values + column);
-          const floats variance =
-              narrow(wide_sub(WINDOW_SUM(squares + column), wide_mul(wide_mul(sum, share), sum)));
-          const floats covariance =
-              narrow(wide_sub(real_to_wide(LOAD(cross + column)), wide_mul(pattern_mean, sum)));
-          const floats spread = (variance + scene_error) * to_spread;
-          Scores scores =
-              correlation(covariance, cross_error + mean_error, pattern_variance, pattern_error, variance,
-                          scene_error, tolerance(SMALLER(spread, pattern_spread), -1, 0));
-          scores.scored = -1;
-          write_scores(scores, to + column, LANES, &tally);
-        }
-      } else if (plain_raw) {
-        skipped = box.width;
-        FOR_EACH_COLUMN(column, box.width) {
-          Scores scores = raw(real_to_float(LOAD(cross + column)), cross_error, tile);
-          scores.scored = -1;
-          write_scores(scores, to + column, box.width - column, &tally);
-        }
-      }
-
-      FOR_EACH_COLUMN(rest, box.width - skipped) {
-        const int column = rest < plain_begin ? rest : rest + skipped;
-        const int x = box.x + column;
-        Sums sums;
-#pragma nounroll
-        for (int which = 0; which < sum_count; ++which) {
-          const struct Sum source = recipe[which];
-          wide sum = WIDE_ZERO;
-          floats error = errors[which];
-          if (source.from == FROM_PRODUCT) {
-            sum = real_to_wide(LOAD(products + plane_row(planes, index, source.index, row) + column));
-          } else if (source.from != FROM_NOWHERE) {
-            const struct Box scene = which == SUM_COUNT ? scoring.scene_counted : scene_box;
-            const struct Box pattern = which == SUM_COUNT ? scoring.pattern_counted : pattern_box;
-            if (source.from == FROM_AREA) {
-              sum = shared_area(scene, pattern, x, y);
-            } else if (source.from == FROM_SCENE_TABLE) {
-              sum = table_sum(scene_tables + plane_row(scene_layout, index, source.index, 0), scene_layout,
-                              moved(pattern, x - window.x, y - window.y), 1);
-            } else {
-              sum = table_sum(pattern_tables + plane_row(pattern_layout, 0, source.index, 0), pattern_layout,
-                              moved(scene, -x - pattern_window.x, -y - pattern_window.y), -1);
-            }
-            if (which != SUM_COUNT) error += scoring.rounding * fabs(narrow(sum));
-          }
-          sums.sum[which] = sum;
-          sums.error[which] = error;
-        }
-
-        const floats overlap = narrow(sums.sum[SUM_COUNT]) / scoring.smaller_count;
-        const ints quarter_overlap = overlap > 0.249f;
-        Scores scores;
-        if (scoring.measure == MEASURE_RAW) {
-          scores = raw(narrow(sums.sum[SUM_CROSS]), cross_error, tile);
-        } else if (scoring.measure == MEASURE_DIFFERENCE) {
-          scores = difference(&sums, scoring, tile, quarter_overlap);
-        } else {
-          // Whitened values have no mean to take out, and no promise of four digits.
-          const bool phase = scoring.measure == MEASURE_PHASE;
-          const ints left = x + LANE_INDEX;
-          const int width = scoring.opaque && rows_inside && !phase ? scene_box.width : 0;
-          scores = normalized(&sums, phase ? 0 : scoring.channels, tile,
-                              (left >= 0) & (left + pattern_box.width <= width), quarter_overlap);
-          // A few shared pixels agree by chance; this keeps the borders from making peaks.
-          if (phase) scores.score *= sqrt(clamp(4 * overlap, 0.0f, 1.0f));
-        }
-        const floats margin = narrow(wide_sub(sums.sum[SUM_COUNT], wide_pair(scoring.least_count)));
-        scores.scored = margin > 0;
-        scores.doubt = scores.scored ? scores.doubt : (floats)(0);
-        // A count is a whole number, so an error under a half leaves no doubt.
-        if (errors[SUM_COUNT] > 0.45f)
-          scores.doubt = fabs(margin) < errors[SUM_COUNT] ? (floats)(FLT_MAX) : scores.doubt;
-        write_scores(scores, to + column, box.width - column, &tally);
-      }
-    }
-    write_summary(tally, summaries + (size_t)first_tile * groups + unit, shared);
+    const int index = unit / groups, tile = first_tile + index;
+    const Sources in = {scoring,
+                        tiles[tile],
+                        recipe,
+                        peaks + tile * planes.slots,
+                        products + plane_row(planes, index, 0, 0),
+                        scene_tables + plane_row(scene_layout, index, 0, 0),
+                        pattern_tables,
+                        planes,
+                        scene_layout,
+                        pattern_layout,
+                        (int2)(windows[tile].x, windows[tile].y),
+                        (int2)(pattern_window.x, pattern_window.y)};
+    write_summary(score_rows(&in, unit % groups * ROW_GROUP, map), summaries + (size_t)first_tile * groups + unit, shared);
   }
 }

@@ -104,15 +104,16 @@ kernel void table_columns(TABLES) {
     if (x > planes.width) continue;
     global wide* column = out + plane_row(tables, 0, unit / groups, 0) + TABLE_MARGIN + x;
     wide total = *column = WIDE_ZERO;
-    for (int y = 0; y < planes.height; y += ROW_GROUP) {
-      // Reading a group of rows first keeps several loads in flight.
-      wide sums[ROW_GROUP];
+    // There are few columns for a GPU, so each keeps many loads in flight.
+    enum { RUN = 4 * ROW_GROUP };
+    for (int y = 0; y < planes.height; y += RUN) {
+      wide sums[RUN];
 #pragma unroll
-      for (int i = 0; i < ROW_GROUP; ++i)
-        sums[i] = x > 0 ? column[(size_t)(y + i + 1) * tables.pitch] : WIDE_ZERO;
+      for (int i = 0; i < RUN; ++i)
+        sums[i] = x > 0 && y + i < planes.height ? column[(size_t)(y + i + 1) * tables.pitch] : WIDE_ZERO;
 #pragma unroll
-      for (int i = 0; i < ROW_GROUP; ++i)
-        column[(size_t)(y + i + 1) * tables.pitch] = total = wide_add(total, sums[i]);
+      for (int i = 0; i < RUN; ++i)
+        if (y + i < planes.height) column[(size_t)(y + i + 1) * tables.pitch] = total = wide_add(total, sums[i]);
     }
   }
 }

@@ -12,6 +12,7 @@ support = static_library('test-support',
 programs = {
   'core': [],
   'hard_cases': [],
+  'kernel_paths': [],
   'property': [],
   'slices': [],
   'faults': ['support/faults.cpp'],

@@ -40,7 +40,7 @@ void every_length_fits_the_kernels() {
 }
 
 void plans_stay_within_memory_and_split_only_when_they_must() {
-  const Workload whole{1, 1, 2, 1, 1, 2, 1, 1}, split{3, 3, 0, 3, 3, 0, 5, 5};
+  const Workload whole{1, 1, 2, 1, 1, 2, 0, 1, 1}, split{3, 3, 0, 3, 3, 0, 0, 5, 5};
   Random random(1);
   for (int round = 0; round < 200; ++round) {
     const Size scene{between(random, 1, 30000), between(random, 1, 20000)};

@@ -35,6 +35,7 @@ struct Task {
 std::vector<opencl::Device> copies_of_the_device(int count) {
   faults().reset();
   std::vector<opencl::Device> devices(count, test_device());
+  for (opencl::Device& device : devices) device.keeps_binaries = false;
   make_names_distinct(devices);
   faults().reset();
   return devices;

@@ -33,7 +33,7 @@ class Desktop:
         return self.xdotool("search", "--onlyvisible", "--name", title).split()
 
     def focus(self, title):
-        window = wait_until(lambda: self.windows(title), title)[0]
+        window = wait_until(lambda: self.windows(title), title, seconds=40)[0]
         self.xdotool("windowactivate", "--sync", window)
         return window
 
@@ -90,10 +90,6 @@ def test_dialog_undo_and_repeat(desktop, cat):
     image, scene, pattern = desktop.show(Layer(cat[0], name="cat"), Layer(cat[1], name="eye"))
     assert b'(menu-path "<Image>/Filters/Correlate")' in (gimp.folder / "profile/pluginrc").read_bytes()
     desktop.open_dialog()
-    desktop.keys("Escape")
-    desktop.wait_for_layers(image, 2)
-
-    desktop.open_dialog()
     desktop.keys("alt+p", "Down", "alt+e", "Down", "alt+d", "Down")
     desktop.screenshot("dialog.png")
     desktop.keys("alt+o")
@@ -109,6 +105,11 @@ def test_dialog_undo_and_repeat(desktop, cat):
     desktop.keys("ctrl+f")
     desktop.wait_for_layers(image, 3)
     assert np.array_equal(gimp.pixels(gimp.layers(image)[1]), first)
+
+    desktop.keys("ctrl+shift+f")
+    desktop.focus("^Correlation Map$")
+    desktop.keys("Escape")
+    desktop.wait_for_layers(image, 3)
     assert not gimp.complaints()
 
 

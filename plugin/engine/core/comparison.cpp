@@ -48,8 +48,7 @@ Rect Comparison::weighted_rect(const PreparedLayer& layer) const {
 }
 
 Rect Comparison::needed_for(const Rect& area) const {
-  // The kernel reads the filter's whole square, whatever its reach.
-  return whitening ? enclosure(area, area.moved(1 - Whitening::side, 1 - Whitening::side)) : area;
+  return enclosure(area, area.moved(-reach().width, -reach().height));
 }
 
 }  // namespace correlate

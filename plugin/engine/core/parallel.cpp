@@ -17,7 +17,7 @@ class Pool {
  public:
   Pool() {
     // The work is bound by memory, which more threads than this do not speed up.
-    constexpr unsigned most_threads = 8;
+    constexpr unsigned most_threads = 12;
     for (unsigned i = 1; i < std::min(std::thread::hardware_concurrency(), most_threads); ++i)
       helpers_.emplace_back([this](const std::stop_token& stop) { help(stop); });
   }

@@ -125,7 +125,8 @@ TileMemory tile_memory(const Tiling& tiling, const Workload& load, const TilingL
   TileMemory memory;
   memory.planes = std::max(batch * load.scene_planes * plane(tiling.scene_plane),
                            load.pattern_planes * plane(tiling.pattern_plane));
-  memory.scene_spectra = batch * load.scene_spectra * spectrum;
+  const std::size_t unwhitened = std::max(batch * with_margin(tiling.scene_plane).area(), with_margin(tiling.pattern_plane).area());
+  memory.scene_spectra = std::max(batch * load.scene_spectra * spectrum, load.unwhitened * unwhitened * limits.real_size);
   // A single product overwrites the scene's spectrum.
   memory.product_spectra = load.products > 1 ? batch * load.products * spectrum : 0;
   memory.products = batch * load.products * plane(tiling.product_plane);
@@ -160,6 +161,8 @@ Tiling plan_tiles(std::span<const Rect> regions, Size scene, const Rect& pattern
   for (const Cut& across : cuts_along(x, false, limits)) {
     for (const Cut& down : downs) {
       Tiling tiling = tiling_from(across, down, scene);
+      // Splitting pays only for a pattern too large for one modest tile.
+      if (tiling.split && pattern.area() * 256 < limits.memory && !limits.transform) continue;
       const Workload& load = tiling.split ? split : whole;
       const TileMemory memory = tile_memory(tiling, load, limits);
       if (memory.total() > limits.most_memory || memory.largest() > limits.largest_buffer) continue;

@@ -12,6 +12,7 @@ namespace correlate {
 struct Workload {
   int scene_planes = 0, scene_spectra = 0, scene_tables = 0;
   int pattern_planes = 0, pattern_spectra = 0, pattern_tables = 0;
+  int unwhitened = 0;  // planes with a margin, which borrow the memory of the scene's spectra
   int products = 0;
   int product_terms = 0;  // over all products
 };
@@ -53,6 +54,7 @@ struct Tiling {
 
 // Rows a power of two apart would share cache sets.
 constexpr int plane_pitch(int width) { return width % 128 == 0 ? width + 16 : width; }
+constexpr Size with_margin(Size plane) { return {plane.width + 8, plane.height + 8}; }
 constexpr int table_pitch(int width) { return width + 8; }
 
 TileMemory tile_memory(const Tiling& tiling, const Workload& workload, const TilingLimits& limits);

@@ -76,7 +76,7 @@ std::optional<Whitening> fit_whitening(const PreparedLayer& scene, const Prepare
 
   // The taps that sum to 1 and leave the least energy. The ridge keeps a perfectly predictable picture
   // from being filtered down to its rounding errors.
-  constexpr double ridge = 1e-3;
+  constexpr double ridge = 2e-5;
   Vector used{};
   for (int tap = 0; tap < tap_count; ++tap) {
     covariance[tap][tap] += ridge;

@@ -27,10 +27,11 @@ struct Layout {
     const Comparison& comparison = job.comparison;
     const bool products = products_only(comparison);
     const int slots = comparison.channels + (products ? 0 : 1);
-    const int sum_slots = products ? 1 : comparison.measure == Measure::normalized ? records::SUM_TOTAL + 6 : 3;
+    const int partial_sums = job.session.device().lanes ? 1 : 4;
+    const int sum_slots = products ? partial_sums : comparison.measure == Measure::normalized ? records::SUM_TOTAL + 6 : 3;
     for (int side = 2048;; side /= 2) {
       tile = {std::min(side, region.width), std::min(side, region.height)};
-      piece = {std::min(side, job.pattern_used.width), std::min(side, job.pattern_used.height)};
+      piece = {std::min(side / 2, job.pattern_used.width), std::min(side / 2, job.pattern_used.height)};
       sums = planes_of({round_up(tile.width, ROW_GROUP), round_up(tile.height, DIRECT_ROWS)}, sum_slots);
       pattern = planes_of({round_up(piece.width, ROW_GROUP), round_up(piece.height, DIRECT_ROWS)}, slots);
       scene = planes_of({sums.width + pattern.width, sums.height + pattern.height}, slots);
@@ -38,8 +39,10 @@ struct Layout {
                                   std::max(bytes_of(sums), bytes_of(scene)) <= job.session.device().largest_buffer))
         break;
     }
+    parts = products ? partial_sums : 1;
   }
 
+  int parts = 1;  // work-items that share a placement's chunk
   Size tile, piece;
   records::Planes sums{}, pattern{}, scene{};
 };
@@ -65,14 +68,15 @@ class TileSums {
                       {Slot::pattern_spectra, bytes_of(layout_.pattern)},
                       {Slot::products, bytes_of(layout_.sums)},
                       {Slot::windows, 2 * sizeof(records::Window)},
-                      {Slot::taps, 0},
                       {Slot::summaries, scored.summaries.size() * sizeof(records::Summary)}});
     schedule_.emplace_back(opencl::Clear{session_[Slot::products], bytes_of(layout_.sums)});
     for (const Rect& piece : cut(job_.pattern_used, layout_.piece)) add_piece(piece);
 
     opencl::Launch launch = session_.launch(program_.kernel("direct_score"), reducing_group,
                                             static_cast<int>(scored.summaries.size()), 5.0 * ROW_GROUP * placements_.width);
-    launch.arguments = {scoring_record(comparison_, job_.map.placements), tile_, session_[Slot::products],
+    records::Scoring scoring = scoring_record(comparison_, job_.map.placements);
+    scoring.opaque = products_only(comparison_) ? 1 : 0;
+    launch.arguments = {scoring, tile_, session_[Slot::products],
                         layout_.sums, job_.map.buffer, session_[Slot::summaries], reduction_room};
     schedule_.emplace_back(std::move(launch));
     schedule_.emplace_back(opencl::download_to(scored.summaries, session_[Slot::summaries]));
@@ -97,9 +101,9 @@ class TileSums {
                        Slot::pattern_spectra, layout_.pattern},
                       job_.control, schedule_);
     // A chunk is the least that a work-item does, so it bounds how short a slice can be.
-    const int chunk_pixels = products_only(comparison_) ? 4096 : 2048;
+    constexpr int chunk_pixels = 2048;
     const int width = std::min(piece.width, chunk_pixels / DIRECT_ROWS);
-    for (const Rect& chunk : cut(piece, {width, chunk_pixels / width / DIRECT_ROWS * DIRECT_ROWS})) add_chunk(piece, chunk);
+    for (const Rect& chunk : cut(piece, {width, chunk_pixels / width / DIRECT_ROWS * DIRECT_ROWS * layout_.parts})) add_chunk(piece, chunk);
   }
 
   void add_chunk(const Rect& piece, const Rect& chunk) {
@@ -114,8 +118,8 @@ class TileSums {
     const opencl::Kernel& kernel = program_.kernel(products ? "direct_products" : "direct_sums");
     const Size unit{session_.device().lanes ? ROW_GROUP : kernel.group_size(wanted_group), products ? DIRECT_ROWS : 1};
     opencl::Launch launch =
-        session_.launch(kernel, wanted_group, divide_up(area.width, unit.width) * divide_up(area.height, unit.height),
-                        pair_cost(comparison_) * static_cast<double>(unit.area() * (chunk.area() + 16)));
+        session_.launch(kernel, wanted_group, divide_up(area.width, unit.width) * divide_up(area.height, unit.height) * layout_.parts,
+                        pair_cost(comparison_) * static_cast<double>(unit.area() * (chunk.area() / layout_.parts + 16)));
     launch.arguments = {session_[Slot::planes], layout_.scene, session_[Slot::pattern_spectra], layout_.pattern,
                         comparison_.channels, to_box(chunk.moved(-piece.x, -piece.y)), to_box(area),
                         session_[Slot::products], layout_.sums};

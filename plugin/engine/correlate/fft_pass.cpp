@@ -123,14 +123,11 @@ class Pass {
                       {Slot::windows, windows.size() * sizeof(records::Window)},
                       {Slot::tiles, tile_records.size() * sizeof(records::Tile)},
                       {Slot::recipe, sizeof recipe_.sums},
-                      {Slot::taps, sizeof Whitening::taps},
                       {Slot::peaks, peak_bytes},
                       {Slot::summaries, summary_count * sizeof(records::Summary)}});
     schedule_.emplace_back(opencl::upload_of(session_[Slot::windows], std::move(windows)));
     schedule_.emplace_back(opencl::upload_of(session_[Slot::tiles], std::move(tile_records)));
     schedule_.emplace_back(opencl::upload_of(session_[Slot::recipe], std::vector{recipe_.sums}));
-    if (comparison_.whitening)
-      schedule_.emplace_back(opencl::upload_of(session_[Slot::taps], std::vector{comparison_.whitening->taps}));
     schedule_.emplace_back(opencl::Clear{session_[Slot::peaks], peak_bytes});
   }
 
@@ -188,11 +185,12 @@ class Pass {
   }
 
   void score(int first, int count) {
-    const bool plain = scoring_.opaque != 0 && (comparison_.formula() == Measure::raw ||
-                                                (comparison_.formula() == Measure::normalized && comparison_.channels == 1));
+    const bool plain = comparison_.formula() == Measure::raw
+                           ? scoring_.opaque != 0
+                           : recipe_.scene.opaque && 2 * scoring_.interior.width > job_.map.placements.width;
     opencl::Launch launch = session_.launch(session_.program(precision_, job_.control).kernel("score"), reducing_group,
                                             count * (products_.height / ROW_GROUP),
-                                            (plain ? 1.5 : 4.0 + 2 * comparison_.channels) * ROW_GROUP * products_.width);
+                                            ((plain ? 0.5 : 4.0) + comparison_.channels) * ROW_GROUP * products_.width);
     launch.arguments = {scoring_, session_[Slot::recipe], session_[Slot::tiles], session_[Slot::windows], first,
                         session_[Slot::products], products_, session_[Slot::peaks], session_[Slot::scene_tables],
                         scene_tables_, session_[Slot::pattern_tables], pattern_tables_, pattern_window(pieces_[0]),

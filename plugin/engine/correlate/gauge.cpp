@@ -13,7 +13,7 @@ int binary_exponent(double value) { return value > 0 ? std::ilogb(value) + 1 : 0
 }  // namespace
 
 Gauge::Gauge(const Comparison& comparison, const PreparedLayer& layer, const Statistics& statistics, Use use)
-    : counted(layer.layer().rect()), weighted(comparison.weighted_rect(layer)) {
+    : counted(layer.layer().rect()), weighted(comparison.weighted_rect(layer)), reach(comparison.reach()) {
   const SampleType type = layer.layer().pixels.type;
   const int colours = layer.layer().colours();
   std::array<double, 3> deviation{};
@@ -48,6 +48,7 @@ records::Window Gauge::window(Point origin, const Rect& area) const {
           .offset_x = 0,
           .offset_y = 0,
           .counted = to_box(intersection(area, counted)),
+          .read = to_box(intersection(enclosure(area, area.moved(-reach.width, -reach.height)), counted)),
           .weighted = to_box(intersection(area, weighted)),
           .scale = scale,
           .centre = {stored_centre[0] * scale, stored_centre[1] * scale, stored_centre[2] * scale}};
@@ -94,6 +95,8 @@ records::Scoring scoring_record(const Comparison& comparison, const Rect& map) {
   scoring.scene_weighted = to_box(comparison.weighted_rect(*comparison.scene));
   scoring.pattern_counted = to_box(comparison.pattern->layer().rect());
   scoring.pattern_weighted = to_box(comparison.weighted_rect(*comparison.pattern));
+  if (comparison.formula() == Measure::normalized)
+    scoring.interior = to_box(map_placements(Extent::valid, comparison.scene->layer().size, comparison.pattern->layer().size));
   scoring.least_count = to_pair(static_cast<double>(comparison.least_count) - 0.5);
   scoring.smaller_count = static_cast<float>(comparison.smaller_count);
   scoring.difference_tolerance =

@@ -25,6 +25,7 @@ struct Gauge {
   double bound = 0;                // no plane value is larger
   double range = 1;                // the layer's typical range in plane units
   Rect counted, weighted;          // the layer's pixels, and those of them that can have weight
+  Size reach;                      // of the whitening filter
 };
 
 records::Pair to_pair(double value);

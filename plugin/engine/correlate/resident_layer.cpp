@@ -1,6 +1,7 @@
 #include "correlate/resident_layer.h"
 
 #include "correlate/gauge.h"
+#include "correlate/recipe.h"
 
 namespace correlate {
 namespace {
@@ -37,8 +38,7 @@ records::Source source_record(const Comparison& comparison, const PreparedLayer&
           .channels = comparison.channels,
           .opaque = opaque ? 1 : 0,
           .flatten = prepared.background() ? 1 : 0,
-          .background = static_cast<float>(prepared.background().value_or(0) * full_scale(layer.pixels.type)),
-          .whiten = comparison.whitening ? 1 : 0};
+          .background = static_cast<float>(prepared.background().value_or(0) * full_scale(layer.pixels.type))};
 }
 
 }  // namespace
@@ -110,19 +110,34 @@ void ResidentLayer::fetch(const Rect& area, opencl::Schedule& schedule) {
 void ResidentLayer::load(const Comparison& comparison, const Rect& area, int first_window, int count,
                          const Loading& loading, const Control& control, opencl::Schedule& schedule) {
   fetch(comparison.needed_for(area), schedule);
-  const records::Source source = source_record(comparison, *layer_, resident_, loading.opaque);
-  const bool plain = loading.opaque && loading.planes.slots == 1 && source.flatten == 0;
-  const double pixel_cost = (plain ? 0.4 : 1.5) * (comparison.whitening ? 6 : 1) + 0.2 * loading.planes.slots;
-  opencl::Launch launch =
-      session_.launch(session_.program(loading.precision, control).kernel("load"), 256,
-                      count * (loading.planes.height / records::ROW_GROUP),
-                      pixel_cost * records::ROW_GROUP * loading.planes.width);
-  const auto part = [&](std::size_t i) { return parts_of(layer_->layer())[i].pixel_bytes > 0 ? buffers_[i] : buffers_[0]; };
-  launch.arguments = {part(0), part(1), part(2), source, session_[Slot::taps], session_[Slot::windows],
-                      first_window, session_[loading.target], loading.planes, loading.slots,
-                      loading.premultiply ? 1 : 0};
-  launch.variant = (plain ? 1 : 0) + 2 * source.whiten;
-  schedule.emplace_back(std::move(launch));
+  opencl::Program& program = session_.program(loading.precision, control);
+  const auto add = [&](const char* kernel, const records::Planes& planes, bool quick, std::vector<opencl::Argument> arguments) {
+    const int rows = session_.device().lanes ? records::ROW_GROUP : 1;
+    opencl::Launch launch = session_.launch(program.kernel(kernel), 128, count * (planes.height / rows),
+                                            ((quick ? 0.5 : 1.5) + 0.3 * planes.slots) * rows * planes.width);
+    launch.arguments = std::move(arguments);
+    launch.variant = quick ? 1 : 0;
+    schedule.emplace_back(std::move(launch));
+  };
+  const auto convert = [&](int margin, Slot target, const records::Planes& planes, unsigned slots, bool premultiply) {
+    const auto part = [&](std::size_t i) { return buffers_[parts_of(layer_->layer())[i].pixel_bytes > 0 ? i : 0]; };
+    add("load", planes, loading.opaque && planes.slots <= 2,
+        {part(0), part(1), part(2), source_record(comparison, *layer_, resident_, loading.opaque), session_[Slot::windows],
+         first_window, margin, session_[target], planes, slots, premultiply ? 1 : 0});
+  };
+  if (!comparison.whitening) return convert(0, loading.target, loading.planes, loading.slots, loading.premultiply);
+
+  // The scene's spectra are not needed yet, so their buffer holds the planes before whitening.
+  const int channels = comparison.channels;
+  const Size size = with_margin({loading.planes.width, loading.planes.height});
+  const records::Planes unwhitened{size.width, size.height, size.width, channels + (loading.opaque ? 0 : 1)};
+  convert(records::ROW_GROUP, Slot::scene_spectra, unwhitened,
+          loading.opaque ? no_slots : with_digit(no_slots, records::PLANE_WEIGHT, channels), false);
+  records::Whitening filter{{}, comparison.reach().width, comparison.reach().height};
+  std::ranges::copy(comparison.whitening->taps, std::begin(filter.taps));
+  add("whiten", loading.planes, loading.opaque,
+      {session_[Slot::scene_spectra], unwhitened, channels, filter, session_[Slot::windows], first_window,
+       session_[loading.target], loading.planes, loading.slots});
 }
 
 }  // namespace correlate

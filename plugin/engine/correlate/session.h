@@ -26,7 +26,6 @@ enum class Slot {
   windows,
   tiles,
   recipe,
-  taps,
   peaks,
   summaries,
 };

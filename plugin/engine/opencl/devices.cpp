@@ -57,6 +57,8 @@ Device describe(const cl::Platform& platform, const cl::Device& handle) {
       (" " + tidy(handle.getInfo<CL_DEVICE_EXTENSIONS>()) + " ").find(" cl_khr_fp64 ") != std::string::npos;
   // The CPU runtimes without doubles are GPU emulators, which vectorise across work-items.
   device.lanes = device.kind == DeviceKind::cpu && device.doubles;
+  // PoCL compiles each kernel for the launch it gets, and has a cache of its own for the results.
+  device.keeps_binaries = device.name.starts_with("Portable Computing Language:");
   device.compute_units = std::max(1, static_cast<int>(handle.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()));
   device.megahertz = static_cast<int>(handle.getInfo<CL_DEVICE_MAX_CLOCK_FREQUENCY>());
   const auto addressable = [](cl_ulong bytes) { return static_cast<std::size_t>(std::min<cl_ulong>(bytes, SIZE_MAX)); };

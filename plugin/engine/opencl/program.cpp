@@ -17,7 +17,8 @@ Program::Program(const cl::Context& context, Device device, std::string_view sou
       cache_(std::move(cache)),
       key_(device_.name + '\n' + device_.driver + '\n' + options + '\n' + std::string(source)) {
   const std::vector<cl::Device> devices{device_.handle};
-  if (const auto binary = cache_.load(key_)) {
+  const auto binary = cache_.load(key_);
+  if (binary && !device_.keeps_binaries) {
     try {
       program_ = cl::Program(context, devices, {*binary});
       program_.build(devices, options.c_str());
@@ -28,7 +29,7 @@ Program::Program(const cl::Context& context, Device device, std::string_view sou
     }
   }
 
-  control.tell(Phase::compiling, 0);
+  if (!binary || !device_.keeps_binaries) control.tell(Phase::compiling, 0);
   program_ = cl::Program(context, std::string(source));
   try {
     program_.build(devices, options.c_str());
@@ -38,7 +39,9 @@ Program::Program(const cl::Context& context, Device device, std::string_view sou
     for (const auto& [target, log] : error.getBuildLog()) detail += "\n" + log.substr(0, longest_log);
     throw Error(Fault::device_failed, detail);
   }
-  for (const auto& binary : program_.getInfo<CL_PROGRAM_BINARIES>()) cache_.store(key_, binary);
+  if (!device_.keeps_binaries) cache_.store(key_, program_.getInfo<CL_PROGRAM_BINARIES>().at(0));
+  // A token, which tells the next build that it will be quick.
+  if (device_.keeps_binaries && !binary) cache_.store(key_, {0});
 }
 
 const Kernel& Program::kernel(const std::string& name) {

@@ -1,0 +1,56 @@
+# shellcheck shell=bash
+# Shared by the scripts in this folder.
+
+project=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+downloads=${XDG_CACHE_HOME:-$HOME/.cache}/gimp-correlate-tools
+debian=$(sed -n 's/^VERSION_ID="\(.*\)"/\1/p' /etc/os-release)
+
+fail() {
+  echo "${0##*/}: $*" >&2
+  exit 1
+}
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# Installs those of the Debian packages that are missing.
+need_packages() {
+  local package missing=()
+  command -v apt-get >/dev/null || fail "this script needs Debian; docs/building.md has the steps for other systems"
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  echo "Installing ${missing[*]}"
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Installs a program that Debian lacks from conda-forge, into $downloads/NAME.
+need_from_conda() {
+  [[ -d $downloads/$1/conda-meta ]] && return
+  command -v micromamba >/dev/null || fail "$1 comes from conda-forge; install micromamba first"
+  micromamba create -y -q -p "$downloads/$1" --override-channels -c conda-forge "$1" >/dev/null
+}
+
+engine_packages=(g++ meson ninja-build pkgconf python3 opencl-headers opencl-clhpp-headers ocl-icd-opencl-dev pocl-opencl-icd)
+# Debian 12 has GIMP 2.10; later releases have GIMP 3.
+if [[ $debian == 12 ]]; then
+  gimp=2.10 gimp_packages=(gimp libgimp2.0-dev gettext)
+else
+  gimp=3 gimp_packages=(gimp libgimp-3.0-dev gettext)
+fi
+export gimp gimp_packages engine_packages
+
+# build FOLDER [MESON OPTION...]
+build() {
+  local folder=$1
+  shift
+  mkdir -p "$folder"
+  if [[ -f $folder/build.ninja ]]; then set -- --reconfigure "$@"; fi
+  if ! { meson setup "$folder" "$project" "$@" && ninja -C "$folder" -j "$(nproc)"; } >"$folder/log" 2>&1; then
+    cat "$folder/log" >&2
+    fail "the build in $folder failed"
+  fi
+}

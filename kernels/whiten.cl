@@ -1,0 +1,49 @@
+// The filter behind `phase`. It sums differences from the pixel itself, so a flat area gives exactly zero.
+// A pixel keeps its weight only if all of its neighbours have some.
+
+BULKY void whiten_row(global const real_scalar* from, struct Planes from_planes, int channels,
+                      struct Whitening filter, struct Window window, int y, global real_scalar* to,
+                      struct Planes planes, uint slots) {
+  const size_t from_size = (size_t)from_planes.height * from_planes.pitch;
+  const bool opaque = from_planes.slots == channels;
+  FOR_EACH_COLUMN(column, planes.width) {
+    ints present = inside(window.counted, window.x + column, y);
+    ints weighted = inside(window.weighted, window.x + column, y);
+    Pixel pixel = {{REAL_ZERO, REAL_ZERO, REAL_ZERO}, REAL(1)};
+    if (!opaque) {
+      global const real_scalar* weights = from + channels * from_size + column;
+      pixel.weight = LOAD(weights);
+      present &= real_to_float(pixel.weight) > 0;
+      for (int dy = 0; dy <= filter.reach_y; ++dy)
+        for (int dx = 0; dx <= filter.reach_x; ++dx)
+          weighted &= real_to_float(LOAD(weights - dy * from_planes.pitch - dx)) > 0;
+    }
+    for (int c = 0; c < 3; ++c) {
+      if (c >= channels) break;
+      global const real_scalar* own = from + c * from_size + column;
+      real sum = REAL_ZERO;
+#pragma unroll
+      for (int tap = 1; tap < WHITENING_SIDE * WHITENING_SIDE; ++tap) {
+        const real neighbour = LOAD(own - tap / WHITENING_SIDE * from_planes.pitch - tap % WHITENING_SIDE);
+        sum = add(mul(REAL(filter.taps[tap]), sub(LOAD(own), neighbour)), sum);
+      }
+      pixel.value[c] = sum;
+    }
+    store_pixel(pixel, present, weighted, channels, to + column, (size_t)planes.height * planes.pitch, slots, 1);
+  }
+}
+
+// One unit is LANES rows of one window. `in` has plain values and, unless they are opaque, weights, with a
+// margin of ROW_GROUP above and to the left.
+kernel void whiten(UNITS, global const real_scalar* in, struct Planes in_planes, int channels,
+                   struct Whitening filter, global const struct Window* windows, int first_window,
+                   global real_scalar* out, struct Planes planes, uint slots) {
+  FOR_EACH_UNIT {
+    const int index = unit / (planes.height / LANES), top = unit % (planes.height / LANES) * LANES;
+    const struct Window window = windows[first_window + index];
+#pragma nounroll
+    for (int row = top; row < top + LANES; ++row)
+      whiten_row(in + plane_row(in_planes, index, 0, row + ROW_GROUP) + ROW_GROUP, in_planes, channels, filter,
+                 window, window.y + row, out + plane_row(planes, index, 0, row), planes, slots);
+  }
+}

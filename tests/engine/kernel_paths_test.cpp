@@ -1,0 +1,54 @@
+// Every kernel and branch once, on pictures small enough for a simulator that checks each access.
+#include <cmath>
+
+#include "support/harness.h"
+#include "support/trial.h"
+
+namespace testing {
+namespace {
+
+void opaque_layers_in_several_tiles() {
+  const Picture scene = noise(37, 19, 1, SampleType::u8);
+  for (const Measure measure : {Measure::normalized, Measure::raw, Measure::difference, Measure::phase})
+    run_checked(scene, scene.crop({3, 2, 7, 6}), {.measure = measure, .extent = Extent::full, .transform = {{32, 24}}});
+}
+
+void weights_in_every_sample_type() {
+  for (const SampleType type : {SampleType::u16, SampleType::u32, SampleType::half, SampleType::f32}) {
+    Picture scene = noise(14, 9, 2, type, 3), pattern = scene.crop({3, 2, 6, 5});
+    if (type != SampleType::u16) scene.with_mask(disc(7, 4, 7, 2));
+    if (type != SampleType::u32) pattern.with_alpha(disc(3, 2, 4, 2)).with_selection(disc(2, 2, 4));
+    run_checked(scene, pattern, {.extent = Extent::same, .channels = type == SampleType::half ? Channels::color : Channels::luminance});
+  }
+}
+
+void every_radix_and_a_split_pattern() {
+  const Picture scene = noise(30, 22, 3);
+  run_checked(scene, scene.crop({1, 1, 4, 4}), {.measure = Measure::raw, .transform = {{80, 32}}});
+  CHECK(run_checked(scene, scene.crop({2, 1, 21, 19}), {.transform = {{16, 16}}}).account.tiling.split);
+}
+
+void axes_too_long_for_local_memory() {
+  const Picture wide = noise(4400, 1, 4), tall = noise(1, 1100, 5);
+  run_checked(tall, tall.crop({0, 5, 1, 9}), {.measure = Measure::raw, .transform = {{16, 1200}}});
+  run_checked(wide, wide.crop({5, 0, 9, 1}), {.measure = Measure::raw, .transform = {{8192, 8}}});
+}
+
+void direct_sums_and_the_precise_transform() {
+  Picture scene = noise(20, 18, 6);
+  const Picture pattern = scene.crop({12, 9, 5, 4});
+  for (const Measure measure : {Measure::normalized, Measure::raw, Measure::difference})
+    run_checked(scene, pattern, {.measure = measure, .extent = Extent::full, .method = Method::direct});
+  scene.set(1, 1, 0, 1e12);
+  const Outcome outcome = run_checked(scene, pattern, {});
+  CHECK(outcome.account.precise_placements > 0 && outcome.account.direct_placements > 0);
+}
+
+}  // namespace
+}  // namespace testing
+
+int main() {
+  using namespace testing;
+  return run_group("kernel paths", {TEST(opaque_layers_in_several_tiles), TEST(weights_in_every_sample_type), TEST(every_radix_and_a_split_pattern),
+                                    TEST(axes_too_long_for_local_memory), TEST(direct_sums_and_the_precise_transform)});
+}
