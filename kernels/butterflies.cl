@@ -175,20 +175,21 @@ INLINE global const Twiddle* twist(global const Twiddle* table, struct Stages st
 #define ROWS_FORWARD                                                                                        \
   rows_forward(TRANSFORM, global Complex* out, struct Spectra spectra, global const struct Window* windows, \
                int first_window, global const real_scalar* in, struct Planes planes)
-#define COLUMNS_FORWARD                                                                                        \
-  columns_forward(TRANSFORM, global Complex* out, struct Spectra spectra, global const struct Window* windows, \
-                  int first_window, int filled_rows)
-#define COLUMNS_INVERSE                                                                             \
-  columns_inverse(TRANSFORM, global Complex* out, struct Spectra spectra, int slot,                 \
-                  global const Complex* scene, int scene_slots, int scene_slot,                     \
+#define COLUMNS_FORWARD                                                   \
+  columns_forward(TRANSFORM, global Complex* out, struct Spectra spectra, \
+                  global const struct Window* windows, int first_window, int filled_rows)
+#define COLUMNS_INVERSE                                                             \
+  columns_inverse(TRANSFORM, global Complex* out, struct Spectra spectra, int slot, \
+                  global const Complex* scene, int scene_slots, int scene_slot,     \
                   global const Complex* pattern, int pattern_slot, int terms)
-#define ROWS_INVERSE                                                                                  \
-  rows_inverse(TRANSFORM, global Complex* in, struct Spectra spectra, global real_scalar* out,        \
-               struct Planes planes, struct Pair factor, int accumulate, global int* peaks,           \
-               int first_peak, local float* shared)
+#define ROWS_INVERSE                                                                                        \
+  rows_inverse(TRANSFORM, global Complex* in, struct Spectra spectra, global real_scalar* out,              \
+               struct Planes planes, struct Pair factor, int accumulate, global int* peaks, int first_peak, \
+               local float* shared)
 
 // Peaks are not negative, so their bits order as integers do.
 INLINE void record_peak(global int* peak, floats magnitude, local float* shared) {
-  const float largest = group_maximum(magnitude, shared);
+  float largest = lane_maximum(magnitude);
+  GROUP_MAXIMUM(largest, shared);
   if (ITEM == 0) atomic_max(peak, as_int(largest));
 }

@@ -23,18 +23,20 @@ INLINE int2 unit_place(int unit, struct Box area) {
 // `raw` on opaque layers. A unit is DIRECT_ROWS rows high, so each value read serves many products. To fill
 // a GPU, the chunk's rows are dealt out among the planes of sums, which have units of their own.
 kernel void direct_products(DIRECT) {
-  // Sixteen vectors of doubles would not fit a CPU's registers.
-  enum { ROWS = LANES == 8 ? 4 : DIRECT_ROWS };
+  // Sixteen vectors would not fit a CPU's registers, and pairs of floats are bound by arithmetic anyway.
+  enum { ROWS = LANES == 8 ? 4 : DOUBLES ? DIRECT_ROWS : 1 };
   FOR_EACH_UNIT {
     const int part = unit % planes.slots;
     const int2 place = unit_place(unit / planes.slots, area);
     if (place.x >= area.x + area.width) continue;
+#pragma nounroll
     for (int y = area.y + place.y * DIRECT_ROWS; y < area.y + (place.y + 1) * DIRECT_ROWS; y += ROWS) {
       wide total[ROWS];
 #pragma unroll
       for (int r = 0; r < ROWS; ++r) total[r] = LOAD(sums + plane_row(planes, 0, part, y + r) + place.x);
       for (int c = 0; c < channels; ++c) {
-        for (int j = chunk.y + part * DIRECT_ROWS; j < chunk.y + chunk.height; j += planes.slots * DIRECT_ROWS) {
+        for (int j = chunk.y + part * DIRECT_ROWS; j < chunk.y + chunk.height;
+             j += planes.slots * DIRECT_ROWS) {
           global const wide_scalar* p = pattern + plane_row(pattern_planes, 0, c, j) + chunk.x;
           global const wide_scalar* s = scene + plane_row(scene_planes, 0, c, y + j) + place.x + chunk.x;
 #pragma nounroll
@@ -149,7 +151,7 @@ INLINE floats direct_normalized(global const wide_scalar* sums, size_t plane_siz
 // One unit is ROW_GROUP rows of the tile. If `scoring.opaque`, the sums came from direct_products.
 kernel void direct_score(UNITS, struct Scoring scoring, struct Tile tile, global const wide_scalar* sums,
                          struct Planes planes, global float* map, global struct Summary* summaries,
-                         local float* shared) {
+                         local float4* shared) {
   const size_t plane_size = (size_t)planes.height * planes.pitch;
   const struct Box box = tile.placements;
   const wide one = widen((floats)(1));
@@ -159,7 +161,8 @@ kernel void direct_score(UNITS, struct Scoring scoring, struct Tile tile, global
       FOR_EACH_COLUMN(column, box.width) {
         global const wide_scalar* own = sums + plane_row(planes, 0, 0, row) + column;
         wide cross = LOAD(scoring.opaque ? own : own + SUM_CROSS * plane_size);
-        for (int part = 1; scoring.opaque && part < planes.slots; ++part) cross = wide_add(cross, LOAD(own + part * plane_size));
+        for (int part = 1; scoring.opaque && part < planes.slots; ++part)
+          cross = wide_add(cross, LOAD(own + part * plane_size));
         Scores scores = {-1, 0, 0, 0};
         if (!scoring.opaque)
           scores.scored =
@@ -172,7 +175,8 @@ kernel void direct_score(UNITS, struct Scoring scoring, struct Tile tile, global
           scores.score = scaled_finite(narrow(wide_mul(cross, wide_pair(tile.gain))), tile.gain_exponent);
 #endif
         } else {
-          const wide share = wide_div(one, wide_choose(scores.scored, LOAD(own + SUM_WEIGHT * plane_size), one));
+          const wide share =
+              wide_div(one, wide_choose(scores.scored, LOAD(own + SUM_WEIGHT * plane_size), one));
           if (scoring.measure == MEASURE_NORMALIZED) {
             scores.score = direct_normalized(own, plane_size, scoring.channels, share);
           } else {
@@ -181,10 +185,11 @@ kernel void direct_score(UNITS, struct Scoring scoring, struct Tile tile, global
             scores.score = 1 - scaled_finite(root, tile.gain_exponent);
           }
         }
-        write_scores(scores, map_row(map, scoring.map, box.x + column, box.y + row), box.width - column, &tally);
+        write_scores(scores, map_row(map, scoring.map, box.x + column, box.y + row), box.width - column,
+                     &tally);
       }
     }
-    write_summary(tally, summaries + unit, shared);
+    write_summary(tally, summaries + unit, false, shared);
   }
 }
 

@@ -7,8 +7,8 @@
 typedef struct {
   int plane, across;  // `across` is the row of a row transform, or the column of a column transform
   int start, size;
-  int rank, team;      // this item's place among those that share the sequence, and their number
-  int base, step;      // element i is kept at base + i * step in local memory, before padding
+  int rank, team;  // this item's place among those that share the sequence, and their number
+  int base, step;  // element i is kept at base + i * step in local memory, before padding
 } Sequence;
 
 // One unit is `stages.lines` sequences of one plane, which has `breadth` rows or columns.
@@ -39,8 +39,8 @@ INLINE int kept_at(Sequence own, int element) {
   return index + (index >> 4);
 }
 
-#define FOR_EACH_ELEMENT(n, kept)                                                                  \
-  for (int element = own.rank, n, kept;                                                            \
+#define FOR_EACH_ELEMENT(n, kept)                                                                 \
+  for (int element = own.rank, n, kept;                                                           \
        n = own.start + element * stages.stride, kept = kept_at(own, element), element < own.size; \
        element += own.team)
 

@@ -41,10 +41,15 @@ INLINE void write_scores(Scores scores, global float* to, int wanted, Tally* tal
   tally->doubt = LARGER(scores.doubt, tally->doubt);
 }
 
-INLINE void write_summary(Tally tally, global struct Summary* to, local float* shared) {
-  const struct Summary summary = {-group_maximum(tally.low, shared), group_maximum(tally.high, shared),
-                                  group_maximum(tally.reach, shared), group_maximum(tally.doubt, shared)};
-  if (ITEM == 0) *to = summary;
+// With `merge`, what the summary already holds counts too.
+INLINE void write_summary(Tally tally, global struct Summary* to, bool merge, local float4* shared) {
+  float4 most = (float4)(lane_maximum(tally.low), lane_maximum(tally.high), lane_maximum(tally.reach),
+                         lane_maximum(tally.doubt));
+  GROUP_MAXIMUM(most, shared);
+  if (ITEM > 0) return;
+  if (merge) most = fmax(most, (float4)(-to->low, to->high, to->reach, to->doubt));
+  const struct Summary summary = {-most.x, most.y, most.z, most.w};
+  *to = summary;
 }
 
 INLINE global float* map_row(global float* map, struct Box held, int x, int y) {

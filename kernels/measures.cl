@@ -85,9 +85,9 @@ INLINE Scores difference(const Sums* sums, struct Scoring scoring, struct Tile t
     total = wide_add(total,
                      wide_mul(gap, wide_add(wide_add(offset, offset), wide_mul(gap, sums->sum[SUM_WEIGHT]))));
     const float gap_size = fabs(tile.centre_gap[c].high);
-    error += gap_size * (2 * (p_size * sums->error[SUM_PATTERN_VALUE + c] +
-                              s_size * sums->error[SUM_SCENE_VALUE + c]) +
-                         gap_size * sums->error[SUM_WEIGHT]);
+    error += gap_size *
+             (2 * (p_size * sums->error[SUM_PATTERN_VALUE + c] + s_size * sums->error[SUM_SCENE_VALUE + c]) +
+              gap_size * sums->error[SUM_WEIGHT]);
   }
 
   const floats weight = narrow(sums->sum[SUM_WEIGHT]), least_weight = 4 * sums->error[SUM_WEIGHT] + FLT_MIN;

@@ -93,9 +93,21 @@ INLINE wide wide_add(wide a, wide b) {
   return exact_sum(sum.x, sum.y + (a.y + b.y));
 }
 
+// What rounding took from `product`, which is a * b.
+INLINE float product_error(float a, float b, float product) {
+#ifdef FP_FAST_FMAF
+  return fma(a, b, -product);
+#else
+  // An emulated fma is huge. Halves of 12 bits multiply exactly.
+  const float a_high = as_float(as_uint(a) & 0xfffff000), a_low = a - a_high;
+  const float b_high = as_float(as_uint(b) & 0xfffff000), b_low = b - b_high;
+  return a_high * b_high - product + a_high * b_low + a_low * b_high + a_low * b_low;
+#endif
+}
+
 INLINE wide wide_mul(wide a, wide b) {
   const float product = a.x * b.x;
-  return renormalize(product, fma(a.x, b.x, -product) + (a.x * b.y + a.y * b.x));
+  return renormalize(product, product_error(a.x, b.x, product) + (a.x * b.y + a.y * b.x));
 }
 
 INLINE wide wide_div(wide a, wide b) {
@@ -140,24 +152,28 @@ typedef floats real;
 #define REAL_ZERO ((real)(0))
 #define REAL(number) to_real((floats)(number))
 
-// The largest value among a work-group's lanes and items. Every item must call it.
-INLINE float group_maximum(floats value, local float* shared) {
+INLINE float lane_maximum(floats value) {
 #if LANES == 8
   const float4 four = LARGER(value.lo, value.hi);
   const float2 two = LARGER(four.lo, four.hi);
   return LARGER(two.x, two.y);
 #else
-  shared[ITEM] = value;
-  barrier(CLK_LOCAL_MEM_FENCE);
-  for (int apart = ITEMS / 2; apart > 0; apart /= 2) {
-    if (ITEM < apart) shared[ITEM] = LARGER(shared[ITEM], shared[ITEM + apart]);
-    barrier(CLK_LOCAL_MEM_FENCE);
-  }
-  const float largest = shared[0];
-  barrier(CLK_LOCAL_MEM_FENCE);
-  return largest;
+  return value;
 #endif
 }
+
+// Leaves the largest `value` of the work-group in that of its first item. Every item must take part.
+#if LANES == 8
+#define GROUP_MAXIMUM(value, shared)
+#else
+#define GROUP_MAXIMUM(value, shared)                                   \
+  for (int apart = ITEMS / 2; apart > 0; apart /= 2) {                 \
+    if (ITEM >= apart && ITEM < 2 * apart) (shared)[ITEM] = (value);   \
+    barrier(CLK_LOCAL_MEM_FENCE);                                      \
+    if (ITEM < apart) (value) = LARGER(value, (shared)[ITEM + apart]); \
+  }                                                                    \
+  barrier(CLK_LOCAL_MEM_FENCE)
+#endif
 
 // The first element of a row of plane `slot` of window `window`.
 INLINE size_t plane_row(struct Planes planes, int window, int slot, int y) {

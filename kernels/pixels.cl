@@ -54,8 +54,8 @@ INLINE void read_run(global const uchar* data, int type, int components, size_t 
   bits[3] = (uint8)(a.s37, b.s37, c.s37, d.s37);
 }
 
-BULKY void gather_bits(global const uchar* data, int type, int components,
-                                                  size_t row, int x, int width, uint* bits) {
+BULKY void gather_bits(global const uchar* data, int type, int components, size_t row, int x, int width,
+                       uint* bits) {
   for (int i = 0; i < 8 * components; ++i)
     bits[i] = sample_bits(data, type, (row + clamp(x + i % 8, 0, width - 1)) * components + i / 8);
 }
@@ -182,15 +182,16 @@ INLINE void load_plain_run(global const uchar* pixels, int type, int components,
   }
 }
 
-// Fills what it can of a row by the plain route, from `begin` on, and returns where it stopped.
+// Fills what it can of a row by the plain route, from `begin` on, and returns where it stopped. Programs
+// that are slow to compile as it is do without it.
 INLINE int load_plain(global const uchar* pixels, struct Source source, struct Window window, int begin,
                       int end, int y, global real_scalar* row) {
-#define PLAIN_FORMAT(sample, count)                                        \
-  if (source.type == (sample) && source.components == (count)) {           \
+#define PLAIN_FORMAT(sample, count)                                            \
+  if (source.type == (sample) && source.components == (count)) {               \
     load_plain_run(pixels, sample, count, source, window, begin, end, y, row); \
-    return end;                                                            \
+    return end;                                                                \
   }
-#if !PRECISE
+#if !PRECISE && DOUBLES
   PLAIN_FORMAT(SAMPLE_FLOAT, 1)
   PLAIN_FORMAT(SAMPLE_U8, 1)
   PLAIN_FORMAT(SAMPLE_U8, 3)
@@ -227,8 +228,8 @@ BULKY void load_row(global const uchar* pixels, global const uchar* mask, global
   const int plain_end = min(box.x + box.width - window.x, planes.width) & -LANES;
   int skipped = 0;
   if (source.opaque && !source.flatten && source.channels == 1 &&
-      planes.slots == (digit(slots, PLANE_SQUARE) == NO_SLOT ? 1 : 2) && plain_begin < plain_end && y >= box.y &&
-      y < box.y + box.height) {
+      planes.slots == (digit(slots, PLANE_SQUARE) == NO_SLOT ? 1 : 2) && plain_begin < plain_end &&
+      y >= box.y && y < box.y + box.height) {
     skipped = load_plain(pixels, source, window, plain_begin, plain_end, y, row) - plain_begin;
     FOR_EACH_COLUMN(i, planes.slots == 2 ? skipped : 0) {
       const real value = LOAD(row + plain_begin + i);
@@ -260,7 +261,7 @@ kernel void load(UNITS, global const uchar* pixels, global const uchar* mask, gl
     }
 #pragma nounroll
     for (int row = top; row < top + LANES; ++row)
-      load_row(pixels, mask, selection, source, window, window.y + row, out + plane_row(planes, index, 0, row),
-               planes, slots, premultiply);
+      load_row(pixels, mask, selection, source, window, window.y + row,
+               out + plane_row(planes, index, 0, row), planes, slots, premultiply);
   }
 }

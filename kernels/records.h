@@ -108,9 +108,10 @@ struct Sum {
 struct Scoring {
   int measure, channels, opaque;
   struct Box scene_counted, scene_weighted, pattern_counted, pattern_weighted;
-  struct Box interior;  // for `normalized`, the placements with the pattern wholly inside
-  struct Pair least_count;  // halfway between the last unscored count and the first scored one
-  float smaller_count;      // of the two layers' pixels with weight
+  struct Box interior;       // the placements that the quick kernel may take
+  struct Box opaque_inside;  // those that are promised four digits
+  struct Pair least_count;   // halfway between the last unscored count and the first scored one
+  float smaller_count;       // of the two layers' pixels with weight
   float difference_tolerance;
   float peak_error, rounding;  // error per unit of a product's peak, and of a table's sum
   struct Box map;              // the placements that the map buffer holds

@@ -81,7 +81,7 @@ BULKY void score_generally(const Sources* in, struct Box area, int gap, int skip
       } else {
         // Whitened values have no mean to take out, and no promise of four digits.
         const bool phase = scoring.measure == MEASURE_PHASE;
-        const ints opaque_inside = inside(scoring.interior, at.x, at.y) & (ints)(scoring.opaque ? -1 : 0);
+        const ints opaque_inside = inside(scoring.opaque_inside, at.x, at.y);
         scores = normalized(&sums, phase ? 0 : scoring.channels, in->tile, opaque_inside, quarter_overlap);
         // A few shared pixels agree by chance; this keeps the borders from making peaks.
         if (phase) scores.score *= sqrt(within_one(4 * LARGER(overlap, (floats)(0))));
@@ -102,7 +102,8 @@ INLINE void score_products(const Sources* in, struct Box area, global float* map
   const float error = tile_error(in, SUM_CROSS);
   for (int row = area.y; row < area.y + area.height; ++row) {
     FOR_EACH_COLUMN(column, area.width) {
-      Scores scores = raw(real_to_float(LOAD(in->products + plane_row(in->planes, 0, 0, row) + column)), error, in->tile);
+      Scores scores =
+          raw(real_to_float(LOAD(in->products + plane_row(in->planes, 0, 0, row) + column)), error, in->tile);
       scores.scored = -1;
       write_scores(scores, tile_row(in, map, row) + column, area.width - column, tally);
     }
@@ -115,7 +116,8 @@ INLINE wide pattern_total(const Sources* in, int which) {
   const struct Box box = in->scoring.pattern_weighted;
   if (source.from == FROM_AREA) return wide_mul(widen((floats)(box.width)), widen((floats)(box.height)));
   const struct Planes layout = in->pattern_layout;
-  return (wide)(in->pattern_tables[plane_row(layout, 0, source.index, layout.height - 1) + TABLE_MARGIN + layout.width]);
+  return (wide)(in->pattern_tables[plane_row(layout, 0, source.index, layout.height - 1) + TABLE_MARGIN +
+                                   layout.width]);
 }
 
 // A sum of the scene under the whole pattern, from plane `index` of the tables or of the products.
@@ -123,17 +125,19 @@ INLINE wide scene_total(const Sources* in, bool tabled, int index, int column, i
   if (!tabled) return real_to_wide(LOAD(in->products + plane_row(in->planes, 0, index, row) + column));
   const int2 at = (int2)(in->tile.placements.x + column, in->tile.placements.y + row) - in->scene_origin;
   const struct Box box = in->scoring.pattern_weighted;
-  global const wide_scalar* top = in->scene_tables + plane_row(in->scene_layout, 0, index, at.y) + TABLE_MARGIN + at.x;
+  global const wide_scalar* top =
+      in->scene_tables + plane_row(in->scene_layout, 0, index, at.y) + TABLE_MARGIN + at.x;
   global const wide_scalar* bottom = top + (size_t)box.height * in->scene_layout.pitch;
-  return wide_sub(wide_sub(LOAD(bottom + box.width), LOAD(top + box.width)), wide_sub(LOAD(bottom), LOAD(top)));
+  return wide_sub(wide_sub(LOAD(bottom + box.width), LOAD(top + box.width)),
+                  wide_sub(LOAD(bottom), LOAD(top)));
 }
 
 // `normalized` with the pattern wholly on opaque pixels, where the pattern's side is the same everywhere.
 // This is most of most jobs. `area` is whole vectors.
-INLINE void score_interior(const Sources* shared_in, int channels, struct Box area, global float* map, Tally* shared_tally) {
-  // Copies, which the compiler knows that stores to the map leave alone.
+INLINE Tally score_interior(const Sources* shared_in, int channels, struct Box area, global float* map) {
+  // A copy, which the compiler knows that stores to the map leave alone.
   const Sources copy = *shared_in, *in = &copy;
-  Tally tally = *shared_tally;
+  Tally tally = empty_tally();
   const bool tabled = in->recipe[SUM_SCENE_SQUARE].from == FROM_SCENE_TABLE;
   const int square_index = in->recipe[SUM_SCENE_SQUARE].index;
   const wide weight = pattern_total(in, SUM_WEIGHT), share = wide_div(widen((floats)(1)), weight);
@@ -160,7 +164,8 @@ INLINE void score_interior(const Sources* shared_in, int channels, struct Box ar
     value_index[c] = in->recipe[SUM_SCENE_VALUE + c].index;
   }
   const floats to_spread = narrow(share) / (in->tile.scene_range * in->tile.scene_range);
-  const floats p_spread = (narrow(pattern) + pattern_error) * narrow(share) / (in->tile.pattern_range * in->tile.pattern_range);
+  const floats p_spread =
+      (narrow(pattern) + pattern_error) * narrow(share) / (in->tile.pattern_range * in->tile.pattern_range);
   const ints opaque = in->scoring.opaque ? -1 : 0;
 
   for (int row = area.y; row < area.y + area.height; ++row) {
@@ -180,58 +185,79 @@ INLINE void score_interior(const Sources* shared_in, int channels, struct Box ar
         own_error += size * to_covariance_error[c];
       }
       const floats spread = (narrow(scene) + scene_error) * to_spread;
-      Scores scores = correlation(narrow(covariance), own_error, narrow(pattern), pattern_error, narrow(scene),
-                                  scene_error, tolerance(SMALLER(spread, p_spread), opaque, -1));
+      Scores scores =
+          correlation(narrow(covariance), own_error, narrow(pattern), pattern_error, narrow(scene),
+                      scene_error, tolerance(SMALLER(spread, p_spread), opaque, -1));
       scores.scored = -1;
       write_scores(scores, to + column, LANES, &tally);
     }
   }
-  *shared_tally = tally;
-}
-
-BULKY Tally score_rows(const Sources* in, int top, global float* map) {
-  const struct Box box = in->tile.placements, interior = in->scoring.interior;
-  const struct Box rows = {0, top, box.width, min(top + ROW_GROUP, box.height) - top};
-  Tally tally = empty_tally();
-  if (in->scoring.measure == MEASURE_RAW && in->recipe[SUM_COUNT].from == FROM_AREA) {
-    score_products(in, rows, map, &tally);
-    return tally;
-  }
-  struct Box inner = rows;
-  inner.x = (max(interior.x - box.x, 0) + LANES - 1) & -LANES;
-  inner.width = max((min(interior.x + interior.width - box.x, box.width) & -LANES) - inner.x, 0);
-  if (in->recipe[SUM_PATTERN_SQUARE].from != FROM_PATTERN_TABLE || box.y + top < interior.y ||
-      box.y + top + rows.height > interior.y + interior.height)
-    inner.width = 0;
-  if (inner.width > 0 && in->scoring.channels == 1) score_interior(in, 1, inner, map, &tally);
-  if (inner.width > 0 && in->scoring.channels == 3) score_interior(in, 3, inner, map, &tally);
-  score_generally(in, rows, inner.x, inner.width, map, &tally);
   return tally;
 }
 
-// One unit is ROW_GROUP rows of one tile.
-kernel void score(UNITS, struct Scoring scoring, global const struct Sum* recipe,
-                  global const struct Tile* tiles, global const struct Window* windows, int first_tile,
-                  global const real_scalar* products, struct Planes planes, global const float* peaks,
-                  global const wide_scalar* scene_tables, struct Planes scene_layout,
-                  global const wide_scalar* pattern_tables, struct Planes pattern_layout,
-                  struct Window pattern_window, global float* map, global struct Summary* summaries,
-                  local float* shared) {
-  const int groups = planes.height / ROW_GROUP;
+// The part of a unit's rows that score_interior takes.
+INLINE struct Box interior_part(const Sources* in, struct Box rows) {
+  const struct Box box = in->tile.placements, interior = in->scoring.interior;
+  rows.x = (max(interior.x - box.x, 0) + LANES - 1) & -LANES;
+  rows.width = max((min(interior.x + interior.width - box.x, box.width) & -LANES) - rows.x, 0);
+  if (box.y + rows.y < interior.y || box.y + rows.y + rows.height > interior.y + interior.height)
+    rows.width = 0;
+  return rows;
+}
+
+// One unit is ROW_GROUP rows of one tile. The interior has a kernel of its own, since the general
+// code's registers would leave a GPU with too few work-items.
+#define SCORING                                                                                           \
+  UNITS, struct Scoring scoring, global const struct Sum *recipe, global const struct Tile *tiles,        \
+      global const struct Window *windows, int first_tile, global const real_scalar *products,            \
+      struct Planes planes, global const float *peaks, global const wide_scalar *scene_tables,            \
+      struct Planes scene_layout, global const wide_scalar *pattern_tables, struct Planes pattern_layout, \
+      struct Window pattern_window, global float *map, global struct Summary *summaries,                  \
+      local float4 *shared
+
+// Declares the unit's sources `in`, its `rows` and its `summary`.
+#define BEGIN_SCORING_UNIT                                                                        \
+  const int groups = planes.height / ROW_GROUP, index = unit / groups, tile = first_tile + index; \
+  const Sources in = {scoring,                                                                    \
+                      tiles[tile],                                                                \
+                      recipe,                                                                     \
+                      peaks + tile * planes.slots,                                                \
+                      products + plane_row(planes, index, 0, 0),                                  \
+                      scene_tables + plane_row(scene_layout, index, 0, 0),                        \
+                      pattern_tables,                                                             \
+                      planes,                                                                     \
+                      scene_layout,                                                               \
+                      pattern_layout,                                                             \
+                      (int2)(windows[tile].x, windows[tile].y),                                   \
+                      (int2)(pattern_window.x, pattern_window.y)};                                \
+  const int top = unit % groups * ROW_GROUP;                                                      \
+  const struct Box rows = {0, top, in.tile.placements.width,                                      \
+                           min((int)ROW_GROUP, in.tile.placements.height - top)};                 \
+  global struct Summary* summary = summaries + (size_t)first_tile * groups + unit
+
+BULKY Tally tally_interior(const Sources* in, struct Box area, global float* map) {
+  if (ITEM * LANES >= area.width) return empty_tally();
+  return in->scoring.channels == 1 ? score_interior(in, 1, area, map) : score_interior(in, 3, area, map);
+}
+
+kernel void score_inside(SCORING) {
   FOR_EACH_UNIT {
-    const int index = unit / groups, tile = first_tile + index;
-    const Sources in = {scoring,
-                        tiles[tile],
-                        recipe,
-                        peaks + tile * planes.slots,
-                        products + plane_row(planes, index, 0, 0),
-                        scene_tables + plane_row(scene_layout, index, 0, 0),
-                        pattern_tables,
-                        planes,
-                        scene_layout,
-                        pattern_layout,
-                        (int2)(windows[tile].x, windows[tile].y),
-                        (int2)(pattern_window.x, pattern_window.y)};
-    write_summary(score_rows(&in, unit % groups * ROW_GROUP, map), summaries + (size_t)first_tile * groups + unit, shared);
+    BEGIN_SCORING_UNIT;
+    write_summary(tally_interior(&in, interior_part(&in, rows), map), summary, false, shared);
+  }
+}
+
+// Follows score_inside, unless the interior is empty.
+kernel void score(SCORING) {
+  FOR_EACH_UNIT {
+    BEGIN_SCORING_UNIT;
+    const struct Box done = interior_part(&in, rows);
+    Tally tally = empty_tally();
+    if (scoring.measure == MEASURE_RAW && recipe[SUM_COUNT].from == FROM_AREA) {
+      score_products(&in, rows, map, &tally);
+    } else {
+      score_generally(&in, rows, done.x, done.width, map, &tally);
+    }
+    write_summary(tally, summary, scoring.interior.width > 0, shared);
   }
 }

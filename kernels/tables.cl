@@ -6,8 +6,8 @@
 #define TABLE_MARGIN (ROW_GROUP - 1)
 
 // `contents` has a digit per table: the slot of the plane to sum, or SQUARES_OF_VALUES.
-#define TABLES                                                                                     \
-  UNITS, global const real_scalar *in, struct Planes planes, int channels, uint contents,          \
+#define TABLES                                                                            \
+  UNITS, global const real_scalar *in, struct Planes planes, int channels, uint contents, \
       global wide_scalar *out, struct Planes tables
 
 INLINE wide summand(global const real_scalar* row, size_t plane_size, int content, int channels) {
@@ -113,7 +113,8 @@ kernel void table_columns(TABLES) {
         sums[i] = x > 0 && y + i < planes.height ? column[(size_t)(y + i + 1) * tables.pitch] : WIDE_ZERO;
 #pragma unroll
       for (int i = 0; i < RUN; ++i)
-        if (y + i < planes.height) column[(size_t)(y + i + 1) * tables.pitch] = total = wide_add(total, sums[i]);
+        if (y + i < planes.height)
+          column[(size_t)(y + i + 1) * tables.pitch] = total = wide_add(total, sums[i]);
     }
   }
 }

@@ -29,7 +29,8 @@ BULKY void whiten_row(global const real_scalar* from, struct Planes from_planes,
       }
       pixel.value[c] = sum;
     }
-    store_pixel(pixel, present, weighted, channels, to + column, (size_t)planes.height * planes.pitch, slots, 1);
+    store_pixel(pixel, present, weighted, channels, to + column, (size_t)planes.height * planes.pitch, slots,
+                1);
   }
 }
 
@@ -43,7 +44,7 @@ kernel void whiten(UNITS, global const real_scalar* in, struct Planes in_planes,
     const struct Window window = windows[first_window + index];
 #pragma nounroll
     for (int row = top; row < top + LANES; ++row)
-      whiten_row(in + plane_row(in_planes, index, 0, row + ROW_GROUP) + ROW_GROUP, in_planes, channels, filter,
-                 window, window.y + row, out + plane_row(planes, index, 0, row), planes, slots);
+      whiten_row(in + plane_row(in_planes, index, 0, row + ROW_GROUP) + ROW_GROUP, in_planes, channels,
+                 filter, window, window.y + row, out + plane_row(planes, index, 0, row), planes, slots);
   }
 }

@@ -1,5 +1,9 @@
 executable('correlate-bench', 'bench/engine_bench.cpp', dependencies: engine)
 
+if compiler.has_header('vkFFT.h')
+  executable('fft-bench', 'bench/fft_bench.cpp', dependencies: engine)
+endif
+
 cmocka = dependency('cmocka', required: false)
 if not cmocka.found()
   subdir_done()

@@ -15,19 +15,24 @@ namespace {
 using namespace correlate;
 using Clock = std::chrono::steady_clock;
 
-double since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
+double since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
 
 double quantile(std::vector<double> values, double share) {
   std::ranges::sort(values);
   return values.at(static_cast<std::size_t>(std::lround(share * static_cast<double>(values.size() - 1))));
 }
 
-void print(const std::string& name, double value) { std::cout << name << ' ' << value << '\n'; }
+void print(const std::string& name, double value) {
+  std::cout << name << ' ' << value << '\n';
+}
 
 class Settings {
  public:
   explicit Settings(std::span<char*> words) {
-    for (const std::string word : words) values_[word.substr(0, word.find('='))] = word.substr(word.find('=') + 1);
+    for (const std::string word : words)
+      values_[word.substr(0, word.find('='))] = word.substr(word.find('=') + 1);
   }
   [[nodiscard]] bool has(const std::string& name) const { return values_.contains(name); }
   [[nodiscard]] std::string text(const std::string& name) const { return has(name) ? values_.at(name) : ""; }
@@ -43,8 +48,13 @@ class Settings {
     const int components = number(name + "_components");
     const std::size_t bytes = std::filesystem::file_size(text(name));
     const auto memory = allocate_pages(bytes);
-    std::ifstream(text(name), std::ios::binary).read(reinterpret_cast<char*>(memory.get()), static_cast<std::streamsize>(bytes));
-    return {size, components, {memory, bytes == size.area() * components ? SampleType::u8 : SampleType::f32}, {}, {}};
+    std::ifstream(text(name), std::ios::binary)
+        .read(reinterpret_cast<char*>(memory.get()), static_cast<std::streamsize>(bytes));
+    return {size,
+            components,
+            {memory, bytes == size.area() * components ? SampleType::u8 : SampleType::f32},
+            {},
+            {}};
   }
 
  private:
@@ -58,8 +68,10 @@ class Bench {
         correlator_(correlator),
         scene_(settings.layer("scene")),
         pattern_(settings.layer("pattern")),
-        map_(map_placements(settings.choice<Extent>("extent", {"same", "valid", "full", "corner"}), scene_.size, pattern_.size)) {
-    if (settings.has("tile_width")) correlator.session().transform = {settings.number("tile_width"), settings.number("tile_height")};
+        map_(map_placements(settings.choice<Extent>("extent", {"same", "valid", "full", "corner"}),
+                            scene_.size, pattern_.size)) {
+    if (settings.has("tile_width"))
+      correlator.session().transform = {settings.number("tile_width"), settings.number("tile_height")};
     if (settings.has("unsliced")) correlator.session().runner().slice_seconds = 1e6;
   }
 
@@ -72,7 +84,8 @@ class Bench {
     print("seconds", median_of([&] { run({}); }));
     if (settings_.has("output"))
       std::ofstream(settings_.text("output"), std::ios::binary)
-          .write(reinterpret_cast<const char*>(map_.data()), static_cast<std::streamsize>(map_.placements().area() * sizeof(float)));
+          .write(reinterpret_cast<const char*>(map_.data()),
+                 static_cast<std::streamsize>(map_.placements().area() * sizeof(float)));
   }
 
   // The layers are prepared and on the device, and the map stays there.
@@ -95,10 +108,17 @@ class Bench {
     };
     std::vector<std::pair<double, double>> reports;
     const auto start = Clock::now();
-    const std::clock_t processor = std::clock();
-    run({{}, [&](Phase, double done) { reports.emplace_back(since(start), done); }});
+    // From the middle of the job, after the upload and before the download.
+    std::vector<std::pair<double, double>> busy;
+    run({{}, [&](Phase, double done) {
+           reports.emplace_back(since(start), done);
+           if (done > 0.1 && done < 0.9)
+             busy.emplace_back(since(start), static_cast<double>(std::clock()) / CLOCKS_PER_SEC);
+         }});
     const double elapsed = since(start);
-    print("host_share", static_cast<double>(std::clock() - processor) / CLOCKS_PER_SEC / elapsed);
+    if (busy.size() > 1)
+      print("host_share",
+            (busy.back().second - busy.front().second) / (busy.back().first - busy.front().first));
     correlator_.session().runner().observer = nullptr;
 
     for (const auto& [name, seconds] : parts) print("part_" + name, seconds);
@@ -148,12 +168,15 @@ class Bench {
   [[nodiscard]] Method method() const { return settings_.choice<Method>("method", {"auto", "direct"}); }
 
   [[nodiscard]] Comparison compare(const Control& control = {}) const {
-    return {std::make_shared<PreparedLayer>(scene_, control), std::make_shared<PreparedLayer>(pattern_, control),
+    return {std::make_shared<PreparedLayer>(scene_, control),
+            std::make_shared<PreparedLayer>(pattern_, control),
             settings_.choice<Measure>("measure", {"normalized", "raw", "difference", "phase"}),
             settings_.choice<Channels>("channels", {"luminance", "color"}), 0.5};
   }
 
-  Account run(const Control& control) { return correlator_.fill(compare(control), method(), map_.placements(), map_, control); }
+  Account run(const Control& control) {
+    return correlator_.fill(compare(control), method(), map_.placements(), map_, control);
+  }
 
   const Settings& settings_;
   Correlator& correlator_;
@@ -166,7 +189,10 @@ class Bench {
 int main(int count, char** words) try {
   const Settings settings({words + 1, words + count});
   const auto start = Clock::now();
-  Engine engine(opencl::choose_devices(opencl::list_devices(), settings.text("device")), settings.text("cache"));
+  const auto devices = opencl::choose_devices(opencl::list_devices(), settings.text("device"));
+  // What any OpenCL program pays, for a caller that times this process.
+  if (settings.has("context_only")) return cl::Context(devices.front().handle)() == nullptr ? 1 : 0;
+  Engine engine(devices, settings.text("cache"));
   engine.warm_up(Method::automatic, {});
   std::cout << "device " << engine.device_name() << '\n';
   print("start_seconds", since(start));

@@ -2,7 +2,6 @@
 """Runs the engine and its peers on the same arrays, checks that they agree, and prints medians and ratios."""
 
 import argparse
-import statistics
 import subprocess
 import tempfile
 import time
@@ -12,22 +11,15 @@ import numpy as np
 
 import jobs
 import peers
-
-
-def median_seconds(action, runs=5):
-    result = action()
-    times = []
-    while len(times) < runs and sum(times) < 6:
-        start = time.perf_counter()
-        action()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times), result
+import whole_call
+from timing import median_seconds
 
 
 class Engine:
     def __init__(self, build, device, folder):
         self.program, self.folder = Path(build) / "tests/correlate-bench", Path(folder)
         self.common = {"device": device, "cache": Path(build) / "bench-cache"}
+        self.settings = self.common
 
     def load(self, job):
         self.settings = {"runs": 9, **self.common, **job.settings}
@@ -73,12 +65,16 @@ def compare(engine, names, gpu):
         figures = engine.run(output=engine.folder / "map", runs=3 if name == "direct" else 11, **resident)
         ours, seconds = np.fromfile(engine.folder / "map", np.float32), figures["seconds"]
         print(f"\n{job.title} on {figures['device']}: {seconds * 1e3:.1f} ms", end="")
-        print(f" (tiles {figures['tile_width']:.0f}×{figures['tile_height']:.0f}, {figures['recomputed']:.0f} recomputed)")
+        print(
+            f" (tiles {figures['tile_width']:.0f}×{figures['tile_height']:.0f}, {figures['recomputed']:.0f} recomputed)"
+        )
         differences = []
         for peer, action in rivals.items():
             peer_seconds, theirs = median_seconds(action)
             differences.append(disagreement(job, ours, theirs))
-            print(f"  {peer}: {peer_seconds * 1e3:.1f} ms, {peer_seconds / seconds:.1f}×, differs by {differences[-1]:.1e}")
+            print(
+                f"  {peer}: {peer_seconds * 1e3:.1f} ms, {peer_seconds / seconds:.1f}×, differs by {differences[-1]:.1e}"
+            )
         # The peers' own errors reach 1e-2 on small patterns.
         assert min(differences) < (0.5 if job.shift else 2e-2), "no peer agrees"
         if resident:
@@ -86,7 +82,9 @@ def compare(engine, names, gpu):
             print(f"  on the device: {own * 1e3:.2f} ms, CuPy {peer_seconds * 1e3:.2f} ms, {peer_seconds / own:.1f}×")
             moved = job.scene.nbytes + job.pattern.nbytes + ours.nbytes
             print(f"  floors: bus {moved / floors[0] * 1e3:.2f} ms, device memory {moved / floors[1] * 1e3:.2f} ms")
-        parts = (f"{key[5:]} {value * 1e3:.2f}" for key, value in figures.items() if key.startswith("part_") and value > 2e-5)
+        parts = (
+            f"{key[5:]} {value * 1e3:.2f}" for key, value in figures.items() if key.startswith("part_") and value > 2e-5
+        )
         print("  profile in ms:", ", ".join(parts))
 
 
@@ -99,9 +97,13 @@ def check_cost_model(engine, names, _gpu):
         chosen = engine.run(**timed)
         sides = [side for side in (64, 128, 256, 512, 1024, 2048) if 2 <= side / job.pattern.shape[0] <= 64]
         sizes = [(width, height) for width in sides for height in (width // 2, width) if height in sides]
-        times = {size: engine.run(tile_width=size[0], tile_height=size[1], **timed)["resident_seconds"] for size in sizes}
+        times = {
+            size: engine.run(tile_width=size[0], tile_height=size[1], **timed)["resident_seconds"] for size in sizes
+        }
         print(f"\n{job.title}: chose {chosen['tile_width']:.0f}×{chosen['tile_height']:.0f},", end="")
-        print(f" {chosen['resident_seconds'] * 1e3:.2f} ms, {chosen['resident_seconds'] / min(times.values()):.2f} of the best of")
+        print(
+            f" {chosen['resident_seconds'] * 1e3:.2f} ms, {chosen['resident_seconds'] / min(times.values()):.2f} of the best of"
+        )
         print(" ", ", ".join(f"{w}×{h} {seconds * 1e3:.2f}" for (w, h), seconds in times.items()))
     for side, measure in ((2, "normalized"), (4, "normalized"), (2, "raw")):
         engine.load(jobs.search(side))
@@ -131,7 +133,9 @@ def check_politeness(engine, _names, gpu):
     for job in [jobs.two_layers("direct"), large] if gpu else [large]:
         engine.load(job)
         figures, unsliced = engine.run(runs=3, stop=1), engine.run(runs=3, unsliced=1)
-        print(f"\n{job.title}: {figures['seconds'] * 1e3:.0f} ms, {figures['seconds'] / unsliced['seconds']:.2f} of unsliced")
+        print(
+            f"\n{job.title}: {figures['seconds'] * 1e3:.0f} ms, {figures['seconds'] / unsliced['seconds']:.2f} of unsliced"
+        )
         for name in ("slice_p99", "slice_longest", "stop_seconds", "progress_gap"):
             print(f"  {name}: {figures[name] * 1e3:.1f} ms")
         print(f"  progress is at most {figures['progress_drift'] * 100:.0f} points from the elapsed share")
@@ -141,7 +145,16 @@ def check_politeness(engine, _names, gpu):
     print(f"  ten times the pixels take {figures['seconds'] / usual:.1f} times as long")
 
 
-PARTS = {"peers": compare, "model": check_cost_model, "politeness": check_politeness}
+def compare_transforms(engine, _names, _gpu):
+    program = engine.program.with_name("fft-bench")
+    print(flush=True)
+    if program.exists():
+        subprocess.run([program, engine.common["device"]], check=True)
+    else:
+        print("Install libvkfft-dev and configure again to compare the FFT with VkFFT.")
+
+
+PARTS = {"peers": compare, "model": check_cost_model, "politeness": check_politeness, "fft": compare_transforms}
 
 
 def main():
@@ -149,11 +162,14 @@ def main():
     parser.add_argument("build", help="the meson build folder")
     parser.add_argument("--device", choices=("cpu", "gpu"), default="cpu", help="gpu needs CuPy for the peers")
     parser.add_argument("--jobs", nargs="+", choices=jobs.JOBS, default=list(jobs.JOBS))
-    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--parts", nargs="*", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--plugin-dir", help="also time whole calls in GIMP, with the plug-in installed here")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         for part in options.parts:
             PARTS[part](Engine(options.build, options.device, folder), options.jobs, options.device == "gpu")
+        if options.plugin_dir:
+            whole_call.report(Engine(options.build, options.device, folder), options.plugin_dir, options.device)
 
 
 if __name__ == "__main__":

@@ -26,7 +26,8 @@ void extents_hold_the_documented_placements() {
 void every_half_survives_a_round_trip() {
   for (unsigned bits = 0; bits < 0x10000; ++bits) {
     const auto value = static_cast<double>(std::bit_cast<Half>(static_cast<std::uint16_t>(bits)));
-    CHECK(std::isnan(value) ? (bits & 0x7fffU) > 0x7c00 : std::bit_cast<std::uint16_t>(Half(value)) == bits, bits);
+    CHECK(std::isnan(value) ? (bits & 0x7fffU) > 0x7c00 : std::bit_cast<std::uint16_t>(Half(value)) == bits,
+          bits);
   }
   CHECK(static_cast<double>(Half(1.0 / 3)) == 0.333251953125 && static_cast<double>(Half(65519.0)) == 65504);
 }
@@ -44,7 +45,8 @@ void plans_stay_within_memory_and_split_only_when_they_must() {
   Random random(1);
   for (int round = 0; round < 200; ++round) {
     const Size scene{between(random, 1, 30000), between(random, 1, 20000)};
-    const Rect pattern{0, 0, between(random, 1, round % 2 == 0 ? 300 : 9000), between(random, 1, round % 2 == 0 ? 300 : 9000)};
+    const Rect pattern{0, 0, between(random, 1, round % 2 == 0 ? 300 : 9000),
+                       between(random, 1, round % 2 == 0 ? 300 : 9000)};
     const Rect placements = map_placements(Extent::full, scene, pattern.size());
     const TilingLimits limits{round % 3 == 0, 2, 4096, 4, 256 * mebibyte, 256 * mebibyte, 128 * mebibyte, {}};
     const Tiling tiling = plan_tiles({&placements, 1}, scene, pattern, whole, split, limits);
@@ -55,7 +57,9 @@ void plans_stay_within_memory_and_split_only_when_they_must() {
 }
 
 void an_exception_leaves_a_parallel_loop() {
-  const auto failing = [] { parallel_for(100, [](int index) { index == 57 ? throw Error(Fault::cancelled) : void(); }); };
+  const auto failing = [] {
+    parallel_for(100, [](int index) { index == 57 ? throw Error(Fault::cancelled) : void(); });
+  };
   CHECK(error_of(failing).fault() == Fault::cancelled);
   std::vector<int> done(100);
   parallel_for(100, [&](int index) { ++done[index]; });
@@ -65,8 +69,10 @@ void an_exception_leaves_a_parallel_loop() {
 std::vector<opencl::Device> workstation() {
   using Kind = opencl::DeviceKind;
   std::vector<opencl::Device> devices;
-  for (const auto& [name, kind] : {std::pair("PoCL: Ryzen", Kind::cpu), {"Intel: Iris", Kind::integrated_gpu},
-                                   {"NVIDIA: RTX", Kind::discrete_gpu}, {"NVIDIA: RTX", Kind::discrete_gpu},
+  for (const auto& [name, kind] : {std::pair("PoCL: Ryzen", Kind::cpu),
+                                   {"Intel: Iris", Kind::integrated_gpu},
+                                   {"NVIDIA: RTX", Kind::discrete_gpu},
+                                   {"NVIDIA: RTX", Kind::discrete_gpu},
                                    {"Old: Fire", Kind::discrete_gpu}}) {
     devices.emplace_back().name = name;
     devices.back().kind = kind;
@@ -103,5 +109,10 @@ void a_bad_device_name_lists_the_devices() {
 
 int main() {
   using namespace testing;
-  return run_group("core", {TEST(extents_hold_the_documented_placements), TEST(every_half_survives_a_round_trip), TEST(every_length_fits_the_kernels), TEST(plans_stay_within_memory_and_split_only_when_they_must), TEST(an_exception_leaves_a_parallel_loop), TEST(devices_are_chosen_by_kind_or_name), TEST(a_bad_device_name_lists_the_devices)});
+  return run_group(
+      "core",
+      {TEST(extents_hold_the_documented_placements), TEST(every_half_survives_a_round_trip),
+       TEST(every_length_fits_the_kernels), TEST(plans_stay_within_memory_and_split_only_when_they_must),
+       TEST(an_exception_leaves_a_parallel_loop), TEST(devices_are_chosen_by_kind_or_name),
+       TEST(a_bad_device_name_lists_the_devices)});
 }

@@ -19,7 +19,8 @@ struct Task {
   explicit Task(int side = 40) : scene(noise(side, side, 1)), pattern(scene.crop({7, 9, 12, 12})) {}
 
   void run_on(Engine& engine) const {
-    const Comparison comparison(scene.prepared(), pattern.prepared(), Measure::normalized, Channels::luminance, 0.5);
+    const Comparison comparison(scene.prepared(), pattern.prepared(), Measure::normalized,
+                                Channels::luminance, 0.5);
     Outcome outcome{ScoreMap(map_placements(Extent::valid, {scene.width, scene.height}, {12, 12})), {}, {}};
     engine.run(Method::automatic, {}, [&](Correlator& correlator) {
       correlator.fill(comparison, Method::automatic, outcome.map.placements(), outcome.map, {});
@@ -45,7 +46,8 @@ std::vector<opencl::Device> copies_of_the_device(int count) {
 class WarmCache {
  public:
   WarmCache() {
-    for (const opencl::Device& device : copies_of_the_device(2)) Engine({device}, original_.path).warm_up(Method::automatic, {});
+    for (const opencl::Device& device : copies_of_the_device(2))
+      Engine({device}, original_.path).warm_up(Method::automatic, {});
   }
   const std::string& refilled() {
     std::filesystem::copy(original_.path, copy_.path, std::filesystem::copy_options::overwrite_existing);
@@ -81,7 +83,8 @@ void every_call_can_fail() {
       CHECK(engine.device_name() == devices[engine.passed_over().size()].name, calls[call]);
       moves += static_cast<int>(engine.passed_over().size());
     }
-    CHECK(faults().live_objects == 0, faults().live_objects, " objects are left after ", calls[call], " failed");
+    CHECK(faults().live_objects == 0, faults().live_objects, " objects are left after ", calls[call],
+          " failed");
   }
   CHECK(moves > 0 && kinds.size() > 12);
 }
@@ -112,7 +115,8 @@ void a_wrong_answer_is_caught() {
   Task().run_on(engine);
   CHECK(engine.passed_over().size() == 1 && engine.passed_over()[0].fault() == Fault::wrong_answer);
   faults().miscomputing_contexts = 1;
-  CHECK(error_of([&] { Engine({devices[0]}, "").warm_up(Method::automatic, {}); }).fault() == Fault::wrong_answer);
+  CHECK(error_of([&] { Engine({devices[0]}, "").warm_up(Method::automatic, {}); }).fault() ==
+        Fault::wrong_answer);
 }
 
 void short_memory_means_smaller_tiles() {
@@ -123,7 +127,8 @@ void short_memory_means_smaller_tiles() {
   Task(2000).run_on(engine);
   CHECK(faults().failures > 0);
   faults().largest_buffer = 100;
-  CHECK(error_of([&] { Engine(devices, test_cache_folder()).warm_up(Method::automatic, {}); }).fault() == Fault::device_out_of_memory);
+  CHECK(error_of([&] { Engine(devices, test_cache_folder()).warm_up(Method::automatic, {}); }).fault() ==
+        Fault::device_out_of_memory);
 }
 
 void listing_survives_any_failure_and_an_empty_platform() {
@@ -201,5 +206,10 @@ void a_cache_can_be_written_and_read_at_once() {
 
 int main() {
   using namespace testing;
-  return run_group("faults", {TEST(every_call_can_fail), TEST(a_named_device_that_fails_is_an_error), TEST(a_failed_build_from_source_moves_on), TEST(a_wrong_answer_is_caught), TEST(short_memory_means_smaller_tiles), TEST(listing_survives_any_failure_and_an_empty_platform), TEST(work_items_in_one_dimension_are_enough), TEST(a_bad_cache_costs_only_time), TEST(a_cache_can_be_written_and_read_at_once)});
+  return run_group("faults", {TEST(every_call_can_fail), TEST(a_named_device_that_fails_is_an_error),
+                              TEST(a_failed_build_from_source_moves_on), TEST(a_wrong_answer_is_caught),
+                              TEST(short_memory_means_smaller_tiles),
+                              TEST(listing_survives_any_failure_and_an_empty_platform),
+                              TEST(work_items_in_one_dimension_are_enough), TEST(a_bad_cache_costs_only_time),
+                              TEST(a_cache_can_be_written_and_read_at_once)});
 }

@@ -66,7 +66,8 @@ void broken_pixels_have_no_weight() {
 void what_lies_under_zero_alpha_does_not_matter() {
   const Picture scene = noise(90, 70, 6, u8, 3);
   const Picture sprite = scene.crop({30, 20, 24, 24}).with_alpha(disc(12, 12, 9));
-  Picture twin(24, 24, 3, u8, [&](int x, int y, int c) { return disc(12, 12, 9)(x, y) > 0 ? sprite.value(x, y, c) : 1; });
+  Picture twin(24, 24, 3, u8,
+               [&](int x, int y, int c) { return disc(12, 12, 9)(x, y) > 0 ? sprite.value(x, y, c) : 1; });
   twin.alpha = sprite.alpha;
   for (const Measure measure : {Measure::normalized, Measure::raw, Measure::difference, Measure::phase})
     CHECK(same_bytes(run(scene, sprite, {measure}).map, run(scene, twin, {measure}).map));
@@ -86,11 +87,13 @@ void colour_tells_a_red_disc_from_a_green_one() {
 Picture strokes(int dx, int dy, double thickness, const Painter& ink) {
   const auto stroke_at = [=](int x, int y) {
     for (int i = 0; i < 6; ++i)
-      if (x - dx > 15 + 3 * i && x - dx < 95 - 7 * i && std::abs(y - dy - 15 - 13 * i - 3 * std::sin((x - dx) * (i + 2) / 30.0)) < thickness)
+      if (x - dx > 15 + 3 * i && x - dx < 95 - 7 * i &&
+          std::abs(y - dy - 15 - 13 * i - 3 * std::sin((x - dx) * (i + 2) / 30.0)) < thickness)
         return i;
     return -1;
   };
-  return Picture(120, 110, 3, u8, [&](int x, int y, int c) { return stroke_at(x, y) < 0 ? 0 : ink(stroke_at(x, y), 0, c); })
+  return Picture(120, 110, 3, u8,
+                 [&](int x, int y, int c) { return stroke_at(x, y) < 0 ? 0 : ink(stroke_at(x, y), 0, c); })
       .with_alpha([&](int x, int y) { return stroke_at(x, y) < 0 ? 0 : 1; });
 }
 
@@ -108,7 +111,8 @@ void strokes_of_several_colours_give_their_shift() {
   for (const double thickness : {1.0, 3.0})
     for (const Measure measure : {Measure::normalized, Measure::phase})
       check_exact_match(run_checked(strokes(9, 4, thickness, ink), strokes(0, 0, thickness, ink),
-                                    {measure, Extent::same, Channels::color, 1}), 9, 4);
+                                    {measure, Extent::same, Channels::color, 1}),
+                        9, 4);
 }
 
 void a_soft_sprite_is_found_on_a_transparent_sheet() {
@@ -132,7 +136,8 @@ void the_first_of_equal_copies_wins() {
 
 void a_copy_with_another_tone_is_exact() {
   const Picture scene = clouds(100, 80, 1.5, 12);
-  const Picture pattern(20, 20, 1, f32, [&](int x, int y, int) { return 0.3 * scene.value(x + 41, y + 17, 0) + 0.55; });
+  const Picture pattern(20, 20, 1, f32,
+                        [&](int x, int y, int) { return 0.3 * scene.value(x + 41, y + 17, 0) + 0.55; });
   check_exact_match(run_checked(scene, pattern, {}), 41, 17);
 }
 
@@ -150,25 +155,30 @@ void borders_make_no_peak_in_a_blurred_picture() {
 
 void phase_has_a_sharp_peak_and_no_other() {
   const Picture world = clouds(200, 160, 2, 15, u8);
-  const Outcome outcome = run_checked(world, world.crop({60, 50, 64, 64}), {Measure::phase, Extent::full, Channels::luminance, 0});
+  const Outcome outcome = run_checked(world, world.crop({60, 50, 64, 64}),
+                                      {Measure::phase, Extent::full, Channels::luminance, 0});
   CHECK(std::abs(outcome.map.at(60, 50) - 1) < 1e-4);
   const Rect all = outcome.map.placements();
   for (int y = all.y; y < all.bottom(); ++y)
     for (int x = all.x; x < all.right(); ++x)
-      CHECK(std::max(std::abs(x - 60), std::abs(y - 50)) < 3 || std::abs(outcome.map.at(x, y)) < 0.3, x, ", ", y);
+      CHECK(std::max(std::abs(x - 60), std::abs(y - 50)) < 3 || std::abs(outcome.map.at(x, y)) < 0.3, x, ", ",
+            y);
 }
 
 void phase_sees_through_uneven_light_and_noise() {
   const Picture world = clouds(200, 160, 1.2, 16);
   Random random(17);
-  const Picture lit(120, 100, 1, f32, [&](int x, int y, int) { return 0.2 * world.value(x + 33, y + 21, 0) + x / 150.0 + 0.01 * uniform(random); });
+  const Picture lit(120, 100, 1, f32, [&](int x, int y, int) {
+    return 0.2 * world.value(x + 33, y + 21, 0) + x / 150.0 + 0.01 * uniform(random);
+  });
   const auto best = run_checked(world, lit, {Measure::phase, Extent::same}).best.value();
   CHECK(std::hypot(best.x - 33, best.y - 21) < 0.1, best.x, ", ", best.y);
 }
 
 void unrelated_layers_get_a_low_score() {
   for (const Measure measure : {Measure::normalized, Measure::phase})
-    CHECK(run_checked(noise(80, 80, 18), noise(80, 80, 19), {measure, Extent::same}).best.value().score < 0.1);
+    CHECK(run_checked(noise(80, 80, 18), noise(80, 80, 19), {measure, Extent::same}).best.value().score <
+          0.1);
 }
 
 void floats_alone_serve_an_ordinary_picture() {
@@ -179,7 +189,8 @@ void floats_alone_serve_an_ordinary_picture() {
 // A large smooth pattern over faint noise beside a hard edge is beyond single precision.
 void the_faintest_promised_detail_is_accurate() {
   Random random(21);
-  const Picture scene(700, 500, 1, SampleType::u16, [&](int x, int, int) { return (x / 230 % 2) * 0.996 + 0.0037 * uniform(random); });
+  const Picture scene(700, 500, 1, SampleType::u16,
+                      [&](int x, int, int) { return (x / 230 % 2) * 0.996 + 0.0037 * uniform(random); });
   CHECK(run_checked(scene, scene.crop({170, 10, 120, 120}), {}).account.precise_placements > 0);
 }
 
@@ -188,5 +199,16 @@ void the_faintest_promised_detail_is_accurate() {
 
 int main() {
   using namespace testing;
-  return run_group("hard cases", {TEST(a_flat_pattern_gives_zeros), TEST(a_flat_area_scores_zero_under_a_masked_pattern), TEST(faint_detail_on_a_bright_level_is_found), TEST(a_hot_pixel_spoils_nothing_near_it), TEST(broken_pixels_have_no_weight), TEST(what_lies_under_zero_alpha_does_not_matter), TEST(colour_tells_a_red_disc_from_a_green_one), TEST(line_art_gives_its_shift), TEST(strokes_of_several_colours_give_their_shift), TEST(a_soft_sprite_is_found_on_a_transparent_sheet), TEST(the_first_of_equal_copies_wins), TEST(a_copy_with_another_tone_is_exact), TEST(shifts_do_not_wrap_around), TEST(borders_make_no_peak_in_a_blurred_picture), TEST(phase_has_a_sharp_peak_and_no_other), TEST(phase_sees_through_uneven_light_and_noise), TEST(unrelated_layers_get_a_low_score), TEST(floats_alone_serve_an_ordinary_picture), TEST(the_faintest_promised_detail_is_accurate)});
+  return run_group(
+      "hard cases",
+      {TEST(a_flat_pattern_gives_zeros), TEST(a_flat_area_scores_zero_under_a_masked_pattern),
+       TEST(faint_detail_on_a_bright_level_is_found), TEST(a_hot_pixel_spoils_nothing_near_it),
+       TEST(broken_pixels_have_no_weight), TEST(what_lies_under_zero_alpha_does_not_matter),
+       TEST(colour_tells_a_red_disc_from_a_green_one), TEST(line_art_gives_its_shift),
+       TEST(strokes_of_several_colours_give_their_shift), TEST(a_soft_sprite_is_found_on_a_transparent_sheet),
+       TEST(the_first_of_equal_copies_wins), TEST(a_copy_with_another_tone_is_exact),
+       TEST(shifts_do_not_wrap_around), TEST(borders_make_no_peak_in_a_blurred_picture),
+       TEST(phase_has_a_sharp_peak_and_no_other), TEST(phase_sees_through_uneven_light_and_noise),
+       TEST(unrelated_layers_get_a_low_score), TEST(floats_alone_serve_an_ordinary_picture),
+       TEST(the_faintest_promised_detail_is_accurate)});
 }

@@ -10,7 +10,8 @@ namespace {
 void opaque_layers_in_several_tiles() {
   const Picture scene = noise(37, 19, 1, SampleType::u8);
   for (const Measure measure : {Measure::normalized, Measure::raw, Measure::difference, Measure::phase})
-    run_checked(scene, scene.crop({3, 2, 7, 6}), {.measure = measure, .extent = Extent::full, .transform = {{32, 24}}});
+    run_checked(scene, scene.crop({3, 2, 7, 6}),
+                {.measure = measure, .extent = Extent::full, .transform = {{32, 24}}});
 }
 
 void weights_in_every_sample_type() {
@@ -18,7 +19,9 @@ void weights_in_every_sample_type() {
     Picture scene = noise(14, 9, 2, type, 3), pattern = scene.crop({3, 2, 6, 5});
     if (type != SampleType::u16) scene.with_mask(disc(7, 4, 7, 2));
     if (type != SampleType::u32) pattern.with_alpha(disc(3, 2, 4, 2)).with_selection(disc(2, 2, 4));
-    run_checked(scene, pattern, {.extent = Extent::same, .channels = type == SampleType::half ? Channels::color : Channels::luminance});
+    run_checked(scene, pattern,
+                {.extent = Extent::same,
+                 .channels = type == SampleType::half ? Channels::color : Channels::luminance});
   }
 }
 
@@ -49,6 +52,8 @@ void direct_sums_and_the_precise_transform() {
 
 int main() {
   using namespace testing;
-  return run_group("kernel paths", {TEST(opaque_layers_in_several_tiles), TEST(weights_in_every_sample_type), TEST(every_radix_and_a_split_pattern),
-                                    TEST(axes_too_long_for_local_memory), TEST(direct_sums_and_the_precise_transform)});
+  return run_group("kernel paths",
+                   {TEST(opaque_layers_in_several_tiles), TEST(weights_in_every_sample_type),
+                    TEST(every_radix_and_a_split_pattern), TEST(axes_too_long_for_local_memory),
+                    TEST(direct_sums_and_the_precise_transform)});
 }

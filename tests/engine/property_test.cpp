@@ -15,7 +15,9 @@ Choice one_of(Random& random, std::initializer_list<Choice> choices) {
   return choices.begin()[random() % choices.size()];
 }
 
-bool chance(Random& random, double probability) { return uniform(random) < probability; }
+bool chance(Random& random, double probability) {
+  return uniform(random) < probability;
+}
 
 // Steps with faint noise on them are the worst case for a transform in single precision.
 Painter random_content(Random& random, int width, int height) {
@@ -33,11 +35,15 @@ Painter random_content(Random& random, int width, int height) {
         return std::round(cells.value(x / cell, y / cell, 0)) * (1 - faint) + faint * uniform(random);
       };
     case 3:
-      return [=, &random](int x, int y, int c) { return cells.value(x / cell, y / cell, c) * (1 - faint) + faint * uniform(random); };
+      return [=, &random](int x, int y, int c) {
+        return cells.value(x / cell, y / cell, c) * (1 - faint) + faint * uniform(random);
+      };
     case 4:
       return [=, &random](int, int, int) { return chance(random, 0.004) ? 1 : faint * uniform(random); };
     default:
-      return [=, &random](int x, int y, int c) { return (x + c * y) * (1 - faint) / (width + 2 * height) + faint * uniform(random); };
+      return [=, &random](int x, int y, int c) {
+        return (x + c * y) * (1 - faint) / (width + 2 * height) + faint * uniform(random);
+      };
   }
 }
 
@@ -58,7 +64,8 @@ Shape random_shape(Random& random, int width, int height) {
   }
 }
 
-Picture random_picture(Random& random, int width, int height, SampleType type, int colours, double gain, double offset) {
+Picture random_picture(Random& random, int width, int height, SampleType type, int colours, double gain,
+                       double offset) {
   const Painter content = random_content(random, width, height);
   const bool line_art = chance(random, 0.04);
   const double ink = uniform(random);
@@ -76,19 +83,22 @@ void spoil(Random& random, Picture& picture) {
   picture.set(x, between(random, 0, picture.height - 1), 0, odd);
 }
 
-int random_side(Random& random, int longest) { return chance(random, 0.08) ? between(random, 1, 3) : between(random, 1, longest); }
+int random_side(Random& random, int longest) {
+  return chance(random, 0.08) ? between(random, 1, 3) : between(random, 1, longest);
+}
 
 Options random_options(Random& random, bool small) {
   Options options;
-  options.measure = one_of(random, {Measure::normalized, Measure::normalized, Measure::normalized, Measure::raw,
-                                    Measure::difference, Measure::phase});
+  options.measure = one_of(random, {Measure::normalized, Measure::normalized, Measure::normalized,
+                                    Measure::raw, Measure::difference, Measure::phase});
   options.extent = one_of(random, {Extent::same, Extent::valid, Extent::full, Extent::corner});
   options.channels = one_of(random, {Channels::luminance, Channels::color});
   options.min_overlap = one_of(random, {0.0, 0.1, 0.25, 0.5, 1.0});
   if (!small) return options;
   if (options.measure != Measure::phase && chance(random, 0.25)) options.method = Method::direct;
   if (chance(random, 0.5))
-    options.transform = {one_of(random, {32, 48, 64, 80, 128, 144}), one_of(random, {16, 24, 32, 40, 64, 72})};
+    options.transform = {one_of(random, {32, 48, 64, 80, 128, 144}),
+                         one_of(random, {16, 24, 32, 40, 64, 72})};
   else if (chance(random, 0.3))
     options.memory = std::size_t{300} * 1024;
   return options;
@@ -97,13 +107,16 @@ Options random_options(Random& random, bool small) {
 void check_case(unsigned seed, int longest_scene, int longest_pattern) {
   Random random(seed);
   Options options = random_options(random, longest_scene < 200);
-  const auto type = one_of(random, {SampleType::u8, SampleType::u8, SampleType::u16, SampleType::u32, SampleType::half,
-                                    SampleType::f32, SampleType::f32});
+  const auto type = one_of(random, {SampleType::u8, SampleType::u8, SampleType::u16, SampleType::u32,
+                                    SampleType::half, SampleType::f32, SampleType::f32});
   const auto [gain, offset] =
-      type != SampleType::f32 ? std::pair(1.0, 0.0)
-                              : one_of(random, {std::pair(1.0, 0.0), {1.0, 0.0}, {0.001, 0.9}, {2.0, -1.0}, {1e30, 0.0}, {1e-12, 0.0}});
+      type != SampleType::f32
+          ? std::pair(1.0, 0.0)
+          : one_of(random,
+                   {std::pair(1.0, 0.0), {1.0, 0.0}, {0.001, 0.9}, {2.0, -1.0}, {1e30, 0.0}, {1e-12, 0.0}});
   const int colours = one_of(random, {1, 3});
-  const int scene_width = random_side(random, longest_scene), scene_height = random_side(random, longest_scene);
+  const int scene_width = random_side(random, longest_scene),
+            scene_height = random_side(random, longest_scene);
   const int width = random_side(random, longest_pattern), height = random_side(random, longest_pattern);
   Picture scene = random_picture(random, scene_width, scene_height, type, colours, gain, offset);
   const int pattern_colours = chance(random, 0.1) ? 4 - colours : colours;
@@ -135,16 +148,22 @@ void check_cases(int divisor, int longest_scene, int longest_pattern) {
   const int first = std::stoi(setting("CORRELATE_TEST_SEED", "1"));
   const int count = correlate::divide_up(std::stoi(setting("CORRELATE_TEST_CASES", "200")), divisor);
   for (int seed = first; seed < first + count; ++seed) check_case(seed, longest_scene, longest_pattern);
-  for (const auto& [row, error] : worst_errors()) std::cout << "largest error, " << row << ": " << error << '\n';
+  for (const auto& [row, error] : worst_errors())
+    std::cout << "largest error, " << row << ": " << error << '\n';
 }
 
-void small_maps_meet_the_accuracy_table() { check_cases(1, 110, 44); }
-void large_maps_meet_the_accuracy_table() { check_cases(20, 900, 200); }
+void small_maps_meet_the_accuracy_table() {
+  check_cases(1, 110, 44);
+}
+void large_maps_meet_the_accuracy_table() {
+  check_cases(20, 900, 200);
+}
 
 }  // namespace
 }  // namespace testing
 
 int main() {
   using namespace testing;
-  return run_group("properties", {TEST(small_maps_meet_the_accuracy_table), TEST(large_maps_meet_the_accuracy_table)});
+  return run_group("properties",
+                   {TEST(small_maps_meet_the_accuracy_table), TEST(large_maps_meet_the_accuracy_table)});
 }

@@ -10,7 +10,8 @@ using namespace correlate;
 // Makes every command a slice of its own, as small as it can be, while it lives.
 class ThinSlices {
  public:
-  ThinSlices() : runner_(shared_correlator().session().runner()), usual_(std::exchange(runner_.slice_seconds, 1e-9)) {
+  ThinSlices()
+      : runner_(shared_correlator().session().runner()), usual_(std::exchange(runner_.slice_seconds, 1e-9)) {
     runner_.observer = [this](const opencl::SliceRecord&) { ++count; };
   }
   ~ThinSlices() {
@@ -29,8 +30,9 @@ class ThinSlices {
 void slicing_changes_no_byte() {
   const Picture scene = noise(120, 90, 1, SampleType::u8, 3), opaque = noise(40, 70, 2, SampleType::u8, 3);
   for (const Picture& pattern : {opaque, Picture(opaque).with_alpha(disc(20, 30, 25, 8))}) {
-    for (const Options& options : {Options{.transform = {{64, 96}}}, Options{Measure::phase},
-                                   Options{.method = Method::direct}, Options{.measure = Measure::raw, .method = Method::direct}}) {
+    for (const Options& options :
+         {Options{.transform = {{64, 96}}}, Options{Measure::phase}, Options{.method = Method::direct},
+          Options{.measure = Measure::raw, .method = Method::direct}}) {
       const Outcome usual = run(scene, pattern, options);
       const ThinSlices thin;
       CHECK(same_bytes(usual.map, run(scene, pattern, options).map));
@@ -45,11 +47,13 @@ void a_job_stops_within_two_slices_wherever_it_is() {
     const Outcome whole = run(scene, pattern, {.method = method});
     int stopped = 0;
     for (bool finished = false; !finished;) {
-      const Comparison comparison(scene.prepared(), pattern.prepared(), Measure::normalized, Channels::luminance, 0.5);
+      const Comparison comparison(scene.prepared(), pattern.prepared(), Measure::normalized,
+                                  Channels::luminance, 0.5);
       ScoreMap map(whole.map.placements());
       const ThinSlices thin;
       std::stop_source source;
-      const Control control{source.get_token(), [&](Phase, double) { thin.count > stopped && source.request_stop(); }};
+      const Control control{source.get_token(),
+                            [&](Phase, double) { thin.count > stopped&& source.request_stop(); }};
       try {
         shared_correlator().fill(comparison, method, map.placements(), map, control);
         finished = true;
@@ -72,7 +76,8 @@ void a_huge_direct_job_can_be_cancelled() {
     return std::make_shared<PreparedLayer>(Layer{size, 1, {memory, SampleType::u8}, {}, {}});
   };
   run(noise(8, 8, 1), noise(2, 2, 2), {});
-  const Comparison comparison(speckled({8192, 8192}), speckled({1024, 1024}), Measure::normalized, Channels::luminance, 0.5);
+  const Comparison comparison(speckled({8192, 8192}), speckled({1024, 1024}), Measure::normalized,
+                              Channels::luminance, 0.5);
   ScoreMap map(map_placements(Extent::valid, {8192, 8192}, {1024, 1024}));
   std::stop_source source;
   int reports = 0;
@@ -81,27 +86,33 @@ void a_huge_direct_job_can_be_cancelled() {
                           reached = done;
                           if (++reports == 30) source.request_stop();
                         }};
-  const Error error = error_of([&] { shared_correlator().fill(comparison, Method::direct, map.placements(), map, control); });
-  CHECK(error.fault() == Fault::cancelled && reports <= 32 && reached < 0.1, reports, " reports, up to ", reached);
+  const Error error =
+      error_of([&] { shared_correlator().fill(comparison, Method::direct, map.placements(), map, control); });
+  CHECK(error.fault() == Fault::cancelled && reports <= 32 && reached < 0.1, reports, " reports, up to ",
+        reached);
 }
 
 void progress_runs_once_from_zero_to_one() {
   Picture scene = noise(400, 300, 4).with_alpha(disc(100, 100, 220, 5));
   scene.set(20, 20, 0, 1e9);
-  const Comparison comparison(scene.prepared(), noise(9, 9, 5).prepared(), Measure::normalized, Channels::luminance, 0.5);
+  const Comparison comparison(scene.prepared(), noise(9, 9, 5).prepared(), Measure::normalized,
+                              Channels::luminance, 0.5);
   run(noise(8, 8, 1), noise(2, 2, 2), {.memory = 400'000});
   ScoreMap map({0, 0, 392, 292});
   std::vector<double> reports;
   const Control control{{}, [&](Phase phase, double done) {
                           if (phase == Phase::correlating) reports.push_back(done);
                         }};
-  CHECK(shared_correlator().fill(comparison, Method::automatic, map.placements(), map, control).precise_placements > 0);
+  CHECK(shared_correlator()
+            .fill(comparison, Method::automatic, map.placements(), map, control)
+            .precise_placements > 0);
   CHECK(reports.size() > 5 && reports.front() < 0.3 && std::abs(reports.back() - 1) < 1e-9);
   for (std::size_t i = 1; i < reports.size(); ++i) CHECK(reports[i] > reports[i - 1] - 1e-9);
 }
 
 void prepared_layers_are_not_uploaded_or_transformed_again() {
-  const Picture scene = noise(100, 80, 6), pattern = scene.crop({5, 7, 12, 10}), other = scene.crop({50, 30, 12, 10});
+  const Picture scene = noise(100, 80, 6), pattern = scene.crop({5, 7, 12, 10}),
+                other = scene.crop({50, 30, 12, 10});
   const Outcome fresh = run(scene, pattern, {}), other_fresh = run(scene, other, {});
   const SharedLayer prepared_scene = scene.prepared(), prepared_pattern = pattern.prepared();
   const auto loads_for = [&](const SharedLayer& sought, const Outcome& expected) {
@@ -111,8 +122,8 @@ void prepared_layers_are_not_uploaded_or_transformed_again() {
       for (const auto& [name, seconds] : record.parts) loads += name == "load" ? 1 : 0;
     };
     ScoreMap map(expected.map.placements());
-    shared_correlator().fill({prepared_scene, sought, Measure::normalized, Channels::luminance, 0.5}, Method::automatic,
-                             map.placements(), map, {});
+    shared_correlator().fill({prepared_scene, sought, Measure::normalized, Channels::luminance, 0.5},
+                             Method::automatic, map.placements(), map, {});
     runner.observer = nullptr;
     CHECK(same_bytes(map, expected.map));
     return loads;
@@ -126,7 +137,8 @@ void prepared_layers_are_not_uploaded_or_transformed_again() {
 void large_layers_are_split_when_memory_is_short() {
   const Picture scene = clouds(260, 200, 1, 7, SampleType::u8), pattern = scene.crop({30, 20, 210, 170});
   for (const Measure measure : {Measure::normalized, Measure::raw, Measure::difference, Measure::phase}) {
-    const Outcome outcome = run_checked(scene, pattern, {.measure = measure, .extent = Extent::same, .memory = 500'000});
+    const Outcome outcome =
+        run_checked(scene, pattern, {.measure = measure, .extent = Extent::same, .memory = 500'000});
     CHECK(outcome.account.tiling.split);
     CHECK(measure == Measure::raw || (outcome.best.value().placement == Point{30, 20}));
   }
@@ -137,7 +149,10 @@ void long_transforms_are_right() {
   for (const Size size : {Size{20000, 3}, Size{3, 5000}}) {
     const Picture scene = noise(size.width, size.height, 8);
     const Size transform = size.width > 3 ? Size{19200, 8} : Size{16, 4800};
-    check_exact_match(run_checked(scene, scene.crop({0, 0, std::min(size.width, 50), std::min(size.height, 50)}), {.transform = transform}), 0, 0);
+    check_exact_match(
+        run_checked(scene, scene.crop({0, 0, std::min(size.width, 50), std::min(size.height, 50)}),
+                    {.transform = transform}),
+        0, 0);
   }
 }
 
@@ -146,5 +161,9 @@ void long_transforms_are_right() {
 
 int main() {
   using namespace testing;
-  return run_group("slices", {TEST(slicing_changes_no_byte), TEST(a_job_stops_within_two_slices_wherever_it_is), TEST(a_huge_direct_job_can_be_cancelled), TEST(progress_runs_once_from_zero_to_one), TEST(prepared_layers_are_not_uploaded_or_transformed_again), TEST(large_layers_are_split_when_memory_is_short), TEST(long_transforms_are_right)});
+  return run_group("slices",
+                   {TEST(slicing_changes_no_byte), TEST(a_job_stops_within_two_slices_wherever_it_is),
+                    TEST(a_huge_direct_job_can_be_cancelled), TEST(progress_runs_once_from_zero_to_one),
+                    TEST(prepared_layers_are_not_uploaded_or_transformed_again),
+                    TEST(large_layers_are_split_when_memory_is_short), TEST(long_transforms_are_right)});
 }

@@ -137,7 +137,12 @@ def test_without_opencl(tmp_path, cat):
 
 def test_two_devices_in_a_decimal_comma_locale(tmp_path, cat):
     subprocess.run(["localedef", "-i", "de_DE", "-f", "UTF-8", tmp_path / "de_DE.UTF-8"], check=True)
-    environment = {"LOCPATH": str(tmp_path), "LC_ALL": "de_DE.UTF-8", "LANGUAGE": "en", "POCL_DEVICES": "pthread pthread"}
+    environment = {
+        "LOCPATH": str(tmp_path),
+        "LC_ALL": "de_DE.UTF-8",
+        "LANGUAGE": "en",
+        "POCL_DEVICES": "pthread pthread",
+    }
     with Gimp(tmp_path, environment) as gimp:
         first, second = (name for name in gimp.devices()[0] if "Portable" in name)
         assert second == first + " #2"

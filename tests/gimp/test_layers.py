@@ -17,7 +17,11 @@ FOUND = (90, 70, 1)
 def wide_gamut_profile():
     """sRGB's profile with other primaries: those of Adobe RGB, adapted to D50."""
     profile = bytearray(ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes())
-    primaries = {b"rXYZ": (0.60974, 0.31111, 0.01947), b"gXYZ": (0.20528, 0.62567, 0.06087), b"bXYZ": (0.14919, 0.06322, 0.74457)}
+    primaries = {
+        b"rXYZ": (0.60974, 0.31111, 0.01947),
+        b"gXYZ": (0.20528, 0.62567, 0.06087),
+        b"bXYZ": (0.14919, 0.06322, 0.74457),
+    }
     for tag, xyz in primaries.items():
         (place,) = struct.unpack_from(">I", profile, profile.index(tag, 128) + 4)
         struct.pack_into(">3i", profile, place + 8, *(round(value * 65536) for value in xyz))
@@ -37,7 +41,9 @@ def test_stored_numbers_are_read_in_every_format(gimp, cat, sample_type, linear,
     assert gimp.map(image, scene, pattern).match == FOUND
     gimp.call("gimp-image-select-rectangle", image, 2, 110, 85, 1, 1)
     squares = values(pixels[1])[..., : 3 if components > 2 else 1] ** 2
-    assert gimp.map(image, scene, pattern, measure="raw", channels="color").score == pytest.approx(squares.sum(), rel=1e-6)
+    assert gimp.map(image, scene, pattern, measure="raw", channels="color").score == pytest.approx(
+        squares.sum(), rel=1e-6
+    )
 
 
 def test_a_profile_does_not_change_the_stored_numbers(gimp, cat):
@@ -92,7 +98,9 @@ def new_group(gimp, image, *members):
 
 
 def test_a_group_gives_its_composite(gimp, cat):
-    image, left, right, pattern = gimp.open(cat[0][:, :100], Layer(cat[0][:, 100:], (100, 0)), cat[1], canvas=(200, 150))
+    image, left, right, pattern = gimp.open(
+        cat[0][:, :100], Layer(cat[0][:, 100:], (100, 0)), cat[1], canvas=(200, 150)
+    )
     group = new_group(gimp, image, left, right)
     assert gimp.map(image, group, pattern).match == FOUND
     other, scene = gimp.open(Layer(cat[0], (3, 4)))
@@ -119,7 +127,9 @@ def test_text_is_found_as_line_art(gimp):
 
 
 def test_channels_and_masks_can_be_searched(gimp, cat):
-    image, layer, pattern = gimp.open(Layer(cat[0], mask=cat[0][..., 1], mask_enabled=False), np.dstack([cat[1][..., 1]] * 3))
+    image, layer, pattern = gimp.open(
+        Layer(cat[0], mask=cat[0][..., 1], mask_enabled=False), np.dstack([cat[1][..., 1]] * 3)
+    )
     mask = gimp.call("gimp-layer-get-mask", layer)
     result = gimp.map(image, mask, pattern)
     assert result.match == FOUND
@@ -159,13 +169,17 @@ def test_filters_count_as_the_user_sees_them(gimp, cat, grouped):
     assert gimp.map(image, scene, pattern).score < 0.9
 
 
-@pytest.mark.parametrize(("scene_shape", "pattern_shape"), [((1, 1), (1, 1)), ((1, 97), (1, 13)), ((89, 1), (7, 1)), ((11, 13), (31, 29))])
+@pytest.mark.parametrize(
+    ("scene_shape", "pattern_shape"), [((1, 1), (1, 1)), ((1, 97), (1, 13)), ((89, 1), (7, 1)), ((11, 13), (31, 29))]
+)
 def test_odd_sizes(gimp, scene_shape, pattern_shape):
     random = np.random.default_rng(2)
     pixels = [random.integers(0, 256, shape, np.uint8) for shape in (scene_shape, pattern_shape)]
     image, scene, pattern = gimp.open(*pixels)
     result = gimp.map(image, scene, pattern, measure="difference", extent="full", output="values")
-    assert_allclose(gimp.pixels(result.layer), scored(full_map(*map(values, pixels), "difference")).squeeze(), atol=2e-3)
+    assert_allclose(
+        gimp.pixels(result.layer), scored(full_map(*map(values, pixels), "difference")).squeeze(), atol=2e-3
+    )
 
 
 def test_negative_huge_and_broken_floats(gimp, cat):
@@ -187,10 +201,14 @@ def test_a_filtered_layer_gives_the_map_of_what_is_visible(gimp, cat, grouped):
     if grouped:
         pattern = new_group(gimp, image, pattern)
     for operation in ("gegl:gaussian-blur", "gegl:invert-gamma"):
-        gimp.call("gimp-drawable-append-filter", pattern, gimp.call("gimp-drawable-filter-new", pattern, operation, "effect"))
+        gimp.call(
+            "gimp-drawable-append-filter", pattern, gimp.call("gimp-drawable-filter-new", pattern, operation, "effect")
+        )
     gimp.call("gimp-item-set-visible", scene, False)
     visible = gimp.call("gimp-layer-new-from-visible", image, image, "visible")
     gimp.call("gimp-image-insert-layer", image, visible, 0, 0)
     gimp.call("gimp-item-set-lock-content", pattern, True)
-    filtered, plain = (gimp.map(image, scene, layer, measure="raw", extent="full").score for layer in (pattern, visible))
+    filtered, plain = (
+        gimp.map(image, scene, layer, measure="raw", extent="full").score for layer in (pattern, visible)
+    )
     assert filtered == pytest.approx(plain, rel=2e-3)

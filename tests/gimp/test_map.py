@@ -23,7 +23,9 @@ def test_photographs_agree_with_opencv(gimp, name):
     a, b = values(scene).astype("f"), values(pattern).astype("f")
 
     def ours(measure):
-        result = gimp.map(image, scene_layer, pattern_layer, measure=measure, extent="valid", channels="color", output="values")
+        result = gimp.map(
+            image, scene_layer, pattern_layer, measure=measure, extent="valid", channels="color", output="values"
+        )
         assert measure == "raw" or result.match == (200, 120, 1)
         return gimp.pixels(result.layer)
 
@@ -77,7 +79,10 @@ def test_phase_finds_the_shift_between_two_crops(gimp):
 
 def test_a_shift_below_a_pixel_is_refined(gimp):
     picture = photograph("camera.png").astype("f")
-    shrunk = [cv2.resize(picture[y : y + 480, x : x + 480], (120, 120), interpolation=cv2.INTER_AREA) for x, y in ((0, 0), (1, 3))]
+    shrunk = [
+        cv2.resize(picture[y : y + 480, x : x + 480], (120, 120), interpolation=cv2.INTER_AREA)
+        for x, y in ((0, 0), (1, 3))
+    ]
     image, scene, pattern = gimp.open(shrunk[0] / 255, shrunk[1][30:80, 40:90] / 255)
     assert gimp.map(image, scene, pattern).match[:2] == pytest.approx((40.25, 30.75), abs=0.1)
 
@@ -106,7 +111,10 @@ def test_gray_stretches_the_scores_and_hides_the_unscored(gimp, cat, sample_type
 @pytest.mark.parametrize("linear", [False, True])
 def test_heat_rises_evenly_in_lightness(gimp, cat, linear):
     image, scene, pattern = gimp.open(*(stored(values(pixels), "u2") for pixels in cat), linear=linear)
-    heat, gray = (values(gimp.pixels(gimp.map(image, scene, pattern, output=output, extent="valid").layer)) for output in ("heat", "gray"))
+    heat, gray = (
+        values(gimp.pixels(gimp.map(image, scene, pattern, output=output, extent="valid").layer))
+        for output in ("heat", "gray")
+    )
     lightness = cv2.cvtColor(heat[..., :3].astype("f"), cv2.COLOR_LRGB2Lab if linear else cv2.COLOR_RGB2Lab)[..., 0]
     assert np.abs(lightness - 96 * gray[..., 0]).max() < 5
     assert np.ptp(heat[..., :3], axis=2).max() > 0.4
@@ -119,7 +127,9 @@ def test_heat_is_grey_in_a_grey_image(gimp, cat):
     assert np.array_equal(heat, gray)
 
 
-@pytest.mark.parametrize(("sample_type", "in_place"), [("u1", False), ("u4", False), ("f2", False), ("f4", True), ("f8", True)])
+@pytest.mark.parametrize(
+    ("sample_type", "in_place"), [("u1", False), ("u4", False), ("f2", False), ("f4", True), ("f8", True)]
+)
 @pytest.mark.parametrize("linear", [False, True])
 def test_values_are_stored_unchanged_where_they_fit(gimp, cat, sample_type, in_place, linear):
     layers = [stored(values(pixels), sample_type) for pixels in cat]
@@ -139,7 +149,9 @@ def test_the_scene_is_its_own_pattern_without_a_selection(gimp, cat):
 @pytest.mark.parametrize("sample_type", ["u1", "u2", "f2", "f4"])
 def test_a_feathered_selection_is_the_pattern(gimp, cat, sample_type):
     pixels = stored(values(cat[0]), sample_type)
-    image, scene, shape = gimp.open(Layer(pixels, (-10, 20)), Layer(stored(np.dstack([disc(31, 31, 8)] * 4), sample_type), (80, 70)))
+    image, scene, shape = gimp.open(
+        Layer(pixels, (-10, 20)), Layer(stored(np.dstack([disc(31, 31, 8)] * 4), sample_type), (80, 70))
+    )
     gimp.call("gimp-image-select-item", image, 2, shape)
     result = gimp.map(image, scene, extent="full", output="values")
     assert result.match == (80, 70, 1)
@@ -183,7 +195,9 @@ def shared_image(name):
 
 @pytest.mark.parametrize(("name", "offset"), [("X75Y75", (-75, 75)), ("X130Y130", (-130, 130))])
 def test_padfields_masked_pairs(gimp, name, offset):
-    pair = [cv2.imread(str(shared_image(f"padfield-masked/{side}{name}.png")), 0) for side in ("Original", "Transformed")]
+    pair = [
+        cv2.imread(str(shared_image(f"padfield-masked/{side}{name}.png")), 0) for side in ("Original", "Transformed")
+    ]
     image, scene, pattern = gimp.open(*(np.dstack([pixels, (pixels > 0) * np.uint8(255)]) for pixels in pair))
     assert gimp.map(image, scene, pattern, extent="full", min_overlap=0.1).match[:2] == pytest.approx(offset, abs=0.5)
 

@@ -45,7 +45,13 @@ class Desktop:
     def show(self, *layers):
         image, *opened = self.gimp.open(*layers)
         self.gimp.call("gimp-display-new", image)
-        self.gimp.call(*(("gimp-image-set-selected-layers", image, (opened[0],)) if V3 else ("gimp-image-set-active-layer", image, opened[0])))
+        self.gimp.call(
+            *(
+                ("gimp-image-set-selected-layers", image, (opened[0],))
+                if V3
+                else ("gimp-image-set-active-layer", image, opened[0])
+            )
+        )
         self.gimp.call("gimp-image-clean-all", image)
         self.gimp.call("gimp-displays-flush")
         self.window = self.focus("layers?\\) .* GIMP")
@@ -54,7 +60,9 @@ class Desktop:
         return image, *opened
 
     def wait_for_layers(self, image, count):
-        wait_until(lambda: len(self.gimp.layers(image)) == count and not self.gimp.plug_in_processes(), f"{count} layers")
+        wait_until(
+            lambda: len(self.gimp.layers(image)) == count and not self.gimp.plug_in_processes(), f"{count} layers"
+        )
         self.xdotool("windowactivate", "--sync", self.window)
 
     def open_dialog(self):

@@ -11,9 +11,9 @@ namespace testing {
 
 struct Faults {
   std::vector<std::string> calls;  // made so far
-  std::string failing_kind;  // the first call of this name fails
-  int failing = -1;    // the number of the call that fails
-  bool lost = false;   // every later call fails too, until a new context is made
+  std::string failing_kind;        // the first call of this name fails
+  int failing = -1;                // the number of the call that fails
+  bool lost = false;               // every later call fails too, until a new context is made
   cl_int code = CL_INVALID_OPERATION;
   int failures = 0;
 
@@ -21,7 +21,7 @@ struct Faults {
   int miscomputing_contexts = 0;          // in this many new contexts, one of the kernels does nothing
   bool flat_work_items = false;           // the device allows only (1024, 1, 1) work-items
   bool empty_platform = false;            // the first platform is listed twice, once with no device
-  int live_objects = 0;  // contexts and buffers
+  int live_objects = 0;                   // contexts and buffers
 
   void reset() { *this = {}; }
 };

@@ -26,7 +26,8 @@ void run_one(void** state) {
   } catch (const Skipped&) {
     skipped = true;
   } catch (const correlate::Error& error) {
-    std::snprintf(failure.data(), failure.size(), "fault %d: %s", static_cast<int>(error.fault()), error.what());
+    std::snprintf(failure.data(), failure.size(), "fault %d: %s", static_cast<int>(error.fault()),
+                  error.what());
   } catch (const std::exception& error) {
     std::snprintf(failure.data(), failure.size(), "%s ", error.what());
   }
@@ -38,7 +39,8 @@ void run_one(void** state) {
 
 int run_group(const char* group, std::initializer_list<Test> tests) {
   std::vector<CMUnitTest> units;
-  for (const Test& test : tests) units.push_back({test.name, run_one, nullptr, nullptr, const_cast<Test*>(&test)});
+  for (const Test& test : tests)
+    units.push_back({test.name, run_one, nullptr, nullptr, const_cast<Test*>(&test)});
   const std::string filter = setting("CORRELATE_TEST_FILTER", "*");
   cmocka_set_test_filter(filter.c_str());
   return _cmocka_run_group_tests(group, units.data(), units.size(), nullptr, nullptr);

@@ -30,10 +30,10 @@ std::string text(const Parts&... parts) {
   return stream.str();
 }
 
-#define CHECK(condition, ...)                                                                       \
-  do {                                                                                              \
-    if (!(condition))                                                                               \
-      throw std::logic_error(                                                                       \
+#define CHECK(condition, ...)                                                                        \
+  do {                                                                                               \
+    if (!(condition))                                                                                \
+      throw std::logic_error(                                                                        \
           ::testing::text(__FILE__, ":", __LINE__, ": " #condition " " __VA_OPT__(, ) __VA_ARGS__)); \
   } while (false)
 

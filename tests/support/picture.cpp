@@ -32,13 +32,19 @@ correlate::Samples samples_of(const std::vector<double>& numbers, SampleType typ
 }  // namespace
 
 Picture::Picture(int columns, int rows, int colour_count, SampleType sample_type, const Painter& paint)
-    : width(columns), height(rows), colours(colour_count), type(sample_type), values(index(0, rows) * colours) {
+    : width(columns),
+      height(rows),
+      colours(colour_count),
+      type(sample_type),
+      values(index(0, rows) * colours) {
   for (int y = 0; y < height; ++y)
     for (int x = 0; x < width; ++x)
       for (int c = 0; c < colours; ++c) set(x, y, c, paint(x, y, c));
 }
 
-void Picture::set(int x, int y, int channel, double value) { values[index(x, y) * colours + channel] = storable(value, type); }
+void Picture::set(int x, int y, int channel, double value) {
+  values[index(x, y) * colours + channel] = storable(value, type);
+}
 
 Picture& Picture::with_alpha(const Shape& shape) {
   alpha = plane_of(*this, shape);
@@ -56,7 +62,8 @@ Picture& Picture::with_selection(const Shape& shape) {
 }
 
 Picture Picture::crop(const Rect& area) const {
-  Picture part(area.width, area.height, colours, type, [&](int x, int y, int c) { return value(area.x + x, area.y + y, c); });
+  Picture part(area.width, area.height, colours, type,
+               [&](int x, int y, int c) { return value(area.x + x, area.y + y, c); });
   if (!alpha.empty()) part.with_alpha([&](int x, int y) { return alpha[index(area.x + x, area.y + y)]; });
   return part;
 }
@@ -65,7 +72,8 @@ void Picture::paste(const Picture& other, int left, int top) {
   for (int y = 0; y < other.height; ++y) {
     for (int x = 0; x < other.width; ++x) {
       for (int c = 0; c < colours; ++c) set(left + x, top + y, c, other.value(x, y, c));
-      if (!alpha.empty()) alpha[index(left + x, top + y)] = other.alpha.empty() ? 1 : other.alpha[other.index(x, y)];
+      if (!alpha.empty())
+        alpha[index(left + x, top + y)] = other.alpha.empty() ? 1 : other.alpha[other.index(x, y)];
     }
   }
 }
@@ -76,9 +84,11 @@ correlate::SharedLayer Picture::prepared() const {
     for (int c = 0; c < colours; ++c) pixels.push_back(values[i * colours + c]);
     if (!alpha.empty()) pixels.push_back(alpha[i]);
   }
-  return std::make_shared<correlate::PreparedLayer>(
-      correlate::Layer{{width, height}, colours + (alpha.empty() ? 0 : 1), samples_of(pixels, type),
-                       samples_of(mask, type), samples_of(selection, type)});
+  return std::make_shared<correlate::PreparedLayer>(correlate::Layer{{width, height},
+                                                                     colours + (alpha.empty() ? 0 : 1),
+                                                                     samples_of(pixels, type),
+                                                                     samples_of(mask, type),
+                                                                     samples_of(selection, type)});
 }
 
 Picture noise(int width, int height, unsigned seed, SampleType type, int colours) {
@@ -94,13 +104,16 @@ Picture clouds(int width, int height, double sigma, unsigned seed, SampleType ty
     return Picture(from.width - 2 * reach * dx, from.height - 2 * reach * dy, colours, SampleType::f32,
                    [&](int x, int y, int c) {
                      double sum = 0;
-                     for (int i = 0; i <= 2 * reach; ++i) sum += bell[i] * from.value(x + i * dx, y + i * dy, c);
+                     for (int i = 0; i <= 2 * reach; ++i)
+                       sum += bell[i] * from.value(x + i * dx, y + i * dy, c);
                      return sum;
                    });
   };
-  const Picture soft = blurred(blurred(noise(width + 2 * reach, height + 2 * reach, seed, SampleType::f32, colours), 1, 0), 0, 1);
+  const Picture soft = blurred(
+      blurred(noise(width + 2 * reach, height + 2 * reach, seed, SampleType::f32, colours), 1, 0), 0, 1);
   const double low = std::ranges::min(soft.values), range = std::ranges::max(soft.values) - low;
-  return {width, height, colours, type, [&](int x, int y, int c) { return range > 0 ? (soft.value(x, y, c) - low) / range : 0.5; }};
+  return {width, height, colours, type,
+          [&](int x, int y, int c) { return range > 0 ? (soft.value(x, y, c) - low) / range : 0.5; }};
 }
 
 Shape disc(double x, double y, double radius, double feather) {

@@ -14,9 +14,15 @@ Colour colour_at(const Picture& picture, int x, int y) {
   return {picture.value(x, y, 0), picture.value(x, y, 1), picture.value(x, y, 2)};
 }
 
-double luminance(const Colour& colour) { return 0.2126 * colour[0] + 0.7152 * colour[1] + 0.0722 * colour[2]; }
-bool finite(const Colour& colour) { return std::isfinite(colour[0] + colour[1] + colour[2]); }
-double share(const std::vector<double>& plane, std::size_t index) { return plane.empty() ? 1 : plane[index]; }
+double luminance(const Colour& colour) {
+  return 0.2126 * colour[0] + 0.7152 * colour[1] + 0.0722 * colour[2];
+}
+bool finite(const Colour& colour) {
+  return std::isfinite(colour[0] + colour[1] + colour[2]);
+}
+double share(const std::vector<double>& plane, std::size_t index) {
+  return plane.empty() ? 1 : plane[index];
+}
 
 double cover_at(const Picture& picture, int x, int y) {
   return share(picture.alpha, picture.index(x, y)) * share(picture.mask, picture.index(x, y));
@@ -28,7 +34,8 @@ std::optional<double> paper_for(const Picture& picture) {
   for (int y = 0; y < picture.height; ++y) {
     for (int x = 0; x < picture.width && inks.size() < 2; ++x) {
       covers.insert(cover_at(picture, x, y));
-      if (cover_at(picture, x, y) * share(picture.selection, picture.index(x, y)) > 0 && finite(colour_at(picture, x, y)))
+      if (cover_at(picture, x, y) * share(picture.selection, picture.index(x, y)) > 0 &&
+          finite(colour_at(picture, x, y)))
         inks.insert(colour_at(picture, x, y));
     }
   }
@@ -38,8 +45,8 @@ std::optional<double> paper_for(const Picture& picture) {
 
 }  // namespace
 
-Reference::Reference(const Picture& scene, const Picture& pattern, Measure measure, correlate::Channels channels,
-                     double min_overlap)
+Reference::Reference(const Picture& scene, const Picture& pattern, Measure measure,
+                     correlate::Channels channels, double min_overlap)
     : measure_(measure),
       channels_(channels == correlate::Channels::color ? std::max(scene.colours, pattern.colours) : 1),
       min_overlap_(measure == Measure::raw ? 0 : min_overlap),

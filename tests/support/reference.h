@@ -9,8 +9,8 @@ namespace testing {
 // The documented formulas in float64, written out plainly and sharing no arithmetic with the engine.
 class Reference {
  public:
-  Reference(const Picture& scene, const Picture& pattern, correlate::Measure measure, correlate::Channels channels,
-            double min_overlap);
+  Reference(const Picture& scene, const Picture& pattern, correlate::Measure measure,
+            correlate::Channels channels, double min_overlap);
 
   struct Truth {
     bool scored = false;

@@ -24,18 +24,20 @@ Promise normalized_promise(const Reference::Truth& truth, double value) {
   return {"normalized, elsewhere", beyond, 0.05};
 }
 
-Promise promise_for(const Options& options, const Reference& reference, const Reference::Truth& truth, double value,
-                    double magnitude) {
+Promise promise_for(const Options& options, const Reference& reference, const Reference::Truth& truth,
+                    double value, double magnitude) {
   const bool direct = options.method == Method::direct;
   const double error = std::abs(value - std::clamp<double>(truth.score, -FLT_MAX, FLT_MAX));
   if (options.measure == Measure::raw) {
-    if (direct && reference.lowest_value() >= 0) return {"direct, raw", error / std::max<double>(truth.score, FLT_MIN), 1e-6};
+    if (direct && reference.lowest_value() >= 0)
+      return {"direct, raw", error / std::max<double>(truth.score, FLT_MIN), 1e-6};
     return {"raw", error / std::max<double>(magnitude, FLT_MIN), 1e-5};
   }
   // A float cannot hold a `difference` far below zero to six decimals.
   if (direct) return {"direct", error / std::max(1.0, std::abs(truth.score)), 1e-6};
   if (options.measure == Measure::normalized) return normalized_promise(truth, value);
-  const bool promised = truth.overlap >= 0.25 && reference.lowest_value() >= 0 && reference.highest_value() <= 1;
+  const bool promised =
+      truth.overlap >= 0.25 && reference.lowest_value() >= 0 && reference.highest_value() <= 1;
   return {"difference", promised ? error : 0, 2e-3};
 }
 
@@ -47,19 +49,23 @@ void keep_promise(const Promise& promise, int x, int y, double value, double tru
 }  // namespace
 
 correlate::opencl::Device test_device() {
-  auto device =
-      correlate::opencl::choose_devices(correlate::opencl::list_devices(), setting("CORRELATE_TEST_DEVICE", "auto")).front();
+  auto device = correlate::opencl::choose_devices(correlate::opencl::list_devices(),
+                                                  setting("CORRELATE_TEST_DEVICE", "auto"))
+                    .front();
   const std::string shape = setting("CORRELATE_TEST_SHAPE", "own");
   if (shape != "own") device.lanes = device.zero_copy = false;
   if (shape == "floats") device.doubles = false;
   return device;
 }
 
-std::string test_cache_folder() { return setting("CORRELATE_TEST_CACHE", ""); }
+std::string test_cache_folder() {
+  return setting("CORRELATE_TEST_CACHE", "");
+}
 
 correlate::Correlator& shared_correlator() {
   // Never destroyed: a runtime may be gone before the program's statics are.
-  static auto* const correlator = new correlate::Correlator(test_device(), correlate::opencl::ProgramCache(test_cache_folder()));
+  static auto* const correlator =
+      new correlate::Correlator(test_device(), correlate::opencl::ProgramCache(test_cache_folder()));
   return *correlator;
 }
 
@@ -71,19 +77,21 @@ Outcome run(const Picture& scene, const Picture& pattern, const Options& options
       options.memory > 0 ? std::pair(options.memory, options.memory) : usual_memory;
   session.transform = options.transform;
 
-  const correlate::Comparison comparison(scene.prepared(), pattern.prepared(), options.measure, options.channels,
-                                         options.min_overlap);
-  const Rect placements = map_placements(options.extent, {scene.width, scene.height}, {pattern.width, pattern.height});
+  const correlate::Comparison comparison(scene.prepared(), pattern.prepared(), options.measure,
+                                         options.channels, options.min_overlap);
+  const Rect placements =
+      map_placements(options.extent, {scene.width, scene.height}, {pattern.width, pattern.height});
   Outcome outcome{correlate::ScoreMap(placements), {}, {}};
   std::fill_n(outcome.map.data(), placements.area(), NAN);
-  outcome.account = correlator.fill(comparison, options.method, intersection(placements, options.only.value_or(placements)),
-                                    outcome.map, {});
+  outcome.account =
+      correlator.fill(comparison, options.method, intersection(placements, options.only.value_or(placements)),
+                      outcome.map, {});
   outcome.best = best_match(comparison, outcome.map);
   return outcome;
 }
 
-void check_accuracy(const Picture& scene, const Picture& pattern, const Options& options, const Outcome& outcome,
-                    double most_pairs) {
+void check_accuracy(const Picture& scene, const Picture& pattern, const Options& options,
+                    const Outcome& outcome, double most_pairs) {
   const Reference reference(scene, pattern, options.measure, options.channels, options.min_overlap);
   const Rect all = outcome.map.placements();
   double magnitude = 0;
@@ -100,7 +108,8 @@ void check_accuracy(const Picture& scene, const Picture& pattern, const Options&
   for (std::size_t i = 0; i < all.area(); i += between(random, 1, 1 + 2 * stride)) {
     const int x = all.x + static_cast<int>(i % all.width), y = all.y + static_cast<int>(i / all.width);
     const float value = outcome.map.at(x, y);
-    const auto truth = options.only.value_or(all).contains({x, y, 1, 1}) ? reference.at(x, y) : Reference::Truth{};
+    const auto truth =
+        options.only.value_or(all).contains({x, y, 1, 1}) ? reference.at(x, y) : Reference::Truth{};
     CHECK(correlate::is_scored(value) == truth.scored, "at ", x, ", ", y, " with overlap ", truth.overlap);
     if (!truth.scored) continue;
     CHECK(outcome.best && value <= std::ranges::max(outcome.map.strips, {}, &correlate::Strip::high).high);
@@ -130,7 +139,8 @@ void check_exact_match(const Outcome& outcome, int x, int y) {
 }
 
 bool same_bytes(const correlate::ScoreMap& a, const correlate::ScoreMap& b) {
-  return a.placements() == b.placements() && std::memcmp(a.data(), b.data(), a.placements().area() * sizeof(float)) == 0;
+  return a.placements() == b.placements() &&
+         std::memcmp(a.data(), b.data(), a.placements().area() * sizeof(float)) == 0;
 }
 
 std::map<std::string, double>& worst_errors() {

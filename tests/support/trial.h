@@ -43,8 +43,8 @@ Outcome run(const Picture& scene, const Picture& pattern, const Options& options
 
 // Checks the map, or about `most_pairs` pixel pairs' worth of it, against the table of accuracy, and the
 // best match against the reference.
-void check_accuracy(const Picture& scene, const Picture& pattern, const Options& options, const Outcome& outcome,
-                    double most_pairs = 3e7);
+void check_accuracy(const Picture& scene, const Picture& pattern, const Options& options,
+                    const Outcome& outcome, double most_pairs = 3e7);
 Outcome run_checked(const Picture& scene, const Picture& pattern, const Options& options);
 // Checks that the best match is exactly here, with a score of exactly 1.
 void check_exact_match(const Outcome& outcome, int x, int y);

@@ -9,7 +9,9 @@
 namespace correlate {
 namespace {
 
-bool comes_before(Point a, Point b) { return std::tie(a.y, a.x) < std::tie(b.y, b.x); }
+bool comes_before(Point a, Point b) {
+  return std::tie(a.y, a.x) < std::tie(b.y, b.x);
+}
 
 // Calls `visit` with each scored placement of the strip, row by row, until it returns false.
 template <typename Visit>
@@ -56,7 +58,8 @@ std::vector<Point> rivals(const ScoreMap& map, double score, std::size_t most) {
   }
   std::vector<Point> points;
   for (auto* kept : {&highest, &earliest})
-    for (; !kept->empty(); kept->pop()) points.push_back({std::get<2>(kept->top()), std::get<1>(kept->top())});
+    for (; !kept->empty(); kept->pop())
+      points.push_back({std::get<2>(kept->top()), std::get<1>(kept->top())});
   std::ranges::sort(points, comes_before);
   points.erase(std::unique(points.begin(), points.end()), points.end());
   return points;

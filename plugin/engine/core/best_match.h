@@ -14,6 +14,7 @@ struct Match {
 };
 
 // The best placement; of equal ones the topmost, then the leftmost. None if nothing is scored.
-std::optional<Match> best_match(const Comparison& comparison, const ScoreMap& map, const Control& control = {});
+std::optional<Match> best_match(const Comparison& comparison, const ScoreMap& map,
+                                const Control& control = {});
 
 }  // namespace correlate

@@ -22,7 +22,9 @@ enum class Fault {
 };
 
 // Whether another device might do better.
-constexpr bool blames_device(Fault fault) { return fault >= Fault::device_unusable; }
+constexpr bool blames_device(Fault fault) {
+  return fault >= Fault::device_unusable;
+}
 
 // The engine reports facts; its callers put them into their users' words.
 class Error : public std::runtime_error {

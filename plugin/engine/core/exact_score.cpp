@@ -99,7 +99,8 @@ double normalized(const Comparison& comparison, const Moments& sums) {
   constexpr double summation_loss = 1e-13, most_forgiven = 1e-7;
   const double loss =
       summation_loss +
-      rounding_loss(comparison.pattern->layer().pixels.type, sums.pattern_mean, sums.weight, sums.pattern_spread) +
+      rounding_loss(comparison.pattern->layer().pixels.type, sums.pattern_mean, sums.weight,
+                    sums.pattern_spread) +
       rounding_loss(comparison.scene->layer().pixels.type, sums.scene_mean, sums.weight, sums.scene_spread);
   return 1 - score <= std::min(loss, most_forgiven) ? 1 : std::max(score, -1.0);
 }

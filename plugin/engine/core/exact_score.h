@@ -5,7 +5,7 @@
 namespace correlate {
 
 struct ExactScore {
-  double score = 0;  // `normalized` stands in for `phase`
+  double score = 0;   // `normalized` stands in for `phase`
   bool copy = false;  // the layers are equal there, or to `normalized` and `phase`, equal but for tone
 };
 

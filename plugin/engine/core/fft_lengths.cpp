@@ -57,7 +57,8 @@ std::vector<std::complex<double>> fft_twiddles(int length) {
   int span = length;
   for (const int radix : fft_radices(length)) {
     for (int q = 1; q < radix; ++q)
-      for (int j = 0; j < span / radix; ++j) table.push_back(std::polar(1.0, -2 * std::numbers::pi * q * j / span));
+      for (int j = 0; j < span / radix; ++j)
+        table.push_back(std::polar(1.0, -2 * std::numbers::pi * q * j / span));
     span /= radix;
   }
   table.resize(length);

@@ -38,8 +38,12 @@ struct Rect {
   }
 };
 
-constexpr int divide_up(int value, int divisor) { return (value + divisor - 1) / divisor; }
-constexpr int round_up(int value, int multiple) { return divide_up(value, multiple) * multiple; }
+constexpr int divide_up(int value, int divisor) {
+  return (value + divisor - 1) / divisor;
+}
+constexpr int round_up(int value, int multiple) {
+  return divide_up(value, multiple) * multiple;
+}
 
 Rect intersection(const Rect& a, const Rect& b);
 // The smallest rectangle around both; an empty one counts for nothing.

@@ -6,7 +6,8 @@ namespace correlate {
 namespace {
 
 // Multiplies `shares` by the samples from `first` on, `step` apart, held to 0..1.
-void multiply_shares(const Samples& samples, std::size_t first, std::size_t step, std::vector<double>& shares) {
+void multiply_shares(const Samples& samples, std::size_t first, std::size_t step,
+                     std::vector<double>& shares) {
   if (!samples.data) return;
   with_sample_type(samples.type, [&]<typename Sample>(Sample) {
     const Sample* from = samples.as<Sample>() + first;

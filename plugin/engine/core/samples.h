@@ -80,6 +80,8 @@ inline std::size_t sample_size(SampleType type) {
   return with_sample_type(type, [](auto sample) { return sizeof sample; });
 }
 
-inline bool is_integer(SampleType type) { return type < SampleType::half; }
+inline bool is_integer(SampleType type) {
+  return type < SampleType::half;
+}
 
 }  // namespace correlate

@@ -129,8 +129,8 @@ void survey_run(const Layer& layer, std::optional<double> background, const Rect
           static_cast<std::size_t>(layer.size.width) * layer.components, run.width * layer.components,
           run.height);
       for (const Rect& block : blocks) {
-        const auto quick =
-            survey_quickly(layer, background.has_value(), columns, (block.x - run.x) * layer.components, block);
+        const auto quick = survey_quickly(layer, background.has_value(), columns,
+                                          (block.x - run.x) * layer.components, block);
         *results++ = quick ? *quick : survey_exactly(layer, background, block);
       }
       return;
@@ -169,7 +169,8 @@ Survey::Survey(const Layer& layer, std::optional<double> background, const Contr
     control.check();
     const Rect& run = runs[index];
     with_sample_type(layer.pixels.type, [&]<typename Sample>(Sample) {
-      survey_run<Sample>(layer, background, run, &blocks_[grid_.index_of(run.x / block_side, run.y / block_side)]);
+      survey_run<Sample>(layer, background, run,
+                         &blocks_[grid_.index_of(run.x / block_side, run.y / block_side)]);
     });
   });
   whole_ = around(layer_);

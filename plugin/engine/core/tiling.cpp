@@ -38,12 +38,14 @@ std::vector<Cut> cuts_along(const Axis& axis, bool columns, const TilingLimits& 
   std::vector<Cut> cuts;
   for (const int length : fft_lengths()) {
     const int transform = columns ? length : 2 * length;
-    if (limits.transform && transform != (columns ? limits.transform->height : limits.transform->width)) continue;
+    if (limits.transform && transform != (columns ? limits.transform->height : limits.transform->width))
+      continue;
     const double cost = transform_cost(length, columns, limits);
     const auto add = [&](int piece) {
       int step = std::min(transform - piece + 1, axis.placements);
       if (step < axis.placements && step > 4 * vector_width) step -= step % vector_width;
-      cuts.push_back({transform, step, piece, divide_up(axis.placements, step), divide_up(axis.pattern, piece), cost});
+      cuts.push_back(
+          {transform, step, piece, divide_up(axis.placements, step), divide_up(axis.pattern, piece), cost});
     };
     if (transform >= axis.one_tile) {
       cuts.push_back({transform, axis.placements, axis.pattern, 1, 1, cost});
@@ -93,7 +95,8 @@ double job_cost(const Tiling& tiling, const Cut& across, const Cut& down, double
     return spectra * transform(plane) + area(plane) * (planes * (0.3 + pass) + tables * (0.4 + 3 * pass));
   };
   const double overhead = limits.lanes ? 2e3 : 1e4;
-  const double pattern = side(tiling.pattern_plane, load.pattern_planes, load.pattern_spectra, load.pattern_tables);
+  const double pattern =
+      side(tiling.pattern_plane, load.pattern_planes, load.pattern_spectra, load.pattern_tables);
   const double tile = side(tiling.scene_plane, load.scene_planes, load.scene_spectra, load.scene_tables) +
                       load.products * transform(tiling.product_plane) +
                       load.product_terms * pass * area(tiling.transform) + overhead;
@@ -117,16 +120,22 @@ int batch_size(Tiling tiling, int tiles, const Workload& load, const TilingLimit
 }  // namespace
 
 TileMemory tile_memory(const Tiling& tiling, const Workload& load, const TilingLimits& limits) {
-  const auto plane = [&](Size size) { return Size{plane_pitch(size.width), size.height}.area() * limits.real_size; };
-  const auto table = [](Size size) { return Size{table_pitch(size.width), size.height + 1}.area() * sizeof(double); };
+  const auto plane = [&](Size size) {
+    return Size{plane_pitch(size.width), size.height}.area() * limits.real_size;
+  };
+  const auto table = [](Size size) {
+    return Size{table_pitch(size.width), size.height + 1}.area() * sizeof(double);
+  };
   const std::size_t spectrum =
       Size{tiling.transform.width, tiling.transform.height + vector_width}.area() * limits.real_size;
   const std::size_t batch = tiling.batch;
   TileMemory memory;
   memory.planes = std::max(batch * load.scene_planes * plane(tiling.scene_plane),
                            load.pattern_planes * plane(tiling.pattern_plane));
-  const std::size_t unwhitened = std::max(batch * with_margin(tiling.scene_plane).area(), with_margin(tiling.pattern_plane).area());
-  memory.scene_spectra = std::max(batch * load.scene_spectra * spectrum, load.unwhitened * unwhitened * limits.real_size);
+  const std::size_t unwhitened =
+      std::max(batch * with_margin(tiling.scene_plane).area(), with_margin(tiling.pattern_plane).area());
+  memory.scene_spectra =
+      std::max(batch * load.scene_spectra * spectrum, load.unwhitened * unwhitened * limits.real_size);
   // A single product overwrites the scene's spectrum.
   memory.product_spectra = load.products > 1 ? batch * load.products * spectrum : 0;
   memory.products = batch * load.products * plane(tiling.product_plane);

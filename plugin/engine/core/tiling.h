@@ -34,10 +34,12 @@ struct TileMemory {
   std::size_t pattern_spectra = 0, pattern_tables = 0;
 
   [[nodiscard]] std::size_t total() const {
-    return planes + scene_spectra + product_spectra + products + scene_tables + pattern_spectra + pattern_tables;
+    return planes + scene_spectra + product_spectra + products + scene_tables + pattern_spectra +
+           pattern_tables;
   }
   [[nodiscard]] std::size_t largest() const {
-    return std::max({planes, scene_spectra, product_spectra, products, scene_tables, pattern_spectra, pattern_tables});
+    return std::max(
+        {planes, scene_spectra, product_spectra, products, scene_tables, pattern_spectra, pattern_tables});
   }
 };
 
@@ -53,9 +55,15 @@ struct Tiling {
 };
 
 // Rows a power of two apart would share cache sets.
-constexpr int plane_pitch(int width) { return width % 128 == 0 ? width + 16 : width; }
-constexpr Size with_margin(Size plane) { return {plane.width + 8, plane.height + 8}; }
-constexpr int table_pitch(int width) { return width + 8; }
+constexpr int plane_pitch(int width) {
+  return width % 128 == 0 ? width + 16 : width;
+}
+constexpr Size with_margin(Size plane) {
+  return {plane.width + 8, plane.height + 8};
+}
+constexpr int table_pitch(int width) {
+  return width + 8;
+}
 
 TileMemory tile_memory(const Tiling& tiling, const Workload& workload, const TilingLimits& limits);
 

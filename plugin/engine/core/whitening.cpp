@@ -9,7 +9,9 @@ constexpr int side = Whitening::side, tap_count = side * side;
 using Vector = std::array<double, tap_count>;
 using Matrix = std::array<Vector, tap_count>;
 
-bool in_reach(int tap, Size reach) { return tap > 0 && tap % side <= reach.width && tap / side <= reach.height; }
+bool in_reach(int tap, Size reach) {
+  return tap > 0 && tap % side <= reach.width && tap / side <= reach.height;
+}
 
 // Adds the covariance of a pixel's differences from its neighbours, scaled so that each layer has the
 // same say. Returns whether the layer has enough to whiten.
@@ -54,7 +56,8 @@ Vector solve(Matrix matrix, Vector right) {
     for (int row = 0; row < tap_count; ++row) {
       if (row == pivot) continue;
       const double factor = matrix[row][pivot] / matrix[pivot][pivot];
-      for (int column = 0; column < tap_count; ++column) matrix[row][column] -= factor * matrix[pivot][column];
+      for (int column = 0; column < tap_count; ++column)
+        matrix[row][column] -= factor * matrix[pivot][column];
       right[row] -= factor * right[pivot];
     }
   }
@@ -64,7 +67,8 @@ Vector solve(Matrix matrix, Vector right) {
 
 }  // namespace
 
-std::optional<Whitening> fit_whitening(const PreparedLayer& scene, const PreparedLayer& pattern, int channels) {
+std::optional<Whitening> fit_whitening(const PreparedLayer& scene, const PreparedLayer& pattern,
+                                       int channels) {
   const auto reach_along = [](int a, int b) { return std::min(a, b) >= 2 * side ? side - 1 : 0; };
   Whitening whitening;
   whitening.reach = {reach_along(scene.layer().size.width, pattern.layer().size.width),
@@ -84,7 +88,8 @@ std::optional<Whitening> fit_whitening(const PreparedLayer& scene, const Prepare
   }
   const Vector taps = solve(covariance, used);
   const double sum = std::accumulate(taps.begin(), taps.end(), 0.0);
-  std::ranges::transform(taps, whitening.taps.begin(), [&](double tap) { return static_cast<float>(tap / sum); });
+  std::ranges::transform(taps, whitening.taps.begin(),
+                         [&](double tap) { return static_cast<float>(tap / sum); });
   return whitening;
 }
 

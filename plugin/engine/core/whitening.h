@@ -20,6 +20,7 @@ struct Whitening {
 };
 
 // None where filtering would leave too little of a layer: a few pixels, thin strokes, flat shapes.
-std::optional<Whitening> fit_whitening(const PreparedLayer& scene, const PreparedLayer& pattern, int channels);
+std::optional<Whitening> fit_whitening(const PreparedLayer& scene, const PreparedLayer& pattern,
+                                       int channels);
 
 }  // namespace correlate

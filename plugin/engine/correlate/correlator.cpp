@@ -41,7 +41,8 @@ class Ledger {
       keep(tile, 0, first - all.begin());
       keep(tile, end - all.begin(), all.size());
       if (first != end)
-        open.push_back({enclosure(tile.strip(first - all.begin()), tile.strip(end - all.begin() - 1)), {first, end}});
+        open.push_back(
+            {enclosure(tile.strip(first - all.begin()), tile.strip(end - all.begin() - 1)), {first, end}});
     }
     return open;
   }
@@ -77,7 +78,8 @@ std::vector<Rect> regions_of(const std::vector<ScoredTile>& tiles, std::size_t& 
 // still fails, beside a pixel of 1e30 say, is summed directly for as long as `allowance` lasts.
 void score_to_accuracy(const Job& job, const Rect& band, Span span, Ledger& ledger, double& allowance,
                        Account& account) {
-  std::vector<ScoredTile> open = ledger.settle(score_by_fft(job, {&band, 1}, account.tiling, Precision::fast, span));
+  std::vector<ScoredTile> open =
+      ledger.settle(score_by_fft(job, {&band, 1}, account.tiling, Precision::fast, span));
   if (open.empty()) return;
   const Span pause = span.part(1, 1);
   const std::vector<Rect> regions = regions_of(open, account.precise_placements);
@@ -100,8 +102,8 @@ void score_to_accuracy(const Job& job, const Rect& band, Span span, Ledger& ledg
 Correlator::Correlator(opencl::Device device, opencl::ProgramCache cache)
     : session_(std::move(device), std::move(cache)), scene_(session_), pattern_(session_) {}
 
-Account Correlator::correlate(const Comparison& comparison, Method method, const Rect& placements, MapSink& sink,
-                              const Control& control, Span span) {
+Account Correlator::correlate(const Comparison& comparison, Method method, const Rect& placements,
+                              MapSink& sink, const Control& control, Span span) {
   if (method == Method::direct && comparison.measure == Measure::phase) throw Error(Fault::phase_needs_fft);
   if (placements.empty()) return {};
   try {
@@ -121,7 +123,8 @@ Account Correlator::stream(const Comparison& comparison, Method method, const Re
       pattern_in_reach(comparison.pattern->layer().size, comparison.scene->layer().rect(), placements);
   Account account;
   const bool direct = method == Method::direct;
-  if (!direct) account.tiling = plan_fft(session_, comparison, pattern_used, {&placements, 1}, Precision::fast);
+  if (!direct)
+    account.tiling = plan_fft(session_, comparison, pattern_used, {&placements, 1}, Precision::fast);
   const auto effort = [&](const Rect& band) {
     return direct ? direct_cost(comparison, band) : static_cast<double>(band.area());
   };
@@ -129,10 +132,12 @@ Account Correlator::stream(const Comparison& comparison, Method method, const Re
   Ledger ledger(comparison.measure);
   double allowance = 4e9 + 20 * account.tiling.cost, done = 0;
   const double total = effort(placements), scoring_share = session_.device().zero_copy || direct ? 1 : 0.7;
-  for (const Rect& band : cut(placements, band_size(session_, placements, direct ? Size{256, 256} : account.tiling.step))) {
+  for (const Rect& band :
+       cut(placements, band_size(session_, placements, direct ? Size{256, 256} : account.tiling.step))) {
     const Span own = span.part(done / total, (done + effort(band)) / total);
     done += effort(band);
-    const Job job{session_, comparison, scene_, pattern_, pattern_used, sink.open(session_, band, band_), control};
+    const Job job{session_, comparison, scene_, pattern_, pattern_used, sink.open(session_, band, band_),
+                  control};
     if (direct) {
       ledger.keep(score_directly(job, {&band, 1}, own.part(0, scoring_share)));
       account.direct_placements += band.area();

@@ -15,7 +15,9 @@ bool products_only(const Comparison& comparison) {
          comparison.pattern->survey().whole().opaque;
 }
 
-double pair_cost(const Comparison& comparison) { return (products_only(comparison) ? 0.08 : 0.9) * comparison.channels; }
+double pair_cost(const Comparison& comparison) {
+  return (products_only(comparison) ? 0.08 : 0.9) * comparison.channels;
+}
 
 std::size_t bytes_of(const records::Planes& planes) {
   return Size{planes.pitch, planes.height}.area() * planes.slots * sizeof(double);
@@ -28,15 +30,18 @@ struct Layout {
     const bool products = products_only(comparison);
     const int slots = comparison.channels + (products ? 0 : 1);
     const int partial_sums = job.session.device().lanes ? 1 : 4;
-    const int sum_slots = products ? partial_sums : comparison.measure == Measure::normalized ? records::SUM_TOTAL + 6 : 3;
+    const int sum_slots = products                                    ? partial_sums
+                          : comparison.measure == Measure::normalized ? records::SUM_TOTAL + 6
+                                                                      : 3;
     for (int side = 2048;; side /= 2) {
       tile = {std::min(side, region.width), std::min(side, region.height)};
       piece = {std::min(side / 2, job.pattern_used.width), std::min(side / 2, job.pattern_used.height)};
       sums = planes_of({round_up(tile.width, ROW_GROUP), round_up(tile.height, DIRECT_ROWS)}, sum_slots);
       pattern = planes_of({round_up(piece.width, ROW_GROUP), round_up(piece.height, DIRECT_ROWS)}, slots);
       scene = planes_of({sums.width + pattern.width, sums.height + pattern.height}, slots);
-      if (side == DIRECT_ROWS || (bytes_of(sums) + bytes_of(pattern) + bytes_of(scene) <= job.session.memory &&
-                                  std::max(bytes_of(sums), bytes_of(scene)) <= job.session.device().largest_buffer))
+      if (side == DIRECT_ROWS ||
+          (bytes_of(sums) + bytes_of(pattern) + bytes_of(scene) <= job.session.memory &&
+           std::max(bytes_of(sums), bytes_of(scene)) <= job.session.device().largest_buffer))
         break;
     }
     parts = products ? partial_sums : 1;
@@ -58,7 +63,8 @@ class TileSums {
         program_(session_.program(Precision::precise, job.control)),
         scene_statistics_(comparison_.scene->survey().around(covered_by(job.pattern_used, placements))),
         scene_gauge_(comparison_, *comparison_.scene, scene_statistics_, Gauge::Use::direct),
-        pattern_gauge_(comparison_, *comparison_.pattern, comparison_.pattern->survey().whole(), Gauge::Use::direct),
+        pattern_gauge_(comparison_, *comparison_.pattern, comparison_.pattern->survey().whole(),
+                       Gauge::Use::direct),
         tile_(tile_record(comparison_, placements, scene_gauge_, pattern_gauge_)) {}
 
   ScoredTile run(Span span) {
@@ -72,12 +78,18 @@ class TileSums {
     schedule_.emplace_back(opencl::Clear{session_[Slot::products], bytes_of(layout_.sums)});
     for (const Rect& piece : cut(job_.pattern_used, layout_.piece)) add_piece(piece);
 
-    opencl::Launch launch = session_.launch(program_.kernel("direct_score"), reducing_group,
-                                            static_cast<int>(scored.summaries.size()), 5.0 * ROW_GROUP * placements_.width);
+    opencl::Launch launch =
+        session_.launch(program_.kernel("direct_score"), reducing_group,
+                        static_cast<int>(scored.summaries.size()), 5.0 * ROW_GROUP * placements_.width);
     records::Scoring scoring = scoring_record(comparison_, job_.map.placements);
     scoring.opaque = products_only(comparison_) ? 1 : 0;
-    launch.arguments = {scoring, tile_, session_[Slot::products],
-                        layout_.sums, job_.map.buffer, session_[Slot::summaries], reduction_room};
+    launch.arguments = {scoring,
+                        tile_,
+                        session_[Slot::products],
+                        layout_.sums,
+                        job_.map.buffer,
+                        session_[Slot::summaries],
+                        summary_room(launch)};
     schedule_.emplace_back(std::move(launch));
     schedule_.emplace_back(opencl::download_to(scored.summaries, session_[Slot::summaries]));
     session_.runner().run(schedule_, job_.control, span);
@@ -88,11 +100,12 @@ class TileSums {
   void add_piece(const Rect& piece) {
     const Rect covered = covered_by(piece, placements_);
     if (comparison_.scene->survey().around(covered).count == 0) return;
-    schedule_.emplace_back(opencl::upload_of(
-        session_[Slot::windows], std::vector{scene_gauge_.window({covered.x, covered.y}, covered),
-                                             pattern_gauge_.window({piece.x, piece.y}, piece)}));
-    const unsigned slots =
-        products_only(comparison_) ? no_slots : with_digit(no_slots, records::PLANE_WEIGHT, comparison_.channels);
+    schedule_.emplace_back(opencl::upload_of(session_[Slot::windows],
+                                             std::vector{scene_gauge_.window({covered.x, covered.y}, covered),
+                                                         pattern_gauge_.window({piece.x, piece.y}, piece)}));
+    const unsigned slots = products_only(comparison_)
+                               ? no_slots
+                               : with_digit(no_slots, records::PLANE_WEIGHT, comparison_.channels);
     job_.scene.load(comparison_, covered, 0, 1,
                     {Precision::precise, scene_statistics_.opaque, slots, false, Slot::planes, layout_.scene},
                     job_.control, schedule_);
@@ -103,7 +116,9 @@ class TileSums {
     // A chunk is the least that a work-item does, so it bounds how short a slice can be.
     constexpr int chunk_pixels = 2048;
     const int width = std::min(piece.width, chunk_pixels / DIRECT_ROWS);
-    for (const Rect& chunk : cut(piece, {width, chunk_pixels / width / DIRECT_ROWS * DIRECT_ROWS * layout_.parts})) add_chunk(piece, chunk);
+    for (const Rect& chunk :
+         cut(piece, {width, chunk_pixels / width / DIRECT_ROWS * DIRECT_ROWS * layout_.parts}))
+      add_chunk(piece, chunk);
   }
 
   void add_chunk(const Rect& piece, const Rect& chunk) {
@@ -111,19 +126,29 @@ class TileSums {
     const Rect meeting = map_placements(Extent::full, scene, chunk.size()).moved(-chunk.x, -chunk.y);
     const Rect live = intersection(meeting, placements_).moved(-placements_.x, -placements_.y);
     if (live.empty()) return;
-    const Rect area = enclosure(live, {live.x / ROW_GROUP * ROW_GROUP, live.y / DIRECT_ROWS * DIRECT_ROWS, 1, 1});
+    const Rect area =
+        enclosure(live, {live.x / ROW_GROUP * ROW_GROUP, live.y / DIRECT_ROWS * DIRECT_ROWS, 1, 1});
 
     const bool products = products_only(comparison_);
     constexpr int wanted_group = 64;
     const opencl::Kernel& kernel = program_.kernel(products ? "direct_products" : "direct_sums");
-    const Size unit{session_.device().lanes ? ROW_GROUP : kernel.group_size(wanted_group), products ? DIRECT_ROWS : 1};
-    opencl::Launch launch =
-        session_.launch(kernel, wanted_group, divide_up(area.width, unit.width) * divide_up(area.height, unit.height) * layout_.parts,
-                        pair_cost(comparison_) * static_cast<double>(unit.area() * (chunk.area() / layout_.parts + 16)));
-    launch.arguments = {session_[Slot::planes], layout_.scene, session_[Slot::pattern_spectra], layout_.pattern,
-                        comparison_.channels, to_box(chunk.moved(-piece.x, -piece.y)), to_box(area),
-                        session_[Slot::products], layout_.sums};
-    if (!products) launch.arguments.insert(launch.arguments.end(), {tile_, static_cast<int>(comparison_.formula())});
+    const Size unit{session_.device().lanes ? ROW_GROUP : kernel.group_size(wanted_group),
+                    products ? DIRECT_ROWS : 1};
+    opencl::Launch launch = session_.launch(
+        kernel, wanted_group,
+        divide_up(area.width, unit.width) * divide_up(area.height, unit.height) * layout_.parts,
+        pair_cost(comparison_) * static_cast<double>(unit.area() * (chunk.area() / layout_.parts + 16)));
+    launch.arguments = {session_[Slot::planes],
+                        layout_.scene,
+                        session_[Slot::pattern_spectra],
+                        layout_.pattern,
+                        comparison_.channels,
+                        to_box(chunk.moved(-piece.x, -piece.y)),
+                        to_box(area),
+                        session_[Slot::products],
+                        layout_.sums};
+    if (!products)
+      launch.arguments.insert(launch.arguments.end(), {tile_, static_cast<int>(comparison_.formula())});
     launch.variant = static_cast<int>(comparison_.formula());
     schedule_.emplace_back(std::move(launch));
   }
@@ -144,7 +169,8 @@ class TileSums {
 
 double direct_cost(const Comparison& comparison, const Rect& placements) {
   constexpr double placement_cost = 15;
-  return pair_cost(comparison) * meeting_pairs(comparison.pattern->layer().size, comparison.scene->layer().size, placements) +
+  return pair_cost(comparison) *
+             meeting_pairs(comparison.pattern->layer().size, comparison.scene->layer().size, placements) +
          placement_cost * static_cast<double>(placements.area());
 }
 

@@ -44,7 +44,8 @@ void Engine::attempt(Method method, const Control& control, const std::function<
 void Engine::recover(const Error& error) {
   if (error.fault() == Fault::device_out_of_memory && correlator_ && correlator_->shrink()) return;
   // A cached program can be stale in ways that its key does not show.
-  const bool recompile = correlator_ && !tested_ && !cache_distrusted_ && correlator_->session().distrust_cache();
+  const bool recompile =
+      correlator_ && !tested_ && !cache_distrusted_ && correlator_->session().distrust_cache();
   correlator_.reset();
   cache_distrusted_ = recompile;
   if (recompile) return;

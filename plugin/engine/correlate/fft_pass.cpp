@@ -36,13 +36,21 @@ class Pass {
         tiles_(tiles),
         recipe_(comparison_, cover, tiling.split),
         pieces_(cut(job.pattern_used, tiling.piece)),
-        pattern_gauge_(comparison_, *comparison_.pattern, comparison_.pattern->survey().whole(), gauge_use(comparison_)),
+        pattern_gauge_(comparison_, *comparison_.pattern, comparison_.pattern->survey().whole(),
+                       gauge_use(comparison_)),
         scoring_(scoring_record(comparison_, job.map.placements)),
         products_(planes_of(tiling.product_plane, recipe_.workload.products)),
         scene_tables_(tables_of(tiling.scene_plane, recipe_.workload.scene_tables)),
         pattern_tables_(tables_of(tiling.pattern_plane, recipe_.workload.pattern_tables)),
         transforms_(session_, precision, tiling, job.control, schedule_) {
     scoring_.opaque = recipe_.scene.opaque && recipe_.pattern.opaque ? 1 : 0;
+    if (comparison_.formula() == Measure::normalized) {
+      const Rect valid =
+          map_placements(Extent::valid, comparison_.scene->layer().size, comparison_.pattern->layer().size);
+      if (recipe_.scene.opaque && !tiling.split && !valid.empty()) interior_ = valid;
+      if (scoring_.opaque != 0) scoring_.opaque_inside = to_box(valid);
+      scoring_.interior = to_box(interior_);
+    }
     bound_errors(comparison_, tiling, static_cast<int>(pieces_.size()), pattern_gauge_, precision,
                  session_.device().doubles, recipe_, scoring_);
   }
@@ -67,7 +75,8 @@ class Pass {
     if (transformed) session_.held_pattern = pattern;
     for (std::size_t i = 0; i < tiles_.size(); ++i) {
       const records::Summary* own = &summaries[i * groups];
-      scored.push_back({tiles_[i].placements, {own, own + divide_up(tiles_[i].placements.height, ROW_GROUP)}});
+      scored.push_back(
+          {tiles_[i].placements, {own, own + divide_up(tiles_[i].placements.height, ROW_GROUP)}});
     }
   }
 
@@ -103,7 +112,8 @@ class Pass {
       const Gauge gauge(comparison_, *comparison_.scene, tiles_[i].scene, gauge_use(comparison_));
       tile_records.push_back(tile_record(comparison_, tiles_[i].placements, gauge, pattern_gauge_));
       for (int piece = 0; piece < std::ssize(pieces_); ++piece)
-        windows[scene_window_index(i, piece)] = scene_window(gauge, covered_by(pieces_[piece], tiles_[i].placements));
+        windows[scene_window_index(i, piece)] =
+            scene_window(gauge, covered_by(pieces_[piece], tiles_[i].placements));
     }
     for (int piece = 0; piece < std::ssize(pieces_); ++piece)
       windows[pattern_window_index(piece)] = pattern_window(pieces_[piece]);
@@ -136,9 +146,10 @@ class Pass {
     std::ostringstream name;
     const Rect& used = job_.pattern_used;
     name << comparison_.pattern->identity() << ' ' << recipe_.pattern.slots << ' ' << recipe_.pattern.tables;
-    for (const int number : {static_cast<int>(comparison_.formula()), static_cast<int>(precision_), used.x, used.y,
-                             used.width, used.height, tiling_.transform.width, tiling_.transform.height,
-                             recipe_.workload.pattern_spectra, recipe_.workload.pattern_tables})
+    for (const int number :
+         {static_cast<int>(comparison_.formula()), static_cast<int>(precision_), used.x, used.y, used.width,
+          used.height, tiling_.transform.width, tiling_.transform.height, recipe_.workload.pattern_spectra,
+          recipe_.workload.pattern_tables})
       name << ' ' << number;
     // The filter is fitted to both layers.
     if (comparison_.whitening) name << ' ' << comparison_.scene->identity();
@@ -152,7 +163,8 @@ class Pass {
                       {precision_, recipe_.pattern.opaque, recipe_.pattern.slots, true, Slot::planes, planes},
                       job_.control, schedule_);
     transforms_.forward(planes, recipe_.workload.pattern_spectra, window, 1, Slot::pattern_spectra);
-    transforms_.tabulate(planes, comparison_.channels, recipe_.pattern.tables, pattern_tables_, 1, Slot::pattern_tables);
+    transforms_.tabulate(planes, comparison_.channels, recipe_.pattern.tables, pattern_tables_, 1,
+                         Slot::pattern_tables);
   }
 
   [[nodiscard]] int batch_from(int first) const {
@@ -171,7 +183,8 @@ class Pass {
     for (const Tile& tile : tiles_.subspan(first, count)) placements = enclosure(placements, tile.placements);
     bool accumulate = false;
     for (int piece = 0; piece < std::ssize(pieces_); ++piece) {
-      const Rect covered = intersection(covered_by(pieces_[piece], placements), comparison_.scene->layer().rect());
+      const Rect covered =
+          intersection(covered_by(pieces_[piece], placements), comparison_.scene->layer().rect());
       if (covered.empty()) continue;
       if (tiling_.split) prepare_pattern(piece);
       const int window = scene_window_index(first, piece);
@@ -180,23 +193,46 @@ class Pass {
                       job_.control, schedule_);
       transforms_.forward(planes, recipe_.workload.scene_spectra, window, count, Slot::scene_spectra);
       transforms_.inverse(recipe_, products_, first, count, std::exchange(accumulate, true));
-      transforms_.tabulate(planes, comparison_.channels, recipe_.scene.tables, scene_tables_, count, Slot::scene_tables);
+      transforms_.tabulate(planes, comparison_.channels, recipe_.scene.tables, scene_tables_, count,
+                           Slot::scene_tables);
     }
   }
 
   void score(int first, int count) {
-    const bool plain = comparison_.formula() == Measure::raw
-                           ? scoring_.opaque != 0
-                           : recipe_.scene.opaque && 2 * scoring_.interior.width > job_.map.placements.width;
-    opencl::Launch launch = session_.launch(session_.program(precision_, job_.control).kernel("score"), reducing_group,
-                                            count * (products_.height / ROW_GROUP),
-                                            ((plain ? 0.5 : 4.0) + comparison_.channels) * ROW_GROUP * products_.width);
-    launch.arguments = {scoring_, session_[Slot::recipe], session_[Slot::tiles], session_[Slot::windows], first,
-                        session_[Slot::products], products_, session_[Slot::peaks], session_[Slot::scene_tables],
-                        scene_tables_, session_[Slot::pattern_tables], pattern_tables_, pattern_window(pieces_[0]),
-                        job_.map.buffer, session_[Slot::summaries], reduction_room};
-    launch.variant = 2 * scoring_.measure + (plain ? 1 : 0);
-    schedule_.emplace_back(std::move(launch));
+    double all = 0, inside = 0;
+    for (const Tile& tile : tiles_.subspan(first, count)) {
+      all += static_cast<double>(tile.placements.area());
+      inside += static_cast<double>(intersection(tile.placements, interior_).area());
+    }
+    const auto add = [&](const char* kernel, double cost, int variant) {
+      const int units = count * (products_.height / ROW_GROUP);
+      opencl::Launch launch = session_.launch(session_.program(precision_, job_.control).kernel(kernel),
+                                              products_.width > 2048 ? 1024 : 128, units, 100 + cost / units);
+      launch.arguments = {scoring_,
+                          session_[Slot::recipe],
+                          session_[Slot::tiles],
+                          session_[Slot::windows],
+                          first,
+                          session_[Slot::products],
+                          products_,
+                          session_[Slot::peaks],
+                          session_[Slot::scene_tables],
+                          scene_tables_,
+                          session_[Slot::pattern_tables],
+                          pattern_tables_,
+                          pattern_window(pieces_[0]),
+                          job_.map.buffer,
+                          session_[Slot::summaries],
+                          summary_room(launch)};
+      launch.variant = variant;
+      schedule_.emplace_back(std::move(launch));
+    };
+    if (!interior_.empty()) add("score_inside", inside * (1 + comparison_.channels), 0);
+    // Vector lanes leave the interior's ragged edges to the general kernel.
+    if (inside == all && !session_.device().lanes) return;
+    const bool products = comparison_.formula() == Measure::raw && scoring_.opaque != 0;
+    add("score", (all - 0.98 * inside) * (products ? 0.5 : 8.0 + 2 * comparison_.channels),
+        2 * scoring_.measure + (products ? 1 : 0));
   }
 
   const Job& job_;
@@ -207,6 +243,7 @@ class Pass {
   std::span<const Tile> tiles_;
   Recipe recipe_;
   std::vector<Rect> pieces_;
+  Rect interior_;
   Gauge pattern_gauge_;
   records::Scoring scoring_;
   records::Planes products_, scene_tables_, pattern_tables_;
@@ -214,14 +251,17 @@ class Pass {
   Transforms transforms_;
 };
 
-double effort(Cover cover) { return cover == Cover::empty ? 0.3 : cover == Cover::opaque ? 1 : 2.5; }
+double effort(Cover cover) {
+  return cover == Cover::empty ? 0.3 : cover == Cover::opaque ? 1 : 2.5;
+}
 
 }  // namespace
 
 Tiling plan_fft(const Session& session, const Comparison& comparison, const Rect& pattern_used,
                 std::span<const Rect> regions, Precision precision) {
-  return plan_tiles(regions, comparison.scene->layer().size, pattern_used, heaviest_workload(comparison, false),
-                    heaviest_workload(comparison, true), session.limits(precision));
+  return plan_tiles(regions, comparison.scene->layer().size, pattern_used,
+                    heaviest_workload(comparison, false), heaviest_workload(comparison, true),
+                    session.limits(precision));
 }
 
 std::vector<ScoredTile> score_by_fft(const Job& job, std::span<const Rect> regions, const Tiling& tiling,
@@ -230,8 +270,8 @@ std::vector<ScoredTile> score_by_fft(const Job& job, std::span<const Rect> regio
   double total = 0, done = 0;
   for (const Rect& region : regions) {
     for (const Rect& placements : cut(region, tiling.step)) {
-      const Statistics scene =
-          job.comparison.scene->survey().around(job.comparison.needed_for(covered_by(job.pattern_used, placements)));
+      const Statistics scene = job.comparison.scene->survey().around(
+          job.comparison.needed_for(covered_by(job.pattern_used, placements)));
       const Cover cover = scene.count == 0 ? Cover::empty : scene.opaque ? Cover::opaque : Cover::weighted;
       by_cover[cover].push_back({placements, scene});
       total += effort(cover);

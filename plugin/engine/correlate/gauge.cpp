@@ -8,7 +8,9 @@ namespace {
 // The kernels weigh colours by scaled_luminance over this power of two.
 constexpr double kernel_luminance_divisor = 16384;
 
-int binary_exponent(double value) { return value > 0 ? std::ilogb(value) + 1 : 0; }
+int binary_exponent(double value) {
+  return value > 0 ? std::ilogb(value) + 1 : 0;
+}
 
 }  // namespace
 
@@ -22,7 +24,8 @@ Gauge::Gauge(const Comparison& comparison, const PreparedLayer& layer, const Sta
     const int own = c % colours;
     const double low = statistics.low[own], high = statistics.high[own];
     const double mean = std::clamp(statistics.weighted_sum[own] / statistics.weight, low, high);
-    if (use == Use::centred) stored_centre[c] = static_cast<float>(is_integer(type) ? std::round(mean) : mean);
+    if (use == Use::centred)
+      stored_centre[c] = static_cast<float>(is_integer(type) ? std::round(mean) : mean);
     deviation[c] = std::max(high - stored_centre[c], stored_centre[c] - low);
     magnitude = std::max({magnitude, high, -low});
   }
@@ -36,7 +39,8 @@ Gauge::Gauge(const Comparison& comparison, const PreparedLayer& layer, const Sta
   factor = 1 / (per_stored * full_scale(type));
   for (int c = 0; c < 3; ++c) centre[c] = stored_centre[c] / full_scale(type);
   if (mixed) centre[0] = scaled_luminance(centre[0], centre[1], centre[2]) / luminance_scale;
-  bound = per_stored * (mixed ? scaled_luminance(deviation[0], deviation[1], deviation[2]) / luminance_scale : widest);
+  bound = per_stored *
+          (mixed ? scaled_luminance(deviation[0], deviation[1], deviation[2]) / luminance_scale : widest);
   if (comparison.whitening) bound *= 2;
   if (const double typical = layer.typical_range(comparison.channels); typical > 0)
     range = std::clamp(typical * per_stored, 1e-18, 1e18);
@@ -60,7 +64,9 @@ records::Pair to_pair(double value) {
   return {high, static_cast<float>(value - high)};
 }
 
-records::Box to_box(const Rect& rect) { return {rect.x, rect.y, rect.width, rect.height}; }
+records::Box to_box(const Rect& rect) {
+  return {rect.x, rect.y, rect.width, rect.height};
+}
 
 records::Tile tile_record(const Comparison& comparison, const Rect& placements, const Gauge& scene,
                           const Gauge& pattern) {
@@ -72,10 +78,12 @@ records::Tile tile_record(const Comparison& comparison, const Rect& placements, 
   double gain = scene.factor * pattern.factor;
   if (comparison.measure == Measure::difference) {
     gain = std::max(scene.factor, pattern.factor);
-    for (int c = 0; c < comparison.channels; ++c) gain = std::max(gain, std::abs(pattern.centre[c] - scene.centre[c]));
+    for (int c = 0; c < comparison.channels; ++c)
+      gain = std::max(gain, std::abs(pattern.centre[c] - scene.centre[c]));
     tile.scene_factor = to_pair(scene.factor / gain);
     tile.pattern_factor = to_pair(pattern.factor / gain);
-    for (int c = 0; c < comparison.channels; ++c) tile.centre_gap[c] = to_pair((pattern.centre[c] - scene.centre[c]) / gain);
+    for (int c = 0; c < comparison.channels; ++c)
+      tile.centre_gap[c] = to_pair((pattern.centre[c] - scene.centre[c]) / gain);
   }
   tile.gain = to_pair(std::frexp(gain, &tile.gain_exponent));
   return tile;
@@ -95,8 +103,6 @@ records::Scoring scoring_record(const Comparison& comparison, const Rect& map) {
   scoring.scene_weighted = to_box(comparison.weighted_rect(*comparison.scene));
   scoring.pattern_counted = to_box(comparison.pattern->layer().rect());
   scoring.pattern_weighted = to_box(comparison.weighted_rect(*comparison.pattern));
-  if (comparison.formula() == Measure::normalized)
-    scoring.interior = to_box(map_placements(Extent::valid, comparison.scene->layer().size, comparison.pattern->layer().size));
   scoring.least_count = to_pair(static_cast<double>(comparison.least_count) - 0.5);
   scoring.smaller_count = static_cast<float>(comparison.smaller_count);
   scoring.difference_tolerance =

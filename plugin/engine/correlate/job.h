@@ -28,8 +28,9 @@ struct ScoredTile {
   std::vector<records::Summary> summaries;
 
   [[nodiscard]] Rect strip(std::size_t index) const {
-    return intersection(placements, {placements.x, placements.y + static_cast<int>(index) * records::ROW_GROUP,
-                                     placements.width, records::ROW_GROUP});
+    return intersection(placements,
+                        {placements.x, placements.y + static_cast<int>(index) * records::ROW_GROUP,
+                         placements.width, records::ROW_GROUP});
   }
 };
 

@@ -59,7 +59,8 @@ Recipe::Recipe(const Comparison& comparison, Cover cover, bool split) {
   if (cover == Cover::empty) return;
   scene.opaque = cover == Cover::opaque;
   pattern.opaque = comparison.pattern->survey().whole().opaque;
-  if (comparison.whitening) workload.unwhitened = comparison.channels + (scene.opaque && pattern.opaque ? 0 : 1);
+  if (comparison.whitening)
+    workload.unwhitened = comparison.channels + (scene.opaque && pattern.opaque ? 0 : 1);
   Allotment of_scene{scene, workload.scene_planes, workload.scene_tables};
   Allotment of_pattern{pattern, workload.pattern_planes, workload.pattern_tables};
   for (int c = 0; c < comparison.channels; ++c) {

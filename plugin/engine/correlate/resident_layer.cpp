@@ -18,8 +18,8 @@ std::array<Part, 3> parts_of(const Layer& layer) {
   return {part(layer.pixels, layer.components), part(layer.mask, 1), part(layer.selection, 1)};
 }
 
-records::Source source_record(const Comparison& comparison, const PreparedLayer& prepared, const Rect& resident,
-                              bool opaque) {
+records::Source source_record(const Comparison& comparison, const PreparedLayer& prepared,
+                              const Rect& resident, bool opaque) {
   static_assert(static_cast<int>(SampleType::f32) == records::SAMPLE_FLOAT &&
                 Whitening::side == records::WHITENING_SIDE);
   const Layer& layer = prepared.layer();
@@ -27,18 +27,19 @@ records::Source source_record(const Comparison& comparison, const PreparedLayer&
     return samples.data ? static_cast<int>(samples.type) : records::SAMPLE_ABSENT;
   };
   const auto unit = [](const Samples& samples) { return to_pair(1 / full_scale(samples.type)); };
-  return {.resident = to_box(resident),
-          .type = type(layer.pixels),
-          .components = layer.components,
-          .mask_type = type(layer.mask),
-          .selection_type = type(layer.selection),
-          .alpha_unit = unit(layer.pixels),
-          .mask_unit = unit(layer.mask),
-          .selection_unit = unit(layer.selection),
-          .channels = comparison.channels,
-          .opaque = opaque ? 1 : 0,
-          .flatten = prepared.background() ? 1 : 0,
-          .background = static_cast<float>(prepared.background().value_or(0) * full_scale(layer.pixels.type))};
+  return {
+      .resident = to_box(resident),
+      .type = type(layer.pixels),
+      .components = layer.components,
+      .mask_type = type(layer.mask),
+      .selection_type = type(layer.selection),
+      .alpha_unit = unit(layer.pixels),
+      .mask_unit = unit(layer.mask),
+      .selection_unit = unit(layer.selection),
+      .channels = comparison.channels,
+      .opaque = opaque ? 1 : 0,
+      .flatten = prepared.background() ? 1 : 0,
+      .background = static_cast<float>(prepared.background().value_or(0) * full_scale(layer.pixels.type))};
 }
 
 }  // namespace
@@ -52,7 +53,8 @@ void ResidentLayer::hold(const SharedLayer& layer, const ResidentLayer* twin) {
   for (const ResidentLayer* other : {static_cast<const ResidentLayer*>(this), twin}) {
     if (other == nullptr || !other->layer_ || !other->in_place_) continue;
     for (std::size_t i = 0; i < parts.size(); ++i)
-      if (parts_of(other->layer_->layer())[i].samples->data == parts[i].samples->data) wrapped[i] = other->buffers_[i];
+      if (parts_of(other->layer_->layer())[i].samples->data == parts[i].samples->data)
+        wrapped[i] = other->buffers_[i];
   }
   layer_.reset();
   buffers_ = wrapped;
@@ -61,7 +63,8 @@ void ResidentLayer::hold(const SharedLayer& layer, const ResidentLayer* twin) {
               });
   for (std::size_t i = 0; in_place_ && i < parts.size(); ++i)
     if (parts[i].pixel_bytes > 0 && buffers_[i]() == nullptr)
-      buffers_[i] = opencl::wrap_read_only(session_.context(), parts[i].samples->data, area * parts[i].pixel_bytes);
+      buffers_[i] =
+          opencl::wrap_read_only(session_.context(), parts[i].samples->data, area * parts[i].pixel_bytes);
   resident_ = in_place_ ? layer->layer().rect() : Rect{};
   layer_ = layer;
 }
@@ -91,7 +94,8 @@ void ResidentLayer::fetch(const Rect& area, opencl::Schedule& schedule) {
 
   // Work goes row by row, so whole rows from here on are what will be needed next.
   const auto rows = static_cast<int>(std::min<std::size_t>(capacity() / layer.size.width, layer.size.height));
-  if (rows >= wanted.height) wanted = {0, std::min(wanted.y, layer.size.height - rows), layer.size.width, rows};
+  if (rows >= wanted.height)
+    wanted = {0, std::min(wanted.y, layer.size.height - rows), layer.size.width, rows};
   resident_ = wanted;
   const std::array<Part, 3> parts = parts_of(layer);
   for (std::size_t i = 0; i < parts.size(); ++i) {
@@ -102,8 +106,9 @@ void ResidentLayer::fetch(const Rect& area, opencl::Schedule& schedule) {
                        std::max(wanted.area(), std::min(capacity(), layer.size.area())) * bytes);
     buffers_[i] = copies_[i].buffer();
     const std::byte* first = samples->data.get() + layer.rect().index_of(wanted.x, wanted.y) * bytes;
-    schedule.emplace_back(opencl::Upload{{buffers_[i], wanted.width * bytes, layer.size.width * bytes, wanted.height},
-                                         {samples->data, first}});
+    schedule.emplace_back(
+        opencl::Upload{{buffers_[i], wanted.width * bytes, layer.size.width * bytes, wanted.height},
+                       {samples->data, first}});
   }
 }
 
@@ -111,7 +116,8 @@ void ResidentLayer::load(const Comparison& comparison, const Rect& area, int fir
                          const Loading& loading, const Control& control, opencl::Schedule& schedule) {
   fetch(comparison.needed_for(area), schedule);
   opencl::Program& program = session_.program(loading.precision, control);
-  const auto add = [&](const char* kernel, const records::Planes& planes, bool quick, std::vector<opencl::Argument> arguments) {
+  const auto add = [&](const char* kernel, const records::Planes& planes, bool quick,
+                       std::vector<opencl::Argument> arguments) {
     const int rows = session_.device().lanes ? records::ROW_GROUP : 1;
     opencl::Launch launch = session_.launch(program.kernel(kernel), 128, count * (planes.height / rows),
                                             ((quick ? 0.5 : 1.5) + 0.3 * planes.slots) * rows * planes.width);
@@ -119,13 +125,18 @@ void ResidentLayer::load(const Comparison& comparison, const Rect& area, int fir
     launch.variant = quick ? 1 : 0;
     schedule.emplace_back(std::move(launch));
   };
-  const auto convert = [&](int margin, Slot target, const records::Planes& planes, unsigned slots, bool premultiply) {
-    const auto part = [&](std::size_t i) { return buffers_[parts_of(layer_->layer())[i].pixel_bytes > 0 ? i : 0]; };
+  const auto convert = [&](int margin, Slot target, const records::Planes& planes, unsigned slots,
+                           bool premultiply) {
+    const auto part = [&](std::size_t i) {
+      return buffers_[parts_of(layer_->layer())[i].pixel_bytes > 0 ? i : 0];
+    };
     add("load", planes, loading.opaque && planes.slots <= 2,
-        {part(0), part(1), part(2), source_record(comparison, *layer_, resident_, loading.opaque), session_[Slot::windows],
-         first_window, margin, session_[target], planes, slots, premultiply ? 1 : 0});
+        {part(0), part(1), part(2), source_record(comparison, *layer_, resident_, loading.opaque),
+         session_[Slot::windows], first_window, margin, session_[target], planes, slots,
+         premultiply ? 1 : 0});
   };
-  if (!comparison.whitening) return convert(0, loading.target, loading.planes, loading.slots, loading.premultiply);
+  if (!comparison.whitening)
+    return convert(0, loading.target, loading.planes, loading.slots, loading.premultiply);
 
   // The scene's spectra are not needed yet, so their buffer holds the planes before whitening.
   const int channels = comparison.channels;

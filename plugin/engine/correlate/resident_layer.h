@@ -32,8 +32,8 @@ class ResidentLayer {
   [[nodiscard]] bool can_hold(const Rect& area) const;
 
   // Schedules the making of planes for `count` records of Slot::windows, which read within `area`.
-  void load(const Comparison& comparison, const Rect& area, int first_window, int count, const Loading& loading,
-            const Control& control, opencl::Schedule& schedule);
+  void load(const Comparison& comparison, const Rect& area, int first_window, int count,
+            const Loading& loading, const Control& control, opencl::Schedule& schedule);
 
  private:
   [[nodiscard]] std::size_t capacity() const;

@@ -20,7 +20,8 @@ SharedLayer speckles(Size size, unsigned seed) {
 
 void test_device(Correlator& correlator, Method method, const Control& control) {
   const Size scene{40, 20}, pattern{9, 5};
-  const Comparison comparison(speckles(scene, 1), speckles(pattern, 2), Measure::normalized, Channels::luminance, 0);
+  const Comparison comparison(speckles(scene, 1), speckles(pattern, 2), Measure::normalized,
+                              Channels::luminance, 0);
   ScoreMap map(map_placements(Extent::same, scene, pattern));
   // The progress bar stays where it is, and goes on naming a compilation that some drivers finish only now.
   const Control quiet{control.stop, [&](Phase phase, double) {

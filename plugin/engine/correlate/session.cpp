@@ -4,8 +4,8 @@
 
 #include "core/fft_lengths.h"
 #include "core/host_memory.h"
-#include "correlate/kernel_source.h"
 #include "correlate/gauge.h"
+#include "correlate/kernel_source.h"
 
 namespace correlate {
 namespace {
@@ -39,7 +39,8 @@ Session::Session(opencl::Device device, opencl::ProgramCache cache)
 opencl::Program& Session::program(Precision precision, const Control& control) {
   auto& program = programs_[static_cast<int>(precision)];
   if (program) return *program;
-  const std::string options = std::string("-cl-std=CL1.2 -w") + (device_.lanes ? " -DLANES=8" : " -DLANES=1") +
+  const std::string options = std::string("-cl-std=CL1.2 -w") +
+                              (device_.lanes ? " -DLANES=8" : " -DLANES=1") +
                               (device_.doubles ? " -DDOUBLES=1" : " -DDOUBLES=0") +
                               (precision == Precision::precise ? " -DPRECISE=1" : " -DPRECISE=0");
   return program.emplace(context_, device_, kernel_source(), options, cache_, control);

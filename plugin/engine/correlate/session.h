@@ -45,7 +45,8 @@ class Session {
   bool distrust_cache();
   [[nodiscard]] TilingLimits limits(Precision precision) const;
   // A launch of a kernel whose work-groups take `wanted` items on a GPU, and one on a CPU.
-  [[nodiscard]] opencl::Launch launch(const opencl::Kernel& kernel, int wanted, int units, double unit_cost) const;
+  [[nodiscard]] opencl::Launch launch(const opencl::Kernel& kernel, int wanted, int units,
+                                      double unit_cost) const;
   [[nodiscard]] int lane_workers() const { return 4 * device_.compute_units; }
 
   // Makes the slots at least this large; other slots may lose their memory.
@@ -56,10 +57,10 @@ class Session {
   // Halves the memory that jobs may take; returns false once that would be too little.
   bool shrink();
 
-  std::size_t memory;               // for working buffers
-  std::size_t most_memory;          // the same, for two large layers
-  std::optional<Size> transform;    // overrides the choice of tile size
-  std::string held_pattern;         // names what the pattern slots hold, if they can be used again
+  std::size_t memory;             // for working buffers
+  std::size_t most_memory;        // the same, for two large layers
+  std::optional<Size> transform;  // overrides the choice of tile size
+  std::string held_pattern;       // names what the pattern slots hold, if they can be used again
 
  private:
   opencl::Device device_;

@@ -40,7 +40,9 @@ std::size_t Transforms::scratch_bytes() const {
   return limits_.lanes ? limits_.real_size * lanes * transform_.width * session_.lane_workers() : 0;
 }
 
-records::Spectra Transforms::spectra(int slots) const { return {transform_.width, transform_.height, slots}; }
+records::Spectra Transforms::spectra(int slots) const {
+  return {transform_.width, transform_.height, slots};
+}
 
 void Transforms::sweep(const Sweep& sweep, const std::vector<opencl::Argument>& arguments) {
   const opencl::Kernel& kernel = program_.kernel(sweep.kernel);
@@ -48,7 +50,8 @@ void Transforms::sweep(const Sweep& sweep, const std::vector<opencl::Argument>& 
   std::vector<records::Stages> runs =
       stages_of(length, limits_.lanes ? length : longest_local_run(sweep.columns, limits_));
   if (sweep.way == Way::inverse) std::ranges::reverse(runs);
-  const double element_cost = (transform_cost(length, sweep.columns, limits_) + 0.5) / static_cast<double>(runs.size());
+  const double element_cost =
+      (transform_cost(length, sweep.columns, limits_) + 0.5) / static_cast<double>(runs.size());
 
   for (records::Stages& stages : runs) {
     const int size = stages.span / stages.stride, sequences = sweep.breadth * (length / size);
@@ -57,8 +60,8 @@ void Transforms::sweep(const Sweep& sweep, const std::vector<opencl::Argument>& 
            (stages.lines * size > limits_.local_elements || sequences % stages.lines != 0))
       stages.lines /= 2;
     const int elements = stages.lines * size;
-    opencl::Launch launch =
-        session_.launch(kernel, reducing_group, sweep.planes * (sequences / stages.lines), element_cost * elements);
+    opencl::Launch launch = session_.launch(kernel, reducing_group, sweep.planes * (sequences / stages.lines),
+                                            element_cost * elements);
     const opencl::LocalMemory local{(elements + elements / 16) * 2 * limits_.real_size};
     launch.arguments = {stages, session_.twiddles(length, precision_),
                         limits_.lanes ? opencl::Argument(session_[Slot::scratch]) : local};
@@ -67,10 +70,12 @@ void Transforms::sweep(const Sweep& sweep, const std::vector<opencl::Argument>& 
   }
 }
 
-void Transforms::forward(const records::Planes& planes, int spectra_count, int first_window, int count, Slot target) {
+void Transforms::forward(const records::Planes& planes, int spectra_count, int first_window, int count,
+                         Slot target) {
   const int total = count * spectra_count;
   sweep({"rows_forward", Way::forward, false, total, planes.height},
-        {session_[target], spectra(spectra_count), session_[Slot::windows], first_window, session_[Slot::planes], planes});
+        {session_[target], spectra(spectra_count), session_[Slot::windows], first_window,
+         session_[Slot::planes], planes});
   sweep({"columns_forward", Way::forward, true, total, transform_.width / 2},
         {session_[target], spectra(spectra_count), session_[Slot::windows], first_window, planes.height});
 }
@@ -88,8 +93,9 @@ void Transforms::inverse(const Recipe& recipe, const records::Planes& products, 
            session_[Slot::pattern_spectra], product.pattern_slot, product.terms});
   }
   sweep({"rows_inverse", Way::inverse, false, count * products.slots, products.height},
-        {target, layout, session_[Slot::products], products, to_pair(2 / static_cast<double>(transform_.area())),
-         accumulate ? 1 : 0, session_[Slot::peaks], first_tile * products.slots, reduction_room});
+        {target, layout, session_[Slot::products], products,
+         to_pair(2 / static_cast<double>(transform_.area())), accumulate ? 1 : 0, session_[Slot::peaks],
+         first_tile * products.slots, peak_room});
 }
 
 void Transforms::tabulate(const records::Planes& planes, int channels, unsigned contents,
@@ -104,7 +110,8 @@ void Transforms::tabulate(const records::Planes& planes, int channels, unsigned 
   const opencl::Kernel& rows = program_.kernel("table_rows");
   if (limits_.lanes) {
     constexpr int pixels_per_unit = 1 << 21;
-    for (const Rect& band : cut({0, 0, planes.width, planes.height}, {planes.width, divide_up(pixels_per_unit, planes.width)}))
+    for (const Rect& band :
+         cut({0, 0, planes.width, planes.height}, {planes.width, divide_up(pixels_per_unit, planes.width)}))
       add(session_.launch(rows, 1, total, 0.6 * static_cast<double>(band.area())), {band.y, band.bottom()});
     return;
   }
@@ -113,7 +120,8 @@ void Transforms::tabulate(const records::Planes& planes, int channels, unsigned 
   const opencl::Kernel& columns = program_.kernel("table_columns");
   constexpr int column_group = 64;
   const int width = columns.group_size(column_group);
-  add(session_.launch(columns, column_group, total * (planes.width / width + 1), 0.6 * width * planes.height), {});
+  add(session_.launch(columns, column_group, total * (planes.width / width + 1), 0.6 * width * planes.height),
+      {});
 }
 
 }  // namespace correlate

@@ -17,7 +17,8 @@ class Transforms {
   // Transforms the first `spectra` planes of `count` windows from Slot::planes into `target`.
   void forward(const records::Planes& planes, int spectra, int first_window, int count, Slot target);
   // Makes the recipe's products for `count` tiles in Slot::products, or adds to them.
-  void inverse(const Recipe& recipe, const records::Planes& products, int first_tile, int count, bool accumulate);
+  void inverse(const Recipe& recipe, const records::Planes& products, int first_tile, int count,
+               bool accumulate);
   // Makes the tables that `contents` names from the planes of `count` windows.
   void tabulate(const records::Planes& planes, int channels, unsigned contents, const records::Planes& tables,
                 int count, Slot target);
@@ -44,6 +45,9 @@ class Transforms {
 
 // Room for a work-group's reduction.
 constexpr int reducing_group = 256;
-constexpr opencl::LocalMemory reduction_room{reducing_group * sizeof(float)};
+constexpr opencl::LocalMemory peak_room{reducing_group * sizeof(float)};
+inline opencl::LocalMemory summary_room(const opencl::Launch& launch) {
+  return {launch.group_size * sizeof(records::Summary)};
+}
 
 }  // namespace correlate

@@ -39,8 +39,9 @@ Device describe(const cl::Platform& platform, const cl::Device& handle) {
   Device device;
   device.handle = handle;
   device.name = tidy(platform.getInfo<CL_PLATFORM_NAME>()) + ": " + tidy(handle.getInfo<CL_DEVICE_NAME>());
-  device.driver = tidy(platform.getInfo<CL_PLATFORM_VERSION>()) + "; " + tidy(handle.getInfo<CL_DEVICE_VERSION>()) +
-                  "; " + tidy(handle.getInfo<CL_DRIVER_VERSION>());
+  device.driver = tidy(platform.getInfo<CL_PLATFORM_VERSION>()) + "; " +
+                  tidy(handle.getInfo<CL_DEVICE_VERSION>()) + "; " +
+                  tidy(handle.getInfo<CL_DRIVER_VERSION>());
   device.obstacle = find_obstacle(handle);
 
   // The bindings offer this query only to callers of the newest version that deprecates it.
@@ -61,12 +62,14 @@ Device describe(const cl::Platform& platform, const cl::Device& handle) {
   device.keeps_binaries = device.name.starts_with("Portable Computing Language:");
   device.compute_units = std::max(1, static_cast<int>(handle.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()));
   device.megahertz = static_cast<int>(handle.getInfo<CL_DEVICE_MAX_CLOCK_FREQUENCY>());
-  const auto addressable = [](cl_ulong bytes) { return static_cast<std::size_t>(std::min<cl_ulong>(bytes, SIZE_MAX)); };
+  const auto addressable = [](cl_ulong bytes) {
+    return static_cast<std::size_t>(std::min<cl_ulong>(bytes, SIZE_MAX));
+  };
   device.memory = addressable(handle.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>());
   device.largest_buffer = addressable(handle.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>());
   device.local_memory = addressable(handle.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>());
-  device.widest_group =
-      std::min(handle.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(), handle.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>().at(0));
+  device.widest_group = std::min(handle.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(),
+                                 handle.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>().at(0));
   return device;
 }
 
@@ -106,7 +109,8 @@ std::vector<Device> list_devices() {
   for (const cl::Platform& platform : platforms) {
     std::vector<cl::Device> handles;
     unless_broken([&] { platform.getDevices(CL_DEVICE_TYPE_ALL, &handles); });
-    for (const cl::Device& handle : handles) unless_broken([&] { devices.push_back(describe(platform, handle)); });
+    for (const cl::Device& handle : handles)
+      unless_broken([&] { devices.push_back(describe(platform, handle)); });
   }
   make_names_distinct(devices);
   return devices;
@@ -134,7 +138,9 @@ std::vector<Device> choose_devices(const std::vector<Device>& devices, std::stri
   } else {
     chosen = those(devices, [&](const Device& device) { return folded(device.name) == wanted; });
     if (chosen.empty())
-      chosen = those(devices, [&](const Device& device) { return folded(device.name).find(wanted) != std::string::npos; });
+      chosen = those(devices, [&](const Device& device) {
+        return folded(device.name).find(wanted) != std::string::npos;
+      });
     if (chosen.size() > 1) throw Error(Fault::ambiguous_device, std::string(request), names_of(devices));
   }
   if (chosen.empty()) throw Error(Fault::unknown_device, std::string(request), names_of(devices));

@@ -20,8 +20,8 @@ struct Device {
   DeviceKind kind = DeviceKind::other;
   Obstacle obstacle = Obstacle::none;
   bool doubles = false;
-  bool zero_copy = false;  // it works on the host's memory
-  bool lanes = false;      // it gets the kernels shaped for vector lanes, not for local memory
+  bool zero_copy = false;       // it works on the host's memory
+  bool lanes = false;           // it gets the kernels shaped for vector lanes, not for local memory
   bool keeps_binaries = false;  // asking for a program's binary would compile it all over again
   int compute_units = 1;
   int megahertz = 0;

@@ -11,8 +11,8 @@ int Kernel::group_size(int wanted) const {
   return static_cast<int>(std::bit_floor(std::clamp<std::size_t>(size, 1, widest_group)));
 }
 
-Program::Program(const cl::Context& context, Device device, std::string_view source, const std::string& options,
-                 ProgramCache cache, const Control& control)
+Program::Program(const cl::Context& context, Device device, std::string_view source,
+                 const std::string& options, ProgramCache cache, const Control& control)
     : device_(std::move(device)),
       cache_(std::move(cache)),
       key_(device_.name + '\n' + device_.driver + '\n' + options + '\n' + std::string(source)) {
@@ -48,10 +48,12 @@ const Kernel& Program::kernel(const std::string& name) {
   if (const auto known = kernels_.find(name); known != kernels_.end()) return known->second;
   Kernel kernel{cl::Kernel(program_, name.c_str()), name};
   kernel.widest_group = std::max<std::size_t>(
-      1, std::min(device_.widest_group, kernel.handle.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device_.handle)));
+      1, std::min(device_.widest_group,
+                  kernel.handle.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device_.handle)));
   kernel.preferred_multiple =
       kernel.handle.getWorkGroupInfo<CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE>(device_.handle);
-  const auto used = static_cast<std::size_t>(kernel.handle.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device_.handle));
+  const auto used =
+      static_cast<std::size_t>(kernel.handle.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device_.handle));
   kernel.free_local_memory = device_.local_memory - std::min(used, device_.local_memory);
   return kernels_.emplace(name, std::move(kernel)).first->second;
 }

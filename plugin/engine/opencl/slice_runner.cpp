@@ -23,7 +23,8 @@ constexpr double first_cost = 1e6;
 double device_seconds(const cl::Event& event) {
   cl_ulong start = 0, end = 0;
   const bool timed =
-      clGetEventProfilingInfo(event(), CL_PROFILING_COMMAND_START, sizeof start, &start, nullptr) == CL_SUCCESS &&
+      clGetEventProfilingInfo(event(), CL_PROFILING_COMMAND_START, sizeof start, &start, nullptr) ==
+          CL_SUCCESS &&
       clGetEventProfilingInfo(event(), CL_PROFILING_COMMAND_END, sizeof end, &end, nullptr) == CL_SUCCESS;
   // Some runtimes count 1, 2, 3 instead of nanoseconds.
   return timed && end > start + 10 ? 1e-9 * static_cast<double>(end - start) : 0;
@@ -39,8 +40,12 @@ double row_cost(const Transfer& transfer, bool staged) {
   return static_cast<double>(transfer.row_bytes) * (staged ? staged_byte_cost : local_byte_cost);
 }
 
-int clear_units(const Clear& clear) { return static_cast<int>((clear.bytes + clear_unit - 1) / clear_unit); }
-double clear_cost(const Clear& clear) { return local_byte_cost * static_cast<double>(std::min(clear.bytes, clear_unit)); }
+int clear_units(const Clear& clear) {
+  return static_cast<int>((clear.bytes + clear_unit - 1) / clear_unit);
+}
+double clear_cost(const Clear& clear) {
+  return local_byte_cost * static_cast<double>(std::min(clear.bytes, clear_unit));
+}
 
 }  // namespace
 
@@ -53,7 +58,8 @@ SliceRunner::SliceRunner(const cl::Context& context, const Device& device)
 
 SliceRunner::~SliceRunner() {
   for (const Stage& stage : stages_)
-    if (stage.memory != nullptr) clEnqueueUnmapMemObject(queue_(), stage.buffer(), stage.memory, 0, nullptr, nullptr);
+    if (stage.memory != nullptr)
+      clEnqueueUnmapMemObject(queue_(), stage.buffer(), stage.memory, 0, nullptr, nullptr);
   clFinish(queue_());
 }
 
@@ -63,9 +69,12 @@ void SliceRunner::run(const Schedule& schedule, const Control& control, Span spa
   total_cost_ = done_cost_ = 0;
   for (const Step& step : schedule) {
     if (const auto* launch = std::get_if<Launch>(&step)) total_cost_ += launch->units * launch->unit_cost;
-    if (const auto* upload = std::get_if<Upload>(&step)) total_cost_ += upload->rows * row_cost(*upload, staged_);
-    if (const auto* download = std::get_if<Download>(&step)) total_cost_ += download->rows * row_cost(*download, staged_);
-    if (const auto* clear = std::get_if<Clear>(&step)) total_cost_ += clear_units(*clear) * clear_cost(*clear);
+    if (const auto* upload = std::get_if<Upload>(&step))
+      total_cost_ += upload->rows * row_cost(*upload, staged_);
+    if (const auto* download = std::get_if<Download>(&step))
+      total_cost_ += download->rows * row_cost(*download, staged_);
+    if (const auto* clear = std::get_if<Clear>(&step))
+      total_cost_ += clear_units(*clear) * clear_cost(*clear);
   }
   try {
     for (const Step& step : schedule) std::visit([this](const auto& work) { submit(work); }, step);
@@ -101,40 +110,46 @@ void SliceRunner::submit(const Upload& upload) {
   const std::size_t row = upload.row_bytes;
   const int staged_rows = rows_per_stage(upload);
   const int most = staged_rows > 0 ? staged_rows : upload.rows;
-  feed(pace_of("upload"), upload.rows, row_cost(upload, staged_), std::max(staged_rows, 1), most, [&](int first, int count) {
-    const std::byte* from = upload.from.get() + first * upload.pitch;
-    cl::Event event;
-    if (staged_rows == 0) {
-      queue_.enqueueWriteBufferRect(upload.buffer, CL_FALSE, {0, static_cast<std::size_t>(first), 0}, {0, 0, 0},
-                                    {row, static_cast<std::size_t>(count), 1}, row, 0, upload.pitch, 0, from, nullptr, &event);
-      return event;
-    }
-    Stage& stage = next_stage();
-    copy_rows(stage.memory, row, from, upload.pitch, row, count);
-    queue_.enqueueWriteBuffer(upload.buffer, CL_FALSE, first * row, count * row, stage.memory, nullptr, &stage.in_use);
-    queue_.flush();
-    return stage.in_use;
-  });
+  feed(pace_of("upload"), upload.rows, row_cost(upload, staged_), std::max(staged_rows, 1), most,
+       [&](int first, int count) {
+         const std::byte* from = upload.from.get() + first * upload.pitch;
+         cl::Event event;
+         if (staged_rows == 0) {
+           queue_.enqueueWriteBufferRect(upload.buffer, CL_FALSE, {0, static_cast<std::size_t>(first), 0},
+                                         {0, 0, 0}, {row, static_cast<std::size_t>(count), 1}, row, 0,
+                                         upload.pitch, 0, from, nullptr, &event);
+           return event;
+         }
+         Stage& stage = next_stage();
+         copy_rows(stage.memory, row, from, upload.pitch, row, count);
+         queue_.enqueueWriteBuffer(upload.buffer, CL_FALSE, first * row, count * row, stage.memory, nullptr,
+                                   &stage.in_use);
+         queue_.flush();
+         return stage.in_use;
+       });
 }
 
 void SliceRunner::submit(const Download& download) {
   const std::size_t row = download.row_bytes, pitch = download.pitch;
   const int staged_rows = rows_per_stage(download);
   const int most = staged_rows > 0 ? staged_rows : download.rows;
-  feed(pace_of("download"), download.rows, row_cost(download, staged_), std::max(staged_rows, 1), most, [&](int first, int count) {
-    std::byte* to = download.to + first * pitch;
-    cl::Event event;
-    if (staged_rows == 0) {
-      queue_.enqueueReadBufferRect(download.buffer, CL_FALSE, {0, static_cast<std::size_t>(first), 0}, {0, 0, 0},
-                                   {row, static_cast<std::size_t>(count), 1}, row, 0, pitch, 0, to, nullptr, &event);
-      return event;
-    }
-    Stage& stage = next_stage();
-    queue_.enqueueReadBuffer(download.buffer, CL_FALSE, first * row, count * row, stage.memory, nullptr, &stage.in_use);
-    stage.deliver = [=, from = stage.memory] { copy_rows(to, pitch, from, row, row, count); };
-    queue_.flush();
-    return stage.in_use;
-  });
+  feed(pace_of("download"), download.rows, row_cost(download, staged_), std::max(staged_rows, 1), most,
+       [&](int first, int count) {
+         std::byte* to = download.to + first * pitch;
+         cl::Event event;
+         if (staged_rows == 0) {
+           queue_.enqueueReadBufferRect(download.buffer, CL_FALSE, {0, static_cast<std::size_t>(first), 0},
+                                        {0, 0, 0}, {row, static_cast<std::size_t>(count), 1}, row, 0, pitch,
+                                        0, to, nullptr, &event);
+           return event;
+         }
+         Stage& stage = next_stage();
+         queue_.enqueueReadBuffer(download.buffer, CL_FALSE, first * row, count * row, stage.memory, nullptr,
+                                  &stage.in_use);
+         stage.deliver = [=, from = stage.memory] { copy_rows(to, pitch, from, row, row, count); };
+         queue_.flush();
+         return stage.in_use;
+       });
 }
 
 void SliceRunner::submit(const Clear& clear) {
@@ -142,8 +157,8 @@ void SliceRunner::submit(const Clear& clear) {
   feed(pace_of("clear"), units, clear_cost(clear), 1, units, [&](int first, int count) {
     const std::size_t offset = first * clear_unit;
     cl::Event event;
-    queue_.enqueueFillBuffer(clear.buffer, cl_uint{0}, offset, std::min(count * clear_unit, clear.bytes - offset),
-                             nullptr, &event);
+    queue_.enqueueFillBuffer(clear.buffer, cl_uint{0}, offset,
+                             std::min(count * clear_unit, clear.bytes - offset), nullptr, &event);
     return event;
   });
 }
@@ -152,8 +167,9 @@ void SliceRunner::submit(const Reveal& reveal) {
   feed(pace_of("reveal"), 1, 1, 1, 1, [&](int, int) {
     cl::Event event;
     queue_.enqueueUnmapMemObject(
-        reveal.buffer, queue_.enqueueMapBuffer(reveal.buffer, CL_FALSE, CL_MAP_READ, reveal.offset, reveal.bytes),
-        nullptr, &event);
+        reveal.buffer,
+        queue_.enqueueMapBuffer(reveal.buffer, CL_FALSE, CL_MAP_READ, reveal.offset, reveal.bytes), nullptr,
+        &event);
     return event;
   });
 }
@@ -183,7 +199,10 @@ void SliceRunner::feed(Pace& pace, int units, double unit_cost, int least, int m
     }
 
     pace.pending = pace.measurements == 0;
-    const double room = pace.pending ? first_cost : (slice_seconds - open_.expected_seconds) / pace.rate();
+    // Where a launch alone outlasts a slice, as on an emulated GPU, cutting finer only multiplies that.
+    const double seconds = std::max(slice_seconds - open_.expected_seconds,
+                                    pace.quickest > slice_seconds ? 3 * pace.quickest : 0);
+    const double room = pace.pending ? first_cost : seconds / pace.rate();
     const int count = static_cast<int>(std::clamp<double>(room / unit_cost, std::min(least, left), left));
     open_.commands.push_back({enqueue(first, count), &pace, count * unit_cost});
     open_.cost += count * unit_cost;
@@ -212,6 +231,7 @@ void SliceRunner::retire_oldest() {
     has_ended(event);
     double seconds = device_seconds(event);
     if (seconds == 0) seconds = Seconds(last_retired_ - began).count() * cost / slice.cost;
+    pace->quickest = pace->measurements == 0 ? seconds : std::min(pace->quickest, seconds);
     // The first measurement may include the driver's last compilation, so the second replaces it.
     const double memory = pace->measurements++ < 2 ? 0 : 0.5;
     pace->seconds = pace->seconds * memory + std::max(seconds, 1e-7);

@@ -41,6 +41,7 @@ class SliceRunner {
   struct Pace {
     std::string name;
     double seconds = 0, cost = 0;
+    double quickest = 0;  // no command of this kind has taken less, however small
     int measurements = 0;
     bool pending = false;  // its first measurement is under way
     [[nodiscard]] double rate() const { return measurements > 0 ? seconds / cost : 1e-9; }

@@ -23,7 +23,8 @@ class Argument {
   template <typename Value>
     requires std::is_trivially_copyable_v<Value>
   Argument(const Value& value)
-      : value_(Bytes(reinterpret_cast<const std::byte*>(&value), reinterpret_cast<const std::byte*>(&value + 1))) {}
+      : value_(Bytes(reinterpret_cast<const std::byte*>(&value),
+                     reinterpret_cast<const std::byte*>(&value + 1))) {}
 
   void set(cl::Kernel& kernel, cl_uint index) const {
     if (const auto* buffer = std::get_if<cl::Buffer>(&value_)) kernel.setArg(index, *buffer);

@@ -25,9 +25,11 @@ struct Entry {
 // A word that is not on offer, such as a device that is gone, gives way to the first.
 Field list_field(const std::vector<Entry>& entries, const std::string& initial) {
   GtkWidget* list = gtk_combo_box_text_new();
-  for (const Entry& entry : entries) gtk_combo_box_text_append_text(GTK_COMBO_BOX_TEXT(list), entry.label.c_str());
+  for (const Entry& entry : entries)
+    gtk_combo_box_text_append_text(GTK_COMBO_BOX_TEXT(list), entry.label.c_str());
   const auto found = std::ranges::find(entries, initial, &Entry::word);
-  gtk_combo_box_set_active(GTK_COMBO_BOX(list), found == entries.end() ? 0 : static_cast<int>(found - entries.begin()));
+  gtk_combo_box_set_active(GTK_COMBO_BOX(list),
+                           found == entries.end() ? 0 : static_cast<int>(found - entries.begin()));
   return {list, [=] { return entries.at(gtk_combo_box_get_active(GTK_COMBO_BOX(list))).word; }};
 }
 
@@ -58,7 +60,8 @@ Field field_for(const Parameter& parameter, const Value& initial) {
   if (parameter.kind == Parameter::Kind::drawable) return drawable_field(std::get<int>(initial));
   if (parameter.kind == Parameter::Kind::number) return number_field(parameter, std::get<double>(initial));
   std::vector<Entry> entries(parameter.choices.size());
-  std::ranges::transform(parameter.choices, entries.begin(), [](const Choice& choice) { return Entry{choice.word, _(choice.label)}; });
+  std::ranges::transform(parameter.choices, entries.begin(),
+                         [](const Choice& choice) { return Entry{choice.word, _(choice.label)}; });
   if (parameter.kind == Parameter::Kind::device) {
     entries.push_back({"auto", _("Automatic")});
     for (const opencl::Device& device : opencl::list_devices())
@@ -80,15 +83,17 @@ Values ask_for_arguments(const Procedure& procedure, const Values& initial) {
   GtkWidget* form = host::new_form(rows);
   gtk_container_set_border_width(GTK_CONTAINER(form), 12);
 
-  GtkWidget* dialog = gimp_dialog_new(_(procedure.title), procedure.name, nullptr, GtkDialogFlags{}, nullptr, nullptr,
-                                      _("_Cancel"), GTK_RESPONSE_CANCEL, _("_OK"), GTK_RESPONSE_OK, nullptr);
+  GtkWidget* dialog =
+      gimp_dialog_new(_(procedure.title), procedure.name, nullptr, GtkDialogFlags{}, nullptr, nullptr,
+                      _("_Cancel"), GTK_RESPONSE_CANCEL, _("_OK"), GTK_RESPONSE_OK, nullptr);
   gimp_window_set_transient(GTK_WINDOW(dialog));
   gtk_box_pack_start(GTK_BOX(gtk_dialog_get_content_area(GTK_DIALOG(dialog))), form, TRUE, TRUE, 0);
   gtk_widget_show_all(form);
   const bool confirmed = gimp_dialog_run(GIMP_DIALOG(dialog)) == GTK_RESPONSE_OK;
 
   Values values;
-  for (std::size_t i = 0; confirmed && i < fields.size(); ++i) values[procedure.arguments[i].name] = fields[i].read();
+  for (std::size_t i = 0; confirmed && i < fields.size(); ++i)
+    values[procedure.arguments[i].name] = fields[i].read();
   gtk_widget_destroy(dialog);
   // No main loop runs from here on, so nothing else would take the window off the screen.
   gdk_display_flush(gdk_display_get_default());

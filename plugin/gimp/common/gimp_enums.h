@@ -11,19 +11,23 @@
 // Conversions to and from the enumerations that both versions of GIMP number alike.
 namespace correlate::gimp {
 
-static_assert(static_cast<int>(host::Model::gray) == GIMP_GRAY && static_cast<int>(host::Model::indexed) == GIMP_INDEXED);
+static_assert(static_cast<int>(host::Model::gray) == GIMP_GRAY &&
+              static_cast<int>(host::Model::indexed) == GIMP_INDEXED);
 
 // A precision is its component type, plus 50 or 75 if it is not linear.
 constexpr std::array component_types{GIMP_COMPONENT_TYPE_U8, GIMP_COMPONENT_TYPE_U16, GIMP_COMPONENT_TYPE_U32,
                                      GIMP_COMPONENT_TYPE_HALF, GIMP_COMPONENT_TYPE_FLOAT};
 
 inline host::Image image_format(Size size, GimpImageBaseType base, GimpPrecision precision) {
-  const auto* found = std::find(component_types.begin(), component_types.end() - 1, precision - precision % 100);
-  return {size, static_cast<host::Model>(base), static_cast<SampleType>(found - component_types.begin()), precision % 100 == 0};
+  const auto* found =
+      std::find(component_types.begin(), component_types.end() - 1, precision - precision % 100);
+  return {size, static_cast<host::Model>(base), static_cast<SampleType>(found - component_types.begin()),
+          precision % 100 == 0};
 }
 
 inline GimpPrecision precision_of(const host::Image& image) {
-  return static_cast<GimpPrecision>(component_types.at(static_cast<int>(image.type)) + (image.linear ? 0 : 50));
+  return static_cast<GimpPrecision>(component_types.at(static_cast<int>(image.type)) +
+                                    (image.linear ? 0 : 50));
 }
 
 inline GimpImageType layer_type(GimpImageBaseType base, bool alpha) {
@@ -39,7 +43,9 @@ inline void set_layout(host::Drawable& drawable, GimpImageType type, int stored_
 }
 
 inline RunMode run_mode(int mode) {
-  return mode == GIMP_RUN_INTERACTIVE ? RunMode::interactive : mode == GIMP_RUN_WITH_LAST_VALS ? RunMode::repeated : RunMode::scripted;
+  return mode == GIMP_RUN_INTERACTIVE      ? RunMode::interactive
+         : mode == GIMP_RUN_WITH_LAST_VALS ? RunMode::repeated
+                                           : RunMode::scripted;
 }
 
 inline GimpPDBStatusType status_of(const Refusal& refusal) {
@@ -50,7 +56,8 @@ inline GimpPDBStatusType status_of(const Refusal& refusal) {
 // For the calls that change an image.
 inline void require(bool succeeded) {
   if (!succeeded)
-    throw Refusal(Refusal::Kind::failed, format(_("GIMP could not make the layer: %s"), host::last_error().c_str()));
+    throw Refusal(Refusal::Kind::failed,
+                  format(_("GIMP could not make the layer: %s"), host::last_error().c_str()));
 }
 
 }  // namespace correlate::gimp

@@ -5,13 +5,16 @@
 namespace correlate::gimp {
 namespace {
 
-[[noreturn]] void refuse(const std::string& message) { throw Refusal(Refusal::Kind::bad_call, message); }
+[[noreturn]] void refuse(const std::string& message) {
+  throw Refusal(Refusal::Kind::bad_call, message);
+}
 
 host::Drawable chosen_drawable(const Call& call, int id) {
   const auto drawable = host::describe_drawable(id);
   if (!drawable) refuse(_("There is no layer to search. Select one layer, or pass one drawable."));
   if (drawable->image != call.image)
-    refuse(format(_("\"%s\" belongs to another image. Pass the image that the scene is in."), drawable->name.c_str()));
+    refuse(format(_("\"%s\" belongs to another image. Pass the image that the scene is in."),
+                  drawable->name.c_str()));
   return *drawable;
 }
 
@@ -19,25 +22,30 @@ host::Drawable chosen_drawable(const Call& call, int id) {
 
 Roles::Roles(const Call& call) {
   if (call.drawables.size() > 2)
-    refuse(_("More than two layers are selected. Select the layer to search, or that and the pattern above it."));
+    refuse(_(
+        "More than two layers are selected. Select the layer to search, or that and the pattern above it."));
   scene = chosen_drawable(call, call.drawables.empty() ? host::none : call.drawables[0]);
   const int given = std::get<int>(call.arguments.at("pattern"));
   pattern = host::describe_drawable(given);
   if (given != host::none && !pattern)
-    refuse(_("The pattern is not a layer or channel of an open image. Choose another pattern, or none (-1)."));
+    refuse(
+        _("The pattern is not a layer or channel of an open image. Choose another pattern, or none (-1)."));
 
   if (call.drawables.size() == 2) {
     host::Drawable other = chosen_drawable(call, call.drawables[1]);
-    if (pattern ? given == scene.id : host::stacking_path(scene.id) < host::stacking_path(other.id)) std::swap(scene, other);
+    if (pattern ? given == scene.id : host::stacking_path(scene.id) < host::stacking_path(other.id))
+      std::swap(scene, other);
     if (pattern && given != other.id)
-      refuse(_("Two layers are selected, and the pattern is neither of them. Select only the layer to search."));
+      refuse(
+          _("Two layers are selected, and the pattern is neither of them. Select only the layer to search."));
     pattern = other;
   }
 
   selection = host::selection_bounds(call.image);
   if (selection && intersection(*selection, scene.bounds).empty())
-    throw Refusal(Refusal::Kind::failed, format(_("The selection misses \"%s\". Select a part of that layer, or select none."),
-                                                scene.name.c_str()));
+    throw Refusal(Refusal::Kind::failed,
+                  format(_("The selection misses \"%s\". Select a part of that layer, or select none."),
+                         scene.name.c_str()));
 }
 
 Size Roles::pattern_size() const {
@@ -64,8 +72,8 @@ Inputs read_inputs(const Roles& roles, const RowsMoved& moved) {
   } else if (!roles.pattern && roles.selection) {
     const Rect area = intersection(*roles.selection, scene.bounds());
     inputs.pattern = scene.read(area, pattern_moved);
-    inputs.pattern.selection =
-        read_samples(host::describe_drawable(host::selection_of(roles.scene.image)).value(), area, pattern_moved);
+    inputs.pattern.selection = read_samples(
+        host::describe_drawable(host::selection_of(roles.scene.image)).value(), area, pattern_moved);
   }
   return inputs;
 }

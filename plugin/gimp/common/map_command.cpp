@@ -34,21 +34,27 @@ struct Settings {
   std::string device;
 };
 
-[[noreturn]] void fail(const std::string& message) { throw Refusal(Refusal::Kind::failed, message); }
+[[noreturn]] void fail(const std::string& message) {
+  throw Refusal(Refusal::Kind::failed, message);
+}
 
 struct Placements {
   // `scene` is on the canvas.
   Placements(const Roles& roles, Extent extent, const Rect& scene, Size pattern)
       : all(map_placements(extent, scene.size(), pattern)), computed(all) {
     if (all.empty())
-      fail(format(_("The pattern (%d × %d) does not fit inside the scene (%d × %d), as the extent \"valid\" needs. "
-                    "Choose another extent, or swap the two layers."),
-                  pattern.width, pattern.height, scene.width, scene.height));
+      fail(format(
+          _("The pattern (%d × %d) does not fit inside the scene (%d × %d), as the extent \"valid\" needs. "
+            "Choose another extent, or swap the two layers."),
+          pattern.width, pattern.height, scene.width, scene.height));
     if (roles.pattern && roles.selection)
-      computed = intersection(all, placements_centred_in(roles.selection->moved(-scene.x, -scene.y), pattern));
+      computed =
+          intersection(all, placements_centred_in(roles.selection->moved(-scene.x, -scene.y), pattern));
     if (computed.empty())
-      fail(_("The pattern's center cannot lie within the selection at this extent. Select a larger area, or choose "
-             "the extent \"same\"."));
+      fail(
+          _("The pattern's center cannot lie within the selection at this extent. Select a larger area, or "
+            "choose "
+            "the extent \"same\"."));
   }
 
   Rect all, computed;
@@ -57,15 +63,17 @@ struct Placements {
 void check_size(const Roles& roles, Size map) {
   for (const Size size : {roles.scene.bounds.size(), roles.pattern_size(), map})
     if (size.area() > most_pixels || std::max(size.width, size.height) > GIMP_MAX_IMAGE_SIZE)
-      fail(format(_("%d × %d pixels is too large: layers and maps may have at most %d megapixels, and %d pixels on a "
-                    "side. Crop or scale the layers."),
-                  size.width, size.height, static_cast<int>(most_pixels / 1'000'000), GIMP_MAX_IMAGE_SIZE));
+      fail(format(
+          _("%d × %d pixels is too large: layers and maps may have at most %d megapixels, and %d pixels on a "
+            "side. Crop or scale the layers."),
+          size.width, size.height, static_cast<int>(most_pixels / 1'000'000), GIMP_MAX_IMAGE_SIZE));
   const std::size_t working = 100 * mebibyte;
   const std::size_t needed = roles.bytes_to_read() + map.area() * sizeof(float) + working;
   if (const auto available = available_host_memory(); available && needed > *available)
-    fail(format(_("These layers need %d MiB of memory, and %d MiB are free. Close other images and programs, or crop "
-                  "or scale the layers."),
-                static_cast<int>(needed / mebibyte), static_cast<int>(*available / mebibyte)));
+    fail(format(
+        _("These layers need %d MiB of memory, and %d MiB are free. Close other images and programs, or crop "
+          "or scale the layers."),
+        static_cast<int>(needed / mebibyte), static_cast<int>(*available / mebibyte)));
 }
 
 Comparison compare(const Inputs& inputs, const Settings& settings, const Control& control) {
@@ -79,14 +87,17 @@ Comparison compare(const Inputs& inputs, const Settings& settings, const Control
 std::string layer_name(const Roles& roles) {
   const char* scene = roles.scene.name.c_str();
   if (roles.pattern) return format(_("Correlation of %s in %s"), roles.pattern->name.c_str(), scene);
-  return roles.selection ? format(_("Correlation of the selection in %s"), scene) : format(_("Autocorrelation of %s"), scene);
+  return roles.selection ? format(_("Correlation of the selection in %s"), scene)
+                         : format(_("Autocorrelation of %s"), scene);
 }
 
 void warn_if_flat(const Comparison& comparison) {
   const PreparedLayer& pattern = *comparison.pattern;
   if ((comparison.measure == Measure::normalized || comparison.measure == Measure::phase) &&
       pattern.survey().whole().one_colour(pattern.layer().colours()))
-    gimp_message(_("The pattern is one flat color, so every score is 0. Use the measure \"difference\" to find a color."));
+    gimp_message(
+        _("The pattern is one flat color, so every score is 0. Use the measure \"difference\" to find a "
+          "color."));
 }
 
 }  // namespace
@@ -103,10 +114,12 @@ Values correlation_map(const Procedure& procedure, const Call& call) {
     engine.check();
     progress.show(_("Reading the layers"), reading.at(done));
   });
-  const Placements placements(roles, settings.extent, inputs.scene.rect().moved(inputs.origin.x, inputs.origin.y),
+  const Placements placements(roles, settings.extent,
+                              inputs.scene.rect().moved(inputs.origin.x, inputs.origin.y),
                               inputs.pattern.size);
   const Comparison comparison = progress.follow(
-      std::async(std::launch::async, [&] { return compare(inputs, settings, progress.control()); }), correlating);
+      std::async(std::launch::async, [&] { return compare(inputs, settings, progress.control()); }),
+      correlating);
 
   ScoreMap map(placements.all);
   std::optional<Match> best;
@@ -117,20 +130,27 @@ Values correlation_map(const Procedure& procedure, const Call& call) {
       },
       correlating);
   if (!best)
-    fail(_("The pattern and the scene do not overlap enough at any placement. Lower the minimum overlap, or choose "
-           "the extent \"full\"."));
+    fail(
+        _("The pattern and the scene do not overlap enough at any placement. Lower the minimum overlap, or "
+          "choose "
+          "the extent \"full\"."));
 
   const Point anchor = map_anchor(settings.extent, inputs.pattern.size);
-  const Point offset{inputs.origin.x + placements.all.x + anchor.x, inputs.origin.y + placements.all.y + anchor.y};
-  const host::Drawable layer = add_map_layer(map, settings.output, roles.scene, offset, layer_name(roles),
-                                             [&](double done) { progress.show(_("Writing the map"), writing.at(done)); });
+  const Point offset{inputs.origin.x + placements.all.x + anchor.x,
+                     inputs.origin.y + placements.all.y + anchor.y};
+  const host::Drawable layer =
+      add_map_layer(map, settings.output, roles.scene, offset, layer_name(roles),
+                    [&](double done) { progress.show(_("Writing the map"), writing.at(done)); });
   if (call.mode != RunMode::scripted) {
     if (layer.image != call.image) host::show_image(layer.image);
     gimp_displays_flush();
     warn_if_flat(comparison);
   }
-  return {{"layer", layer.id}, {"x", inputs.origin.x + best->x}, {"y", inputs.origin.y + best->y},
-          {"score", best->score}, {"device-used", device}};
+  return {{"layer", layer.id},
+          {"x", inputs.origin.x + best->x},
+          {"y", inputs.origin.y + best->y},
+          {"score", best->score},
+          {"device-used", device}};
 }
 
 }  // namespace correlate::gimp

@@ -20,7 +20,8 @@ class Painter {
       for (int step = 0; step <= last_heat_step; ++step) {
         const auto colour = heat_colour(static_cast<double>(step) / last_heat_step);
         Pixel& pixel = ramp_.emplace_back(grey(1));
-        for (int c = 0; c < colours; ++c) pixel[c] = to_sample<Sample>(linear ? colour[c] : srgb_encoded(colour[c]));
+        for (int c = 0; c < colours; ++c)
+          pixel[c] = to_sample<Sample>(linear ? colour[c] : srgb_encoded(colour[c]));
       }
     } else if (sizeof(Sample) == 1) {
       for (int step = 0; step < 256; ++step) ramp_.push_back(grey(step / 255.0));
@@ -32,13 +33,16 @@ class Painter {
     if (output_ == Output::values) {
       // Adding zero turns the unscored mark into a plain 0.
       for (int i = 0; i < count; ++i)
-        std::fill_n(reinterpret_cast<Sample*>(memory) + std::ptrdiff_t{i} * colours, colours, to_sample<Sample>(scores[i] + 0.0));
+        std::fill_n(reinterpret_cast<Sample*>(memory) + std::ptrdiff_t{i} * colours, colours,
+                    to_sample<Sample>(scores[i] + 0.0));
     } else if (ramp_.empty()) {
-      for (int i = 0; i < count; ++i) pixels[i] = is_scored(scores[i]) ? grey((scores[i] - low_) * stretch_) : Pixel{};
+      for (int i = 0; i < count; ++i)
+        pixels[i] = is_scored(scores[i]) ? grey((scores[i] - low_) * stretch_) : Pixel{};
     } else {
       const double low = low_, steps = stretch_ * static_cast<double>(ramp_.size() - 1);
       const Pixel* ramp = ramp_.data();
-      for (int i = 0; i < count; ++i) pixels[i] = is_scored(scores[i]) ? ramp[std::lrint((scores[i] - low) * steps)] : Pixel{};
+      for (int i = 0; i < count; ++i)
+        pixels[i] = is_scored(scores[i]) ? ramp[std::lrint((scores[i] - low) * steps)] : Pixel{};
     }
   }
 
@@ -59,12 +63,14 @@ class Painter {
 };
 
 template <typename Sample, int colours>
-void paint_layer(const ScoreMap& map, Output output, bool linear, const host::Drawable& layer, const RowsMoved& moved) {
+void paint_layer(const ScoreMap& map, Output output, bool linear, const host::Drawable& layer,
+                 const RowsMoved& moved) {
   const Painter<Sample, colours> painter(map, output, linear);
   const std::size_t width = layer.bounds.width;
   const auto paint = [&](const Rect& strip, std::byte* memory) {
     parallel_for(strip.height, [&](int row) {
-      painter.paint(map.data() + (strip.y + row) * width, strip.width, memory + row * width * layer.components * sizeof(Sample));
+      painter.paint(map.data() + (strip.y + row) * width, strip.width,
+                    memory + row * width * layer.components * sizeof(Sample));
     });
   };
   write_samples(layer, paint, moved);
@@ -82,7 +88,8 @@ host::Drawable add_map_layer(const ScoreMap& map, Output output, const host::Dra
     image = host::new_image(format = {format.size, host::Model::rgb, SampleType::u8, false});
   }
   const host::Drawable layer =
-      host::describe_drawable(host::new_layer(image, name, map.placements().size(), output != Output::values)).value();
+      host::describe_drawable(host::new_layer(image, name, map.placements().size(), output != Output::values))
+          .value();
   with_sample_type(format.type, [&]<typename Sample>(Sample) {
     const auto paint = format.model == host::Model::gray ? paint_layer<Sample, 1> : paint_layer<Sample, 3>;
     paint(map, output, format.linear, layer, moved);

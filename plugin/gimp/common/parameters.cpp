@@ -47,8 +47,9 @@ double Procedure::number(const Values& values, const std::string& parameter) con
   const Parameter& limits = argument(parameter);
   const double value = std::get<double>(values.at(parameter));
   if (value >= limits.least && value <= limits.most) return value;
-  throw Refusal(Refusal::Kind::bad_call, format(_("\"%s\" is %g, which is out of range. Give a number from %g to %g."),
-                                                limits.name, value, limits.least, limits.most));
+  throw Refusal(Refusal::Kind::bad_call,
+                format(_("\"%s\" is %g, which is out of range. Give a number from %g to %g."), limits.name,
+                       value, limits.least, limits.most));
 }
 
 int Procedure::choice_index(const Values& values, const std::string& parameter) const {
@@ -56,11 +57,12 @@ int Procedure::choice_index(const Values& values, const std::string& parameter) 
   const auto& given = std::get<std::string>(values.at(parameter));
   std::string word = given;
   g_strstrip(word.data());
-  const auto found = std::ranges::find_if(
-      choices, [&](const Choice& candidate) { return g_ascii_strcasecmp(candidate.word, word.c_str()) == 0; });
+  const auto found = std::ranges::find_if(choices, [&](const Choice& candidate) {
+    return g_ascii_strcasecmp(candidate.word, word.c_str()) == 0;
+  });
   if (found != choices.end()) return static_cast<int>(found - choices.begin());
-  throw Refusal(Refusal::Kind::bad_call, format(_("\"%s\" is not a choice for \"%s\". Use one of: %s."), given.c_str(),
-                                                parameter.c_str(), list_of(choices).c_str()));
+  throw Refusal(Refusal::Kind::bad_call, format(_("\"%s\" is not a choice for \"%s\". Use one of: %s."),
+                                                given.c_str(), parameter.c_str(), list_of(choices).c_str()));
 }
 
 }  // namespace correlate::gimp

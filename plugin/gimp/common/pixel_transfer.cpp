@@ -9,10 +9,14 @@ namespace correlate::gimp {
 namespace {
 
 // Whole rows of GIMP's tiles, and few enough to stay in the cache.
-std::vector<Rect> strips_of(const Rect& area) { return cut(area, {area.width, 128}); }
+std::vector<Rect> strips_of(const Rect& area) {
+  return cut(area, {area.width, 128});
+}
 
 // The engine works on floats at most.
-bool has_doubles(const host::Drawable& drawable) { return drawable.sample_bytes == sizeof(double); }
+bool has_doubles(const host::Drawable& drawable) {
+  return drawable.sample_bytes == sizeof(double);
+}
 
 // Masks and channels need not have their image's precision.
 SampleType type_of(const host::Drawable& drawable) {
@@ -44,13 +48,18 @@ Source::~Source() {
 
 Layer Source::read(const Rect& area, const RowsMoved& moved) const {
   const double share = mask_ ? 0.7 : 1;
-  Layer layer{area.size(), pixels_.components, read_samples(pixels_, area, [&](double done) { moved(share * done); }), {}, {}};
+  Layer layer{area.size(),
+              pixels_.components,
+              read_samples(pixels_, area, [&](double done) { moved(share * done); }),
+              {},
+              {}};
   if (mask_) layer.mask = read_samples(*mask_, area, [&](double done) { moved(share + (1 - share) * done); });
   return layer;
 }
 
 std::size_t bytes_to_read(const host::Drawable& drawable, Size area) {
-  return area.area() * (drawable.components + (drawable.mask != host::none ? 1 : 0)) * sample_size(type_of(drawable));
+  return area.area() * (drawable.components + (drawable.mask != host::none ? 1 : 0)) *
+         sample_size(type_of(drawable));
 }
 
 Samples read_samples(const host::Drawable& drawable, const Rect& area, const RowsMoved& moved) {
@@ -72,13 +81,15 @@ Samples read_samples(const host::Drawable& drawable, const Rect& area, const Row
 void write_samples(const host::Drawable& drawable, const std::function<void(const Rect&, std::byte*)>& paint,
                    const RowsMoved& moved) {
   const std::vector<Rect> strips = strips_of({0, 0, drawable.bounds.width, drawable.bounds.height});
-  const std::shared_ptr<std::byte> memory = allocate_pages(strips[0].area() * drawable.components * drawable.sample_bytes);
+  const std::shared_ptr<std::byte> memory =
+      allocate_pages(strips[0].area() * drawable.components * drawable.sample_bytes);
   std::vector<double> doubles;
   for (const Rect& strip : strips) {
     paint(strip, memory.get());
     const auto* floats = reinterpret_cast<const float*>(memory.get());
     if (has_doubles(drawable)) doubles.assign(floats, floats + strip.area() * drawable.components);
-    host::write_pixels(drawable, strip, doubles.empty() ? memory.get() : reinterpret_cast<std::byte*>(doubles.data()));
+    host::write_pixels(drawable, strip,
+                       doubles.empty() ? memory.get() : reinterpret_cast<std::byte*>(doubles.data()));
     moved(static_cast<double>(strip.bottom()) / drawable.bounds.height);
   }
 }

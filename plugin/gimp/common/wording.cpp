@@ -47,26 +47,34 @@ Refusal refusal_for(const Error& error) {
     case Fault::cancelled:
       return {Kind::cancelled, _("The correlation was cancelled.")};
     case Fault::no_runtime:
-      return {Kind::failed, _("No OpenCL device was found. Install your graphics card's OpenCL driver, or PoCL to use "
-                              "the processor (on Debian and Ubuntu, the package pocl-opencl-icd).")};
+      return {Kind::failed,
+              _("No OpenCL device was found. Install your graphics card's OpenCL driver, or PoCL to use "
+                "the processor (on Debian and Ubuntu, the package pocl-opencl-icd).")};
     case Fault::unknown_device:
-      return {Kind::bad_call, format(_("No OpenCL device matches \"%s\". Use \"auto\" or one of: %s."), error.what(), devices.c_str())};
-    case Fault::ambiguous_device:
-      return {Kind::bad_call, format(_("Several OpenCL devices match \"%s\". Give more of the name of one of: %s."),
+      return {Kind::bad_call, format(_("No OpenCL device matches \"%s\". Use \"auto\" or one of: %s."),
                                      error.what(), devices.c_str())};
+    case Fault::ambiguous_device:
+      return {Kind::bad_call,
+              format(_("Several OpenCL devices match \"%s\". Give more of the name of one of: %s."),
+                     error.what(), devices.c_str())};
     case Fault::empty_scene:
-      return {Kind::failed, _("The scene is empty: all of it is transparent, masked out or not a number. Choose a "
-                              "layer with something on it.")};
+      return {Kind::failed,
+              _("The scene is empty: all of it is transparent, masked out or not a number. Choose a "
+                "layer with something on it.")};
     case Fault::empty_pattern:
-      return {Kind::failed, _("The pattern is empty: all of it is transparent, masked out or not a number. Choose a "
-                              "layer or select an area with something on it.")};
+      return {Kind::failed,
+              _("The pattern is empty: all of it is transparent, masked out or not a number. Choose a "
+                "layer or select an area with something on it.")};
     case Fault::phase_needs_fft:
-      return {Kind::bad_call, _("The measure \"phase\" cannot be computed by the method \"direct\". Use the method "
-                                "\"auto\", or another measure.")};
+      return {Kind::bad_call,
+              _("The measure \"phase\" cannot be computed by the method \"direct\". Use the method "
+                "\"auto\", or another measure.")};
     case Fault::device_out_of_memory:
-      return {Kind::failed, device_trouble(error) + " " + _("Close other programs that use it, or choose another device.")};
+      return {Kind::failed,
+              device_trouble(error) + " " + _("Close other programs that use it, or choose another device.")};
     default:
-      return {Kind::failed, device_trouble(error) + " " + _("Choose another device, or update this one's driver.")};
+      return {Kind::failed,
+              device_trouble(error) + " " + _("Choose another device, or update this one's driver.")};
   }
 }
 
@@ -81,9 +89,11 @@ Refusal current_refusal() {
     } catch (const Error& error) {
       return refusal_for(error);
     } catch (const std::bad_alloc&) {
-      return {Kind::failed, _("There is not enough memory. Close other images and programs, or use smaller layers.")};
+      return {Kind::failed,
+              _("There is not enough memory. Close other images and programs, or use smaller layers.")};
     } catch (const std::exception& error) {
-      return {Kind::failed, format(_("The correlation failed unexpectedly (%s). The image is unchanged."), error.what())};
+      return {Kind::failed,
+              format(_("The correlation failed unexpectedly (%s). The image is unchanged."), error.what())};
     }
   }();
   return {worded.kind, valid_text(worded.what())};
@@ -97,7 +107,9 @@ std::string format(const char* pattern, ...) {
   return taken(text);
 }
 
-std::string valid_text(const std::string& text) { return taken(g_utf8_make_valid(text.c_str(), -1)); }
+std::string valid_text(const std::string& text) {
+  return taken(g_utf8_make_valid(text.c_str(), -1));
+}
 
 std::string quoted_list(const std::vector<std::string>& words) {
   std::string list;
@@ -119,7 +131,8 @@ std::string device_trouble(const Error& error) {
   const std::string name = quoted_list(error.devices());
   switch (error.fault()) {
     case Fault::device_unusable:
-      return format(_("The OpenCL device %s is unavailable, has no compiler or is older than OpenCL 1.2."), name.c_str());
+      return format(_("The OpenCL device %s is unavailable, has no compiler or is older than OpenCL 1.2."),
+                    name.c_str());
     case Fault::device_out_of_memory:
       return format(_("The OpenCL device %s ran out of memory (%s)."), name.c_str(), error.what());
     case Fault::wrong_answer:

@@ -13,14 +13,18 @@ namespace {
 
 class Region {
  public:
-  Region(int drawable, const Rect& area, bool writable) : drawable_(gimp_drawable_get(drawable), gimp_drawable_detach) {
-    gimp_pixel_rgn_init(&region_, drawable_.get(), area.x, area.y, area.width, area.height, writable ? TRUE : FALSE, FALSE);
+  Region(int drawable, const Rect& area, bool writable)
+      : drawable_(gimp_drawable_get(drawable), gimp_drawable_detach) {
+    gimp_pixel_rgn_init(&region_, drawable_.get(), area.x, area.y, area.width, area.height,
+                        writable ? TRUE : FALSE, FALSE);
   }
   void read(std::byte* pixels) {
-    gimp_pixel_rgn_get_rect(&region_, reinterpret_cast<guchar*>(pixels), region_.x, region_.y, region_.w, region_.h);
+    gimp_pixel_rgn_get_rect(&region_, reinterpret_cast<guchar*>(pixels), region_.x, region_.y, region_.w,
+                            region_.h);
   }
   void write(const std::byte* pixels) {
-    gimp_pixel_rgn_set_rect(&region_, reinterpret_cast<const guchar*>(pixels), region_.x, region_.y, region_.w, region_.h);
+    gimp_pixel_rgn_set_rect(&region_, reinterpret_cast<const guchar*>(pixels), region_.x, region_.y,
+                            region_.w, region_.h);
   }
 
  private:
@@ -44,7 +48,9 @@ void read_indexed(const Drawable& drawable, const Rect& area, std::byte* pixels)
 
 }  // namespace
 
-std::string last_error() { return gimp_get_pdb_error(); }
+std::string last_error() {
+  return gimp_get_pdb_error();
+}
 
 Image describe_image(int image) {
   return image_format({gimp_image_width(image), gimp_image_height(image)}, gimp_image_base_type(image),
@@ -52,9 +58,12 @@ Image describe_image(int image) {
 }
 
 std::optional<Drawable> describe_drawable(int drawable) {
-  if (drawable == none || !gimp_item_is_valid(drawable) || !gimp_item_is_drawable(drawable)) return std::nullopt;
+  if (drawable == none || !gimp_item_is_valid(drawable) || !gimp_item_is_drawable(drawable))
+    return std::nullopt;
   g_autofree char* name = gimp_item_get_name(drawable);
-  Drawable found{drawable, gimp_item_get_image(drawable), name,
+  Drawable found{drawable,
+                 gimp_item_get_image(drawable),
+                 name,
                  {0, 0, gimp_drawable_width(drawable), gimp_drawable_height(drawable)}};
   gimp_drawable_offsets(drawable, &found.bounds.x, &found.bounds.y);
   set_layout(found, gimp_drawable_type(drawable), gimp_drawable_bpp(drawable));
@@ -63,7 +72,9 @@ std::optional<Drawable> describe_drawable(int drawable) {
   return found;
 }
 
-int selection_of(int image) { return gimp_image_get_selection(image); }
+int selection_of(int image) {
+  return gimp_image_get_selection(image);
+}
 
 std::optional<Rect> selection_bounds(int image) {
   gboolean any = FALSE;
@@ -89,15 +100,15 @@ void write_pixels(const Drawable& drawable, const Rect& area, const std::byte* p
 }
 
 int new_image(const Image& like) {
-  const int image = gimp_image_new_with_precision(like.size.width, like.size.height,
-                                                  static_cast<GimpImageBaseType>(like.model), precision_of(like));
+  const int image = gimp_image_new_with_precision(
+      like.size.width, like.size.height, static_cast<GimpImageBaseType>(like.model), precision_of(like));
   require(image != none);
   return image;
 }
 
 int new_image_like(int image) {
-  const int copy = gimp_image_new_with_precision(1, 1, gimp_image_base_type(image) == GIMP_GRAY ? GIMP_GRAY : GIMP_RGB,
-                                                 gimp_image_get_precision(image));
+  const int copy = gimp_image_new_with_precision(
+      1, 1, gimp_image_base_type(image) == GIMP_GRAY ? GIMP_GRAY : GIMP_RGB, gimp_image_get_precision(image));
   require(copy != none);
   gimp_image_undo_disable(copy);
   if (GimpColorProfile* profile = gimp_image_get_color_profile(image)) {
@@ -107,9 +118,13 @@ int new_image_like(int image) {
   return copy;
 }
 
-void delete_image(int image) { gimp_image_delete(image); }
+void delete_image(int image) {
+  gimp_image_delete(image);
+}
 
-void show_image(int image) { gimp_display_new(image); }
+void show_image(int image) {
+  gimp_display_new(image);
+}
 
 int copy_into(int image, int drawable) {
   const int copy = gimp_layer_new_from_drawable(drawable, image);
@@ -118,8 +133,9 @@ int copy_into(int image, int drawable) {
 }
 
 int new_layer(int image, const std::string& name, Size size, bool alpha) {
-  const int layer = gimp_layer_new(image, name.c_str(), size.width, size.height,
-                                   layer_type(gimp_image_base_type(image), alpha), 100, GIMP_LAYER_MODE_NORMAL);
+  const int layer =
+      gimp_layer_new(image, name.c_str(), size.width, size.height,
+                     layer_type(gimp_image_base_type(image), alpha), 100, GIMP_LAYER_MODE_NORMAL);
   require(layer != none);
   return layer;
 }
@@ -129,7 +145,8 @@ void insert_layer(int image, int layer, Point offset, int neighbour) {
   const bool beside = gimp_item_is_layer(neighbour) && gimp_item_get_image(neighbour) == image;
   const int parent = beside ? gimp_item_get_parent(neighbour) : none;
   const int position = beside ? std::max(gimp_image_get_item_position(image, neighbour), 0) : 0;
-  const int active_layer = gimp_image_get_active_layer(image), active_channel = gimp_image_get_active_channel(image);
+  const int active_layer = gimp_image_get_active_layer(image),
+            active_channel = gimp_image_get_active_channel(image);
 
   gimp_image_undo_group_start(image);
   gimp_layer_set_offsets(layer, offset.x, offset.y);

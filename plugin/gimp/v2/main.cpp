@@ -39,26 +39,31 @@ GimpPDBArgType type_of(Kind kind) {
 void define(std::vector<GimpParamDef>& definitions, const std::vector<Parameter>& parameters) {
   for (const Parameter& parameter : parameters) {
     if (parameter.kind == Kind::strings)
-      definitions.push_back({GIMP_PDB_INT32, lasting(std::string("num-") + parameter.name), lasting(_("How many there are"))});
-    definitions.push_back({type_of(parameter.kind), lasting(parameter.name), lasting(parameter.documentation())});
+      definitions.push_back(
+          {GIMP_PDB_INT32, lasting(std::string("num-") + parameter.name), lasting(_("How many there are"))});
+    definitions.push_back(
+        {type_of(parameter.kind), lasting(parameter.name), lasting(parameter.documentation())});
   }
 }
 
 void query() {
-  if (const auto folder = bind_translations(gimp_get_progname())) gimp_plugin_domain_register(GETTEXT_PACKAGE, folder->c_str());
+  if (const auto folder = bind_translations(gimp_get_progname()))
+    gimp_plugin_domain_register(GETTEXT_PACKAGE, folder->c_str());
   gimp_plugin_menu_branch_register(parent_menu, own_menu);
   for (const Procedure& procedure : procedures()) {
     const bool filter = procedure.menu_label != nullptr;
-    std::vector<GimpParamDef> arguments{{GIMP_PDB_INT32, lasting("run-mode"), lasting(_("The run mode"))}}, results;
+    std::vector<GimpParamDef> arguments{{GIMP_PDB_INT32, lasting("run-mode"), lasting(_("The run mode"))}},
+        results;
     if (filter) {
       arguments.push_back({GIMP_PDB_IMAGE, lasting("image"), lasting(_("The image"))});
       arguments.push_back({GIMP_PDB_DRAWABLE, lasting("drawable"), lasting(_("The layer to work on"))});
     }
     define(arguments, procedure.arguments);
     define(results, procedure.results);
-    gimp_install_procedure(procedure.name, procedure.summary, procedure.help, authors, authors, year, procedure.menu_label,
-                           filter ? "*" : nullptr, GIMP_PLUGIN, static_cast<int>(arguments.size()),
-                           static_cast<int>(results.size()), arguments.data(), results.data());
+    gimp_install_procedure(procedure.name, procedure.summary, procedure.help, authors, authors, year,
+                           procedure.menu_label, filter ? "*" : nullptr, GIMP_PLUGIN,
+                           static_cast<int>(arguments.size()), static_cast<int>(results.size()),
+                           arguments.data(), results.data());
     if (filter) gimp_plugin_menu_register(procedure.name, format("%s/%s", parent_menu, own_menu).c_str());
   }
 }
@@ -71,7 +76,10 @@ Value value_of(const GimpParam& given) {
 
 Call call_of(const Procedure& procedure, std::span<const GimpParam> given) {
   if (procedure.menu_label == nullptr) return {};
-  Call call{run_mode(given[0].data.d_int32), given[1].data.d_image, {given[2].data.d_drawable}, procedure.defaults()};
+  Call call{run_mode(given[0].data.d_int32),
+            given[1].data.d_image,
+            {given[2].data.d_drawable},
+            procedure.defaults()};
   if (call.mode == RunMode::scripted) {
     for (std::size_t i = 0; i < procedure.arguments.size() && i + 3 < given.size(); ++i)
       call.arguments[procedure.arguments[i].name] = value_of(given[i + 3]);
@@ -109,7 +117,8 @@ void run(const char* name, int count, const GimpParam* given, int* result_count,
     gimp_plugin_enable_precision();
     const Procedure& procedure = find_procedure(name);
     const Values values = procedure.run(call_of(procedure, {given, static_cast<std::size_t>(count)}));
-    for (const Parameter& result : procedure.results) append(results, type_of(result.kind), values.at(result.name));
+    for (const Parameter& result : procedure.results)
+      append(results, type_of(result.kind), values.at(result.name));
   } catch (...) {
     const Refusal refusal = current_refusal();
     results = {{GIMP_PDB_STATUS, {status_of(refusal)}}};

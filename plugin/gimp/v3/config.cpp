@@ -62,9 +62,12 @@ Values read_config(const Procedure& procedure, GimpProcedureConfig* config, RunM
 void store_in_config(const Procedure& procedure, const Values& values, GimpProcedureConfig* config) {
   for (const Parameter& parameter : procedure.arguments) {
     const Value& value = values.at(parameter.name);
-    if (const auto* id = std::get_if<int>(&value)) remember_drawable(parasite_name(procedure, parameter), *id);
-    if (const auto* number = std::get_if<double>(&value)) g_object_set(config, parameter.name, *number, nullptr);
-    if (const auto* text = std::get_if<std::string>(&value)) g_object_set(config, parameter.name, text->c_str(), nullptr);
+    if (const auto* id = std::get_if<int>(&value))
+      remember_drawable(parasite_name(procedure, parameter), *id);
+    if (const auto* number = std::get_if<double>(&value))
+      g_object_set(config, parameter.name, *number, nullptr);
+    if (const auto* text = std::get_if<std::string>(&value))
+      g_object_set(config, parameter.name, text->c_str(), nullptr);
   }
 }
 

@@ -7,8 +7,12 @@
 namespace correlate::gimp::host {
 namespace {
 
-GimpImage* image_of(int id) { return gimp_image_get_by_id(id); }
-int id_of(gpointer item) { return item != nullptr ? gimp_item_get_id(GIMP_ITEM(item)) : none; }
+GimpImage* image_of(int id) {
+  return gimp_image_get_by_id(id);
+}
+int id_of(gpointer item) {
+  return item != nullptr ? gimp_item_get_id(GIMP_ITEM(item)) : none;
+}
 
 bool may_have_filters(GimpDrawable* drawable) {
   // GIMP cannot list the filters of a layer that a selection floats over.
@@ -29,7 +33,9 @@ GeglBuffer* fresh_buffer(const Drawable& drawable) {
 
 }  // namespace
 
-std::string last_error() { return gimp_pdb_get_last_error(gimp_get_pdb()); }
+std::string last_error() {
+  return gimp_pdb_get_last_error(gimp_get_pdb());
+}
 
 Image describe_image(int image) {
   GimpImage* own = image_of(image);
@@ -41,7 +47,9 @@ std::optional<Drawable> describe_drawable(int drawable) {
   GimpDrawable* own = drawable == none ? nullptr : gimp_drawable_get_by_id(drawable);
   if (own == nullptr) return std::nullopt;
   g_autofree char* name = gimp_item_get_name(GIMP_ITEM(own));
-  Drawable found{drawable, gimp_image_get_id(gimp_item_get_image(GIMP_ITEM(own))), name != nullptr ? name : "",
+  Drawable found{drawable,
+                 gimp_image_get_id(gimp_item_get_image(GIMP_ITEM(own))),
+                 name != nullptr ? name : "",
                  {0, 0, gimp_drawable_get_width(own), gimp_drawable_get_height(own)}};
   gimp_drawable_get_offsets(own, &found.bounds.x, &found.bounds.y);
   set_layout(found, gimp_drawable_type(own), gimp_drawable_get_bpp(own));
@@ -52,7 +60,9 @@ std::optional<Drawable> describe_drawable(int drawable) {
   return found;
 }
 
-int selection_of(int image) { return id_of(gimp_image_get_selection(image_of(image))); }
+int selection_of(int image) {
+  return id_of(gimp_image_get_selection(image_of(image)));
+}
 
 std::optional<Rect> selection_bounds(int image) {
   gboolean any = FALSE;
@@ -85,16 +95,16 @@ void write_pixels(const Drawable& drawable, const Rect& area, const std::byte* p
 }
 
 int new_image(const Image& like) {
-  GimpImage* image = gimp_image_new_with_precision(like.size.width, like.size.height,
-                                                   static_cast<GimpImageBaseType>(like.model), precision_of(like));
+  GimpImage* image = gimp_image_new_with_precision(
+      like.size.width, like.size.height, static_cast<GimpImageBaseType>(like.model), precision_of(like));
   require(image != nullptr);
   return gimp_image_get_id(image);
 }
 
 int new_image_like(int image) {
   GimpImage* own = image_of(image);
-  GimpImage* copy = gimp_image_new_with_precision(1, 1, gimp_image_get_base_type(own) == GIMP_GRAY ? GIMP_GRAY : GIMP_RGB,
-                                                  gimp_image_get_precision(own));
+  GimpImage* copy = gimp_image_new_with_precision(
+      1, 1, gimp_image_get_base_type(own) == GIMP_GRAY ? GIMP_GRAY : GIMP_RGB, gimp_image_get_precision(own));
   require(copy != nullptr);
   gimp_image_undo_disable(copy);
   if (GimpColorProfile* profile = gimp_image_get_color_profile(own)) {
@@ -104,9 +114,13 @@ int new_image_like(int image) {
   return gimp_image_get_id(copy);
 }
 
-void delete_image(int image) { gimp_image_delete(image_of(image)); }
+void delete_image(int image) {
+  gimp_image_delete(image_of(image));
+}
 
-void show_image(int image) { gimp_display_new(image_of(image)); }
+void show_image(int image) {
+  gimp_display_new(image_of(image));
+}
 
 int copy_into(int image, int drawable) {
   GimpLayer* copy = gimp_layer_new_from_drawable(gimp_drawable_get_by_id(drawable), image_of(image));
@@ -129,8 +143,9 @@ int copy_into(int image, int drawable) {
 
 int new_layer(int image, const std::string& name, Size size, bool alpha) {
   GimpImage* own = image_of(image);
-  GimpLayer* layer = gimp_layer_new(own, name.c_str(), size.width, size.height,
-                                    layer_type(gimp_image_get_base_type(own), alpha), 100, GIMP_LAYER_MODE_NORMAL);
+  GimpLayer* layer =
+      gimp_layer_new(own, name.c_str(), size.width, size.height,
+                     layer_type(gimp_image_get_base_type(own), alpha), 100, GIMP_LAYER_MODE_NORMAL);
   require(layer != nullptr);
   return id_of(layer);
 }
@@ -150,7 +165,8 @@ void insert_layer(int image, int layer, Point offset, int neighbour) {
   const bool inserted = gimp_image_insert_layer(own, gimp_layer_get_by_id(layer), parent, position);
   gimp_image_undo_group_end(own);
   require(inserted);
-  if (layers != nullptr && *layers != nullptr) gimp_image_set_selected_layers(own, const_cast<const GimpLayer**>(layers));
+  if (layers != nullptr && *layers != nullptr)
+    gimp_image_set_selected_layers(own, const_cast<const GimpLayer**>(layers));
   if (channels != nullptr && *channels != nullptr)
     gimp_image_set_selected_channels(own, const_cast<const GimpChannel**>(channels));
 }

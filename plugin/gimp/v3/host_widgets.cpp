@@ -17,6 +17,8 @@ GtkWidget* new_form(const std::vector<FormRow>& rows) {
   return form;
 }
 
-GtkWidget* new_drawable_list() { return gimp_drawable_combo_box_new(nullptr, nullptr, nullptr); }
+GtkWidget* new_drawable_list() {
+  return gimp_drawable_combo_box_new(nullptr, nullptr, nullptr);
+}
 
 }  // namespace correlate::gimp::host

@@ -32,17 +32,20 @@ GimpValueArray* answer(GimpProcedure* registered, const std::function<Call(const
     const Values values = procedure.run(make_call(procedure));
     GimpValueArray* results = gimp_procedure_new_return_values(registered, GIMP_PDB_SUCCESS, nullptr);
     int index = 0;
-    for (const Parameter& result : procedure.results) set_result(gimp_value_array_index(results, ++index), values.at(result.name));
+    for (const Parameter& result : procedure.results)
+      set_result(gimp_value_array_index(results, ++index), values.at(result.name));
     return results;
   } catch (...) {
     const Refusal refusal = current_refusal();
-    GError* error = refusal.kind == Refusal::Kind::cancelled ? nullptr : g_error_new_literal(GIMP_PLUG_IN_ERROR, 0, refusal.what());
+    GError* error = refusal.kind == Refusal::Kind::cancelled
+                        ? nullptr
+                        : g_error_new_literal(GIMP_PLUG_IN_ERROR, 0, refusal.what());
     return gimp_procedure_new_return_values(registered, status_of(refusal), error);
   }
 }
 
-GimpValueArray* run_filter(GimpProcedure* registered, GimpRunMode mode, GimpImage* image, GimpDrawable** drawables,
-                           GimpProcedureConfig* config, gpointer /*data*/) {
+GimpValueArray* run_filter(GimpProcedure* registered, GimpRunMode mode, GimpImage* image,
+                           GimpDrawable** drawables, GimpProcedureConfig* config, gpointer /*data*/) {
   return answer(registered, [&](const Procedure& procedure) {
     Call call{run_mode(mode), gimp_image_get_id(image), {}, read_config(procedure, config, run_mode(mode))};
     for (; drawables != nullptr && *drawables != nullptr; ++drawables)
@@ -65,13 +68,15 @@ GimpValueArray* run_query(GimpProcedure* registered, GimpProcedureConfig* /*conf
 void add_argument(GimpProcedure* registered, const Parameter& parameter) {
   const std::string help = parameter.documentation();
   if (parameter.kind == Kind::drawable) {
-    gimp_procedure_add_drawable_argument(registered, parameter.name, _(parameter.label), help.c_str(), TRUE, G_PARAM_READWRITE);
+    gimp_procedure_add_drawable_argument(registered, parameter.name, _(parameter.label), help.c_str(), TRUE,
+                                         G_PARAM_READWRITE);
   } else if (parameter.kind == Kind::number) {
-    gimp_procedure_add_double_argument(registered, parameter.name, _(parameter.label), help.c_str(), -G_MAXDOUBLE,
-                                       G_MAXDOUBLE, parameter.usual, G_PARAM_READWRITE);
+    gimp_procedure_add_double_argument(registered, parameter.name, _(parameter.label), help.c_str(),
+                                       -G_MAXDOUBLE, G_MAXDOUBLE, parameter.usual, G_PARAM_READWRITE);
   } else {
     gimp_procedure_add_string_argument(registered, parameter.name, _(parameter.label), help.c_str(),
-                                       std::get<std::string>(parameter.default_value()).c_str(), G_PARAM_READWRITE);
+                                       std::get<std::string>(parameter.default_value()).c_str(),
+                                       G_PARAM_READWRITE);
   }
 }
 
@@ -80,7 +85,8 @@ void add_result(GimpProcedure* registered, const Parameter& result) {
   if (result.kind == Kind::layer) {
     gimp_procedure_add_layer_return_value(registered, result.name, label, help, FALSE, G_PARAM_READWRITE);
   } else if (result.kind == Kind::number) {
-    gimp_procedure_add_double_return_value(registered, result.name, label, help, -G_MAXDOUBLE, G_MAXDOUBLE, 0, G_PARAM_READWRITE);
+    gimp_procedure_add_double_return_value(registered, result.name, label, help, -G_MAXDOUBLE, G_MAXDOUBLE, 0,
+                                           G_PARAM_READWRITE);
   } else if (result.kind == Kind::strings) {
     gimp_procedure_add_string_array_return_value(registered, result.name, label, help, G_PARAM_READWRITE);
   } else {
@@ -92,15 +98,17 @@ GimpProcedure* create_procedure(GimpPlugIn* plug_in, const char* name) {
   const Procedure& procedure = find_procedure(name);
   GimpProcedure* registered = nullptr;
   if (procedure.menu_label != nullptr) {
-    registered = gimp_image_procedure_new(plug_in, name, GIMP_PDB_PROC_TYPE_PLUGIN, run_filter, nullptr, nullptr);
+    registered =
+        gimp_image_procedure_new(plug_in, name, GIMP_PDB_PROC_TYPE_PLUGIN, run_filter, nullptr, nullptr);
     gimp_procedure_set_image_types(registered, "*");
-    gimp_procedure_set_sensitivity_mask(registered, GIMP_PROCEDURE_SENSITIVE_DRAWABLE | GIMP_PROCEDURE_SENSITIVE_DRAWABLES);
+    gimp_procedure_set_sensitivity_mask(
+        registered, GIMP_PROCEDURE_SENSITIVE_DRAWABLE | GIMP_PROCEDURE_SENSITIVE_DRAWABLES);
     gimp_procedure_set_menu_label(registered, _(procedure.menu_label));
     gimp_procedure_add_menu_path(registered, format("%s/%s", parent_menu, _(own_menu)).c_str());
   } else {
     registered = gimp_procedure_new(plug_in, name, GIMP_PDB_PROC_TYPE_PLUGIN, run_query, nullptr, nullptr);
-    gimp_procedure_add_enum_argument(registered, "run-mode", _("Run mode"), _("The run mode"), GIMP_TYPE_RUN_MODE,
-                                     GIMP_RUN_NONINTERACTIVE, G_PARAM_READWRITE);
+    gimp_procedure_add_enum_argument(registered, "run-mode", _("Run mode"), _("The run mode"),
+                                     GIMP_TYPE_RUN_MODE, GIMP_RUN_NONINTERACTIVE, G_PARAM_READWRITE);
   }
   gimp_procedure_set_documentation(registered, _(procedure.summary), _(procedure.help), name);
   gimp_procedure_set_attribution(registered, authors, authors, year);
@@ -127,8 +135,8 @@ GType plug_in_type() {
     plug_in->create_procedure = create_procedure;
     plug_in->set_i18n = set_i18n;
   };
-  return g_type_register_static_simple(GIMP_TYPE_PLUG_IN, "CorrelatePlugIn", sizeof(GimpPlugInClass), initialise,
-                                       sizeof(GimpPlugIn), nullptr, GTypeFlags{});
+  return g_type_register_static_simple(GIMP_TYPE_PLUG_IN, "CorrelatePlugIn", sizeof(GimpPlugInClass),
+                                       initialise, sizeof(GimpPlugIn), nullptr, GTypeFlags{});
 }
 
 }  // namespace

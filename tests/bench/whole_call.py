@@ -1,0 +1,84 @@
+"""What a user waits for: whole calls in a headless GIMP, each a new process."""
+
+import os
+import re
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+import jobs
+from timing import median_seconds
+
+sys.path.append(str(Path(__file__).parents[1] / "gimp"))
+from driver import VERSION, Gimp  # noqa: E402
+
+
+def eight_bit(job):
+    return [(array * 255).astype(np.uint8) for array in (job.scene, job.pattern)]
+
+
+def caller(gimp, layers, **options):
+    image, scene, pattern = gimp.open(*layers)
+    gimp.call("gimp-image-undo-disable", image)
+    return image, lambda: gimp.map(image, scene, pattern, **{"extent": "valid", "output": "gray"} | options)
+
+
+def with_peak_memory(gimp, call):
+    peaks, done = [0], threading.Event()
+
+    def watch():
+        while not done.wait(0.02):
+            for process in gimp.plug_in_processes():
+                peaks.extend(map(int, re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process}/status").read_text())))
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    result = call()
+    done.set()
+    watcher.join()
+    return result, max(peaks) * 1024
+
+
+def report(engine, plugin_dir, device):
+    os.environ["CORRELATE_PLUGIN_DIR"] = plugin_dir
+    folder = engine.folder / "gimp"
+    folder.mkdir()
+    scene, pattern = eight_bit(jobs.search(256))
+    small = [scene[:512, :512], scene[99:163, 99:163]]
+    with Gimp(folder, {"XDG_CACHE_HOME": str(folder / "cache"), "CUDA_CACHE_PATH": str(folder / "nvidia")}) as gimp:
+        print(f"\nWhole calls in GIMP {VERSION}, 8-bit grey")
+        _, call = caller(gimp, small, device=device)
+        start = time.perf_counter()
+        print(f"  first call ever, on {call().device}: {time.perf_counter() - start:.2f} s")
+        print(f"  64² in 512²: {median_seconds(call)[0] * 1e3:.0f} ms")
+
+        seconds, result = median_seconds(caller(gimp, [scene, pattern], device=device)[1])
+        assert result.match == (2500, 1500, 1), result
+        peer = median_seconds(lambda: cv2.matchTemplate(scene, pattern, cv2.TM_CCOEFF_NORMED))[0]
+        print(f"  256² in 6000×4000: {seconds * 1e3:.0f} ms; OpenCV's matchTemplate alone {peer * 1e3:.0f} ms")
+
+        seconds = median_seconds(
+            caller(gimp, eight_bit(jobs.two_layers()), device=device, measure="raw", extent="corner")[1]
+        )[0]
+        print(f"  2048² with 2048², raw: {seconds * 1e3:.0f} ms")
+
+        # With one placement to compute, what a large call costs beyond a small one is the moving of pixels.
+        image, call = caller(gimp, [scene, pattern], device="cpu")
+        gimp.call("gimp-image-select-rectangle", image, 2, 500, 500, 1, 1)
+        transfer = median_seconds(call)[0] - median_seconds(caller(gimp, small, device="cpu")[1])[0]
+        start_up = median_seconds(lambda: subprocess.run(engine.command(context_only=1), check=True))[0]
+        print(
+            f"  floors: OpenCL's start-up and exit {start_up * 1e3:.0f} ms, GIMP's pixel transfer {transfer * 1e3:.0f} ms"
+        )
+
+        large = np.tile(scene, (5, 2))
+        result, peak = with_peak_memory(gimp, caller(gimp, [large, pattern], device=device)[1])
+        assert result.match == (2500, 1500, 1), result
+        print(
+            f"  240 megapixels: peak memory is the input, the map as floats and {(peak - 5 * large.size) / 1e6:.0f} MB"
+        )
