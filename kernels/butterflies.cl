@@ -8,11 +8,12 @@
 // in digit-reversed order and are never sorted. Inverse transforms run on data whose real and
 // imaginary parts are swapped, which lets them use the forward butterflies and twiddles.
 
-typedef struct {
+// Aligned, so that both parts move in one access.
+typedef struct __attribute__((aligned(2 * sizeof(real)))) {
   real re, im;
 } Complex;
 
-typedef struct {
+typedef struct __attribute__((aligned(2 * sizeof(real_scalar)))) {
   real_scalar re, im;
 } Twiddle;
 
@@ -119,42 +120,29 @@ INLINE void butterfly8(Complex* z) {
 
 enum { NO_TWIDDLES, TWIDDLES_AFTER, TWIDDLES_BEFORE };
 
-// One butterfly of a stage. Its twiddles are `apart` entries from each other. `radix` and `order` must
-// be compile-time constants.
+// Unrolled, so that a butterfly stays in registers whether or not its radix is a constant.
+#define FOR_EACH_LEG(q, first, radix) _Pragma("unroll") for (int q = first; q < 8; ++q) if (q < (radix))
+
+// One butterfly of a stage. Its twiddles are `apart` entries from each other.
 INLINE void butterfly(Complex* z, int radix, int order, global const Twiddle* twiddles, int apart) {
   if (order == TWIDDLES_BEFORE) {
-#pragma unroll
-    for (int q = 1; q < radix; ++q) z[q] = turned(z[q], twiddles[(q - 1) * apart]);
+    FOR_EACH_LEG(q, 1, radix) z[q] = turned(z[q], twiddles[(q - 1) * apart]);
   }
-  if (radix == 2) butterfly2(z, z + 1);
-  if (radix == 3) butterfly3(z);
-  if (radix == 4) butterfly4(z);
-  if (radix == 5) butterfly5(z);
-  if (radix == 8) butterfly8(z);
+  if (radix == 8) {
+    butterfly8(z);
+  } else if (radix == 4) {
+    butterfly4(z);
+  } else if (radix == 5) {
+    butterfly5(z);
+  } else if (radix == 3) {
+    butterfly3(z);
+  } else {
+    butterfly2(z, z + 1);
+  }
   if (order == TWIDDLES_AFTER) {
-#pragma unroll
-    for (int q = 1; q < radix; ++q) z[q] = turned(z[q], twiddles[(q - 1) * apart]);
+    FOR_EACH_LEG(q, 1, radix) z[q] = turned(z[q], twiddles[(q - 1) * apart]);
   }
 }
-
-// Calls `STAGE(radix)` with the radix as a constant.
-#define WITH_RADIX(radix, STAGE) \
-  switch (radix) {               \
-    case 2:                      \
-      STAGE(2);                  \
-      break;                     \
-    case 3:                      \
-      STAGE(3);                  \
-      break;                     \
-    case 4:                      \
-      STAGE(4);                  \
-      break;                     \
-    case 5:                      \
-      STAGE(5);                  \
-      break;                     \
-    default:                     \
-      STAGE(8);                  \
-  }
 
 // An axis's table holds each stage's twiddles in turn, then the twist of a real row.
 INLINE global const Twiddle* stage_twiddles(global const Twiddle* table, struct Stages stages, int span) {

@@ -46,11 +46,9 @@ INLINE void run_stage(global Complex* data, int length, int span, int radix, int
     for (int j = 0; j < apart; ++j) {
       global Complex* first = data + block + j;
       Complex z[8];
-#pragma unroll
-      for (int q = 0; q < radix; ++q) z[q] = first[(size_t)q * apart];
+      FOR_EACH_LEG(q, 0, radix) z[q] = first[(size_t)q * apart];
       butterfly(z, radix, order, twiddles + j, apart);
-#pragma unroll
-      for (int q = 0; q < radix; ++q) first[(size_t)q * apart] = z[q];
+      FOR_EACH_LEG(q, 0, radix) first[(size_t)q * apart] = z[q];
     }
   }
 }
@@ -62,8 +60,14 @@ INLINE void run_stages(global Complex* data, struct Stages stages, global const 
   for (int i = 0; i < stages.count - 1; ++i) {
     const int radix = digit(stages.radices, order == TWIDDLES_AFTER ? i : stages.count - 2 - i);
     if (order == TWIDDLES_BEFORE) span *= radix;
-#define LANE_STAGE(r) run_stage(data, stages.length, span, r, order, stage_twiddles(table, stages, span))
-    WITH_RADIX(radix, LANE_STAGE)
+    // A copy of the loop for each radix keeps branches out of it.
+#define STAGE_OF(r) \
+  if (radix == r) run_stage(data, stages.length, span, r, order, stage_twiddles(table, stages, span))
+    STAGE_OF(2);
+    STAGE_OF(3);
+    STAGE_OF(4);
+    STAGE_OF(5);
+    STAGE_OF(8);
     if (order == TWIDDLES_AFTER) span /= radix;
   }
   if (order == TWIDDLES_AFTER) run_stage(data, stages.length, 8, 8, NO_TWIDDLES, table);

@@ -54,12 +54,10 @@ INLINE void run_stage(local Complex* room, Sequence own, struct Stages stages, i
     // Exact for sequences that fit local memory, and much quicker than an integer division.
     const int block = (int)((i + 0.5f) * reciprocal);
     const int j = i - block * apart;
-    Complex z[8];
-#pragma unroll
-    for (int q = 0; q < radix; ++q) z[q] = room[kept_at(own, block * span + j + q * apart)];
+    Complex z[8] = {0};
+    FOR_EACH_LEG(q, 0, radix) z[q] = room[kept_at(own, block * span + j + q * apart)];
     butterfly(z, radix, order, twiddles + j * stages.stride, apart * stages.stride);
-#pragma unroll
-    for (int q = 0; q < radix; ++q) room[kept_at(own, block * span + j + q * apart)] = z[q];
+    FOR_EACH_LEG(q, 0, radix) room[kept_at(own, block * span + j + q * apart)] = z[q];
   }
 }
 
@@ -70,8 +68,7 @@ INLINE void transform(local Complex* room, Sequence own, struct Stages stages, g
   for (int i = 0; i < stages.count; ++i) {
     const int radix = digit(stages.radices, order == TWIDDLES_AFTER ? i : stages.count - 1 - i);
     if (order == TWIDDLES_BEFORE) span *= radix;
-#define LOCAL_STAGE(r) run_stage(room, own, stages, span, r, order, table)
-    WITH_RADIX(radix, LOCAL_STAGE)
+    run_stage(room, own, stages, span, radix, order, table);
     if (order == TWIDDLES_AFTER) span /= radix;
     barrier(CLK_LOCAL_MEM_FENCE);
   }

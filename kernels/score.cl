@@ -237,7 +237,9 @@ INLINE struct Box interior_part(const Sources* in, struct Box rows) {
 
 BULKY Tally tally_interior(const Sources* in, struct Box area, global float* map) {
   if (ITEM * LANES >= area.width) return empty_tally();
-  return in->scoring.channels == 1 ? score_interior(in, 1, area, map) : score_interior(in, 3, area, map);
+  // The copy for one channel is quicker, but not worth compiling for pairs of floats.
+  if (DOUBLES && in->scoring.channels == 1) return score_interior(in, 1, area, map);
+  return score_interior(in, DOUBLES ? 3 : in->scoring.channels, area, map);
 }
 
 kernel void score_inside(SCORING) {
