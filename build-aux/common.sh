@@ -49,7 +49,8 @@ build() {
   shift
   mkdir -p "$folder"
   if [[ -f $folder/build.ninja ]]; then set -- --reconfigure "$@"; fi
-  if ! { meson setup "$folder" "$project" "$@" && ninja -C "$folder" -j "$(nproc)"; } >"$folder/log" 2>&1; then
+  # One translation unit per target: most of the time goes into the standard headers.
+  if ! { meson setup "$folder" "$project" -Dunity=on -Dunity_size=100 "$@" && ninja -C "$folder" -j "$(nproc)"; } >"$folder/log" 2>&1; then
     cat "$folder/log" >&2
     fail "the build in $folder failed"
   fi

@@ -13,7 +13,7 @@ def main() -> None:
     output.write_text(
         '#include "correlate/kernel_source.h"\n\n'
         "std::string_view correlate::kernel_source() {\n"
-        "  static constexpr char text[] = {\n" + ",\n".join(rows) + "};\n"
+        "  static constexpr char text[] = {  // NOLINT\n" + ",\n".join(rows) + "};\n"
         "  return {text, sizeof text};\n}\n"
     )
 

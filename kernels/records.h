@@ -3,6 +3,7 @@
 #ifndef CORRELATE_RECORDS_H
 #define CORRELATE_RECORDS_H
 
+// NOLINTBEGIN(modernize-avoid-c-arrays)
 #ifdef __cplusplus
 namespace correlate::records {
 #endif
@@ -127,5 +128,6 @@ struct Summary {
 #ifdef __cplusplus
 }  // namespace correlate::records
 #endif
+// NOLINTEND(modernize-avoid-c-arrays)
 
 #endif

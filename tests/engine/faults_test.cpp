@@ -49,7 +49,7 @@ class WarmCache {
     for (const opencl::Device& device : copies_of_the_device(2))
       Engine({device}, original_.path).warm_up(Method::automatic, {});
   }
-  const std::string& refilled() {
+  [[nodiscard]] const std::string& refilled() const {
     std::filesystem::copy(original_.path, copy_.path, std::filesystem::copy_options::overwrite_existing);
     return copy_.path;
   }

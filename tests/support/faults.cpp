@@ -42,7 +42,7 @@ Handle refuse(cl_int* status, cl_int code) {
 using testing::fails;
 using testing::faults;
 
-// NOLINTBEGIN(bugprone-macro-parentheses,readability-inconsistent-declaration-parameter-name)
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define REAL(name) reinterpret_cast<decltype(&name)>(dlsym(RTLD_NEXT, #name))
 #define RETURNS_STATUS(name, parameters, arguments)             \
   cl_int name parameters {                                      \
@@ -183,4 +183,4 @@ cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint room
     return REAL(clGetDeviceIDs)(platform, type, room, devices, count);
   return CL_DEVICE_NOT_FOUND;
 }
-// NOLINTEND(bugprone-macro-parentheses,readability-inconsistent-declaration-parameter-name)
+// NOLINTEND(bugprone-macro-parentheses)

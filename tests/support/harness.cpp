@@ -1,11 +1,9 @@
 #include "support/harness.h"
 
-#include <array>
 #include <csetjmp>
 #include <cstdarg>
 #include <cstddef>
 #include <cstdint>
-#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <vector>
@@ -18,21 +16,20 @@ namespace testing {
 namespace {
 
 void run_one(void** state) {
-  static std::array<char, 4096> failure;
-  failure[0] = 0;
+  static std::string failure;
+  failure.clear();
   bool skipped = false;
   try {
     static_cast<const Test*>(*state)->body();
   } catch (const Skipped&) {
     skipped = true;
   } catch (const correlate::Error& error) {
-    std::snprintf(failure.data(), failure.size(), "fault %d: %s", static_cast<int>(error.fault()),
-                  error.what());
+    failure = text("fault ", static_cast<int>(error.fault()), ": ", error.what());
   } catch (const std::exception& error) {
-    std::snprintf(failure.data(), failure.size(), "%s ", error.what());
+    failure = text("failed: ", error.what());
   }
   if (skipped) skip();
-  if (failure[0] != 0) fail_msg("%s", failure.data());
+  if (!failure.empty()) fail_msg("%s", failure.c_str());
 }
 
 }  // namespace

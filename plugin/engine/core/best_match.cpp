@@ -36,7 +36,7 @@ Point highest_in_map(const ScoreMap& map) {
 
 // The placements whose true score may reach `score`: the `most` highest in the map, and the `most`
 // that come first, which settle a tie among any number of equals.
-std::vector<Point> rivals(const ScoreMap& map, double score, std::size_t most) {
+std::vector<Point> rivals(const ScoreMap& map, double score, std::size_t most, const Control& control) {
   using Ranked = std::tuple<float, int, int>;
   std::priority_queue<Ranked> highest, earliest;
   const auto keep = [most](std::priority_queue<Ranked>& kept, const Ranked& entry) {
@@ -47,6 +47,7 @@ std::vector<Point> rivals(const ScoreMap& map, double score, std::size_t most) {
   const double lowest = score - 1e-6 * std::max(std::abs(score), 1e-30);
   for (const Strip& strip : map.strips) {
     if (strip.reach < lowest) continue;
+    control.check();
     const double error = 2 * (static_cast<double>(strip.reach) - strip.high);
     scan(map, strip, [&](Point point, float value) {
       if (value + error >= lowest) {
@@ -75,7 +76,7 @@ std::pair<Point, ExactScore> settle(const Comparison& comparison, const ScoreMap
 
   Point best = leader;
   ExactScore exact = exact_score(comparison, best);
-  for (const Point rival : rivals(map, exact.score, most)) {
+  for (const Point rival : rivals(map, exact.score, most, control)) {
     control.check();
     const bool unbeatable = comparison.measure != Measure::raw && exact.score == 1;
     if (unbeatable && !comes_before(rival, best)) break;
@@ -114,7 +115,7 @@ std::pair<double, double> peak_offset(const ScoreMap& map, Point peak, Measure m
 std::optional<Match> best_match(const Comparison& comparison, const ScoreMap& map, const Control& control) {
   if (map.strips.empty()) return std::nullopt;
   const Point leader = highest_in_map(map);
-  const bool phase = comparison.measure == Measure::phase;
+  const bool phase = comparison.formula() == Measure::phase;
   const auto [best, exact] =
       phase ? std::pair(leader, exact_score(comparison, leader)) : settle(comparison, map, leader, control);
   const auto [dx, dy] = exact.copy ? std::pair(0.0, 0.0) : peak_offset(map, best, comparison.measure);

@@ -189,7 +189,7 @@ std::vector<Point> Survey::sample(int count) const {
   std::vector<int> filled;
   for (int i = 0; i < static_cast<int>(blocks_.size()); ++i)
     if (blocks_[i].count > 0) filled.push_back(i);
-  std::minstd_rand random;  // NOLINT(cert-msc32-c,cert-msc51-cpp): results must repeat
+  std::minstd_rand random;
   std::vector<Point> points;
   for (int i = 0; i < count && !filled.empty(); ++i) {
     const int index = filled[filled.size() * i / count];

@@ -165,13 +165,15 @@ Tiling plan_tiles(std::span<const Rect> regions, Size scene, const Rect& pattern
     include_region(x, region.x, region.width, pattern.x);
     include_region(y, region.y, region.height, pattern.y);
   }
+  // Splitting never pays for a pattern that fits a tile many times over.
+  const int longest = std::max({pattern.width, pattern.height, 2 * vector_width});
+  const bool small_pattern = Size{longest, longest}.area() * 1024 < limits.memory && !limits.transform;
   std::optional<Tiling> modest, generous;
   const std::vector<Cut> downs = cuts_along(y, true, limits);
   for (const Cut& across : cuts_along(x, false, limits)) {
     for (const Cut& down : downs) {
       Tiling tiling = tiling_from(across, down, scene);
-      // Splitting pays only for a pattern too large for one modest tile.
-      if (tiling.split && pattern.area() * 256 < limits.memory && !limits.transform) continue;
+      if (tiling.split && small_pattern) continue;
       const Workload& load = tiling.split ? split : whole;
       const TileMemory memory = tile_memory(tiling, load, limits);
       if (memory.total() > limits.most_memory || memory.largest() > limits.largest_buffer) continue;

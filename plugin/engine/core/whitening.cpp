@@ -5,12 +5,12 @@
 namespace correlate {
 namespace {
 
-constexpr int side = Whitening::side, tap_count = side * side;
+constexpr int tap_count = Whitening::side * Whitening::side;
 using Vector = std::array<double, tap_count>;
 using Matrix = std::array<Vector, tap_count>;
 
 bool in_reach(int tap, Size reach) {
-  return tap > 0 && tap % side <= reach.width && tap / side <= reach.height;
+  return tap > 0 && tap % Whitening::side <= reach.width && tap / Whitening::side <= reach.height;
 }
 
 // Adds the covariance of a pixel's differences from its neighbours, scaled so that each layer has the
@@ -19,7 +19,7 @@ bool add_covariance(const PreparedLayer& prepared, int channels, Size reach, Mat
   constexpr int samples = 1024;
   const Layer& layer = prepared.layer();
   Matrix covariance{};
-  std::array<PixelRun, side> rows;
+  std::array<PixelRun, Whitening::side> rows;
   int weighted = 0, varied = 0;
   for (const Point point : prepared.survey().sample(samples)) {
     bool complete = true;
@@ -35,7 +35,8 @@ bool add_covariance(const PreparedLayer& prepared, int channels, Size reach, Mat
       Vector gaps{};
       for (int tap = 0; tap < tap_count; ++tap)
         if (in_reach(tap, reach))
-          gaps[tap] = rows[0].values[c][reach.width] - rows[tap / side].values[c][reach.width - tap % side];
+          gaps[tap] = rows[0].values[c][reach.width] -
+                      rows[tap / Whitening::side].values[c][reach.width - tap % Whitening::side];
       for (int i = 0; i < tap_count; ++i)
         for (int j = 0; j < tap_count; ++j) covariance[i][j] += gaps[i] * gaps[j];
       differs |= gaps != Vector{};
@@ -69,7 +70,9 @@ Vector solve(Matrix matrix, Vector right) {
 
 std::optional<Whitening> fit_whitening(const PreparedLayer& scene, const PreparedLayer& pattern,
                                        int channels) {
-  const auto reach_along = [](int a, int b) { return std::min(a, b) >= 2 * side ? side - 1 : 0; };
+  const auto reach_along = [](int a, int b) {
+    return std::min(a, b) >= 2 * Whitening::side ? Whitening::side - 1 : 0;
+  };
   Whitening whitening;
   whitening.reach = {reach_along(scene.layer().size.width, pattern.layer().size.width),
                      reach_along(scene.layer().size.height, pattern.layer().size.height)};

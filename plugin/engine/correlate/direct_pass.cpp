@@ -137,7 +137,8 @@ class TileSums {
     opencl::Launch launch = session_.launch(
         kernel, wanted_group,
         divide_up(area.width, unit.width) * divide_up(area.height, unit.height) * layout_.parts,
-        pair_cost(comparison_) * static_cast<double>(unit.area() * (chunk.area() / layout_.parts + 16)));
+        pair_cost(comparison_) * static_cast<double>(unit.area()) *
+            (static_cast<double>(chunk.area()) / layout_.parts + 16));
     launch.arguments = {session_[Slot::planes],
                         layout_.scene,
                         session_[Slot::pattern_spectra],

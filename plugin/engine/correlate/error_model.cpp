@@ -8,24 +8,22 @@
 namespace correlate {
 namespace {
 
-using namespace records;
-
 constexpr double peak_multiple = 5, noise_multiple = 3;
 
 // The largest magnitude of a plane whose values are at most `bound`.
 double plane_bound(int role, double bound, double heaviest, int channels) {
-  if (role == PLANE_PRESENCE) return 1;
-  if (role == PLANE_WEIGHT) return heaviest;
-  return heaviest * (role == PLANE_SQUARE ? channels * bound * bound : bound);
+  if (role == records::PLANE_PRESENCE) return 1;
+  if (role == records::PLANE_WEIGHT) return heaviest;
+  return heaviest * (role == records::PLANE_SQUARE ? channels * bound * bound : bound);
 }
 
 double pattern_norm(int role, const Comparison& comparison, const Gauge& gauge) {
   const PreparedLayer& pattern = *comparison.pattern;
   const Statistics& whole = pattern.survey().whole();
   const auto count = static_cast<double>(whole.count);
-  if (role == PLANE_PRESENCE) return std::sqrt(count);
+  if (role == records::PLANE_PRESENCE) return std::sqrt(count);
   const double weights = std::sqrt(whole.heaviest * whole.weight);
-  if (role == PLANE_WEIGHT) return weights;
+  if (role == records::PLANE_WEIGHT) return weights;
 
   const double largest = gauge.bound * std::sqrt(comparison.channels);
   double values = weights * largest;
@@ -33,13 +31,13 @@ double pattern_norm(int role, const Comparison& comparison, const Gauge& gauge) 
     const double variance = pattern.typical_variance() * comparison.channels / pattern.layer().colours();
     values = std::min(values, std::sqrt(count * variance) * gauge.per_stored + whole.heaviest * largest);
   }
-  return role == PLANE_SQUARE ? values * largest : values;
+  return role == records::PLANE_SQUARE ? values * largest : values;
 }
 
 }  // namespace
 
 void bound_errors(const Comparison& comparison, const Tiling& tiling, int pieces, const Gauge& pattern,
-                  Precision precision, bool doubles, Recipe& recipe, Scoring& scoring) {
+                  Precision precision, bool doubles, Recipe& recipe, records::Scoring& scoring) {
   const double wide_epsilon = doubles ? 0x1p-52 : 0x1p-45;
   const double epsilon = precision == Precision::fast ? 0x1p-24 : wide_epsilon;
   scoring.peak_error = static_cast<float>(peak_multiple * epsilon * std::sqrt(pieces));
@@ -49,16 +47,16 @@ void bound_errors(const Comparison& comparison, const Tiling& tiling, int pieces
   const double table_error = wide_epsilon * (4 + (tiling.piece.width + tiling.piece.height) / 8.0);
   const double scene_heaviest = comparison.scene->survey().whole().heaviest;
   const double pattern_heaviest = comparison.pattern->survey().whole().heaviest;
-  for (int which = 0; which < SUM_TOTAL; ++which) {
-    Sum& sum = recipe.sums[which];
+  for (int which = 0; which < records::SUM_TOTAL; ++which) {
+    records::Sum& sum = recipe.sums[which];
     const Factors factors = factors_of(which);
     const double scene_bound = plane_bound(factors.scene, 1, scene_heaviest, comparison.channels);
     double error = 0;
-    if (sum.from == FROM_PRODUCT)
+    if (sum.from == records::FROM_PRODUCT)
       error = noise_multiple * epsilon * pattern_norm(factors.pattern, comparison, pattern) * scene_bound;
-    if (sum.from == FROM_SCENE_TABLE && which != SUM_COUNT)
+    if (sum.from == records::FROM_SCENE_TABLE && which != records::SUM_COUNT)
       error = table_error * static_cast<double>(tiling.scene_plane.area()) * scene_bound;
-    if (sum.from == FROM_PATTERN_TABLE && which != SUM_COUNT)
+    if (sum.from == records::FROM_PATTERN_TABLE && which != records::SUM_COUNT)
       error = table_error * static_cast<double>(tiling.pattern_plane.area()) *
               plane_bound(factors.pattern, pattern.bound, pattern_heaviest, comparison.channels);
     sum.error = static_cast<float>(error);

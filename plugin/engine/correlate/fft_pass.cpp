@@ -206,8 +206,9 @@ class Pass {
     }
     const auto add = [&](const char* kernel, double cost, int variant) {
       const int units = count * (products_.height / ROW_GROUP);
-      opencl::Launch launch = session_.launch(session_.program(precision_, job_.control).kernel(kernel),
-                                              products_.width > 2048 ? 1024 : 128, units, 100 + cost / units);
+      opencl::Launch launch =
+          session_.launch(session_.program(precision_, job_.control).kernel(kernel),
+                          products_.width > 512 ? reducing_group : 128, units, 100 + cost / units);
       launch.arguments = {scoring_,
                           session_[Slot::recipe],
                           session_[Slot::tiles],

@@ -5,13 +5,12 @@
 namespace correlate {
 namespace {
 
-using namespace records;
-
 std::vector<int> sums_for(const Comparison& comparison) {
-  if (comparison.formula() == Measure::raw) return {SUM_CROSS, SUM_COUNT};
-  std::vector<int> sums{SUM_CROSS, SUM_WEIGHT, SUM_COUNT, SUM_PATTERN_SQUARE, SUM_SCENE_SQUARE};
+  if (comparison.formula() == Measure::raw) return {records::SUM_CROSS, records::SUM_COUNT};
+  std::vector<int> sums{records::SUM_CROSS, records::SUM_WEIGHT, records::SUM_COUNT,
+                        records::SUM_PATTERN_SQUARE, records::SUM_SCENE_SQUARE};
   for (int c = 0; comparison.formula() != Measure::phase && c < comparison.channels; ++c)
-    sums.insert(sums.end(), {SUM_PATTERN_VALUE + c, SUM_SCENE_VALUE + c});
+    sums.insert(sums.end(), {records::SUM_PATTERN_VALUE + c, records::SUM_SCENE_VALUE + c});
   return sums;
 }
 
@@ -21,37 +20,42 @@ struct Allotment {
   int &planes, &tables;
 
   int plane(int role) {
-    if (const int slot = static_cast<int>(side.slots >> (4U * role) & 15U); slot != NO_SLOT) return slot;
+    if (const int slot = static_cast<int>(side.slots >> (4U * role) & 15U); slot != records::NO_SLOT)
+      return slot;
     side.slots = with_digit(side.slots, role, planes);
     return planes++;
   }
 
   int table(int role) {
     // Squaring in the table's own precision is what makes nearly flat areas come out right.
-    const int content = side.opaque && role == PLANE_SQUARE ? SQUARES_OF_VALUES : plane(role);
+    const int content =
+        side.opaque && role == records::PLANE_SQUARE ? records::SQUARES_OF_VALUES : plane(role);
     side.tables = with_digit(side.tables, tables, content);
     return tables++;
   }
 };
 
 int origin_of(Factors factors, const Recipe& recipe, bool split) {
-  const bool pattern_outline = recipe.pattern.opaque && factors.pattern >= PLANE_WEIGHT;
-  const bool scene_outline = recipe.scene.opaque && factors.scene >= PLANE_WEIGHT;
-  if (pattern_outline && scene_outline) return FROM_AREA;
-  if (split || (!pattern_outline && !scene_outline)) return FROM_PRODUCT;
-  return pattern_outline ? FROM_SCENE_TABLE : FROM_PATTERN_TABLE;
+  const bool pattern_outline = recipe.pattern.opaque && factors.pattern >= records::PLANE_WEIGHT;
+  const bool scene_outline = recipe.scene.opaque && factors.scene >= records::PLANE_WEIGHT;
+  if (pattern_outline && scene_outline) return records::FROM_AREA;
+  if (split || (!pattern_outline && !scene_outline)) return records::FROM_PRODUCT;
+  return pattern_outline ? records::FROM_SCENE_TABLE : records::FROM_PATTERN_TABLE;
 }
 
 }  // namespace
 
 Factors factors_of(int which) {
-  if (which >= SUM_SCENE_VALUE) return {PLANE_WEIGHT, PLANE_VALUE + which - SUM_SCENE_VALUE};
-  if (which >= SUM_PATTERN_VALUE) return {PLANE_VALUE + which - SUM_PATTERN_VALUE, PLANE_WEIGHT};
-  constexpr std::array<Factors, SUM_PATTERN_VALUE> others{{{PLANE_PRESENCE, PLANE_PRESENCE},
-                                                           {PLANE_WEIGHT, PLANE_WEIGHT},
-                                                           {PLANE_VALUE, PLANE_VALUE},
-                                                           {PLANE_SQUARE, PLANE_WEIGHT},
-                                                           {PLANE_WEIGHT, PLANE_SQUARE}}};
+  if (which >= records::SUM_SCENE_VALUE)
+    return {records::PLANE_WEIGHT, records::PLANE_VALUE + which - records::SUM_SCENE_VALUE};
+  if (which >= records::SUM_PATTERN_VALUE)
+    return {records::PLANE_VALUE + which - records::SUM_PATTERN_VALUE, records::PLANE_WEIGHT};
+  constexpr std::array<Factors, records::SUM_PATTERN_VALUE> others{
+      {{records::PLANE_PRESENCE, records::PLANE_PRESENCE},
+       {records::PLANE_WEIGHT, records::PLANE_WEIGHT},
+       {records::PLANE_VALUE, records::PLANE_VALUE},
+       {records::PLANE_SQUARE, records::PLANE_WEIGHT},
+       {records::PLANE_WEIGHT, records::PLANE_SQUARE}}};
   return others[which];
 }
 
@@ -64,31 +68,32 @@ Recipe::Recipe(const Comparison& comparison, Cover cover, bool split) {
   Allotment of_scene{scene, workload.scene_planes, workload.scene_tables};
   Allotment of_pattern{pattern, workload.pattern_planes, workload.pattern_tables};
   for (int c = 0; c < comparison.channels; ++c) {
-    of_scene.plane(PLANE_VALUE + c);
-    of_pattern.plane(PLANE_VALUE + c);
+    of_scene.plane(records::PLANE_VALUE + c);
+    of_pattern.plane(records::PLANE_VALUE + c);
   }
 
   // Where weights are all 0 or 1, the weight plane also tells which pixels are present.
   const auto distinct_factors = [&](int which) {
     Factors factors = factors_of(which);
-    if (which != SUM_COUNT || comparison.whitening) return factors;
-    if (comparison.pattern->survey().whole().binary) factors.pattern = PLANE_WEIGHT;
-    if (scene.opaque || comparison.scene->survey().whole().binary) factors.scene = PLANE_WEIGHT;
+    if (which != records::SUM_COUNT || comparison.whitening) return factors;
+    if (comparison.pattern->survey().whole().binary) factors.pattern = records::PLANE_WEIGHT;
+    if (scene.opaque || comparison.scene->survey().whole().binary) factors.scene = records::PLANE_WEIGHT;
     return factors;
   };
-  std::map<Factors, Sum> made;
+  std::map<Factors, records::Sum> made;
   for (const bool transformed : {true, false}) {
     for (const int which : sums_for(comparison)) {
       const Factors factors = distinct_factors(which);
       const int from = origin_of(factors, *this, split);
-      if ((from == FROM_PRODUCT) != transformed) continue;
-      const auto [entry, fresh] = made.try_emplace(factors, Sum{from, 0, 0});
-      if (fresh && from == FROM_SCENE_TABLE) entry->second.index = of_scene.table(factors.scene);
-      if (fresh && from == FROM_PATTERN_TABLE) entry->second.index = of_pattern.table(factors.pattern);
-      if (fresh && from == FROM_PRODUCT) {
+      if ((from == records::FROM_PRODUCT) != transformed) continue;
+      const auto [entry, fresh] = made.try_emplace(factors, records::Sum{from, 0, 0});
+      if (fresh && from == records::FROM_SCENE_TABLE) entry->second.index = of_scene.table(factors.scene);
+      if (fresh && from == records::FROM_PATTERN_TABLE)
+        entry->second.index = of_pattern.table(factors.pattern);
+      if (fresh && from == records::FROM_PRODUCT) {
         entry->second.index = workload.products++;
         products.push_back({of_scene.plane(factors.scene), of_pattern.plane(factors.pattern),
-                            which == SUM_CROSS ? comparison.channels : 1});
+                            which == records::SUM_CROSS ? comparison.channels : 1});
         workload.product_terms += products.back().terms;
         workload.scene_spectra = workload.scene_planes;
         workload.pattern_spectra = workload.pattern_planes;

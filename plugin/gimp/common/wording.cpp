@@ -6,8 +6,6 @@
 namespace correlate::gimp {
 namespace {
 
-using Kind = Refusal::Kind;
-
 std::string taken(char* text) {
   std::string copy = text;
   g_free(text);
@@ -45,35 +43,36 @@ Refusal refusal_for(const Error& error) {
   const std::string devices = quoted_list(error.devices());
   switch (error.fault()) {
     case Fault::cancelled:
-      return {Kind::cancelled, _("The correlation was cancelled.")};
+      return {Refusal::Kind::cancelled, _("The correlation was cancelled.")};
     case Fault::no_runtime:
-      return {Kind::failed,
+      return {Refusal::Kind::failed,
               _("No OpenCL device was found. Install your graphics card's OpenCL driver, or PoCL to use "
                 "the processor (on Debian and Ubuntu, the package pocl-opencl-icd).")};
     case Fault::unknown_device:
-      return {Kind::bad_call, format(_("No OpenCL device matches \"%s\". Use \"auto\" or one of: %s."),
-                                     error.what(), devices.c_str())};
+      return {Refusal::Kind::bad_call,
+              format(_("No OpenCL device matches \"%s\". Use \"auto\" or one of: %s."), error.what(),
+                     devices.c_str())};
     case Fault::ambiguous_device:
-      return {Kind::bad_call,
+      return {Refusal::Kind::bad_call,
               format(_("Several OpenCL devices match \"%s\". Give more of the name of one of: %s."),
                      error.what(), devices.c_str())};
     case Fault::empty_scene:
-      return {Kind::failed,
+      return {Refusal::Kind::failed,
               _("The scene is empty: all of it is transparent, masked out or not a number. Choose a "
                 "layer with something on it.")};
     case Fault::empty_pattern:
-      return {Kind::failed,
+      return {Refusal::Kind::failed,
               _("The pattern is empty: all of it is transparent, masked out or not a number. Choose a "
                 "layer or select an area with something on it.")};
     case Fault::phase_needs_fft:
-      return {Kind::bad_call,
+      return {Refusal::Kind::bad_call,
               _("The measure \"phase\" cannot be computed by the method \"direct\". Use the method "
                 "\"auto\", or another measure.")};
     case Fault::device_out_of_memory:
-      return {Kind::failed,
+      return {Refusal::Kind::failed,
               device_trouble(error) + " " + _("Close other programs that use it, or choose another device.")};
     default:
-      return {Kind::failed,
+      return {Refusal::Kind::failed,
               device_trouble(error) + " " + _("Choose another device, or update this one's driver.")};
   }
 }
@@ -89,10 +88,10 @@ Refusal current_refusal() {
     } catch (const Error& error) {
       return refusal_for(error);
     } catch (const std::bad_alloc&) {
-      return {Kind::failed,
+      return {Refusal::Kind::failed,
               _("There is not enough memory. Close other images and programs, or use smaller layers.")};
     } catch (const std::exception& error) {
-      return {Kind::failed,
+      return {Refusal::Kind::failed,
               format(_("The correlation failed unexpectedly (%s). The image is unchanged."), error.what())};
     }
   }();
@@ -119,7 +118,7 @@ std::string quoted_list(const std::vector<std::string>& words) {
 
 std::string describe(const opencl::Device& device) {
   const std::string memory = taken(g_format_size_full(device.memory, G_FORMAT_SIZE_IEC_UNITS));
-  const std::string facts =
+  std::string facts =
       /* Translators: a kind of device, its memory, and whether it has double precision. */
       format(_("%s, %s of memory, %s"), kind_name(device.kind), memory.c_str(),
              device.doubles ? _("double precision") : _("no double precision"));

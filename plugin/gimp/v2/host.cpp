@@ -1,5 +1,3 @@
-// Pixel regions are deprecated, but they need no GEGL, which takes a third of a second to start.
-#define GIMP_DISABLE_DEPRECATION_WARNINGS
 #include "common/host.h"
 
 #include <libgimp/gimp.h>
@@ -11,6 +9,7 @@
 namespace correlate::gimp::host {
 namespace {
 
+// Pixel regions are deprecated, but they need no GEGL, which takes a third of a second to start.
 class Region {
  public:
   Region(int drawable, const Rect& area, bool writable)
