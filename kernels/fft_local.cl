@@ -81,6 +81,10 @@ INLINE void transform(local Complex* room, Sequence own, struct Stages stages, g
       run_stage(room, own, stages, 8, 8, NO_TWIDDLES, table);
     } else if (DOUBLES && radix == 8) {
       run_stage(room, own, stages, span, 8, order, table);
+    } else if (DOUBLES && radix == 4) {
+      run_stage(room, own, stages, span, 4, order, table);
+    } else if (DOUBLES && radix == 5) {
+      run_stage(room, own, stages, span, 5, order, table);
     } else {
       run_stage(room, own, stages, span, radix, order, table);
     }
@@ -116,17 +120,36 @@ kernel void ROWS_FORWARD {
   FOR_EACH_ELEMENT(n, kept) row[n] = room[kept];
 }
 
-kernel void COLUMNS_FORWARD {
-  const Sequence own = find_sequence(OWN_UNIT, stages, spectra.width / 2, true);
+INLINE void forward_columns(Sequence own, struct Stages stages, global const Twiddle* table,
+                            local Complex* room, global const Complex* in, struct Spectra spectra,
+                            global const struct Window* windows, int first_window, int filled_rows) {
   const bool first = stages.span == stages.length;
   const int top = first ? windows[first_window + own.plane / spectra.slots].offset_y : 0;
   const int bottom = first ? top + filled_rows : spectra.height;
   FOR_EACH_ELEMENT(y, kept) {
-    room[kept] = y >= top && y < bottom ? out[element_at(spectra, own.plane, own.across, y)]
+    room[kept] = y >= top && y < bottom ? in[element_at(spectra, own.plane, own.across, y)]
                                         : make_complex(REAL_ZERO, REAL_ZERO);
   }
   transform(room, own, stages, table, TWIDDLES_AFTER);
+}
+
+kernel void COLUMNS_FORWARD {
+  const Sequence own = find_sequence(OWN_UNIT, stages, spectra.width / 2, true);
+  forward_columns(own, stages, table, room, out, spectra, windows, first_window, filled_rows);
   FOR_EACH_ELEMENT(y, kept) out[element_at(spectra, own.plane, own.across, y)] = room[kept];
+}
+
+// columns_forward and columns_inverse in one, for a single product of columns that fit local memory.
+kernel void columns_correlate(TRANSFORM, global Complex* out, struct Spectra spectra,
+                              global const struct Window* windows, int first_window, int filled_rows,
+                              global const Complex* pattern, int wanted_rows) {
+  const Sequence own = find_sequence(OWN_UNIT, stages, spectra.width / 2, true);
+  forward_columns(own, stages, table, room, out, spectra, windows, first_window, filled_rows);
+  FOR_EACH_ELEMENT(y, kept)
+  room[kept] = correlated(room[kept], pattern[element_at(spectra, 0, own.across, y)]);
+  transform(room, own, stages, table, TWIDDLES_BEFORE);
+  FOR_EACH_ELEMENT(y, kept)
+  if (y < wanted_rows) out[element_at(spectra, own.plane, own.across, y)] = room[kept];
 }
 
 kernel void COLUMNS_INVERSE {

@@ -9,7 +9,7 @@ namespace correlate {
 namespace {
 
 // Blocks are surveyed in runs narrow enough for their columns' totals to stay in the cache.
-constexpr int run_width = 16 * Survey::block_side;
+constexpr int run_width = 1024;
 
 // The least, greatest and sum of each column of samples. Treating a row as a flat array lets the
 // compiler vectorise this for any number of components.
@@ -120,8 +120,9 @@ std::optional<Statistics> survey_quickly(const Layer& layer, bool flattened, con
 }
 
 template <typename Sample>
-void survey_run(const Layer& layer, std::optional<double> background, const Rect& run, Statistics* results) {
-  const std::vector<Rect> blocks = cut(run, {Survey::block_side, Survey::block_side});
+void survey_run(const Layer& layer, std::optional<double> background, const Rect& run, int block_side,
+                Statistics* results) {
+  const std::vector<Rect> blocks = cut(run, {block_side, block_side});
   if constexpr (std::is_arithmetic_v<Sample>) {
     if (!layer.mask.data && !layer.selection.data) {
       const Columns<Sample> columns(
@@ -162,15 +163,16 @@ bool Statistics::one_colour(int colours) const {
 
 Survey::Survey(const Layer& layer, std::optional<double> background, const Control& control)
     : layer_(layer.rect()),
-      grid_{0, 0, divide_up(layer_.width, block_side), divide_up(layer_.height, block_side)},
+      block_side_(layer_.area() > 8'000'000 ? 128 : 64),
+      grid_{0, 0, divide_up(layer_.width, block_side_), divide_up(layer_.height, block_side_)},
       blocks_(grid_.area()) {
-  const std::vector<Rect> runs = cut(layer_, {run_width, block_side});
+  const std::vector<Rect> runs = cut(layer_, {run_width, block_side_});
   parallel_for(static_cast<int>(runs.size()), [&](int index) {
     control.check();
     const Rect& run = runs[index];
     with_sample_type(layer.pixels.type, [&]<typename Sample>(Sample) {
-      survey_run<Sample>(layer, background, run,
-                         &blocks_[grid_.index_of(run.x / block_side, run.y / block_side)]);
+      survey_run<Sample>(layer, background, run, block_side_,
+                         &blocks_[grid_.index_of(run.x / block_side_, run.y / block_side_)]);
     });
   });
   whole_ = around(layer_);
@@ -179,8 +181,8 @@ Survey::Survey(const Layer& layer, std::optional<double> background, const Contr
 Statistics Survey::around(const Rect& area) const {
   const Rect inside = intersection(area, layer_);
   Statistics total;
-  for (int y = inside.y / block_side; y < divide_up(inside.bottom(), block_side); ++y)
-    for (int x = inside.x / block_side; x < divide_up(inside.right(), block_side); ++x)
+  for (int y = inside.y / block_side_; y < divide_up(inside.bottom(), block_side_); ++y)
+    for (int x = inside.x / block_side_; x < divide_up(inside.right(), block_side_); ++x)
       total.merge(blocks_[grid_.index_of(x, y)]);
   return total;
 }
@@ -193,8 +195,8 @@ std::vector<Point> Survey::sample(int count) const {
   std::vector<Point> points;
   for (int i = 0; i < count && !filled.empty(); ++i) {
     const int index = filled[filled.size() * i / count];
-    const Rect block = intersection(
-        layer_, {index % grid_.width * block_side, index / grid_.width * block_side, block_side, block_side});
+    const Rect block = intersection(layer_, {index % grid_.width * block_side_,
+                                             index / grid_.width * block_side_, block_side_, block_side_});
     const int x = block.x + static_cast<int>(random() % block.width);
     points.push_back({x, block.y + static_cast<int>(random() % block.height)});
   }

@@ -29,8 +29,6 @@ struct Statistics {
 // Statistics of a layer, block by block, from one pass over its pixels.
 class Survey {
  public:
-  static constexpr int block_side = 64;
-
   Survey(const Layer& layer, std::optional<double> background, const Control& control);
 
   [[nodiscard]] const Statistics& whole() const { return whole_; }
@@ -40,7 +38,9 @@ class Survey {
   [[nodiscard]] std::vector<Point> sample(int count) const;
 
  private:
-  Rect layer_, grid_;
+  Rect layer_;
+  int block_side_;  // larger for a large layer, whose tiles are larger too
+  Rect grid_;
   std::vector<Statistics> blocks_;
   Statistics whole_;
 };

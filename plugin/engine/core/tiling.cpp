@@ -79,7 +79,8 @@ Tiling tiling_from(const Cut& across, const Cut& down, Size scene) {
 
 // The nominal nanoseconds of a pass over memory, per pixel of a plane, when a tile takes `bytes`.
 double memory_cost(std::size_t bytes, const TilingLimits& limits) {
-  if (!limits.lanes) return 0.3;
+  // A tile that is a batch by itself leaves a large GPU with too few work-groups.
+  if (!limits.lanes) return 2 * bytes > limits.memory ? 0.34 : 0.3;
   return 0.12 + 0.06 * std::clamp(std::log2(static_cast<double>(bytes) / (2.0 * mebibyte)), 0.0, 5.0);
 }
 

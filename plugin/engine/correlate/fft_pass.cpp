@@ -191,8 +191,8 @@ class Pass {
       job_.scene.load(comparison_, covered, window, count,
                       {precision_, recipe_.scene.opaque, recipe_.scene.slots, true, Slot::planes, planes},
                       job_.control, schedule_);
-      transforms_.forward(planes, recipe_.workload.scene_spectra, window, count, Slot::scene_spectra);
-      transforms_.inverse(recipe_, products_, first, count, std::exchange(accumulate, true));
+      transforms_.correlate(recipe_, planes, window, products_, first, count,
+                            std::exchange(accumulate, true));
       transforms_.tabulate(planes, comparison_.channels, recipe_.scene.tables, scene_tables_, count,
                            Slot::scene_tables);
     }

@@ -70,27 +70,41 @@ void Transforms::sweep(const Sweep& sweep, const std::vector<opencl::Argument>& 
   }
 }
 
-void Transforms::forward(const records::Planes& planes, int spectra_count, int first_window, int count,
-                         Slot target) {
-  const int total = count * spectra_count;
-  sweep({"rows_forward", Way::forward, false, total, planes.height},
+void Transforms::forward_rows(const records::Planes& planes, int spectra_count, int first_window, int count,
+                              Slot target) {
+  sweep({"rows_forward", Way::forward, false, count * spectra_count, planes.height},
         {session_[target], spectra(spectra_count), session_[Slot::windows], first_window,
          session_[Slot::planes], planes});
-  sweep({"columns_forward", Way::forward, true, total, transform_.width / 2},
+}
+
+void Transforms::forward(const records::Planes& planes, int spectra_count, int first_window, int count,
+                         Slot target) {
+  forward_rows(planes, spectra_count, first_window, count, target);
+  sweep({"columns_forward", Way::forward, true, count * spectra_count, transform_.width / 2},
         {session_[target], spectra(spectra_count), session_[Slot::windows], first_window, planes.height});
 }
 
-void Transforms::inverse(const Recipe& recipe, const records::Planes& products, int first_tile, int count,
-                         bool accumulate) {
+void Transforms::correlate(const Recipe& recipe, const records::Planes& planes, int first_window,
+                           const records::Planes& products, int first_tile, int count, bool accumulate) {
   const int scene_slots = recipe.workload.scene_spectra;
   const bool in_place = products.slots == 1;
   const cl::Buffer& target = session_[in_place ? Slot::scene_spectra : Slot::product_spectra];
   const records::Spectra layout = spectra(in_place ? scene_slots : products.slots);
-  for (int slot = 0; slot < products.slots; ++slot) {
-    const Recipe::Product& product = recipe.products[slot];
-    sweep({"columns_inverse", Way::inverse, true, count, transform_.width / 2},
-          {target, layout, slot, session_[Slot::scene_spectra], scene_slots, product.scene_slot,
-           session_[Slot::pattern_spectra], product.pattern_slot, product.terms});
+  // Devices without doubles include emulators, on which another kernel costs more to compile than it saves.
+  if (!limits_.lanes && session_.device().doubles && recipe.workload.product_terms == 1 &&
+      transform_.height <= longest_local_run(true, limits_)) {
+    forward_rows(planes, 1, first_window, count, Slot::scene_spectra);
+    sweep({"columns_correlate", Way::forward, true, count, transform_.width / 2},
+          {target, layout, session_[Slot::windows], first_window, planes.height,
+           session_[Slot::pattern_spectra], products.height});
+  } else {
+    forward(planes, scene_slots, first_window, count, Slot::scene_spectra);
+    for (int slot = 0; slot < products.slots; ++slot) {
+      const Recipe::Product& product = recipe.products[slot];
+      sweep({"columns_inverse", Way::inverse, true, count, transform_.width / 2},
+            {target, layout, slot, session_[Slot::scene_spectra], scene_slots, product.scene_slot,
+             session_[Slot::pattern_spectra], product.pattern_slot, product.terms});
+    }
   }
   sweep({"rows_inverse", Way::inverse, false, count * products.slots, products.height},
         {target, layout, session_[Slot::products], products,

@@ -16,9 +16,9 @@ class Transforms {
 
   // Transforms the first `spectra` planes of `count` windows from Slot::planes into `target`.
   void forward(const records::Planes& planes, int spectra, int first_window, int count, Slot target);
-  // Makes the recipe's products for `count` tiles in Slot::products, or adds to them.
-  void inverse(const Recipe& recipe, const records::Planes& products, int first_tile, int count,
-               bool accumulate);
+  // Makes the recipe's products for `count` tiles from Slot::planes, in Slot::products, or adds to them.
+  void correlate(const Recipe& recipe, const records::Planes& planes, int first_window,
+                 const records::Planes& products, int first_tile, int count, bool accumulate);
   // Makes the tables that `contents` names from the planes of `count` windows.
   void tabulate(const records::Planes& planes, int channels, unsigned contents, const records::Planes& tables,
                 int count, Slot target);
@@ -32,6 +32,7 @@ class Transforms {
     int planes, breadth;  // `breadth` rows or columns in each of `planes` planes
   };
 
+  void forward_rows(const records::Planes& planes, int spectra, int first_window, int count, Slot target);
   void sweep(const Sweep& sweep, const std::vector<opencl::Argument>& arguments);
   [[nodiscard]] records::Spectra spectra(int slots) const;
 

@@ -219,18 +219,22 @@ void SliceRunner::close_slice() {
 }
 
 void SliceRunner::retire_oldest() {
-  const Slice& slice = in_flight_.front();
+  Slice& slice = in_flight_.front();
   const Clock::time_point began = std::max(slice.began, last_retired_);
-  wait_for(slice.commands.back().event,
-           began + std::chrono::duration_cast<Clock::duration>(Seconds(slice.expected_seconds)));
+  const auto expected = began + std::chrono::duration_cast<Clock::duration>(Seconds(slice.expected_seconds));
+  // Asking for a command's times is slow enough to be worth doing while the later ones run.
+  std::vector<double> times;
+  for (Command& command : slice.commands) {
+    wait_for(command.event, expected);
+    times.push_back(device_seconds(std::exchange(command.event, {})));
+  }
   last_retired_ = Clock::now();
 
   SliceRecord record;
-  for (const auto& [event, pace, cost] : slice.commands) {
-    // A failed command need not fail those after it.
-    has_ended(event);
-    double seconds = device_seconds(event);
-    if (seconds == 0) seconds = Seconds(last_retired_ - began).count() * cost / slice.cost;
+  for (std::size_t i = 0; i < times.size(); ++i) {
+    const auto& [event, pace, cost] = slice.commands[i];
+    const double seconds =
+        times[i] > 0 ? times[i] : Seconds(last_retired_ - began).count() * cost / slice.cost;
     pace->quickest = pace->measurements == 0 ? seconds : std::min(pace->quickest, seconds);
     // The first measurement may include the driver's last compilation, so the second replaces it.
     const double memory = pace->measurements++ < 2 ? 0 : 0.5;
