@@ -42,7 +42,7 @@ INLINE int kept_at(Sequence own, int element) {
 // Unrolling keeps several loads in flight. The devices without doubles include emulators, whose compilers
 // need the code small.
 #if DOUBLES
-#define UNROLLED _Pragma("unroll 4")
+#define UNROLLED _Pragma("unroll 2")
 #else
 #define UNROLLED
 #endif

@@ -1,6 +1,7 @@
 #include "correlate/self_test.h"
 
 #include <cmath>
+#include <random>
 
 #include "core/exact_score.h"
 
@@ -20,14 +21,18 @@ SharedLayer speckles(Size size, unsigned seed) {
 
 void test_device(Correlator& correlator, Method method, const Control& control) {
   const Size scene{40, 20}, pattern{9, 5};
-  const Comparison comparison(speckles(scene, 1), speckles(pattern, 2), Measure::normalized,
+  // New pixels each time, or what an earlier test left in memory could pass for the answer.
+  std::random_device seeds;
+  const Comparison comparison(speckles(scene, seeds()), speckles(pattern, seeds()), Measure::normalized,
                               Channels::luminance, 0);
   ScoreMap map(map_placements(Extent::same, scene, pattern));
   // The progress bar stays where it is, and goes on naming a compilation that some drivers finish only now.
   const Control quiet{control.stop, [&](Phase phase, double) {
                         if (phase == Phase::compiling) control.tell(phase, 0);
                       }};
-  correlator.fill(comparison, method, map.placements(), map, quiet);
+  // Noise is easy, so having to compute any of it again is a failure too.
+  if (correlator.fill(comparison, method, map.placements(), map, quiet).precise_placements > 0)
+    throw Error(Fault::wrong_answer);
   for (int i = 0; i < scene.width; ++i) {
     const Point at{map.placements().x + i, map.placements().y + i * 7 % scene.height};
     if (!(std::abs(map.at(at.x, at.y) - exact_score(comparison, at).score) < 1e-4))

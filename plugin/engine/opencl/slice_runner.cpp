@@ -36,6 +36,16 @@ bool has_ended(const cl::Event& event) {
   return status == CL_COMPLETE;
 }
 
+// Blocking calls make some drivers spin on a core, so this polls: often near the expected end, and
+// seldom while that is far off or long past. Waking up to `slack` late costs nothing.
+void wait_for(const cl::Event& event, std::chrono::steady_clock::time_point expected, Seconds slack = {}) {
+  using namespace std::chrono_literals;
+  while (!has_ended(event)) {
+    const Seconds distance = std::chrono::abs(expected - std::chrono::steady_clock::now());
+    std::this_thread::sleep_for(std::max(std::clamp<Seconds>(distance / 4, 20us, 2ms), slack));
+  }
+}
+
 double row_cost(const Transfer& transfer, bool staged) {
   return static_cast<double>(transfer.row_bytes) * (staged ? staged_byte_cost : local_byte_cost);
 }
@@ -225,7 +235,8 @@ void SliceRunner::retire_oldest() {
   // Asking for a command's times is slow enough to be worth doing while the later ones run.
   std::vector<double> times;
   for (Command& command : slice.commands) {
-    wait_for(command.event, expected);
+    wait_for(command.event, expected,
+             Seconds(in_flight_.size() > 1 ? in_flight_.back().expected_seconds / 2 : 0));
     times.push_back(device_seconds(std::exchange(command.event, {})));
   }
   last_retired_ = Clock::now();
@@ -248,18 +259,6 @@ void SliceRunner::retire_oldest() {
   in_flight_.pop_front();
   if (observer) observer(record);
   control_->tell(Phase::correlating, span_.at(done_cost_ < total_cost_ ? done_cost_ / total_cost_ : 1));
-}
-
-// Blocking calls make some drivers spin on a core, so this polls: often near the expected end, and
-// seldom while that is far off or long past.
-void SliceRunner::wait_for(const cl::Event& event, Clock::time_point expected) const {
-  using namespace std::chrono_literals;
-  while (!has_ended(event)) {
-    const Clock::duration distance = std::chrono::abs(expected - Clock::now());
-    // With another slice queued behind this one, waking late costs nothing.
-    const Clock::duration shortest = in_flight_.size() > 1 ? 1ms : 20us;
-    std::this_thread::sleep_for(std::clamp<Clock::duration>(distance / 4, shortest, 2ms));
-  }
 }
 
 SliceRunner::Stage& SliceRunner::next_stage() {

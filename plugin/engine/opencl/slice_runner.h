@@ -76,7 +76,6 @@ class SliceRunner {
   Pace& pace_of(const std::string& name, const void* kind = nullptr, int variant = 0);
   void close_slice();
   void retire_oldest();
-  void wait_for(const cl::Event& event, Clock::time_point expected) const;
   [[nodiscard]] int rows_per_stage(const Transfer& transfer) const;
   Stage& next_stage();
   void release(Stage& stage);
