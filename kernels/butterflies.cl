@@ -144,6 +144,19 @@ INLINE void butterfly(Complex* z, int radix, int order, global const Twiddle* tw
   }
 }
 
+// A copy of a stage's loop for each radix keeps branches out of it.
+#define WITH_CONSTANT_RADIX(radix, STAGE) \
+  if (radix == 8)                         \
+    STAGE(8);                             \
+  else if (radix == 4)                    \
+    STAGE(4);                             \
+  else if (radix == 5)                    \
+    STAGE(5);                             \
+  else if (radix == 3)                    \
+    STAGE(3);                             \
+  else                                    \
+    STAGE(2)
+
 // An axis's table holds each stage's twiddles in turn, then the twist of a real row.
 INLINE global const Twiddle* stage_twiddles(global const Twiddle* table, struct Stages stages, int span) {
   return table + (stages.length - span);

@@ -60,14 +60,8 @@ INLINE void run_stages(global Complex* data, struct Stages stages, global const 
   for (int i = 0; i < stages.count - 1; ++i) {
     const int radix = digit(stages.radices, order == TWIDDLES_AFTER ? i : stages.count - 2 - i);
     if (order == TWIDDLES_BEFORE) span *= radix;
-    // A copy of the loop for each radix keeps branches out of it.
-#define STAGE_OF(r) \
-  if (radix == r) run_stage(data, stages.length, span, r, order, stage_twiddles(table, stages, span))
-    STAGE_OF(2);
-    STAGE_OF(3);
-    STAGE_OF(4);
-    STAGE_OF(5);
-    STAGE_OF(8);
+#define STAGE(r) run_stage(data, stages.length, span, r, order, stage_twiddles(table, stages, span))
+    WITH_CONSTANT_RADIX(radix, STAGE);
     if (order == TWIDDLES_AFTER) span /= radix;
   }
   if (order == TWIDDLES_AFTER) run_stage(data, stages.length, 8, 8, NO_TWIDDLES, table);

@@ -39,19 +39,9 @@ INLINE int kept_at(Sequence own, int element) {
   return index + (index >> 4);
 }
 
-// Unrolling keeps several loads in flight. The devices without doubles include emulators, whose compilers
-// need the code small.
-#if DOUBLES
-#define UNROLLED _Pragma("unroll 2")
-#else
-#define UNROLLED
-#endif
-
-#define FOR_EACH_ELEMENT(n, kept)                                                \
-  UNROLLED for (int element = own.rank, n = own.start + element * stages.stride, \
-                kept = kept_at(own, element);                                    \
-                element < own.size;                                              \
-                element += own.team, n += own.team * stages.stride, kept = kept_at(own, element))
+#define FOR_EACH_ELEMENT(n, kept)                                                                     \
+  for (int element = own.rank, n = own.start + element * stages.stride, kept = kept_at(own, element); \
+       element < own.size; element += own.team, n += own.team * stages.stride, kept = kept_at(own, element))
 
 INLINE void run_stage(local Complex* room, Sequence own, struct Stages stages, int span, int radix, int order,
                       global const Twiddle* table) {
@@ -77,17 +67,13 @@ INLINE void transform(local Complex* room, Sequence own, struct Stages stages, g
   for (int i = 0; i < stages.count; ++i) {
     const int radix = digit(stages.radices, order == TWIDDLES_AFTER ? i : stages.count - 1 - i);
     if (order == TWIDDLES_BEFORE) span *= radix;
-    if (DOUBLES && span * stages.stride == 8) {
-      run_stage(room, own, stages, 8, 8, NO_TWIDDLES, table);
-    } else if (DOUBLES && radix == 8) {
-      run_stage(room, own, stages, span, 8, order, table);
-    } else if (DOUBLES && radix == 4) {
-      run_stage(room, own, stages, span, 4, order, table);
-    } else if (DOUBLES && radix == 5) {
-      run_stage(room, own, stages, span, 5, order, table);
-    } else {
-      run_stage(room, own, stages, span, radix, order, table);
-    }
+#if DOUBLES
+#define STAGE(r) run_stage(room, own, stages, span, r, order, table)
+    WITH_CONSTANT_RADIX(radix, STAGE);
+#else
+    // The devices without doubles include emulators, whose compilers need the code small.
+    run_stage(room, own, stages, span, radix, order, table);
+#endif
     if (order == TWIDDLES_AFTER) span /= radix;
     barrier(CLK_LOCAL_MEM_FENCE);
   }

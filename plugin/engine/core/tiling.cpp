@@ -1,5 +1,6 @@
 #include "core/tiling.h"
 
+#include <bit>
 #include <cmath>
 #include <numeric>
 #include <vector>
@@ -156,7 +157,9 @@ double transform_cost(int length, bool columns, const TilingLimits& limits) {
   for (const int radix : fft_radices(length)) arithmetic += radix == 8 ? 0.2 : radix == 5 ? 0.18 : 0.13;
   if (limits.lanes) return arithmetic * (length > 512 ? 1.15 : 1);
   const std::size_t launches = fft_runs(length, longest_local_run(columns, limits)).size();
-  return arithmetic + 0.6 * static_cast<double>(launches - 1);
+  // Other lengths leave some of a work-group's items idle in each stage.
+  return arithmetic * (std::has_single_bit(static_cast<unsigned>(length)) ? 1 : 1.25) +
+         0.6 * static_cast<double>(launches - 1);
 }
 
 Tiling plan_tiles(std::span<const Rect> regions, Size scene, const Rect& pattern, const Workload& whole,

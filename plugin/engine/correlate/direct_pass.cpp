@@ -114,7 +114,7 @@ class TileSums {
                        Slot::pattern_spectra, layout_.pattern},
                       job_.control, schedule_);
     // A chunk is the least that a work-item does, so it bounds how short a slice can be.
-    constexpr int chunk_pixels = 2048;
+    const int chunk_pixels = products_only(comparison_) ? 4096 : 2048;
     const int width = std::min(piece.width, chunk_pixels / DIRECT_ROWS);
     for (const Rect& chunk :
          cut(piece, {width, chunk_pixels / width / DIRECT_ROWS * DIRECT_ROWS * layout_.parts}))

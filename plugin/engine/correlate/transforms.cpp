@@ -132,7 +132,7 @@ void Transforms::tabulate(const records::Planes& planes, int channels, unsigned 
   const opencl::Launch by_rows = session_.launch(rows, 128, total * planes.height, 0.6 * planes.width);
   add(by_rows, {opencl::LocalMemory{sizeof(double) * by_rows.group_size * (records::ROW_GROUP + 1)}});
   const opencl::Kernel& columns = program_.kernel("table_columns");
-  constexpr int column_group = 64;
+  constexpr int column_group = 32;
   const int width = columns.group_size(column_group);
   add(session_.launch(columns, column_group, total * (planes.width / width + 1), 0.6 * width * planes.height),
       {});
