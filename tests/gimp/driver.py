@@ -183,7 +183,7 @@ class Gimp:
         return MapResult(*self.call("plug-in-correlate-map", 1, image, scene, *(MAP_DEFAULTS | options).values()))
 
     def devices(self):
-        results = self.call("plug-in-correlate-devices", *([] if V3 else [1]))
+        results = self.evaluate(f"(plug-in-correlate-devices {'#:run-mode ' if V3 else ''}1)")
         return results if V3 else results[1::2]
 
     def complaints(self):
