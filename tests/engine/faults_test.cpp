@@ -173,7 +173,10 @@ void a_bad_cache_costs_only_time() {
   Engine engine(copies_of_the_device(1), cache.path);
   faults().miscomputing_contexts = 1;
   Task().run_on(engine);
-  CHECK(std::ranges::count(faults().calls, "clCreateProgramWithSource") == 1);
+  const std::vector<std::string> calls = faults().calls;
+  const auto last_context = std::find(calls.rbegin(), calls.rend(), "clCreateContext");
+  CHECK(std::ranges::count(calls, "clCreateContext") == 2);
+  CHECK(std::count(calls.rbegin(), last_context, "clCreateProgramWithSource") == 1);
 
   auto updated = copies_of_the_device(1);
   updated[0].driver += " (newer)";
