@@ -6,6 +6,7 @@
 #include <iostream>
 #include <map>
 #include <numeric>
+#include <span>
 #include <thread>
 
 #include "correlate/engine.h"

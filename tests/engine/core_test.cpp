@@ -49,7 +49,7 @@ void plans_stay_within_memory_and_split_only_when_they_must() {
                        between(random, 1, round % 2 == 0 ? 300 : 9000)};
     const Rect placements = map_placements(Extent::full, scene, pattern.size());
     const TilingLimits limits{round % 3 == 0, 2, 4096, 4, 256 * mebibyte, 256 * mebibyte, 128 * mebibyte, {}};
-    const Tiling tiling = plan_tiles({&placements, 1}, scene, pattern, whole, split, limits);
+    const Tiling tiling = plan_tiles({{placements}, scene, pattern, whole, split, limits});
     const TileMemory memory = tile_memory(tiling, tiling.split ? split : whole, limits);
     CHECK(memory.total() <= limits.memory && memory.largest() <= limits.largest_buffer, round);
     CHECK(!tiling.split || round % 2 == 1, round);

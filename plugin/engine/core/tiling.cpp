@@ -12,8 +12,6 @@
 namespace correlate {
 namespace {
 
-constexpr int vector_width = 8;
-
 // One dimension of the problem.
 struct Axis {
   int scene = 0, pattern = 0;
@@ -162,8 +160,8 @@ double transform_cost(int length, bool columns, const TilingLimits& limits) {
          0.6 * static_cast<double>(launches - 1);
 }
 
-Tiling plan_tiles(std::span<const Rect> regions, Size scene, const Rect& pattern, const Workload& whole,
-                  const Workload& split, const TilingLimits& limits) {
+Tiling plan_tiles(const TilingProblem& problem) {
+  const auto& [regions, scene, pattern, whole, split, limits] = problem;
   Axis x{scene.width, pattern.width}, y{scene.height, pattern.height};
   for (const Rect& region : regions) {
     include_region(x, region.x, region.width, pattern.x);

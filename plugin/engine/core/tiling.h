@@ -2,7 +2,7 @@
 
 #include <cstddef>
 #include <optional>
-#include <span>
+#include <vector>
 
 #include "core/geometry.h"
 
@@ -15,6 +15,7 @@ struct Workload {
   int unwhitened = 0;  // planes with a margin, which borrow the memory of the scene's spectra
   int products = 0;
   int product_terms = 0;  // over all products
+  bool operator==(const Workload&) const = default;
 };
 
 struct TilingLimits {
@@ -26,6 +27,7 @@ struct TilingLimits {
   std::size_t most_memory = 0;  // taken only where `memory` would make the job several times slower
   std::size_t largest_buffer = 0;
   std::optional<Size> transform;  // overrides the cost model, for tests and for checking the model
+  bool operator==(const TilingLimits&) const = default;
 };
 
 // The sizes of a tiling's working buffers, in bytes.
@@ -58,11 +60,12 @@ struct Tiling {
 constexpr int plane_pitch(int width) {
   return width % 128 == 0 ? width + 16 : width;
 }
+constexpr int vector_width = 8;
 constexpr Size with_margin(Size plane) {
-  return {plane.width + 8, plane.height + 8};
+  return {plane.width + vector_width, plane.height + vector_width};
 }
 constexpr int table_pitch(int width) {
-  return width + 8;
+  return width + vector_width;
 }
 
 TileMemory tile_memory(const Tiling& tiling, const Workload& workload, const TilingLimits& limits);
@@ -73,9 +76,16 @@ double transform_cost(int length, bool columns, const TilingLimits& limits);
 // The longest sequence that a GPU work-group takes through its stages.
 int longest_local_run(bool columns, const TilingLimits& limits);
 
-// The cheapest tiling of each of `regions` of placements. `whole` is the workload with the pattern in
-// one piece, and `split` in several. Throws if not even the smallest tile fits.
-Tiling plan_tiles(std::span<const Rect> regions, Size scene, const Rect& pattern, const Workload& whole,
-                  const Workload& split, const TilingLimits& limits);
+struct TilingProblem {
+  std::vector<Rect> regions;  // of placements
+  Size scene;
+  Rect pattern;
+  Workload whole, split;  // with the pattern in one piece, and in several
+  TilingLimits limits;
+  bool operator==(const TilingProblem&) const = default;
+};
+
+// The cheapest tiling of each region. Throws if not even the smallest tile fits.
+Tiling plan_tiles(const TilingProblem& problem);
 
 }  // namespace correlate

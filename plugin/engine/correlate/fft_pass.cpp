@@ -258,11 +258,11 @@ double effort(Cover cover) {
 
 }  // namespace
 
-Tiling plan_fft(const Session& session, const Comparison& comparison, const Rect& pattern_used,
+Tiling plan_fft(Session& session, const Comparison& comparison, const Rect& pattern_used,
                 std::span<const Rect> regions, Precision precision) {
-  return plan_tiles(regions, comparison.scene->layer().size, pattern_used,
+  return session.plan({{regions.begin(), regions.end()}, comparison.scene->layer().size, pattern_used,
                     heaviest_workload(comparison, false), heaviest_workload(comparison, true),
-                    session.limits(precision));
+                    session.limits(precision)});
 }
 
 std::vector<ScoredTile> score_by_fft(const Job& job, std::span<const Rect> regions, const Tiling& tiling,

@@ -6,7 +6,7 @@
 
 namespace correlate {
 
-Tiling plan_fft(const Session& session, const Comparison& comparison, const Rect& pattern_used,
+Tiling plan_fft(Session& session, const Comparison& comparison, const Rect& pattern_used,
                 std::span<const Rect> regions, Precision precision);
 
 // Scores `regions` by overlap-save FFT correlation.

@@ -73,6 +73,14 @@ TilingLimits Session::limits(Precision precision) const {
   return limits;
 }
 
+Tiling Session::plan(const TilingProblem& problem) {
+  for (const auto& [known, tiling] : plans_)
+    if (known == problem) return tiling;
+  constexpr std::size_t most_plans = 32;
+  if (plans_.size() == most_plans) plans_.pop_back();
+  return plans_.emplace_front(problem, plan_tiles(problem)).second;
+}
+
 opencl::Launch Session::launch(const opencl::Kernel& kernel, int wanted, int units, double unit_cost) const {
   if (device_.lanes) return {&kernel, {}, units, unit_cost, 1, lane_workers()};
   return {&kernel, {}, units, unit_cost, kernel.group_size(wanted), units};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <deque>
 #include <map>
 #include <optional>
 #include <string>
@@ -44,6 +45,8 @@ class Session {
   // Drops the cached binaries that this session has loaded; returns whether there were any.
   bool distrust_cache();
   [[nodiscard]] TilingLimits limits(Precision precision) const;
+  // Remembers the last few answers, since planning takes as long as a small job.
+  Tiling plan(const TilingProblem& problem);
   // A launch of a kernel whose work-groups take `wanted` items on a GPU, and one on a CPU.
   [[nodiscard]] opencl::Launch launch(const opencl::Kernel& kernel, int wanted, int units,
                                       double unit_cost) const;
@@ -69,6 +72,7 @@ class Session {
   std::array<std::optional<opencl::Program>, 2> programs_;
   std::map<Slot, opencl::ReusableBuffer> slots_;
   std::map<std::pair<int, Precision>, cl::Buffer> twiddles_;
+  std::deque<std::pair<TilingProblem, Tiling>> plans_;
   opencl::SliceRunner runner_;
 };
 

@@ -5,6 +5,23 @@
 #include <utility>
 
 namespace correlate::opencl {
+namespace {
+
+cl::Program compiled(const cl::Context& context, const Device& device, std::string_view source,
+                     const std::string& options) {
+  cl::Program program(context, std::string(source));
+  try {
+    program.build(std::vector{device.handle}, options.c_str());
+  } catch (const cl::BuildError& error) {
+    constexpr std::size_t longest_log = 2000;
+    std::string detail = as_engine_error(error).what();
+    for (const auto& [target, log] : error.getBuildLog()) detail += "\n" + log.substr(0, longest_log);
+    throw Error(Fault::device_failed, detail);
+  }
+  return program;
+}
+
+}  // namespace
 
 int Kernel::group_size(int wanted) const {
   const std::size_t size = std::max(static_cast<std::size_t>(wanted), preferred_multiple);
@@ -16,32 +33,27 @@ Program::Program(const cl::Context& context, Device device, std::string_view sou
     : device_(std::move(device)),
       cache_(std::move(cache)),
       key_(device_.name + '\n' + device_.driver + '\n' + options + '\n' + std::string(source)) {
-  const std::vector<cl::Device> devices{device_.handle};
   const auto binary = cache_.load(key_);
-  if (binary && !device_.keeps_binaries) {
+  if (device_.keeps_binaries) {
+    // The cache holds only a token, which tells that the runtime's own cache will make this quick.
+    if (!binary) control.tell(Phase::compiling, 0);
+    program_ = compiled(context, device_, source, options);
+    if (!binary) cache_.store(key_, {0});
+    return;
+  }
+  if (binary) {
     try {
-      program_ = cl::Program(context, devices, {*binary});
-      program_.build(devices, options.c_str());
+      program_ = cl::Program(context, {device_.handle}, {*binary});
+      program_.build(std::vector{device_.handle}, options.c_str());
       came_from_cache_ = true;
       return;
     } catch (const cl::Error&) {
       forget_cached();
     }
   }
-
-  if (!binary || !device_.keeps_binaries) control.tell(Phase::compiling, 0);
-  program_ = cl::Program(context, std::string(source));
-  try {
-    program_.build(devices, options.c_str());
-  } catch (const cl::BuildError& error) {
-    constexpr std::size_t longest_log = 2000;
-    std::string detail = as_engine_error(error).what();
-    for (const auto& [target, log] : error.getBuildLog()) detail += "\n" + log.substr(0, longest_log);
-    throw Error(Fault::device_failed, detail);
-  }
-  if (!device_.keeps_binaries) cache_.store(key_, program_.getInfo<CL_PROGRAM_BINARIES>().at(0));
-  // A token, which tells the next build that it will be quick.
-  if (device_.keeps_binaries && !binary) cache_.store(key_, {0});
+  control.tell(Phase::compiling, 0);
+  program_ = compiled(context, device_, source, options);
+  cache_.store(key_, program_.getInfo<CL_PROGRAM_BINARIES>().at(0));
 }
 
 const Kernel& Program::kernel(const std::string& name) {

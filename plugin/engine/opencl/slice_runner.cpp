@@ -60,7 +60,7 @@ double clear_cost(const Clear& clear) {
 }  // namespace
 
 SliceRunner::SliceRunner(const cl::Context& context, const Device& device)
-    : slice_seconds(device.kind == DeviceKind::cpu ? 0.04 : 0.007),
+    : slice_seconds(device.kind == DeviceKind::cpu ? 0.04 : 0.009),
       context_(context),
       queue_(context, device.handle, CL_QUEUE_PROFILING_ENABLE),
       compute_units_(device.compute_units),
