@@ -40,7 +40,7 @@ INLINE int kept_at(Sequence own, int element) {
 }
 
 #define FOR_EACH_ELEMENT(n, kept)                                                                     \
-  for (int element = own.rank, n = own.start + element * stages.stride, kept = kept_at(own, element); \
+  ROLLED for (int element = own.rank, n = own.start + element * stages.stride, kept = kept_at(own, element); \
        element < own.size; element += own.team, n += own.team * stages.stride, kept = kept_at(own, element))
 
 INLINE void run_stage(local Complex* room, Sequence own, struct Stages stages, int span, int radix, int order,
@@ -49,7 +49,7 @@ INLINE void run_stage(local Complex* room, Sequence own, struct Stages stages, i
   const float reciprocal = 1.0f / apart;
   global const Twiddle* twiddles =
       stage_twiddles(table, stages, span * stages.stride) + own.start % stages.stride;
-  for (int i = own.rank; i < own.size / radix; i += own.team) {
+  ROLLED for (int i = own.rank; i < own.size / radix; i += own.team) {
     // Exact for sequences that fit local memory, and much quicker than an integer division.
     const int block = (int)((i + 0.5f) * reciprocal);
     const int j = i - block * apart;

@@ -16,6 +16,7 @@
 #define ITEMS 1
 // PoCL compiles a kernel's body twice, but a function that is not inlined only once.
 #define BULKY static __attribute__((noinline))
+#define ROLLED
 #else
 #define VECTOR(name) name
 #define LOAD(pointer) (*(pointer))
@@ -25,6 +26,8 @@
 #define ITEM ((int)get_local_id(0))
 #define ITEMS ((int)get_local_size(0))
 #define BULKY INLINE
+// Unrolling these loops gains a GPU nothing, and takes a quarter of its time to compile.
+#define ROLLED _Pragma("nounroll")
 #endif
 
 typedef VECTOR(float) floats;
@@ -35,7 +38,7 @@ typedef VECTOR(uint) uints;
 #define UNITS int first_unit, int end_unit
 #define FOR_EACH_UNIT \
   for (int unit = first_unit + (int)get_group_id(0); unit < end_unit; unit += (int)get_num_groups(0))
-#define FOR_EACH_COLUMN(x, width) for (int x = ITEM * LANES; x < (width); x += ITEMS * LANES)
+#define FOR_EACH_COLUMN(x, width) ROLLED for (int x = ITEM * LANES; x < (width); x += ITEMS * LANES)
 
 // Unlike fmax and fmin, these are one instruction on a CPU.
 #define LARGER(a, b) ((a) > (b) ? (a) : (b))
