@@ -1,4 +1,5 @@
 executable('correlate-bench', 'bench/engine_bench.cpp', dependencies: engine)
+shared_module('correlate-arrays', 'bench/library.cpp', dependencies: engine, name_prefix: '')
 
 if compiler.has_header('vkFFT.h')
   executable('fft-bench', 'bench/fft_bench.cpp', dependencies: engine)

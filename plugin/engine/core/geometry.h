@@ -29,6 +29,7 @@ struct Rect {
   [[nodiscard]] bool empty() const { return width <= 0 || height <= 0; }
   [[nodiscard]] std::size_t area() const { return empty() ? 0 : size().area(); }
   [[nodiscard]] Rect moved(int dx, int dy) const { return {x + dx, y + dy, width, height}; }
+  [[nodiscard]] Rect grown(int by) const { return {x - by, y - by, width + 2 * by, height + 2 * by}; }
   [[nodiscard]] bool contains(const Rect& other) const {
     return other.x >= x && other.y >= y && other.right() <= right() && other.bottom() <= bottom();
   }

@@ -13,6 +13,8 @@
 namespace correlate {
 namespace {
 
+thread_local bool in_pool = false;
+
 class Pool {
  public:
   Pool() {
@@ -44,12 +46,14 @@ class Pool {
     ++busy_;
     lock.unlock();
     std::exception_ptr failure;
+    in_pool = true;
     try {
       for (int index = next_++; index < count_; index = next_++) (*work_)(index);
     } catch (...) {
       failure = std::current_exception();
       next_ = count_;
     }
+    in_pool = false;
     lock.lock();
     if (failure) failure_ = failure;
     if (--busy_ == 0) work_done_.notify_one();
@@ -68,9 +72,19 @@ class Pool {
 }  // namespace
 
 void parallel_for(int count, const std::function<void(int)>& work) {
-  if (count == 1) return work(0);
+  if (count == 1 || in_pool) {
+    for (int index = 0; index < count; ++index) work(index);
+    return;
+  }
   static Pool pool;
   pool.run(count, work);
+}
+
+void parallel_rows(const Rect& area, const std::function<void(const Rect&)>& work) {
+  if (area.empty()) return;
+  constexpr int pixels_per_task = 1 << 16, least_rows = 32;
+  const std::vector<Rect> strips = cut(area, {area.width, std::max(pixels_per_task / area.width, least_rows)});
+  parallel_for(static_cast<int>(strips.size()), [&](int index) { work(strips[index]); });
 }
 
 void copy_rows(std::byte* to, std::size_t to_pitch, const std::byte* from, std::size_t from_pitch,

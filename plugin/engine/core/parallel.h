@@ -3,11 +3,15 @@
 #include <cstddef>
 #include <functional>
 
+#include "core/geometry.h"
+
 namespace correlate {
 
 // Calls `work` for each index below `count`, on a few threads, and returns when all are done.
-// `work` must not call parallel_for.
+// Within `work`, it is a plain loop.
 void parallel_for(int count, const std::function<void(int)>& work);
+// The same for strips of `area`, each large enough to be worth a thread.
+void parallel_rows(const Rect& area, const std::function<void(const Rect&)>& work);
 
 // Copies `rows` rows of `row_bytes` each. One thread cannot keep up with a GPU's bus.
 void copy_rows(std::byte* to, std::size_t to_pitch, const std::byte* from, std::size_t from_pitch,

@@ -141,6 +141,8 @@ Account Correlator::stream(const Comparison& comparison, Method method, const Re
     if (direct) {
       ledger.keep(score_directly(job, {&band, 1}, own.part(0, scoring_share)));
       account.direct_placements += band.area();
+    } else if (method == Method::rough) {
+      ledger.keep(score_by_fft(job, {&band, 1}, account.tiling, Precision::fast, own.part(0, scoring_share)));
     } else {
       score_to_accuracy(job, band, own.part(0, scoring_share), ledger, allowance, account);
     }

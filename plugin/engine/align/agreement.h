@@ -1,0 +1,43 @@
+#pragma once
+
+#include <span>
+
+#include "align/search.h"
+
+namespace correlate::align {
+
+// How well the slopes of two pictures agree under a pose, with each cell at about the same contrast.
+struct Agreement {
+  double overall = 0;  // their correlation
+  // The same, along the direction in which it is lowest. Unrelated pictures can agree across a horizon or
+  // lines of text, but not along them.
+  double weakest = 0;
+  double evidence = 0;  // how many times that exceeds what chance gives so much detail
+  double pixels = 0;    // that the detail amounts to
+  double steadiness = HUGE_VAL;
+
+  [[nodiscard]] double misfit() const { return 1 - overall; }
+};
+
+// The two frames at one level of the fixed one, under poses of about one scale.
+class Meeting {
+ public:
+  // It looks at no more than `most_cells`, spread over the overlap where the detail is.
+  Meeting(const Pair& pair, const Pose& pose, int level, int most_cells);
+
+  [[nodiscard]] Refined refine(const Pose& pose, double tolerance) const;
+  [[nodiscard]] Agreement agreement(const Pose& pose) const;
+
+ private:
+  [[nodiscard]] Pose to_moving(const Pose& pose) const { return pose.inverse().between_levels(level_, moving_level_); }
+
+  const Pair& pair_;
+  int level_, moving_level_;
+  Raster fixed_, moving_;
+  std::vector<Rect> cells_;
+};
+
+// The pixels that have weight in both frames, as a share of the smaller frame's.
+double overlap_of(const Pair& pair, const Pose& pose);
+
+}  // namespace correlate::align

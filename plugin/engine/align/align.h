@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "correlate/correlator.h"
+#include "register/pose.h"
+
+namespace correlate::align {
+
+enum class Motion { shift, rigid, similarity, horizontal, vertical };
+enum class Arrangement { stack, mosaic };
+
+struct Options {
+  Motion motion = Motion::shift;
+  Arrangement arrangement = Arrangement::stack;
+  double max_shift = 0;  // along either axis, from where a layer lies; 0 for no limit
+  double min_overlap = 0.1;
+  bool whole_pixels = false;
+};
+
+// A layer that is this near to whole pixels is moved by them, and not resampled.
+constexpr double whole_pixel_tolerance = 0.1;
+
+// The layers, in the order of their stack.
+struct Layers {
+  std::vector<Rect> places;  // on the canvas
+  int reference = 0;
+  // May be called more than once for a layer, since only a few are kept in memory.
+  std::function<Layer(int index)> read;
+  // In a stack, the part of the reference to hold still: its pixels, and a weight for each.
+  std::optional<Rect> feature;
+  Samples feature_weights;
+};
+
+// Why a layer has no place, from the vaguest reason to the most telling.
+enum class Failure { no_match, unconnected, ambiguous, small_overlap, too_far, blank };
+
+struct Placement {
+  std::optional<Failure> failure;
+  Pose pose;  // from where the layer lies on the canvas to where it belongs
+  double score = 0;
+};
+
+// A placement for each layer. Throws Fault::empty_scene if the reference is blank, and
+// Fault::empty_pattern if the feature is.
+std::vector<Placement> align_layers(Correlator& correlator, const Layers& layers, const Options& options,
+                                    const Control& control);
+
+}  // namespace correlate::align

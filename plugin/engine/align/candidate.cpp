@@ -1,0 +1,80 @@
+#include "align/candidate.h"
+
+#include <cstdio>
+#include <cstdlib>
+
+namespace correlate::align {
+namespace {
+
+constexpr int cells_to_screen = 48, cells_to_steer = 96, cells_to_finish = 320;
+
+// Empirical, with a margin over what thousands of unrelated pairs reach; tests/bench/align_quality.py checks them.
+bool convinces(const Agreement& agreement, double leniency) {
+  return agreement.weakest * leniency >= 0.25 && agreement.evidence * leniency >= 12 &&
+         agreement.steadiness * leniency >= 8;
+}
+
+}  // namespace
+
+Candidate::Candidate(const Pair& pair, const Guess& guess) : pose(guess.pose) {
+  Agreement& agreement = levels_[guess.level] = Meeting(pair, pose, guess.level, cells_to_screen).agreement(pose);
+  if (agreement.overall < 0.1) return;
+  const Meeting meeting(pair, pose, guess.level, cells_to_steer);
+  const Refined refined = meeting.refine(pose, 0.02);
+  pose = refined.pose;
+  error = refined.error;
+  agreement = meeting.agreement(pose);
+}
+
+void Candidate::pursue(const Pair& pair) {
+  for (int level = std::max(levels_.begin()->first - 1, 0); level >= 0; --level) {
+    const Meeting meeting(pair, pose, level, level == 0 ? cells_to_finish : cells_to_steer * 2);
+    const Refined refined = meeting.refine(pose, level == 0 ? 0.002 : 0.05);
+    const Agreement& agreement = levels_[level] = meeting.agreement(refined.pose);
+    if (agreement.overall < 0.1) break;
+    // In a blurred or noisy picture, a finer level can know less.
+    if (error > 0 && refined.error > 1.5 * error) continue;
+    pose = refined.pose;
+    error = refined.error;
+  }
+  // The estimate for a copy is off only by rounding, and by what else has changed in the picture.
+  const Rect shared = intersection(pair.moving.bounds(), pose.inverse().bounds_of(pair.fixed.bounds()));
+  if (const auto whole = pose.snapped(shared, 0.02); whole && levels_.contains(0)) {
+    const Meeting meeting(pair, *whole, 0, cells_to_steer);
+    if (pose.distance_to(*whole, shared) < 0.002 ||
+        meeting.agreement(*whole).misfit() <= meeting.agreement(pose).misfit() + 1e-7)
+      pose = *whole;
+  }
+  if (std::getenv("ALIGN_DEBUG")) {
+    const Spot move = pair.move_of(pose);
+    std::fprintf(stderr, "  cand %.3f %.3f a %.3f s %.4f err %.3f %s:", move.real(), move.imag(), pose.degrees(), pose.scale(), error, trusted() ? "T" : "-");
+    for (const auto& [level, a] : levels_) std::fprintf(stderr, " [%d o %.4f w %.2f e %.1f t %.1f n %.0f]", level, a.overall, a.weakest, a.evidence, a.steadiness, a.pixels);
+    std::fprintf(stderr, "\n");
+  }
+}
+
+bool Candidate::promising() const {
+  return convinces(levels_.begin()->second, 2);
+}
+
+bool Candidate::trusted() const {
+  return std::ranges::any_of(levels_, [](const auto& level) { return convinces(level.second, 1); });
+}
+
+double Candidate::evidence() const {
+  double most = 0;
+  for (const auto& [level, agreement] : levels_) most = std::max(most, agreement.evidence);
+  return most;
+}
+
+double Candidate::least_misfit() const {
+  double least = 1;
+  for (const auto& [level, agreement] : levels_) least = std::min(least, agreement.misfit());
+  return least;
+}
+
+int Candidate::telling_level() const {
+  return std::ranges::min_element(levels_, {}, [](const auto& level) { return std::max(level.second.misfit(), 0.5); })->first;
+}
+
+}  // namespace correlate::align

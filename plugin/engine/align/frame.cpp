@@ -1,0 +1,59 @@
+#include "align/frame.h"
+
+#include "register/filters.h"
+
+namespace correlate::align {
+namespace {
+
+// The first search of two layers of one size needs nothing larger.
+bool is_large(const Raster& raster) {
+  return raster.bounds().area() > 200'000;
+}
+
+}  // namespace
+
+void Frame::load() {
+  levels_.clear();
+  levels_.push_back(read_());
+  while (levels_.back().bounds().area() > 64) levels_.push_back(halved(levels_.back()));
+  const Raster& full = levels_.front();
+  facts_ = {full.bounds(), full.weighted() ? 0 : static_cast<double>(full.bounds().area())};
+  for (int y = full.bounds().y; full.weighted() && y < full.bounds().bottom(); ++y)
+    facts_->count += static_cast<double>(std::ranges::count_if(full.row(1, y), [](float w) { return w > 0; }));
+}
+
+const Frame::Facts& Frame::facts() {
+  if (!facts_) load();
+  return *facts_;
+}
+
+Raster Frame::level(int level) {
+  if (levels_.empty() || (level < std::ssize(levels_) && levels_[level].planes() == 0)) load();
+  while (level >= std::ssize(levels_)) levels_.push_back(halved(levels_.back()));
+  return levels_[level];
+}
+
+Detail Frame::detail(int level) {
+  if (const auto known = details_.find(level); known != details_.end()) return known->second;
+  const Detail made(detail_of(this->level(level)));
+  if (!is_large(made.raster)) details_.emplace(level, made);
+  return made;
+}
+
+std::size_t Frame::large_bytes() const {
+  std::size_t bytes = 0;
+  for (const Raster& raster : levels_) bytes += is_large(raster) ? raster.bytes() : 0;
+  return bytes;
+}
+
+void Frame::release_large() {
+  for (Raster& raster : levels_)
+    if (is_large(raster)) raster = {};
+}
+
+void Frame::release_all() {
+  levels_.clear();
+  details_.clear();
+}
+
+}  // namespace correlate::align

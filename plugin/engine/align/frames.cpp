@@ -1,0 +1,82 @@
+#include "align/frames.h"
+
+#include "core/host_memory.h"
+
+namespace correlate::align {
+namespace {
+
+// Whether the picture lies mostly in the layer's outline, as with strokes of several flat colours. The
+// outline of a masked photograph, on the other hand, need not move with what it shows.
+bool is_drawing(const PreparedLayer& prepared) {
+  const Statistics& whole = prepared.survey().whole();
+  if (whole.least_cover == whole.most_cover) return false;
+  const Layer& layer = prepared.layer();
+  double inner = 0, changes = 0, outline = 0;
+  PixelRun run;
+  for (int y = 0; y < layer.size.height; y += 1 + layer.size.height / 512) {
+    run.read(layer, std::nullopt, 0, y, layer.size.width);
+    run.reduce(layer.colours(), 1);
+    for (int x = 1; x < layer.size.width; ++x) {
+      outline += std::abs(run.covers[x] - run.covers[x - 1]);
+      if (run.weights[x] < 0.5 || run.weights[x - 1] < 0.5) continue;
+      inner += 1;
+      changes += run.values[0][x] != run.values[0][x - 1] ? 1 : 0;
+    }
+  }
+  return changes <= inner / 2 && changes < 4 * outline;
+}
+
+double paper_for(const PreparedLayer& drawing) {
+  const Statistics& whole = drawing.survey().whole();
+  const auto mean = [&](int c) { return whole.weighted_sum[c % drawing.layer().colours()] / whole.weight; };
+  const double ink = scaled_luminance(mean(0), mean(1), mean(2)) / luminance_scale;
+  return ink > 0.5 * full_scale(drawing.layer().pixels.type) ? 0 : 1;
+}
+
+}  // namespace
+
+Frames::Frames(const Layers& layers, Arrangement arrangement, const Control& control)
+    : layers_(layers), arrangement_(arrangement), control_(control), blank_(layers.places.size()) {
+  for (int index = 0; index < std::ssize(layers.places); ++index)
+    frames_.emplace_back([this, index] { return read(index); });
+}
+
+Frame& Frames::operator[](int index) {
+  recent_.remove(index);
+  recent_.push_front(index);
+  return frames_[index];
+}
+
+bool Frames::blank(int index) {
+  return (*this)[index].count() == 0 || blank_[index];
+}
+
+void Frames::make_room(int index) {
+  constexpr std::size_t budget = 256 * mebibyte;
+  constexpr int most_in_stack = 8;
+  std::size_t held = layers_.places[index].area() * sizeof(float) * 4 / 3;
+  for (int rank = 0; const int other : recent_) {
+    Frame& frame = frames_[other];
+    held += frame.large_bytes();
+    if (++rank <= 2 || other == index) continue;
+    if (held > budget) frame.release_large();
+    if (arrangement_ == Arrangement::stack && rank > most_in_stack) frame.release_all();
+  }
+}
+
+Raster Frames::read(int index) {
+  control_.check();
+  make_room(index);
+  auto prepared = std::make_unique<PreparedLayer>(layers_.read(index), control_);
+  if (prepared->survey().whole().count > 0 && (prepared->line_art_background() || is_drawing(*prepared))) {
+    // One paper for all, unless the ink would vanish on it.
+    if (!paper_) paper_ = paper_for(*prepared);
+    prepared = std::make_unique<PreparedLayer>(prepared->layer(), control_,
+                                               prepared->line_art_background().value_or(*paper_));
+  }
+  blank_[index] = prepared->survey().whole().one_colour(prepared->layer().colours());
+  if (!gain_) gain_ = safe_gain(*prepared);
+  return read_raster(*prepared, prepared->layer().rect(), 1, 0, *gain_);
+}
+
+}  // namespace correlate::align

@@ -1,0 +1,88 @@
+#include "register/cell.h"
+
+#include "register/filters.h"
+#include "register/lanes.h"
+#include "register/resample.h"
+
+namespace correlate {
+
+Cell::Cell(const Raster& fixed, const Rect& area, const Raster& other, const Pose& pose)
+    : area_(intersection(area, fixed.bounds())) {
+  if (area_.empty()) return;
+  // Takes out the finest detail, which is mostly noise and aliasing.
+  constexpr int smoothing = 2;
+  Raster mine = fixed.cropped(area_.grown(smoothing + 1));
+  Raster theirs = resampled(other, pose, mine.bounds());
+  roots_.assign(area_.area(), 1);
+  if (mine.weighted() || theirs.weighted()) {
+    // With the same holes in both, smoothing keeps a copy a copy.
+    theirs = theirs.weighted_by(std::exchange(mine, mine.weighted_by(theirs)));
+    for (int y = area_.y; y < area_.bottom(); ++y)
+      std::copy_n(mine.at(mine.channels(), area_.x, y), area_.width, &roots_[area_.index_of(area_.x, y)]);
+    for (float& root : roots_) root = std::sqrt(root);
+  }
+  weight = dot(roots_, roots_);
+  if (weight < 1e-6) return;
+  own = side_of(blurred(mine, smoothing));
+  others = side_of(blurred(theirs, smoothing));
+}
+
+Cell::Side Cell::side_of(const Raster& smooth) const {
+  const Rect& all = smooth.bounds();
+  const std::size_t size = area_.area() * smooth.channels();
+  Side side{std::vector<float>(size), std::vector<float>(size), std::vector<float>(size)};
+  const int last = area_.width - 1;
+  for (int c = 0; c < smooth.channels(); ++c) {
+    for (int y = area_.y; y < area_.bottom(); ++y) {
+      const std::size_t index = area_.index_of(area_.x, y), first = c * area_.area() + index;
+      const float *row = smooth.at(c, area_.x, y), *roots = &roots_[index];
+      const float* above = smooth.at(c, area_.x, std::max(y - 1, all.y));
+      const float* below = smooth.at(c, area_.x, std::min(y + 1, all.bottom() - 1));
+      float* __restrict values = &side.values[first];
+      float* __restrict across = &side.across[first];
+      float* __restrict down = &side.down[first];
+      for (int x = 0; x <= last; ++x) {
+        values[x] = row[x] * roots[x];
+        down[x] = (below[x] - above[x]) * 0.5F * roots[x];
+      }
+      for (int x = 1; x < last; ++x) across[x] = (row[x + 1] - row[x - 1]) * 0.5F * roots[x];
+      for (const int x : {0, last})
+        across[x] = (row[std::min(x + 1, all.right() - 1 - area_.x)] - row[std::max(x - 1, all.x - area_.x)]) *
+                    0.5F * roots[x];
+    }
+  }
+  const double level = remove_means(side.values);
+  remove_means(side.values);
+  remove_means(side.across);
+  remove_means(side.down);
+  side.energy = dot(side.values, side.values);
+  if (side.energy < 1e-12 * level + 1e-18) side.energy = 0;
+  return side;
+}
+
+double Cell::remove_means(std::vector<float>& array) const {
+  double energy = 0;
+  for (std::size_t first = 0; first < array.size(); first += roots_.size()) {
+    const std::span<float> channel(&array[first], roots_.size());
+    const auto mean = static_cast<float>(dot(channel, roots_) / weight);
+    for (std::size_t i = 0; i < channel.size(); ++i) channel[i] -= mean * roots_[i];
+    energy += weight * mean * mean;
+  }
+  return energy;
+}
+
+std::vector<float> Cell::change(const Side& side, bool turned, Spot centre, double radius) const {
+  std::vector<float> changes(side.values.size());
+  const Spot corner = (Spot(area_.x + 0.5, area_.y + 0.5) - centre) / radius;
+  const auto left = static_cast<float>(corner.real()), step = static_cast<float>(1 / radius);
+  const float *along_x = (turned ? side.down : side.across).data(), *along_y = (turned ? side.across : side.down).data();
+  for (std::size_t first = 0, row = 0; first < changes.size(); first += area_.width, ++row) {
+    const auto y = static_cast<float>((turned ? -1 : 1) * (corner.imag() + static_cast<double>(row % area_.height) / radius));
+    for (int x = 0; x < area_.width; ++x)
+      changes[first + x] = (left + step * static_cast<float>(x)) * along_x[first + x] + y * along_y[first + x];
+  }
+  remove_means(changes);
+  return changes;
+}
+
+}  // namespace correlate

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <vector>
+
+#include "register/pose.h"
+#include "register/raster.h"
+
+namespace correlate {
+
+// A small part of one picture beside what a pose lays on it from another, both smoothed alike. Each array
+// lists the channels in turn, has its mean taken out, and is multiplied by the root of the joint weight,
+// so that a dot product is a covariance.
+class Cell {
+ public:
+  Cell(const Raster& fixed, const Rect& area, const Raster& other, const Pose& pose);
+
+  struct Side {
+    std::vector<float> values, across, down;  // the last two are slopes
+    double energy = 0;                        // of the values
+  };
+
+  // Whether both sides hold more than rounding errors.
+  [[nodiscard]] bool varies() const { return own.energy > 0 && others.energy > 0; }
+  // How a side's values change as it is turned, or else scaled, by a pixel at `radius` from `centre`.
+  [[nodiscard]] std::vector<float> change(const Side& side, bool turned, Spot centre, double radius) const;
+
+  Side own, others;
+  double weight = 0;
+
+ private:
+  Side side_of(const Raster& smooth) const;
+  // Of an array that is already multiplied by `roots_`. Returns the energy that this takes out.
+  double remove_means(std::vector<float>& array) const;
+
+  Rect area_;
+  std::vector<float> roots_;
+};
+
+}  // namespace correlate

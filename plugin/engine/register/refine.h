@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+
+#include "register/pose.h"
+#include "register/raster.h"
+
+namespace correlate {
+
+// What may change, beside the shift.
+struct Freedom {
+  bool angle = false, scale = false;
+};
+
+struct Refined {
+  Pose pose;
+  double error = 0;        // in pixels, judged by how much the cells disagree; 0 if they are too few to tell
+  double correlation = 0;  // the mean over the cells, before the last step
+};
+
+// Improves a pose from `fixed` to `other` that is within a pixel or two, until its steps are shorter than
+// `tolerance`. Each cell may have a brightness and contrast of its own, and counts by how well it fits.
+Refined refine(const Raster& fixed, std::span<const Rect> cells, const Raster& other, const Pose& start,
+               Freedom freedom, double tolerance);
+
+}  // namespace correlate
