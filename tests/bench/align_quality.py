@@ -2,21 +2,42 @@
 """Aligns seeded pairs cut from photographs, whose transforms are known, beside scikit-image and OpenCV."""
 
 import argparse
+import itertools
 
 import cv2
 import numpy as np
 from skimage.registration import phase_cross_correlation
 
 from library import Library
-from photographs import LARGE, SMALL, centre, exposed, photograph, similarity
+from photographs import GAMMA, LARGE, SMALL, centre, exposed, photograph, similarity
 
 
-def two_exposures(first, second, random):
+class TooFaint(Exception):
+    """No method could meet the tolerance on this pair."""
+
+
+def check_detail(fixed, truth, gains, noise):
+    """Compares the Cramér-Rao bound of the overlap's unburnt pixels with a third of the tolerances."""
+    dx, dy, angle, scale = truth
+    laid = similarity(angle, scale, centre(fixed), centre(fixed) + complex(dx, dy))
+    usable = cv2.warpAffine(np.ones_like(fixed), laid, fixed.shape[::-1]) * (fixed * max(gains) < 1) > 0.99
+    down, across = (slope[usable] for slope in np.gradient(cv2.GaussianBlur(fixed, (0, 0), 1)))
+    y, x = (place - place.mean() for place in np.nonzero(usable)) if usable.any() else (down, across)
+    motions = np.array([across, down] + ([x * down - y * across, x * across + y * down] if angle else []))
+    variance = (noise**2 + 1 / 12 / 255**2) * (gains[0] ** -2 + gains[1] ** -2 * max(scale, 1) ** 2)
+    bounds = np.sqrt(variance * np.diag(np.linalg.inv(motions @ motions.T + 1e-9 * np.eye(len(motions)))))
+    if (bounds[2] > np.radians(0.02) / 3) if angle else (np.hypot(*bounds) > 0.05 / 3):
+        raise TooFaint
+
+
+def two_exposures(first, second, random, truth=None):
     """Up to 3 stops apart, with noise of up to 2 % of the range."""
     stops, noise = random.uniform(-3, 3), random.uniform(0.002, 0.02)
     # As in a bracket, the brighter frame is at most a stop over the photograph.
     base = min(0, 1 - stops)
-    return exposed(first, random, base, noise), exposed(second, random, base + stops, noise)
+    if truth:
+        check_detail(first, truth, 2 ** (np.array([base, base + stops]) / GAMMA), noise)
+    return exposed(first, random, base, noise), exposed(second, random, base + stops, noise), truth
 
 
 def shifted_pair(random):
@@ -30,7 +51,7 @@ def shifted_pair(random):
     crops = [picture[y : y + size[0] * factor, x : x + size[1] * factor] for y, x in corners]
     frames = [crop.reshape(size[0], factor, size[1], factor).mean(axis=(1, 3)) for crop in crops]
     dy, dx = (corners[1] - corners[0]) / factor
-    return *two_exposures(*frames, random), (dx, dy, 0, 1)
+    return two_exposures(*frames, random, (dx, dy, 0, 1))
 
 
 def view(picture, size, angle, scale, middle):
@@ -64,19 +85,20 @@ def turned_pair(random, scanner=False):
         moving = view(picture, size, angle, zoom * scale, middle + zoom * move)
         fixed = None if moving is None else view(picture, size, 0, zoom, middle)
         if fixed is not None:
-            return *two_exposures(fixed, moving, random), (move.real, move.imag, angle, scale)
+            return two_exposures(fixed, moving, random, (move.real, move.imag, angle, scale))
 
 
 def unrelated_pair(random):
     """Of two photographs, or two parts of one that do not meet."""
     paths = random.choice(LARGE + SMALL, 2, replace=False)
     pictures = [photograph(path) for path in paths]
-    if random.random() < 0.3:
+    # These two were made to tile by cloning their own parts.
+    if random.random() < 0.3 and paths[0].stem not in ("grass", "gravel"):
         pictures = np.array_split(pictures[0], 2, axis=random.integers(2))
     size = (np.minimum(*(picture.shape for picture in pictures)) * random.uniform(0.3, 1, 2)).astype(int)
     corners = [random.integers(0, picture.shape - size + 1) for picture in pictures]
     crops = [picture[y : y + size[0], x : x + size[1]] for picture, (y, x) in zip(pictures, corners)]
-    return *two_exposures(*crops, random), None
+    return two_exposures(*crops, random)
 
 
 def by_scikit_image(fixed, moving):
@@ -118,16 +140,23 @@ KINDS = {
 }
 
 
-def report(library, kind, seeds, peers):
-    make, motion = KINDS[kind]
+def pairs_of(kind, first_seed):
+    for seed in itertools.count(first_seed):
+        try:
+            yield seed, *KINDS[kind][0](np.random.default_rng(seed))
+        except TooFaint:
+            continue
+
+
+def report(library, kind, first_seed, count, peers):
+    motion = KINDS[kind][1]
     tools = {"gimp-correlate": lambda *frames: library.align(frames, motion)[0]}
     if peers:
         tools["ECC"] = lambda *frames: by_ecc(*frames, turned=motion != "shift")
     if peers and motion == "shift":
         tools |= {"phase_cross_correlation": by_scikit_image, "phaseCorrelate": by_phase_correlate}
     right, skipped = dict.fromkeys(tools, 0), dict.fromkeys(tools, 0)
-    for seed in seeds:
-        *frames, truth = make(np.random.default_rng(seed))
+    for seed, *frames, truth in itertools.islice(pairs_of(kind, first_seed), count):
         for name, tool in tools.items():
             found = tool(*frames)
             right[name] += is_right(found, truth, kind)
@@ -135,8 +164,9 @@ def report(library, kind, seeds, peers):
             if name == "gimp-correlate" and not is_right(found, truth, kind):
                 miss = found if found is None or truth is None else np.round(found[:4] - truth, 4)
                 print(f"  {kind} seed {seed}: {'skipped' if found is None else miss}", flush=True)
+    print(f"{kind}: {seed + 1 - first_seed - count} more pairs were too faint or too burnt out for any method")
     for name in tools:
-        print(f"{kind}, {name}: {right[name]} of {len(seeds)} right, {skipped[name]} skipped", flush=True)
+        print(f"  {name}: {right[name]} of {count} right, {skipped[name]} skipped", flush=True)
 
 
 def main():
@@ -152,7 +182,7 @@ def main():
         parser.error("install Debian's mate-backgrounds, which has the photographs")
     library = Library(options.build, options.device)
     for kind in options.kinds:
-        report(library, kind, range(options.first_seed, options.first_seed + options.pairs), not options.no_peers)
+        report(library, kind, options.first_seed, options.pairs, not options.no_peers)
 
 
 if __name__ == "__main__":

@@ -12,9 +12,8 @@ struct Agreement {
   // The same, along the direction in which it is lowest. Unrelated pictures can agree across a horizon or
   // lines of text, but not along them.
   double weakest = 0;
-  double evidence = 0;  // how many times that exceeds what chance gives so much detail
-  double pixels = 0;    // that the detail amounts to
-  double steadiness = HUGE_VAL;
+  // That, weighed by the number of pixels that the detail amounts to, and over its scatter from cell to cell.
+  double evidence = 0, steadiness = 0;
 
   [[nodiscard]] double misfit() const { return 1 - overall; }
 };
@@ -30,6 +29,8 @@ class Meeting {
 
  private:
   [[nodiscard]] Pose to_moving(const Pose& pose) const { return pose.inverse().between_levels(level_, moving_level_); }
+
+  [[nodiscard]] Ceilings ceilings(const Pose& forth) const;
 
   const Pair& pair_;
   int level_, moving_level_;

@@ -6,12 +6,14 @@
 namespace correlate::align {
 namespace {
 
-constexpr int cells_to_screen = 48, cells_to_steer = 96, cells_to_finish = 320;
+constexpr int cells_to_screen = 48, cells_to_steer = 96, cells_to_finish = 256, cells_in_noise = 1024;
 
 // Empirical, with a margin over what thousands of unrelated pairs reach; tests/bench/align_quality.py checks them.
-bool convinces(const Agreement& agreement, double leniency) {
-  return agreement.weakest * leniency >= 0.25 && agreement.evidence * leniency >= 12 &&
-         agreement.steadiness * leniency >= 8;
+// The smaller the overlap, the more parts of the frames there were for chance to choose from.
+bool convinces(const Agreement& agreement, double overlap, double leniency) {
+  const double needed = 26 - 14 * std::clamp(2 * overlap - 0.8, 0.0, 1.0);
+  return agreement.weakest * leniency >= 0.25 && agreement.evidence * leniency >= needed &&
+         agreement.steadiness * leniency >= 7;
 }
 
 }  // namespace
@@ -24,14 +26,17 @@ Candidate::Candidate(const Pair& pair, const Guess& guess) : pose(guess.pose) {
   pose = refined.pose;
   error = refined.error;
   agreement = meeting.agreement(pose);
+  overlap_ = overlap_of(pair, pose);
 }
 
 void Candidate::pursue(const Pair& pair) {
   for (int level = std::max(levels_.begin()->first - 1, 0); level >= 0; --level) {
-    const Meeting meeting(pair, pose, level, level == 0 ? cells_to_finish : cells_to_steer * 2);
-    const Refined refined = meeting.refine(pose, level == 0 ? 0.002 : 0.05);
+    const Meeting meeting(pair, pose, level, level == 0 ? cells_to_finish : cells_to_steer);
+    Refined refined = meeting.refine(pose, level == 0 ? 0.002 : 0.05);
     const Agreement& agreement = levels_[level] = meeting.agreement(refined.pose);
     if (agreement.overall < 0.1) break;
+    if (trusted() && refined.error > 0.015 * (1 << level) && (level == 0 || agreement.overall < 0.8))
+      refined = Meeting(pair, pose, level, cells_in_noise).refine(refined.pose, 0.005);
     // In a blurred or noisy picture, a finer level can know less.
     if (error > 0 && refined.error > 1.5 * error) continue;
     pose = refined.pose;
@@ -48,17 +53,17 @@ void Candidate::pursue(const Pair& pair) {
   if (std::getenv("ALIGN_DEBUG")) {
     const Spot move = pair.move_of(pose);
     std::fprintf(stderr, "  cand %.3f %.3f a %.3f s %.4f err %.3f %s:", move.real(), move.imag(), pose.degrees(), pose.scale(), error, trusted() ? "T" : "-");
-    for (const auto& [level, a] : levels_) std::fprintf(stderr, " [%d o %.4f w %.2f e %.1f t %.1f n %.0f]", level, a.overall, a.weakest, a.evidence, a.steadiness, a.pixels);
+    for (const auto& [level, a] : levels_) std::fprintf(stderr, " [%d o %.4f w %.2f e %.1f t %.1f]", level, a.overall, a.weakest, a.evidence, a.steadiness);
     std::fprintf(stderr, "\n");
   }
 }
 
 bool Candidate::promising() const {
-  return convinces(levels_.begin()->second, 2);
+  return convinces(levels_.begin()->second, overlap_, 2.5);
 }
 
 bool Candidate::trusted() const {
-  return std::ranges::any_of(levels_, [](const auto& level) { return convinces(level.second, 1); });
+  return std::ranges::any_of(levels_, [&](const auto& level) { return convinces(level.second, overlap_, 1); });
 }
 
 double Candidate::evidence() const {

@@ -27,6 +27,7 @@ class Candidate {
 
  private:
   std::map<int, Agreement> levels_;
+  double overlap_ = 0;
 };
 
 }  // namespace correlate::align

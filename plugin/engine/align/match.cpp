@@ -26,6 +26,11 @@ class Contest {
       for (int finer = level - 1; trusted_.empty() && finer >= 0 && affordable(finer); --finer)
         enter(search_shifts(pair_, finer));
     }
+    if (trusted_.size() > 1) {
+      int finest = level;
+      while (finest > 0 && affordable(finest - 1)) --finest;
+      enter(search_best_fits(pair_, finest));
+    }
     // A pattern finer than the search's pixels has equal answers that it could not see.
     if (level > 0 && (trusted_.size() > 1 || (trusted_.empty() && effort == Effort::thorough)))
       enter(search_near_home(pair_));
@@ -88,11 +93,12 @@ class Contest {
     return Size{a.width + b.width, a.height + b.height}.area() < 10'000'000;
   }
 
-  // Gives up after `patience` guesses in a row have led nowhere.
+  // Stops after `patience` guesses in a row have led nowhere, or a few have shown that the picture repeats.
   void enter(const std::vector<Guess>& guesses, int patience) {
+    const std::size_t most = trusted_.size() + 5;
     for (int failures = 0; const Guess& guess : guesses) {
       failures = enter(guess) ? 0 : failures + (settled() && guess.strength < guesses[0].strength / 2 ? 2 : 1);
-      if (failures >= patience) return;
+      if (failures >= patience || trusted_.size() == most) return;
     }
   }
 

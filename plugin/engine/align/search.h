@@ -50,7 +50,9 @@ struct Peaks {
 
 // Tries every shift within reach, with `moving` turned by `degrees`.
 Peaks search_shifts(const Pair& pair, int level, double degrees = 0);
-// The same at full size, for the middle of the frames' overlap and shifts near home.
+// For pictures that repeat themselves: the shifts at which the plain pixels fit best, however small the overlap.
+Peaks search_best_fits(const Pair& pair, int level);
+// Like search_shifts at full size, for the middle of the frames' overlap and shifts near home.
 Peaks search_near_home(const Pair& pair);
 
 }  // namespace correlate::align

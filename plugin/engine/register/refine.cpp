@@ -6,7 +6,6 @@
 #include <numeric>
 
 #include "core/parallel.h"
-#include "register/cell.h"
 #include "register/lanes.h"
 #include "register/linear_system.h"
 
@@ -52,7 +51,10 @@ Vote vote_of(const Cell& cell, const Motions& motions) {
   if (cross <= 0) return vote;
   // The inverse of the residual's variance, which makes a cell of something else count for little.
   const double agreed = std::min(vote.correlation * vote.correlation, 1.0);
-  const double trust = cell.weight * agreed / (1.001 - agreed);
+  // Slopes that are mostly noise would add nothing else.
+  const auto slopes = [](const Cell::Side& a, const Cell::Side& b) { return dot(a.across, b.across) + dot(a.down, b.down); };
+  const double signal = slopes(cell.own, cell.others) / std::sqrt(slopes(cell.own, cell.own) * slopes(cell.others, cell.others) + 1e-60);
+  const double trust = cell.weight * agreed / (1.001 - agreed) * std::max(signal, 0.02);
 
   const auto mine = motions.changes(cell, cell.own), theirs = motions.changes(cell, cell.others);
   std::array<double, most_unknowns> their_gain{};
@@ -107,7 +109,7 @@ double error_of(const std::vector<Vote>& votes, LinearSystem system) {
 }  // namespace
 
 Refined refine(const Raster& fixed, std::span<const Rect> cells, const Raster& other, const Pose& start,
-               Freedom freedom, double tolerance) {
+               Freedom freedom, double tolerance, Ceilings ceilings) {
   Rect all;
   for (const Rect& cell : cells) all = enclosure(all, cell);
   const Motions motions{freedom, centre_of(all), radius_of(all)};
@@ -116,7 +118,7 @@ Refined refine(const Raster& fixed, std::span<const Rect> cells, const Raster& o
   constexpr int most_steps = 10;
   for (int steps = 1;; ++steps) {
     parallel_for(static_cast<int>(cells.size()), [&](int index) {
-      votes[index] = vote_of(Cell(fixed, cells[index], other, refined.pose), motions);
+      votes[index] = vote_of(Cell(fixed, cells[index], other, refined.pose, ceilings), motions);
     });
     double weight = 1e-30, correlation = 0;
     for (const Vote& vote : votes) {
