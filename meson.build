@@ -19,13 +19,18 @@ gimp = get_option('gimp')
 if gimp != 'none'
   candidates = {'auto': ['gimpui-3.0', 'gimpui-2.0'], '3': ['gimpui-3.0'], '2.10': ['gimpui-2.0']}[gimp]
   libgimp = dependency(candidates, version: '>= 2.10', include_type: 'system')
+  gimp_3 = libgimp.version().version_compare('>= 3')
   plugin_dir = get_option('plugin_dir')
   if plugin_dir == ''
-    series = libgimp.version().version_compare('>= 3') ? '3.0' : '2.0'
+    series = gimp_3 ? '3.0' : '2.0'
     plugin_dir = get_option('libdir') / 'gimp' / series / 'plug-ins'
   endif
   plugin_home = plugin_dir / 'correlate'
   subdir('plugin/gimp')
+  # The command relies on POSIX signals.
+  if host_machine.system() != 'windows'
+    subdir('plugin/batch')
+  endif
   subdir('po')
 endif
 

@@ -125,6 +125,19 @@ struct Summary {
   float doubt;      // over 0 where the promised accuracy is not assured; `raw`: its error bound
 };
 
+// Rows of a map to look for peaks in.
+struct PeakStrip {
+  struct Box placements;
+  float least;  // no lower score is wanted
+  float error;  // a neighbour that is higher by no more than this may truly be lower
+};
+
+// `count` placements in a row, from (x, y) on, whose scores are within `error` of `score`.
+struct Peak {
+  int x, y, count;
+  float score, error;
+};
+
 #ifdef __cplusplus
 }  // namespace correlate::records
 #endif

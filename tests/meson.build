@@ -15,7 +15,9 @@ support = static_library('test-support',
   dependencies: [engine, cmocka],
 )
 programs = {
+  'align': [],
   'core': [],
+  'find': [],
   'hard_cases': [],
   'kernel_paths': [],
   'property': [],

@@ -4,6 +4,7 @@
 
 #include "align/align.h"
 #include "correlate/engine.h"
+#include "find/find.h"
 
 using namespace correlate;
 
@@ -36,7 +37,7 @@ Engine* open_engine(const char* device, const char* cache) {
   return new Engine(opencl::choose_devices(opencl::list_devices(), device), cache);
 }
 
-// Fills a row of `failure dx dy angle scale score` for each layer; the first is the reference.
+// Fills a row of `dx dy angle scale score` for each layer, the reference first. A skipped one scores NaN.
 int align_arrays(Engine* engine, const Array* arrays, int count, int motion, int arrangement, double max_shift,
                  double min_overlap, double* rows) {
   align::Layers layers;
@@ -45,10 +46,23 @@ int align_arrays(Engine* engine, const Array* arrays, int count, int motion, int
   const align::Options options{static_cast<align::Motion>(motion), static_cast<align::Arrangement>(arrangement), max_shift, min_overlap};
   return run(engine, [&](Correlator& correlator) {
     for (int i = 0; const auto& [failure, pose, score] : align::align_layers(correlator, layers, options, {})) {
-      const Spot centre = centre_of(layers.places[i]), move = pose(centre) - centre;
-      const std::array row{failure ? 1.0 + static_cast<int>(*failure) : 0, move.real(), move.imag(), pose.degrees(), pose.scale(), score};
-      std::ranges::copy(row, rows + row.size() * i++);
+      std::ranges::copy(row_of(pose, layers.places[i], failure ? NAN : score), rows + 5 * i);
+      ++i;
     }
   });
+}
+
+// Fills a row of `x y angle scale score` for each match, and returns how many there are, or -1.
+int find_in_array(Engine* engine, const Array* scene, const Array* pattern, int measure, int channels,
+                  int max_matches, double min_overlap, double threshold, double max_angle, double max_scale, double* rows) {
+  int count = -1;
+  run(engine, [&](Correlator& correlator) {
+    const Comparison comparison(std::make_shared<PreparedLayer>(layer_of(*scene)), std::make_shared<PreparedLayer>(layer_of(*pattern)),
+                                static_cast<Measure>(measure), static_cast<Channels>(channels), min_overlap);
+    const std::vector<find::Found> matches = find::find_matches(correlator, comparison, {threshold, max_matches, max_angle, max_scale}, {}).matches;
+    count = 0;
+    for (const auto& [pose, score] : matches) std::ranges::copy(row_of(pose, layer_of(*pattern).rect(), score), rows + 5 * count++);
+  });
+  return count;
 }
 }

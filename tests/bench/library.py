@@ -30,10 +30,27 @@ class Library:
     def align(self, arrays, motion="shift", mosaic=False, max_shift=0, min_overlap=0.1, places=None):
         """`dx dy angle scale score` for each array but the first, or None where it was skipped."""
         arrays = [np.ascontiguousarray(array) for array in arrays]
-        rows = np.zeros((len(arrays), 6))
+        rows = np.zeros((len(arrays), 5))
         layers = (Array * len(arrays))(*map(described, arrays, places or [(0, 0)] * len(arrays)))
         limits = map(ctypes.c_double, (max_shift, min_overlap))
         failed = self.code.align_arrays(
             self.engine, layers, len(arrays), MOTIONS.index(motion), mosaic, *limits, rows.ctypes
         )
-        return [None if failed or row[0] else row[1:] for row in rows[1:]]
+        return [None if failed or np.isnan(row[4]) else row for row in rows[1:]]
+
+    def find(self, scene, pattern, measure="normalized", colour=True, max_matches=1000, **limits):
+        """A row of `x y angle scale score` for each match."""
+        limits = {"min_overlap": 1, "threshold": 0.8, "max_angle": 0, "max_scale": 1} | limits
+        arrays = [np.ascontiguousarray(array) for array in (scene, pattern)]
+        rows = np.zeros((max_matches, 5))
+        count = self.code.find_in_array(
+            self.engine,
+            *(ctypes.byref(described(array)) for array in arrays),
+            {"normalized": 0, "difference": 2}[measure],
+            colour,
+            max_matches,
+            *map(ctypes.c_double, limits.values()),
+            rows.ctypes,
+        )
+        assert count >= 0
+        return rows[:count]

@@ -1,5 +1,6 @@
 """Drives a real GIMP, 2.10 or 3, through its Script-Fu server."""
 
+import contextlib
 import itertools
 import json
 import os
@@ -20,15 +21,17 @@ import xcf
 VERSION = os.environ.get("CORRELATE_GIMP", "3" if shutil.which("gimp-console-3.0") else "2.10")
 V3 = VERSION == "3"
 SUFFIX = "3.0" if V3 else "2.10"
-MAP_DEFAULTS = {
-    "pattern": -1,
-    "measure": "normalized",
-    "extent": "same",
-    "channels": "luminance",
-    "min_overlap": 0.5,
-    "output": "heat",
-    "method": "auto",
-    "device": "auto",
+# Each procedure's arguments in their released order, which 2.10 depends on.
+DEFAULTS = {
+    "map": {
+        "pattern": -1, "measure": "normalized", "extent": "same", "channels": "luminance", "min_overlap": 0.5, "output": "heat", "method": "auto", "device": "auto",
+    },
+    "find": {
+        "pattern": -1, "measure": "normalized", "channels": "color", "threshold": 0.8, "max_matches": 1000, "min_overlap": 1, "max_angle": 0, "max_scale": 1, "output": "selection", "device": "auto",
+    },
+    "align": {
+        "reference": -1, "layers": "visible", "motion": "shift", "arrangement": "stack", "max_shift": 0, "min_overlap": 0.1, "apply": "transform", "canvas": "keep", "device": "auto",
+    },
 }
 # Writes any value as JSON, since Script-Fu's own printing differs between the versions.
 PRELUDE = r"""
@@ -173,14 +176,50 @@ class Gimp:
         layers = self.saved_layers(self.call("gimp-item-get-image", layer))
         return np.squeeze(layers[self.call("gimp-item-get-name", layer)])
 
-    def map(self, image, scene, pattern=-1, **options):
+    def filter(self, name, image, drawable, options):
         """GIMP 3 gets only the given arguments, by name; 2.10 gets all of them, in order."""
-        options["pattern"] = pattern
-        if V3:
-            named = {"image": image, "drawables": scene if isinstance(scene, tuple) else (scene,), **options}
-            words = " ".join(f"#:{name.replace('_', '-')} {scheme(value)}" for name, value in named.items())
-            return MapResult(*self.evaluate(f"(plug-in-correlate-map {words})"))
-        return MapResult(*self.call("plug-in-correlate-map", 1, image, scene, *(MAP_DEFAULTS | options).values()))
+        if not V3:
+            return self.call(f"plug-in-correlate-{name}", 1, image, drawable, *(DEFAULTS[name] | options).values())
+        named = {"image": image, "drawables": drawable if isinstance(drawable, tuple) else (drawable,), **options}
+        words = " ".join(f"#:{key.replace('_', '-')} {scheme(value)}" for key, value in named.items())
+        return self.evaluate(f"(plug-in-correlate-{name} {words})")
+
+    def map(self, image, scene, pattern=-1, **options):
+        return MapResult(*self.filter("map", image, scene, {"pattern": pattern, **options}))
+
+    def find(self, image, scene, pattern=-1, **options):
+        """Rows of `x y angle scale score`."""
+        *count, rows, _ = self.filter("find", image, scene, {"pattern": pattern, **options})
+        assert count == ([] if V3 else [len(rows)])
+        return np.reshape(rows, (-1, 5))
+
+    def align(self, image, drawable=None, **options):
+        """The rows of `dx dy angle scale score` by layer, and the skipped layers."""
+        results = self.filter("align", image, drawable or self.layers(image)[0], options)
+        aligned, rows, skipped = results[:3] if V3 else results[1::2]
+        return dict(zip(aligned, np.reshape(rows, (-1, 5)), strict=True)), skipped
+
+    def size(self, image):
+        return tuple(self.call(f"gimp-image-{'get-' if V3 else ''}{side}", image) for side in ("width", "height"))
+
+    def choose(self, image, *layers):
+        self.call(*(("gimp-image-set-selected-layers", image, layers) if V3 else ("gimp-image-set-active-layer", image, *layers)))
+
+    def chosen(self, image):
+        return self.call("gimp-image-get-selected-layers", image) if V3 else [self.call("gimp-image-get-active-layer", image)]
+
+    def selection(self, image):
+        copy = self.call("gimp-layer-new-from-drawable", self.call("gimp-image-get-selection", image), image)
+        self.call("gimp-image-insert-layer", image, copy, 0, 0)
+        pixels = np.atleast_3d(self.pixels(copy))[..., 0]
+        self.call("gimp-image-remove-layer", image, copy)
+        return pixels
+
+    def messages(self):
+        """What GIMP has printed since it was last asked for that or for complaints."""
+        text = self.log.read_text()
+        self.log.write_text("")
+        return text
 
     def devices(self):
         results = self.evaluate(f"(plug-in-correlate-devices {'#:run-mode ' if V3 else ''}1)")
@@ -188,8 +227,7 @@ class Gimp:
 
     def complaints(self):
         """The warnings that GIMP has printed since this was last asked."""
-        lines = self.log.read_text().splitlines()
-        self.log.write_text("")
+        lines = self.messages().splitlines()
         # GIMP closes the pipe while any plug-in, its own too, may still be saying goodbye.
         lines = [line for line in lines if "gimp_flush(): error: Broken pipe" not in line]
         return [line for line in lines if re.search("CRITICAL|WARNING|Warning|inconsistent|crashed", line)]
@@ -197,6 +235,21 @@ class Gimp:
     def plug_in_processes(self):
         program = (self.folder / "profile/plug-ins/correlate/correlate").resolve()
         return [int(link.parts[2]) for link in Path("/proc").glob("[0-9]*/exe") if target_of(link) == program]
+
+
+@contextlib.contextmanager
+def refused(gimp, image, message, bad_call=False):
+    before = gimp.images(), gimp.layers(image)
+    gimp.call("gimp-image-clean-all", image)
+    try:
+        yield
+    except GimpError as error:
+        assert re.search(message, str(error)), error
+        assert ("invalid input arguments" in str(error)) == bad_call
+    else:
+        raise AssertionError("the call succeeded")
+    assert (gimp.images(), gimp.layers(image)) == before
+    assert not gimp.call("gimp-image-is-dirty", image)
 
 
 def target_of(link):

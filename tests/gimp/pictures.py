@@ -1,9 +1,12 @@
 """Pictures for the tests, and the documented formulas in float64."""
 
+import json
+import os
 from pathlib import Path
 
 import cv2
 import numpy as np
+import pytest
 import skimage
 from scipy.signal import correlate
 
@@ -12,6 +15,33 @@ def photograph(name):
     """One of those that scikit-image ships, as 8-bit grey or RGB."""
     pixels = cv2.imread(str(Path(skimage.__file__).parent / "data" / name), cv2.IMREAD_UNCHANGED)
     return pixels if pixels.ndim == 2 else pixels[..., 2::-1].copy()
+
+
+def shared_image(name):
+    if "CORRELATE_TEST_IMAGES" not in os.environ:
+        pytest.skip("CORRELATE_TEST_IMAGES is not set")
+    return Path(os.environ["CORRELATE_TEST_IMAGES"]) / name
+
+
+def shared_answer(case):
+    return next(entry["answer"] for entry in json.loads(shared_image("cases.json").read_text())["cases"] if entry["name"] == case)
+
+
+def shared_pixels(name):
+    return read(shared_image(name))
+
+
+def read(path):
+    pixels = cv2.imread(str(path), cv2.IMREAD_UNCHANGED)
+    return pixels if pixels.ndim == 2 else pixels[..., [2, 1, 0, 3][: pixels.shape[2]]]
+
+
+def turned(pixels, angle, scale=1, move=(0, 0)):
+    """The view that aligns with `pixels` by this row of a result."""
+    size = pixels.shape[1::-1]
+    matrix = cv2.getRotationMatrix2D(((size[0] - 1) / 2, (size[1] - 1) / 2), -angle, scale)
+    matrix[:, 2] += move
+    return cv2.warpAffine(pixels, matrix, size, flags=cv2.INTER_LANCZOS4 | cv2.WARP_INVERSE_MAP)
 
 
 def values(pixels):

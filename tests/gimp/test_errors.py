@@ -1,6 +1,5 @@
 """Bad calls end in an error that names the cause, and change nothing."""
 
-import contextlib
 import os
 import signal
 import subprocess
@@ -9,19 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from driver import V3, Gimp, GimpError, wait_until
+from driver import V3, Gimp, GimpError, refused, wait_until
 from xcf import Layer
-
-
-@contextlib.contextmanager
-def refused(gimp, image, message, bad_call=False):
-    before = gimp.images(), gimp.layers(image)
-    gimp.call("gimp-image-clean-all", image)
-    with pytest.raises(GimpError, match=message) as caught:
-        yield
-    assert ("invalid input arguments" in str(caught.value)) == bad_call
-    assert (gimp.images(), gimp.layers(image)) == before
-    assert not gimp.call("gimp-image-is-dirty", image)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 
 import xcf
 from driver import V3, VERSION
-from pictures import disc, full_map, luminance, photograph, scored, stored, values
+from pictures import shared_image, disc, full_map, luminance, photograph, scored, stored, values
 from xcf import Layer
 
 FOUND = (90, 70, 1)
@@ -187,12 +187,6 @@ def test_choices_and_devices_take_any_case_and_spacing(gimp, cat):
     assert all("memory" in detail and "double precision" in detail for detail in details)
     result = gimp.map(image, scene, pattern, measure=" Difference ", extent="VALID", device=f" {names[0].swapcase()} ")
     assert (result.match, result.device) == (FOUND, names[0])
-
-
-def shared_image(name):
-    if "CORRELATE_TEST_IMAGES" not in os.environ:
-        pytest.skip("CORRELATE_TEST_IMAGES is not set")
-    return Path(os.environ["CORRELATE_TEST_IMAGES"]) / name
 
 
 @pytest.mark.parametrize(("name", "offset"), [("X75Y75", (-75, 75)), ("X130Y130", (-130, 130))])

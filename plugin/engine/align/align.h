@@ -43,8 +43,7 @@ struct Placement {
   double score = 0;
 };
 
-// A placement for each layer. Throws Fault::empty_scene if the reference is blank, and
-// Fault::empty_pattern if the feature is.
+// A placement for each layer. Throws Fault::blank_reference if the reference or its feature is blank.
 std::vector<Placement> align_layers(Correlator& correlator, const Layers& layers, const Options& options,
                                     const Control& control);
 

@@ -18,11 +18,9 @@ void Frame::load() {
   while (levels_.back().bounds().area() > 64) levels_.push_back(halved(levels_.back()));
   if (facts_) return;
   const Raster full = level(0), small = level(is_large(full) ? 2 : 0);
-  facts_ = {full.bounds(), full.weighted() ? 0 : static_cast<double>(full.bounds().area())};
+  facts_ = {full.bounds(), full.count()};
   for (int y = small.bounds().y; y < small.bounds().bottom(); ++y)
     facts_->ceiling = std::max(facts_->ceiling, std::ranges::max(small.row(0, y)));
-  for (int y = full.bounds().y; full.weighted() && y < full.bounds().bottom(); ++y)
-    facts_->count += static_cast<double>(std::ranges::count_if(full.row(1, y), [](float w) { return w > 0; }));
 }
 
 const Frame::Facts& Frame::facts() {

@@ -17,7 +17,7 @@ class Stack {
       const PreparedLayer weights({area->size(), 1, job.layers.feature_weights, job.layers.feature_weights, {}});
       feature_weights_ = read_raster(weights, weights.layer().rect(), 1).moved(area->x, area->y);
       feature_.emplace(feature_in(reference_));
-      if (feature_->count() == 0 || is_flat(feature_->level(0))) throw Error(Fault::empty_pattern);
+      if (feature_->count() == 0 || is_flat(feature_->level(0))) throw Error(Fault::blank_reference);
     }
   }
 

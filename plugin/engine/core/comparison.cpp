@@ -21,11 +21,11 @@ std::int64_t least_count_for(double min_overlap, std::int64_t whole) {
 }  // namespace
 
 Comparison::Comparison(SharedLayer scene_layer, SharedLayer pattern_layer, Measure wanted, Channels mode,
-                       double min_overlap, const Control& control)
+                       double least_overlap, const Control& control)
     : scene(std::move(scene_layer)),
       pattern(std::move(pattern_layer)),
       measure(wanted),
-      channels(mode == Channels::color ? std::max(scene->layer().colours(), pattern->layer().colours()) : 1) {
+      channels(mode == Channels::color ? std::max(scene->layer().colours(), pattern->layer().colours()) : 1), min_overlap(least_overlap) {
   if (scene->survey().whole().count == 0) throw Error(Fault::empty_scene);
   if (pattern->survey().whole().count == 0) throw Error(Fault::empty_pattern);
 
@@ -40,6 +40,11 @@ Comparison::Comparison(SharedLayer scene_layer, SharedLayer pattern_layer, Measu
   if (measure == Measure::phase) whitening = fit_whitening(*scene, *pattern, channels);
   smaller_count = std::min(scene->survey().whole().count, pattern->survey().whole().count);
   if (measure != Measure::raw) least_count = least_count_for(min_overlap, smaller_count);
+}
+
+bool Comparison::is_flat() const {
+  return (measure == Measure::normalized || measure == Measure::phase) &&
+         pattern->survey().whole().one_colour(pattern->layer().colours());
 }
 
 Rect Comparison::weighted_rect(const PreparedLayer& layer) const {

@@ -16,11 +16,12 @@ using SharedLayer = std::shared_ptr<const PreparedLayer>;
 struct Comparison {
   // Throws if either layer has no pixel with weight.
   Comparison(SharedLayer scene_layer, SharedLayer pattern_layer, Measure wanted, Channels mode,
-             double min_overlap, const Control& control = {});
+             double least_overlap, const Control& control = {});
 
   SharedLayer scene, pattern;  // flattened, if either is line art
   Measure measure;
   int channels;
+  double min_overlap;
   std::optional<Whitening> whitening;
   std::int64_t smaller_count = 0;  // of the two layers' pixels with weight
   std::int64_t least_count = 1;    // of shared pixels, for a placement to be scored
@@ -29,6 +30,8 @@ struct Comparison {
   [[nodiscard]] Measure formula() const {
     return measure == Measure::phase && !whitening ? Measure::normalized : measure;
   }
+  // Whether the pattern is one colour, to a measure that ignores colour itself.
+  [[nodiscard]] bool is_flat() const;
   [[nodiscard]] Size reach() const { return whitening ? whitening->reach : Size{}; }
   // The pixels of `layer` that can have weight once whitened.
   [[nodiscard]] Rect weighted_rect(const PreparedLayer& layer) const;

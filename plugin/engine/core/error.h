@@ -14,6 +14,8 @@ enum class Fault {
   ambiguous_device,
   empty_scene,
   empty_pattern,
+  flat_pattern,
+  blank_reference,
   phase_needs_fft,
   device_unusable,
   device_failed,

@@ -5,7 +5,11 @@ namespace correlate {
 enum class Measure { normalized, raw, difference, phase };
 enum class Extent { same, valid, full, corner };
 enum class Channels { luminance, color };
-// `rough` is `automatic` in floats alone, with no promise of accuracy: for searches that are refined later.
-enum class Method { automatic, direct, rough };
+enum class Method {
+  automatic,
+  direct,
+  rough,    // in floats alone, with no promise of accuracy: for searches that are refined later
+  repeated  // the same, keeping the scene's transforms for the next pattern of this size if they fit
+};
 
 }  // namespace correlate

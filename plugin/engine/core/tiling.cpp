@@ -105,9 +105,9 @@ double job_cost(const Tiling& tiling, const Cut& across, const Cut& down, double
 }
 
 // A CPU's batch should stay in its cache; a GPU's should be as large as memory allows.
-int batch_size(Tiling tiling, int tiles, const Workload& load, const TilingLimits& limits) {
+int batch_size(Tiling tiling, int tiles, const Workload& load, const TilingLimits& limits, bool one_batch) {
   const std::size_t cache = 4 * mebibyte * limits.workers;
-  const std::size_t room = limits.lanes ? std::min(limits.memory, cache) : limits.memory;
+  const std::size_t room = limits.lanes && !one_batch ? std::min(limits.memory, cache) : limits.memory;
   int fitting = 1;
   for (int too_many = tiling.split ? 2 : tiles + 1; too_many - fitting > 1;) {
     tiling.batch = std::midpoint(fitting, too_many);
@@ -161,7 +161,7 @@ double transform_cost(int length, bool columns, const TilingLimits& limits) {
 }
 
 Tiling plan_tiles(const TilingProblem& problem) {
-  const auto& [regions, scene, pattern, whole, split, limits] = problem;
+  const auto& [regions, scene, pattern, whole, split, limits, one_batch] = problem;
   Axis x{scene.width, pattern.width}, y{scene.height, pattern.height};
   for (const Rect& region : regions) {
     include_region(x, region.x, region.width, pattern.x);
@@ -191,7 +191,7 @@ Tiling plan_tiles(const TilingProblem& problem) {
   int tiles = 0;
   for (const Rect& region : regions)
     tiles += divide_up(region.width, tiling.step.width) * divide_up(region.height, tiling.step.height);
-  tiling.batch = batch_size(tiling, tiles, tiling.split ? split : whole, limits);
+  tiling.batch = batch_size(tiling, tiles, tiling.split ? split : whole, limits, one_batch);
   return tiling;
 }
 

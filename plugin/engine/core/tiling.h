@@ -82,6 +82,7 @@ struct TilingProblem {
   Rect pattern;
   Workload whole, split;  // with the pattern in one piece, and in several
   TilingLimits limits;
+  bool one_batch = false;  // if memory allows
   bool operator==(const TilingProblem&) const = default;
 };
 

@@ -11,12 +11,16 @@ namespace correlate {
 namespace {
 
 // Whole tiles, and whole rows of them if they fit.
-Size band_size(const Session& session, const Rect& placements, Size step) {
-  const std::size_t room = std::min(session.memory * 3 / 8, session.device().largest_buffer) / sizeof(float);
+Size band_size(const Session& session, const Rect& placements, Size step, int margin) {
+  std::size_t room = std::min(session.memory * 3 / 8, session.device().largest_buffer) / sizeof(float);
+  // Scores that are used at once should still be in a CPU's cache.
+  if (margin > 0 && session.device().lanes)
+    room = std::min(room, std::max(2 * mebibyte, Size{round_up(placements.width, step.width), step.height}.area()));
   if (placements.area() <= room) return placements.size();
   const auto tiles = static_cast<int>(std::clamp<std::size_t>(room / step.area(), 1, 1U << 24U));
   const int across = divide_up(placements.width, step.width);
-  return {std::min(tiles, across) * step.width, std::max(tiles / across, 1) * step.height};
+  return {tiles >= across ? placements.width : std::max(tiles * step.width - 2 * margin, 1),
+          std::max(std::max(tiles / across, 1) * step.height - 2 * margin, 1)};
 }
 
 // The scored strips of a map, and the rule for which of them to compute again.
@@ -124,7 +128,7 @@ Account Correlator::stream(const Comparison& comparison, Method method, const Re
   Account account;
   const bool direct = method == Method::direct;
   if (!direct)
-    account.tiling = plan_fft(session_, comparison, pattern_used, {&placements, 1}, Precision::fast);
+    account.tiling = plan_fft(session_, comparison, pattern_used, {&placements, 1}, Precision::fast, method == Method::repeated);
   const auto effort = [&](const Rect& band) {
     return direct ? direct_cost(comparison, band) : static_cast<double>(band.area());
   };
@@ -132,22 +136,23 @@ Account Correlator::stream(const Comparison& comparison, Method method, const Re
   Ledger ledger(comparison.measure);
   double allowance = 4e9 + 20 * account.tiling.cost, done = 0;
   const double total = effort(placements), scoring_share = session_.device().zero_copy || direct ? 1 : 0.7;
-  for (const Rect& band :
-       cut(placements, band_size(session_, placements, direct ? Size{256, 256} : account.tiling.step))) {
-    const Span own = span.part(done / total, (done + effort(band)) / total);
-    done += effort(band);
+  const Size step = direct ? Size{256, 256} : account.tiling.step;
+  for (const Rect& delivered : cut(placements, band_size(session_, placements, step, sink.margin()))) {
+    const Span own = span.part(done / total, (done + effort(delivered)) / total);
+    done += effort(delivered);
+    const Rect band = intersection(delivered.grown(sink.margin()), placements);
     const Job job{session_, comparison, scene_, pattern_, pattern_used, sink.open(session_, band, band_),
                   control};
     if (direct) {
       ledger.keep(score_directly(job, {&band, 1}, own.part(0, scoring_share)));
       account.direct_placements += band.area();
-    } else if (method == Method::rough) {
+    } else if (method != Method::automatic) {
       ledger.keep(score_by_fft(job, {&band, 1}, account.tiling, Precision::fast, own.part(0, scoring_share)));
     } else {
       score_to_accuracy(job, band, own.part(0, scoring_share), ledger, allowance, account);
     }
     opencl::Schedule delivery;
-    sink.close(job.map, band, ledger.take_strips(), delivery);
+    sink.close(job.map, delivered, ledger.take_strips(), delivery);
     session_.runner().run(delivery, control, own.part(scoring_share, 1));
   }
   return account;

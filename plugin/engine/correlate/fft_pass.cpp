@@ -62,17 +62,18 @@ class Pass {
     const std::string pattern = tiling_.split ? "" : pattern_name();
     const bool transformed = recipe_.workload.products > 0;
     if (transformed && !tiling_.split && session_.held_pattern != pattern) prepare_pattern(0);
+    const std::string scene = scene_name();
     for (int first = 0; first < tile_count();) {
       const int count = batch_from(first);
-      if (transformed) correlate(first, count);
+      if (transformed) correlate(first, count, !scene.empty() && session_.held_scene == scene);
       score(first, count);
       first += count;
     }
     schedule_.emplace_back(opencl::download_to(summaries, session_[Slot::summaries]));
 
-    if (transformed) session_.held_pattern.clear();
+    if (transformed) session_.held_pattern = session_.held_scene = "";
     session_.runner().run(schedule_, job_.control, span);
-    if (transformed) session_.held_pattern = pattern;
+    if (transformed) std::tie(session_.held_pattern, session_.held_scene) = std::tie(pattern, scene);
     for (std::size_t i = 0; i < tiles_.size(); ++i) {
       const records::Summary* own = &summaries[i * groups];
       scored.push_back(
@@ -147,12 +148,30 @@ class Pass {
     const Rect& used = job_.pattern_used;
     name << comparison_.pattern->identity() << ' ' << recipe_.pattern.slots << ' ' << recipe_.pattern.tables;
     for (const int number :
-         {static_cast<int>(comparison_.formula()), static_cast<int>(precision_), used.x, used.y, used.width,
+         {static_cast<int>(comparison_.formula()), comparison_.channels, static_cast<int>(precision_), used.x, used.y, used.width,
           used.height, tiling_.transform.width, tiling_.transform.height, recipe_.workload.pattern_spectra,
           recipe_.workload.pattern_tables})
       name << ' ' << number;
     // The filter is fitted to both layers.
     if (comparison_.whitening) name << ' ' << comparison_.scene->identity();
+    return name.str();
+  }
+
+  // Everything that the scene's spectra depend on; empty if they do not outlast the pass, or are not all
+  // that the next one needs.
+  [[nodiscard]] std::string scene_name() const {
+    if (tiling_.split || comparison_.whitening || recipe_.workload.products < 2 || recipe_.workload.scene_tables > 0 ||
+        batch_from(0) < tile_count())
+      return {};
+    std::ostringstream name;
+    name << comparison_.scene->identity() << ' ' << recipe_.scene.slots;
+    for (const int number : {static_cast<int>(comparison_.formula()), comparison_.channels, static_cast<int>(precision_),
+                             tiling_.transform.width, tiling_.transform.height, recipe_.workload.scene_spectra})
+      name << ' ' << number;
+    for (const Tile& tile : tiles_) {
+      const Rect covered = covered_by(job_.pattern_used, tile.placements);
+      name << ' ' << covered.x << ' ' << covered.y << ' ' << covered.width << ' ' << covered.height;
+    }
     return name.str();
   }
 
@@ -177,7 +196,8 @@ class Pass {
     return count;
   }
 
-  void correlate(int first, int count) {
+  void correlate(int first, int count, bool scene_held) {
+    if (scene_held) return transforms_.correlate_again(recipe_, products_, first, count);
     const records::Planes planes = planes_of(tiling_.scene_plane, recipe_.workload.scene_planes);
     Rect placements;
     for (const Tile& tile : tiles_.subspan(first, count)) placements = enclosure(placements, tile.placements);
@@ -259,10 +279,10 @@ double effort(Cover cover) {
 }  // namespace
 
 Tiling plan_fft(Session& session, const Comparison& comparison, const Rect& pattern_used,
-                std::span<const Rect> regions, Precision precision) {
+                std::span<const Rect> regions, Precision precision, bool one_batch) {
   return session.plan({{regions.begin(), regions.end()}, comparison.scene->layer().size, pattern_used,
                     heaviest_workload(comparison, false), heaviest_workload(comparison, true),
-                    session.limits(precision)});
+                    session.limits(precision), one_batch});
 }
 
 std::vector<ScoredTile> score_by_fft(const Job& job, std::span<const Rect> regions, const Tiling& tiling,

@@ -7,7 +7,7 @@
 namespace correlate {
 
 Tiling plan_fft(Session& session, const Comparison& comparison, const Rect& pattern_used,
-                std::span<const Rect> regions, Precision precision);
+                std::span<const Rect> regions, Precision precision, bool one_batch = false);
 
 // Scores `regions` by overlap-save FFT correlation.
 std::vector<ScoredTile> score_by_fft(const Job& job, std::span<const Rect> regions, const Tiling& tiling,

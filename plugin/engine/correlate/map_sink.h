@@ -15,6 +15,8 @@ class MapSink {
   MapSink& operator=(const MapSink&) = delete;
   virtual ~MapSink() = default;
 
+  // How far around each band the sink needs scores too. One that needs any is done with them at once.
+  [[nodiscard]] virtual int margin() const { return 0; }
   // A buffer that holds at least `band`. `spare` is there to be used for it.
   virtual MapBuffer open(Session& session, const Rect& band, opencl::ReusableBuffer& spare);
   // The band is finished; the sink may schedule what it wants done with it.

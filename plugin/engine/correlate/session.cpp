@@ -96,8 +96,9 @@ void Session::reserve(const std::map<Slot, std::size_t>& sizes) {
   if (kept > std::max(memory, needed) + 16 * mebibyte)
     for (auto& [slot, buffer] : slots_) buffer.release();
   for (const auto& [slot, bytes] : sizes) {
-    const bool pattern = slot == Slot::pattern_spectra || slot == Slot::pattern_tables;
-    if (!slots_[slot].reserve(context_, device_, bytes) && pattern) held_pattern.clear();
+    if (slots_[slot].reserve(context_, device_, bytes)) continue;
+    if (slot == Slot::pattern_spectra || slot == Slot::pattern_tables) held_pattern.clear();
+    if (slot == Slot::scene_spectra) held_scene.clear();
   }
 }
 
@@ -115,7 +116,7 @@ bool Session::shrink() {
   std::size_t held = 0;
   for (const auto& [slot, buffer] : slots_) held += buffer.size();
   slots_.clear();
-  held_pattern.clear();
+  held_pattern = held_scene = "";
   if (most_memory > memory && held > memory) {
     most_memory = std::min(most_memory, held) / 2;
   } else {

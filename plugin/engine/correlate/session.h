@@ -63,7 +63,8 @@ class Session {
   std::size_t memory;             // for working buffers
   std::size_t most_memory;        // the same, for two large layers
   std::optional<Size> transform;  // overrides the choice of tile size
-  std::string held_pattern;       // names what the pattern slots hold, if they can be used again
+  // These name what the pattern slots and the scene's spectra hold, if that can be used again.
+  std::string held_pattern, held_scene;
 
  private:
   opencl::Device device_;

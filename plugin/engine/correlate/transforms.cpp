@@ -86,28 +86,36 @@ void Transforms::forward(const records::Planes& planes, int spectra_count, int f
 
 void Transforms::correlate(const Recipe& recipe, const records::Planes& planes, int first_window,
                            const records::Planes& products, int first_tile, int count, bool accumulate) {
-  const int scene_slots = recipe.workload.scene_spectra;
-  const bool in_place = products.slots == 1;
-  const cl::Buffer& target = session_[in_place ? Slot::scene_spectra : Slot::product_spectra];
-  const records::Spectra layout = spectra(in_place ? scene_slots : products.slots);
   // Devices without doubles include emulators, on which another kernel costs more to compile than it saves.
   if (!limits_.lanes && session_.device().doubles && recipe.workload.product_terms == 1 &&
       transform_.height <= longest_local_run(true, limits_)) {
     forward_rows(planes, 1, first_window, count, Slot::scene_spectra);
     sweep({"columns_correlate", Way::forward, true, count, transform_.width / 2},
-          {target, layout, session_[Slot::windows], first_window, planes.height,
+          {session_[Slot::scene_spectra], spectra(1), session_[Slot::windows], first_window, planes.height,
            session_[Slot::pattern_spectra], products.height});
-  } else {
-    forward(planes, scene_slots, first_window, count, Slot::scene_spectra);
-    for (int slot = 0; slot < products.slots; ++slot) {
-      const Recipe::Product& product = recipe.products[slot];
-      sweep({"columns_inverse", Way::inverse, true, count, transform_.width / 2},
-            {target, layout, slot, session_[Slot::scene_spectra], scene_slots, product.scene_slot,
-             session_[Slot::pattern_spectra], product.pattern_slot, product.terms});
-    }
+    return inverse_rows(Slot::scene_spectra, 1, products, first_tile, count, accumulate);
   }
+  forward(planes, recipe.workload.scene_spectra, first_window, count, Slot::scene_spectra);
+  correlate_again(recipe, products, first_tile, count, accumulate);
+}
+
+void Transforms::correlate_again(const Recipe& recipe, const records::Planes& products, int first_tile, int count, bool accumulate) {
+  const int scene_slots = recipe.workload.scene_spectra;
+  const bool in_place = products.slots == 1;
+  const Slot target = in_place ? Slot::scene_spectra : Slot::product_spectra;
+  const int slots = in_place ? scene_slots : products.slots;
+  for (int slot = 0; slot < products.slots; ++slot) {
+    const Recipe::Product& product = recipe.products[slot];
+    sweep({"columns_inverse", Way::inverse, true, count, transform_.width / 2},
+          {session_[target], spectra(slots), slot, session_[Slot::scene_spectra], scene_slots, product.scene_slot,
+           session_[Slot::pattern_spectra], product.pattern_slot, product.terms});
+  }
+  inverse_rows(target, slots, products, first_tile, count, accumulate);
+}
+
+void Transforms::inverse_rows(Slot source, int slots, const records::Planes& products, int first_tile, int count, bool accumulate) {
   sweep({"rows_inverse", Way::inverse, false, count * products.slots, products.height},
-        {target, layout, session_[Slot::products], products,
+        {session_[source], spectra(slots), session_[Slot::products], products,
          to_pair(2 / static_cast<double>(transform_.area())), accumulate ? 1 : 0, session_[Slot::peaks],
          first_tile * products.slots, peak_room});
 }

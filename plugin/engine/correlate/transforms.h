@@ -19,6 +19,8 @@ class Transforms {
   // Makes the recipe's products for `count` tiles from Slot::planes, in Slot::products, or adds to them.
   void correlate(const Recipe& recipe, const records::Planes& planes, int first_window,
                  const records::Planes& products, int first_tile, int count, bool accumulate);
+  // The same for several products, from the spectra that the last call left in Slot::scene_spectra.
+  void correlate_again(const Recipe& recipe, const records::Planes& products, int first_tile, int count, bool accumulate = false);
   // Makes the tables that `contents` names from the planes of `count` windows.
   void tabulate(const records::Planes& planes, int channels, unsigned contents, const records::Planes& tables,
                 int count, Slot target);
@@ -33,6 +35,7 @@ class Transforms {
   };
 
   void forward_rows(const records::Planes& planes, int spectra, int first_window, int count, Slot target);
+  void inverse_rows(Slot source, int slots, const records::Planes& products, int first_tile, int count, bool accumulate);
   void sweep(const Sweep& sweep, const std::vector<opencl::Argument>& arguments);
   [[nodiscard]] records::Spectra spectra(int slots) const;
 

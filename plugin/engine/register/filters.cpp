@@ -59,8 +59,8 @@ class Convolver {
 };
 
 template <int step>
-Raster filtered(const Raster& from, const Rect& bounds, int tap_count) {
-  const std::vector<float> taps = binomial_taps(tap_count);
+Raster filtered(const Raster& from, const Rect& bounds, int length) {
+  const std::vector<float> taps = binomial_taps(length);
   Raster to(bounds, from.channels(), from.weighted());
   parallel_rows(bounds, [&](const Rect& strip) {
     Convolver<step> convolver(from, to, taps);

@@ -27,4 +27,11 @@ std::optional<Pose> Pose::snapped(const Rect& rect, double tolerance) const {
   return whole;
 }
 
+std::array<double, 5> row_of(const Pose& pose, const Rect& rect, double score) {
+  const Spot move = (pose.turn - 1.0) * centre_of(rect) + pose.shift;
+  // Turning alone leaves the scale a rounding away from 1.
+  const double scale = std::abs(pose.scale() - 1) < 1e-12 ? 1 : pose.scale();
+  return {move.real() + 0.0, move.imag() + 0.0, pose.degrees(), scale, score};
+}
+
 }  // namespace correlate

@@ -29,7 +29,9 @@ inline std::array<Spot, 4> corners_of(const Rect& rect) {
           spot_of({rect.x, rect.bottom()})};
 }
 inline Point pixel_at(Spot spot) {
-  return {static_cast<int>(std::floor(spot.real())), static_cast<int>(std::floor(spot.imag()))};
+  // Without SSE4, std::floor is a call.
+  const auto floor = [](double value) { return static_cast<int>(value) - (value < static_cast<int>(value) ? 1 : 0); };
+  return {floor(spot.real()), floor(spot.imag())};
 }
 inline Spot rounded(Spot spot) {
   // Adding zero gets rid of negative zero.
@@ -61,5 +63,8 @@ struct Pose {
   // The pose that lays pixels on pixels, by quarter turns, if one is within `tolerance` all over `rect`.
   [[nodiscard]] std::optional<Pose> snapped(const Rect& rect, double tolerance) const;
 };
+
+// The documented form: the move of the centre of `rect`, the angle and scale about that centre, and the score.
+std::array<double, 5> row_of(const Pose& pose, const Rect& rect, double score);
 
 }  // namespace correlate

@@ -113,6 +113,13 @@ double Raster::total_weight() const {
   return total;
 }
 
+double Raster::count() const {
+  std::size_t count = weighted_ ? 0 : bounds_.area();
+  for (int y = bounds_.y; weighted_ && y < bounds_.bottom(); ++y)
+    count += std::ranges::count_if(row(channels_, y), [](float weight) { return weight > 0; });
+  return static_cast<double>(count);
+}
+
 Raster Raster::cropped(const Rect& area) const {
   Raster part = *this;
   part.bounds_ = intersection(bounds_, area);

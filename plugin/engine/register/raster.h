@@ -34,6 +34,8 @@ class Raster {
     return weighted_ ? *at(channels_, pixel.x, pixel.y) : 1;
   }
   [[nodiscard]] double total_weight() const;
+  // Of the pixels with weight.
+  [[nodiscard]] double count() const;
 
   [[nodiscard]] Raster cropped(const Rect& area) const;
   // The same memory, with its coordinates moved.

@@ -57,7 +57,7 @@ inline GimpPDBStatusType status_of(const Refusal& refusal) {
 inline void require(bool succeeded) {
   if (!succeeded)
     throw Refusal(Refusal::Kind::failed,
-                  format(_("GIMP could not make the layer: %s"), host::last_error().c_str()));
+                  format(_("GIMP could not change the image: %s"), host::last_error().c_str()));
 }
 
 }  // namespace correlate::gimp

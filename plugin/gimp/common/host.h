@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -39,11 +40,23 @@ std::string last_error();
 Image describe_image(int image);
 // None if there is no such drawable.
 std::optional<Drawable> describe_drawable(int drawable);
-int selection_of(int image);
 // None if nothing is selected.
 std::optional<Rect> selection_bounds(int image);
-// The item's place in its stack, after that of each group around it; the topmost is 0.
-std::vector<int> stacking_path(int item);
+
+// These two list from the top down.
+std::vector<int> layers_of(int image);
+std::vector<int> children_of(int group);
+int layer_of_mask(int mask);
+
+// The items that the user has chosen to work on.
+struct Chosen {
+  std::vector<int> layers, channels;
+};
+Chosen chosen_items(int image);
+void choose_items(int image, const Chosen& chosen);
+// GIMP 2.10 has only one chosen layer, but others can be linked, and those move together.
+std::vector<int> with_linked(int image, std::vector<int> drawables);
+void while_unlinked(int layer, const std::function<void()>& action);
 
 // Rows of the drawable's stored numbers, with palette entries as their colours.
 void read_pixels(const Drawable& drawable, const Rect& area, std::byte* pixels);
@@ -52,14 +65,19 @@ void write_pixels(const Drawable& drawable, const Rect& area, const std::byte* p
 int new_image(const Image& like);
 // An empty image with the precision and colour space of `image`, and RGB if that is indexed.
 int new_image_like(int image);
+// Upright by its EXIF orientation; none if GIMP cannot read the file.
+int load_image(const std::string& path);
+// In the format that the extension names. The image has one layer, unless that is XCF.
+bool save_image(int image, const std::string& path);
 void delete_image(int image);
 void show_image(int image);
 // A copy of a drawable as the user sees it, converted into `image`, at the same place on the canvas.
 int copy_into(int image, int drawable);
 
 int new_layer(int image, const std::string& name, Size size, bool alpha);
-// Inserts a new layer as one undo step, above `neighbour` if that is in the image, and keeps the
-// user's choice of layers.
-void insert_layer(int image, int layer, Point offset, int neighbour);
+// Empty, and not yet in the image.
+int new_channel(int image, Size size);
+// A visible path of closed Bézier strokes, each a list of x and y.
+void add_path(int image, const std::string& name, const std::vector<std::vector<double>>& strokes);
 
 }  // namespace correlate::gimp::host

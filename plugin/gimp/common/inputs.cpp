@@ -1,12 +1,18 @@
 #include "common/inputs.h"
 
 #include "common/wording.h"
+#include "core/host_memory.h"
+#include "handles.h"
 
 namespace correlate::gimp {
 namespace {
 
-[[noreturn]] void refuse(const std::string& message) {
-  throw Refusal(Refusal::Kind::bad_call, message);
+// The item's place in its stack, after that of each group around it; the topmost is 0.
+std::vector<int> stacking_path(int image, int item) {
+  std::vector<int> path;
+  for (; item != host::none; item = host::id_of(gimp_item_get_parent(host::item_of(item))))
+    path.insert(path.begin(), gimp_image_get_item_position(host::image_of(image), host::item_of(item)));
+  return path;
 }
 
 host::Drawable chosen_drawable(const Call& call, int id) {
@@ -19,6 +25,29 @@ host::Drawable chosen_drawable(const Call& call, int id) {
 }
 
 }  // namespace
+
+void check_size(Size size) {
+  constexpr std::size_t most_pixels = 2'000'000'000;
+  if (size.area() > most_pixels || std::max(size.width, size.height) > GIMP_MAX_IMAGE_SIZE)
+    fail(format(_("%d × %d pixels is too large: layers and maps may have at most %d megapixels, and %d pixels on a "
+            "side. Crop or scale the layers."),
+          size.width, size.height, static_cast<int>(most_pixels / 1'000'000), GIMP_MAX_IMAGE_SIZE));
+}
+
+void check_memory(std::size_t bytes) {
+  const std::size_t working = 100 * mebibyte, needed = bytes + working;
+  if (const auto available = available_host_memory(); available && needed > *available)
+    fail(format(_("These layers need %d MiB of memory, and %d MiB are free. Close other images and programs, or crop "
+          "or scale the layers."),
+        static_cast<int>(needed / mebibyte), static_cast<int>(*available / mebibyte)));
+}
+
+std::optional<Rect> selection_on(const host::Drawable& drawable) {
+  const std::optional<Rect> selection = host::selection_bounds(drawable.image);
+  if (selection && intersection(*selection, drawable.bounds).empty())
+    fail(format(_("The selection misses \"%s\". Select a part of that layer, or select none."), drawable.name.c_str()));
+  return selection;
+}
 
 Roles::Roles(const Call& call) {
   if (call.drawables.size() > 2)
@@ -33,7 +62,7 @@ Roles::Roles(const Call& call) {
 
   if (call.drawables.size() == 2) {
     host::Drawable other = chosen_drawable(call, call.drawables[1]);
-    if (pattern ? given == scene.id : host::stacking_path(scene.id) < host::stacking_path(other.id))
+    if (pattern ? given == scene.id : stacking_path(call.image, scene.id) < stacking_path(call.image, other.id))
       std::swap(scene, other);
     if (pattern && given != other.id)
       refuse(
@@ -41,11 +70,7 @@ Roles::Roles(const Call& call) {
     pattern = other;
   }
 
-  selection = host::selection_bounds(call.image);
-  if (selection && intersection(*selection, scene.bounds).empty())
-    throw Refusal(Refusal::Kind::failed,
-                  format(_("The selection misses \"%s\". Select a part of that layer, or select none."),
-                         scene.name.c_str()));
+  selection = selection_on(scene);
 }
 
 Size Roles::pattern_size() const {
@@ -56,6 +81,28 @@ std::size_t Roles::bytes_to_read() const {
   const bool separate = pattern ? pattern->id != scene.id : selection.has_value();
   return gimp::bytes_to_read(scene, scene.bounds.size()) +
          (separate ? gimp::bytes_to_read(pattern.value_or(scene), pattern_size()) : 0);
+}
+
+std::optional<Rect> Roles::searched_area(Point origin) const {
+  return pattern && selection ? std::optional(selection->moved(-origin.x, -origin.y)) : std::nullopt;
+}
+
+int likely_pattern(const Call& call) {
+  const auto scene = host::describe_drawable(call.drawables.size() == 1 ? call.drawables[0] : host::none);
+  if (!scene) return host::none;
+  const int last = std::get<int>(call.arguments.at("pattern"));
+  if (last != scene->id && host::describe_drawable(last)) return last;
+  if (host::selection_bounds(call.image)) return host::none;
+  host::Drawable smallest = *scene;
+  for (const int layer : host::layers_of(call.image))
+    if (const auto other = host::describe_drawable(layer); other->bounds.area() < smallest.bounds.area()) smallest = *other;
+  return smallest.id == scene->id ? host::none : smallest.id;
+}
+
+Comparison Inputs::compare(Measure measure, Channels channels, double min_overlap, const Control& control) const {
+  const auto prepared = std::make_shared<PreparedLayer>(scene, control);
+  return {prepared, pattern.pixels.data == scene.pixels.data ? prepared : std::make_shared<PreparedLayer>(pattern, control),
+          measure, channels, min_overlap, control};
 }
 
 Inputs read_inputs(const Roles& roles, const RowsMoved& moved) {
@@ -72,8 +119,7 @@ Inputs read_inputs(const Roles& roles, const RowsMoved& moved) {
   } else if (!roles.pattern && roles.selection) {
     const Rect area = intersection(*roles.selection, scene.bounds());
     inputs.pattern = scene.read(area, pattern_moved);
-    inputs.pattern.selection = read_samples(
-        host::describe_drawable(host::selection_of(roles.scene.image)).value(), area, pattern_moved);
+    inputs.pattern.selection = read_selection(roles.scene.image, area, pattern_moved);
   }
   return inputs;
 }

@@ -5,8 +5,15 @@
 #include "common/host.h"
 #include "common/parameters.h"
 #include "common/pixel_transfer.h"
+#include "core/comparison.h"
 
 namespace correlate::gimp {
+
+// These two refuse what is past the limits, before anything is read.
+void check_size(Size size);
+void check_memory(std::size_t bytes);
+// The selection's bounds on the canvas, if there is one. Refuses one that misses the drawable.
+std::optional<Rect> selection_on(const host::Drawable& drawable);
 
 // Which drawables a call means, and what its selection is for. Nothing has been read yet.
 struct Roles {
@@ -19,11 +26,18 @@ struct Roles {
 
   [[nodiscard]] Size pattern_size() const;
   [[nodiscard]] std::size_t bytes_to_read() const;
+  // Where the pattern's centre must be, if the selection limits that, in a scene at `origin`.
+  [[nodiscard]] std::optional<Rect> searched_area(Point origin) const;
 };
+
+// What a dialog should offer: the last pattern, the selection, or else a smaller layer of the image.
+int likely_pattern(const Call& call);
 
 struct Inputs {
   Layer scene, pattern;
   Point origin;  // of the scene, on the canvas
+
+  [[nodiscard]] Comparison compare(Measure measure, Channels channels, double min_overlap, const Control& control) const;
 };
 
 Inputs read_inputs(const Roles& roles, const RowsMoved& moved);

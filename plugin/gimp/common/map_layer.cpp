@@ -2,8 +2,11 @@
 
 #include <vector>
 
+#include "common/editing.h"
+#include "common/gimp_enums.h"
 #include "common/heat_ramp.h"
 #include "core/parallel.h"
+#include "handles.h"
 
 namespace correlate::gimp {
 namespace {
@@ -76,17 +79,8 @@ void paint_layer(const ScoreMap& map, Output output, bool linear, const host::Dr
   write_samples(layer, paint, moved);
 }
 
-}  // namespace
-
-host::Drawable add_map_layer(const ScoreMap& map, Output output, const host::Drawable& scene, Point offset,
-                             const std::string& name, const RowsMoved& moved) {
-  host::Image format = host::describe_image(scene.image);
-  int image = scene.image;
-  if (output == Output::values && format.type != SampleType::f32) {
-    image = host::new_image(format = {format.size, host::Model::gray, SampleType::f32, true});
-  } else if (format.model == host::Model::indexed) {
-    image = host::new_image(format = {format.size, host::Model::rgb, SampleType::u8, false});
-  }
+host::Drawable painted_layer(const ScoreMap& map, Output output, int image, const std::string& name, const RowsMoved& moved) {
+  const host::Image format = host::describe_image(image);
   const host::Drawable layer =
       host::describe_drawable(host::new_layer(image, name, map.placements().size(), output != Output::values))
           .value();
@@ -94,7 +88,41 @@ host::Drawable add_map_layer(const ScoreMap& map, Output output, const host::Dra
     const auto paint = format.model == host::Model::gray ? paint_layer<Sample, 1> : paint_layer<Sample, 3>;
     paint(map, output, format.linear, layer, moved);
   });
-  host::insert_layer(image, layer.id, offset, scene.id);
+  return layer;
+}
+
+void insert_above(const host::Drawable& layer, Point offset, int neighbour) {
+  const auto image = host::image_of(layer.image);
+  const bool beside = neighbour != host::none && gimp_item_is_layer(host::item_of(neighbour));
+  const int parent = beside ? host::id_of(gimp_item_get_parent(host::item_of(neighbour))) : host::none;
+  const int position = beside ? std::max(gimp_image_get_item_position(image, host::item_of(neighbour)), 0) : 0;
+  const Edit edit(layer.image);
+  gimp_layer_set_offsets(host::layer_of(layer.id), offset.x, offset.y);
+  require(gimp_image_insert_layer(image, host::layer_of(layer.id), host::layer_of(parent), position));
+}
+
+}  // namespace
+
+host::Drawable new_map_image(const ScoreMap& map, Output output, const std::string& name, const RowsMoved& moved) {
+  // Not linear, or exporting would apply a tone curve to the numbers.
+  const int image = host::new_image({map.placements().size(), output == Output::heat ? host::Model::rgb : host::Model::gray,
+                                     output == Output::values ? SampleType::f32 : SampleType::u8, false});
+  const host::Drawable layer = painted_layer(map, output, image, name, moved);
+  insert_above(layer, {}, host::none);
+  return layer;
+}
+
+host::Drawable add_map_layer(const ScoreMap& map, Output output, const host::Drawable& scene, Point offset,
+                             const std::string& name, const RowsMoved& moved) {
+  const host::Image format = host::describe_image(scene.image);
+  int image = scene.image;
+  if (output == Output::values && format.type != SampleType::f32) {
+    image = host::new_image({format.size, host::Model::gray, SampleType::f32, true});
+  } else if (format.model == host::Model::indexed) {
+    image = host::new_image({format.size, host::Model::rgb, SampleType::u8, false});
+  }
+  const host::Drawable layer = painted_layer(map, output, image, name, moved);
+  insert_above(layer, offset, image == scene.image ? layer_behind(scene.id) : host::none);
   return layer;
 }
 

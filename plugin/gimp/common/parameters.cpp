@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "common/host.h"
-#include "common/wording.h"
+#include "common/text.h"
 
 namespace correlate::gimp {
 namespace {
@@ -19,13 +18,15 @@ std::string list_of(const std::vector<Choice>& choices) {
 Value Parameter::default_value() const {
   switch (kind) {
     case Kind::number:
-      return usual;
+      return range.usual;
+    case Kind::integer:
+      return static_cast<int>(range.usual);
     case Kind::choice:
       return choices.front().word;
     case Kind::device:
       return "auto";
     default:
-      return host::none;
+      return -1;
   }
 }
 
@@ -39,16 +40,23 @@ Values Procedure::defaults() const {
   return values;
 }
 
+Values Procedure::default_settings() const {
+  Values values = defaults();
+  std::erase_if(values, [this](const auto& entry) { return argument(entry.first).is_item(); });
+  return values;
+}
+
 const Parameter& Procedure::argument(const std::string& parameter) const {
   return *std::ranges::find(arguments, parameter, &Parameter::name);
 }
 
 double Procedure::number(const Values& values, const std::string& parameter) const {
-  const Parameter& limits = argument(parameter);
-  const double value = std::get<double>(values.at(parameter));
+  const Parameter::Range& limits = argument(parameter).range;
+  const Value& given = values.at(parameter);
+  const double value = std::holds_alternative<int>(given) ? std::get<int>(given) : std::get<double>(given);
   if (value >= limits.least && value <= limits.most) return value;
   throw Refusal(Refusal::Kind::bad_call,
-                format(_("\"%s\" is %g, which is out of range. Give a number from %g to %g."), limits.name,
+                format(_("\"%s\" is %g, which is out of range. Give a number from %g to %g."), parameter.c_str(),
                        value, limits.least, limits.most));
 }
 

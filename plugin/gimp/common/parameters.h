@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <variant>
@@ -7,8 +8,10 @@
 
 namespace correlate::gimp {
 
-// A drawable's ID, a number, a string or a list of strings.
-using Value = std::variant<int, double, std::string, std::vector<std::string>>;
+class EngineTask;
+
+// An item is its ID, or -1.
+using Value = std::variant<int, double, std::string, std::vector<int>, std::vector<double>, std::vector<std::string>>;
 using Values = std::map<std::string, Value>;
 
 struct Choice {
@@ -18,15 +21,23 @@ struct Choice {
 
 // One argument or return value. Labels and help are untranslated.
 struct Parameter {
-  enum class Kind { drawable, layer, number, choice, device, strings };
+  enum class Kind { drawable, layer, integer, number, choice, device, layers, numbers, strings };
+  struct Range {
+    double least = 0, most = 0, usual = 0, step = 0;
+  };
 
   Kind kind;
   const char* name;
   const char* label;
   const char* help;
   std::vector<Choice> choices{};  // in the order of the matching enumeration; the first is the default
-  double least = 0, most = 0, usual = 0;
+  Range range{};
+  bool advanced = false;
+  // Whether it matters, given the other arguments; null if it always does.
+  bool (*applies)(const Values&) = nullptr;
 
+  [[nodiscard]] bool is_item() const { return kind <= Kind::layer; }
+  [[nodiscard]] bool is_list() const { return kind >= Kind::layers; }
   [[nodiscard]] Value default_value() const;
   // The help in the user's language, with the words that a script may pass.
   [[nodiscard]] std::string documentation() const;
@@ -39,6 +50,8 @@ struct Call {
   int image = -1;
   std::vector<int> drawables;
   Values arguments;
+  // Set in a batch, which follows the progress itself and wants a map in an image of its own.
+  std::function<void(double)> batch{};
 };
 
 // What both versions of GIMP register. Scripts depend on the order of the parameters.
@@ -49,9 +62,10 @@ struct Procedure {
   const char* summary;
   const char* help;
   std::vector<Parameter> arguments, results;
-  Values (*run)(const Call&);
 
   [[nodiscard]] Values defaults() const;
+  // The same without the items.
+  [[nodiscard]] Values default_settings() const;
   // These two refuse a value that the parameter does not allow.
   [[nodiscard]] double number(const Values& values, const std::string& parameter) const;
   template <typename Enumeration>

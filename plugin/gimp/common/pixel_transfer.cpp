@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/host_memory.h"
+#include "handles.h"
 
 namespace correlate::gimp {
 namespace {
@@ -18,15 +19,14 @@ bool has_doubles(const host::Drawable& drawable) {
   return drawable.sample_bytes == sizeof(double);
 }
 
-// Masks and channels need not have their image's precision.
-SampleType type_of(const host::Drawable& drawable) {
+}  // namespace
+
+SampleType sample_type_of(const host::Drawable& drawable) {
   const SampleType image = host::describe_image(drawable.image).type;
   if (drawable.sample_bytes == 1) return SampleType::u8;
   if (drawable.sample_bytes == 2) return image == SampleType::half ? image : SampleType::u16;
   return image == SampleType::u32 ? image : SampleType::f32;
 }
-
-}  // namespace
 
 Source::Source(const host::Drawable& drawable, int encoding_image) : pixels_(drawable) {
   if (drawable.filtered || drawable.image != encoding_image) {
@@ -59,11 +59,11 @@ Layer Source::read(const Rect& area, const RowsMoved& moved) const {
 
 std::size_t bytes_to_read(const host::Drawable& drawable, Size area) {
   return area.area() * (drawable.components + (drawable.mask != host::none ? 1 : 0)) *
-         sample_size(type_of(drawable));
+         sample_size(sample_type_of(drawable));
 }
 
 Samples read_samples(const host::Drawable& drawable, const Rect& area, const RowsMoved& moved) {
-  const SampleType type = type_of(drawable);
+  const SampleType type = sample_type_of(drawable);
   const std::size_t pixel_bytes = drawable.components * sample_size(type);
   const std::shared_ptr<std::byte> memory = allocate_pages(area.area() * pixel_bytes);
   std::vector<double> doubles;
@@ -76,6 +76,11 @@ Samples read_samples(const host::Drawable& drawable, const Rect& area, const Row
     moved(static_cast<double>(strip.bottom() - area.y) / area.height);
   }
   return {memory, type};
+}
+
+Samples read_selection(int image, const Rect& area, const RowsMoved& moved) {
+  const int selection = host::id_of(gimp_image_get_selection(host::image_of(image)));
+  return read_samples(host::describe_drawable(selection).value(), area, moved);
 }
 
 void write_samples(const host::Drawable& drawable, const std::function<void(const Rect&, std::byte*)>& paint,

@@ -31,13 +31,16 @@ class Source {
   std::optional<host::Drawable> mask_;
 };
 
+// Masks and channels need not have their image's precision.
+SampleType sample_type_of(const host::Drawable& drawable);
 // The bytes that reading `area` of a drawable takes.
 std::size_t bytes_to_read(const host::Drawable& drawable, Size area);
 
-// `area` is on the canvas.
+// For both, `area` is on the canvas.
 Samples read_samples(const host::Drawable& drawable, const Rect& area, const RowsMoved& moved);
+Samples read_selection(int image, const Rect& area, const RowsMoved& moved);
 
-// Fills a drawable strip by strip with what `paint` makes: samples of the image's type.
+// Fills a drawable strip by strip with what `paint` makes: samples of its own type.
 void write_samples(const host::Drawable& drawable, const std::function<void(const Rect&, std::byte*)>& paint,
                    const RowsMoved& moved);
 

@@ -1,16 +1,9 @@
 #include "common/wording.h"
 
-#include <cstdarg>
 #include <new>
 
 namespace correlate::gimp {
 namespace {
-
-std::string taken(char* text) {
-  std::string copy = text;
-  g_free(text);
-  return copy;
-}
 
 const char* kind_name(opencl::DeviceKind kind) {
   switch (kind) {
@@ -64,6 +57,14 @@ Refusal refusal_for(const Error& error) {
       return {Refusal::Kind::failed,
               _("The pattern is empty: all of it is transparent, masked out or not a number. Choose a "
                 "layer or select an area with something on it.")};
+    case Fault::flat_pattern:
+      return {Refusal::Kind::failed,
+              _("The pattern is one flat color, which the measure \"normalized\" cannot look for. Use the measure "
+                "\"difference\" to find a color.")};
+    case Fault::blank_reference:
+      return {Refusal::Kind::failed,
+              _("The reference layer, or its selected part, is empty or of one color, so nothing can be aligned "
+                "with it. Choose another reference or selection, or hide that layer.")};
     case Fault::phase_needs_fft:
       return {Refusal::Kind::bad_call,
               _("The measure \"phase\" cannot be computed by the method \"direct\". Use the method "
@@ -98,22 +99,27 @@ Refusal current_refusal() {
   return {worded.kind, valid_text(worded.what())};
 }
 
-std::string format(const char* pattern, ...) {
-  std::va_list arguments;
-  va_start(arguments, pattern);
-  char* text = g_strdup_vprintf(pattern, arguments);
-  va_end(arguments);
-  return taken(text);
+const char* describe(Phase phase, const char* working) {
+  if (phase == Phase::starting) return _("Starting OpenCL");
+  return phase == Phase::compiling ? _("Compiling for this device (first use only)") : working;
 }
 
-std::string valid_text(const std::string& text) {
-  return taken(g_utf8_make_valid(text.c_str(), -1));
-}
-
-std::string quoted_list(const std::vector<std::string>& words) {
-  std::string list;
-  for (const std::string& word : words) list += (list.empty() ? "\"" : ", \"") + word + '"';
-  return list;
+const char* describe(align::Failure failure) {
+  switch (failure) {
+    case align::Failure::unconnected:
+      return _("it fits other layers, but none that leads to the reference");
+    case align::Failure::ambiguous:
+      return _("it fits several places about as well; limit the shift");
+    case align::Failure::small_overlap:
+      return _("it fits only with less than the minimum overlap; lower that");
+    case align::Failure::too_far:
+      return _("it fits only beyond the maximum shift; raise that");
+    case align::Failure::blank:
+      return _("it is empty or of one color");
+    case align::Failure::no_match:
+      break;
+  }
+  return _("it matches no other layer well enough with this motion and these limits");
 }
 
 std::string describe(const opencl::Device& device) {

@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "common/editing.h"
 #include "common/gimp_enums.h"
 
 namespace correlate::gimp::host {
@@ -30,6 +31,12 @@ class Region {
   std::unique_ptr<GimpDrawable, void (*)(GimpDrawable*)> drawable_;
   GimpPixelRgn region_{};
 };
+
+std::vector<int> ids_taken(int* (*list)(int, int*), int owner) {
+  int count = 0;
+  g_autofree int* ids = list(owner, &count);
+  return {ids, ids + count};
+}
 
 void read_indexed(const Drawable& drawable, const Rect& area, std::byte* pixels) {
   const std::size_t stored = drawable.components - 2;
@@ -71,10 +78,6 @@ std::optional<Drawable> describe_drawable(int drawable) {
   return found;
 }
 
-int selection_of(int image) {
-  return gimp_image_get_selection(image);
-}
-
 std::optional<Rect> selection_bounds(int image) {
   gboolean any = FALSE;
   int left = 0, top = 0, right = 0, bottom = 0;
@@ -82,11 +85,38 @@ std::optional<Rect> selection_bounds(int image) {
   return any ? std::optional(Rect{left, top, right - left, bottom - top}) : std::nullopt;
 }
 
-std::vector<int> stacking_path(int item) {
-  std::vector<int> path;
-  for (; item != none; item = gimp_item_get_parent(item))
-    path.insert(path.begin(), gimp_image_get_item_position(gimp_item_get_image(item), item));
-  return path;
+std::vector<int> layers_of(int image) {
+  return ids_taken(gimp_image_get_layers, image);
+}
+
+std::vector<int> children_of(int group) {
+  return ids_taken(gimp_item_get_children, group);
+}
+
+int layer_of_mask(int mask) {
+  return gimp_layer_from_mask(mask);
+}
+
+Chosen chosen_items(int image) {
+  return {{gimp_image_get_active_layer(image)}, {gimp_image_get_active_channel(image)}};
+}
+
+void choose_items(int image, const Chosen& chosen) {
+  if (chosen.layers[0] != none) gimp_image_set_active_layer(image, chosen.layers[0]);
+  if (chosen.channels[0] != none) gimp_image_set_active_channel(image, chosen.channels[0]);
+}
+
+std::vector<int> with_linked(int image, std::vector<int> drawables) {
+  for (const int layer : layers_of(image))
+    std::ranges::copy_if(with_descendants(layer), std::back_inserter(drawables), gimp_item_get_linked);
+  return drawables;
+}
+
+void while_unlinked(int layer, const std::function<void()>& action) {
+  const bool linked = gimp_item_get_linked(layer);
+  if (linked) gimp_item_set_linked(layer, FALSE);
+  action();
+  if (linked) gimp_item_set_linked(layer, TRUE);
 }
 
 void read_pixels(const Drawable& drawable, const Rect& area, std::byte* pixels) {
@@ -117,6 +147,14 @@ int new_image_like(int image) {
   return copy;
 }
 
+int load_image(const std::string& path) {
+  return gimp_file_load(GIMP_RUN_NONINTERACTIVE, path.c_str(), path.c_str());
+}
+
+bool save_image(int image, const std::string& path) {
+  return gimp_file_save(GIMP_RUN_NONINTERACTIVE, image, layers_of(image).front(), path.c_str(), path.c_str());
+}
+
 void delete_image(int image) {
   gimp_image_delete(image);
 }
@@ -139,21 +177,20 @@ int new_layer(int image, const std::string& name, Size size, bool alpha) {
   return layer;
 }
 
-void insert_layer(int image, int layer, Point offset, int neighbour) {
-  if (gimp_item_is_layer_mask(neighbour)) neighbour = gimp_layer_from_mask(neighbour);
-  const bool beside = gimp_item_is_layer(neighbour) && gimp_item_get_image(neighbour) == image;
-  const int parent = beside ? gimp_item_get_parent(neighbour) : none;
-  const int position = beside ? std::max(gimp_image_get_item_position(image, neighbour), 0) : 0;
-  const int active_layer = gimp_image_get_active_layer(image),
-            active_channel = gimp_image_get_active_channel(image);
+int new_channel(int image, Size size) {
+  const GimpRGB black{};
+  const int channel = gimp_channel_new(image, "", size.width, size.height, 50, &black);
+  require(channel != none);
+  return channel;
+}
 
-  gimp_image_undo_group_start(image);
-  gimp_layer_set_offsets(layer, offset.x, offset.y);
-  const bool inserted = gimp_image_insert_layer(image, layer, parent, position);
-  gimp_image_undo_group_end(image);
-  require(inserted);
-  if (active_layer != none) gimp_image_set_active_layer(image, active_layer);
-  if (active_channel != none) gimp_image_set_active_channel(image, active_channel);
+void add_path(int image, const std::string& name, const std::vector<std::vector<double>>& strokes) {
+  const int path = gimp_vectors_new(image, name.c_str());
+  require(path != none);
+  for (const std::vector<double>& stroke : strokes)
+    gimp_vectors_stroke_new_from_points(path, GIMP_VECTORS_STROKE_TYPE_BEZIER, static_cast<int>(stroke.size()), stroke.data(), TRUE);
+  gimp_item_set_visible(path, TRUE);
+  require(gimp_image_insert_vectors(image, path, none, 0));
 }
 
 }  // namespace correlate::gimp::host

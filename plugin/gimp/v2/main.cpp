@@ -1,13 +1,13 @@
 // Registration with GIMP 2.10, and the conversion of its calls.
 #include <libgimp/gimp.h>
-#include <libgimp/gimpui.h>
 
 #include <list>
 
-#include "common/dialog.h"
+#include "commands.h"
 #include "common/gimp_enums.h"
 #include "common/procedures.h"
 #include "common/translations.h"
+#include "v2/dialog.h"
 #include "v2/last_values.h"
 
 namespace correlate::gimp {
@@ -29,6 +29,12 @@ GimpPDBArgType type_of(Kind kind) {
       return GIMP_PDB_LAYER;
     case Kind::number:
       return GIMP_PDB_FLOAT;
+    case Kind::integer:
+      return GIMP_PDB_INT32;
+    case Kind::layers:
+      return GIMP_PDB_INT32ARRAY;
+    case Kind::numbers:
+      return GIMP_PDB_FLOATARRAY;
     case Kind::strings:
       return GIMP_PDB_STRINGARRAY;
     default:
@@ -38,7 +44,7 @@ GimpPDBArgType type_of(Kind kind) {
 
 void define(std::vector<GimpParamDef>& definitions, const std::vector<Parameter>& parameters) {
   for (const Parameter& parameter : parameters) {
-    if (parameter.kind == Kind::strings)
+    if (parameter.is_list())
       definitions.push_back(
           {GIMP_PDB_INT32, lasting(std::string("num-") + parameter.name), lasting(_("How many there are"))});
     definitions.push_back(
@@ -74,7 +80,7 @@ Value value_of(const GimpParam& given) {
   return given.data.d_int32;
 }
 
-Call call_of(const Procedure& procedure, std::span<const GimpParam> given) {
+Call call_of(const Procedure& procedure, std::span<const GimpParam> given, EngineTask& engine) {
   if (procedure.menu_label == nullptr) return {};
   Call call{run_mode(given[0].data.d_int32),
             given[1].data.d_image,
@@ -87,11 +93,18 @@ Call call_of(const Procedure& procedure, std::span<const GimpParam> given) {
   }
   call.arguments = recall_arguments(procedure);
   if (call.mode == RunMode::interactive) {
-    gimp_ui_init(GETTEXT_PACKAGE, FALSE);
-    call.arguments = ask_for_arguments(procedure, call.arguments);
+    call.arguments = ask_for_arguments(procedure, call, engine);
     remember_arguments(procedure, call.arguments);
   }
   return call;
+}
+
+// An array follows its length.
+template <typename Element>
+Element* counted(std::vector<GimpParam>& results, const std::vector<Element>& elements) {
+  static std::list<std::vector<Element>> arrays;
+  results.push_back({GIMP_PDB_INT32, {static_cast<gint32>(elements.size())}});
+  return arrays.emplace_back(elements).data();
 }
 
 void append(std::vector<GimpParam>& results, GimpPDBArgType type, const Value& value) {
@@ -100,12 +113,12 @@ void append(std::vector<GimpParam>& results, GimpPDBArgType type, const Value& v
   if (const auto* number = std::get_if<double>(&value)) result.data.d_float = *number;
   if (const auto* text = std::get_if<std::string>(&value)) result.data.d_string = lasting(*text);
   if (const auto* texts = std::get_if<std::vector<std::string>>(&value)) {
-    static std::list<std::vector<char*>> arrays;
-    std::vector<char*>& array = arrays.emplace_back(texts->size());
+    std::vector<char*> array(texts->size());
     std::ranges::transform(*texts, array.begin(), lasting);
-    results.push_back({GIMP_PDB_INT32, {static_cast<gint32>(array.size())}});
-    result.data.d_stringarray = array.data();
+    result.data.d_stringarray = counted(results, array);
   }
+  if (const auto* ids = std::get_if<std::vector<int>>(&value)) result.data.d_int32array = counted(results, *ids);
+  if (const auto* numbers = std::get_if<std::vector<double>>(&value)) result.data.d_floatarray = counted(results, *numbers);
   results.push_back(result);
 }
 
@@ -116,7 +129,8 @@ void run(const char* name, int count, const GimpParam* given, int* result_count,
     bind_translations(gimp_get_progname());
     gimp_plugin_enable_precision();
     const Procedure& procedure = find_procedure(name);
-    const Values values = procedure.run(call_of(procedure, {given, static_cast<std::size_t>(count)}));
+    EngineTask engine;
+    const Values values = run_command(procedure, call_of(procedure, {given, static_cast<std::size_t>(count)}, engine), engine);
     for (const Parameter& result : procedure.results)
       append(results, type_of(result.kind), values.at(result.name));
   } catch (...) {

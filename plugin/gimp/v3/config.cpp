@@ -32,8 +32,10 @@ void remember_drawable(const std::string& name, int id) {
   gimp_parasite_free(parasite);
 }
 
+}  // namespace
+
 Value read_property(GimpProcedureConfig* config, const Parameter& parameter) {
-  if (parameter.kind == Kind::drawable) {
+  if (parameter.is_item()) {
     g_autoptr(GimpItem) item = nullptr;
     g_object_get(config, parameter.name, &item, nullptr);
     return item != nullptr ? gimp_item_get_id(item) : host::none;
@@ -43,32 +45,39 @@ Value read_property(GimpProcedureConfig* config, const Parameter& parameter) {
     g_object_get(config, parameter.name, &number, nullptr);
     return number;
   }
+  if (parameter.kind == Kind::integer) {
+    int number = 0;
+    g_object_get(config, parameter.name, &number, nullptr);
+    return number;
+  }
   g_autofree char* text = nullptr;
   g_object_get(config, parameter.name, &text, nullptr);
   return text != nullptr ? text : "";
 }
 
-}  // namespace
-
 Values read_config(const Procedure& procedure, GimpProcedureConfig* config, RunMode mode) {
   Values values;
   for (const Parameter& parameter : procedure.arguments)
-    values[parameter.name] = parameter.kind == Kind::drawable && mode != RunMode::scripted
+    values[parameter.name] = parameter.is_item() && mode != RunMode::scripted
                                  ? recall_drawable(parasite_name(procedure, parameter))
                                  : read_property(config, parameter);
   return values;
 }
 
-void store_in_config(const Procedure& procedure, const Values& values, GimpProcedureConfig* config) {
+void write_settings(const Procedure& procedure, const Values& values, GimpProcedureConfig* config) {
   for (const Parameter& parameter : procedure.arguments) {
     const Value& value = values.at(parameter.name);
-    if (const auto* id = std::get_if<int>(&value))
-      remember_drawable(parasite_name(procedure, parameter), *id);
+    if (parameter.kind == Kind::integer) g_object_set(config, parameter.name, std::get<int>(value), nullptr);
     if (const auto* number = std::get_if<double>(&value))
       g_object_set(config, parameter.name, *number, nullptr);
     if (const auto* text = std::get_if<std::string>(&value))
       g_object_set(config, parameter.name, text->c_str(), nullptr);
   }
+}
+
+void remember_items(const Procedure& procedure, const Values& values) {
+  for (const Parameter& parameter : procedure.arguments)
+    if (parameter.is_item()) remember_drawable(parasite_name(procedure, parameter), std::get<int>(values.at(parameter.name)));
 }
 
 }  // namespace correlate::gimp

@@ -3,15 +3,25 @@
 #include <libgimp/gimp.h>
 
 #include "common/gimp_enums.h"
+#include "handles.h"
 
 namespace correlate::gimp::host {
 namespace {
 
-GimpImage* image_of(int id) {
-  return gimp_image_get_by_id(id);
+template <typename Item>
+std::vector<int> ids_taken(Item** items) {
+  std::vector<int> ids;
+  for (Item** item = items; item != nullptr && *item != nullptr; ++item) ids.push_back(id_of(*item));
+  g_free(items);
+  return ids;
 }
-int id_of(gpointer item) {
-  return item != nullptr ? gimp_item_get_id(GIMP_ITEM(item)) : none;
+
+// Ends with a null pointer.
+template <typename Item>
+std::vector<const Item*> items_of(const std::vector<int>& ids, Item* (*lookup)(int)) {
+  std::vector<const Item*> items(ids.size() + 1);
+  std::ranges::transform(ids, items.begin(), lookup);
+  return items;
 }
 
 bool may_have_filters(GimpDrawable* drawable) {
@@ -60,10 +70,6 @@ std::optional<Drawable> describe_drawable(int drawable) {
   return found;
 }
 
-int selection_of(int image) {
-  return id_of(gimp_image_get_selection(image_of(image)));
-}
-
 std::optional<Rect> selection_bounds(int image) {
   gboolean any = FALSE;
   int left = 0, top = 0, right = 0, bottom = 0;
@@ -71,11 +77,33 @@ std::optional<Rect> selection_bounds(int image) {
   return any ? std::optional(Rect{left, top, right - left, bottom - top}) : std::nullopt;
 }
 
-std::vector<int> stacking_path(int item) {
-  std::vector<int> path;
-  for (GimpItem* own = gimp_item_get_by_id(item); own != nullptr; own = gimp_item_get_parent(own))
-    path.insert(path.begin(), gimp_image_get_item_position(gimp_item_get_image(own), own));
-  return path;
+std::vector<int> layers_of(int image) {
+  return ids_taken(gimp_image_get_layers(image_of(image)));
+}
+
+std::vector<int> children_of(int group) {
+  return ids_taken(gimp_item_get_children(item_of(group)));
+}
+
+int layer_of_mask(int mask) {
+  return id_of(gimp_layer_from_mask(gimp_layer_mask_get_by_id(mask)));
+}
+
+Chosen chosen_items(int image) {
+  return {ids_taken(gimp_image_get_selected_layers(image_of(image))), ids_taken(gimp_image_get_selected_channels(image_of(image)))};
+}
+
+void choose_items(int image, const Chosen& chosen) {
+  if (!chosen.layers.empty()) gimp_image_set_selected_layers(image_of(image), items_of(chosen.layers, layer_of).data());
+  if (!chosen.channels.empty()) gimp_image_set_selected_channels(image_of(image), items_of(chosen.channels, channel_of).data());
+}
+
+std::vector<int> with_linked(int /*image*/, std::vector<int> drawables) {
+  return drawables;
+}
+
+void while_unlinked(int /*layer*/, const std::function<void()>& action) {
+  action();
 }
 
 void read_pixels(const Drawable& drawable, const Rect& area, std::byte* pixels) {
@@ -114,6 +142,18 @@ int new_image_like(int image) {
   return gimp_image_get_id(copy);
 }
 
+int load_image(const std::string& path) {
+  g_autoptr(GFile) file = g_file_new_for_path(path.c_str());
+  GimpImage* image = gimp_file_load(GIMP_RUN_NONINTERACTIVE, file);
+  if (image != nullptr) gimp_image_policy_rotate(image, FALSE);
+  return gimp_image_get_id(image);
+}
+
+bool save_image(int image, const std::string& path) {
+  g_autoptr(GFile) file = g_file_new_for_path(path.c_str());
+  return gimp_file_save(GIMP_RUN_NONINTERACTIVE, image_of(image), file, nullptr);
+}
+
 void delete_image(int image) {
   gimp_image_delete(image_of(image));
 }
@@ -150,25 +190,22 @@ int new_layer(int image, const std::string& name, Size size, bool alpha) {
   return id_of(layer);
 }
 
-void insert_layer(int image, int layer, Point offset, int neighbour) {
-  GimpImage* own = image_of(image);
-  GimpItem* below = gimp_item_get_by_id(neighbour);
-  if (GIMP_IS_LAYER_MASK(below)) below = GIMP_ITEM(gimp_layer_from_mask(GIMP_LAYER_MASK(below)));
-  const bool beside = GIMP_IS_LAYER(below) && gimp_item_get_image(below) == own;
-  GimpLayer* parent = beside ? GIMP_LAYER(gimp_item_get_parent(below)) : nullptr;
-  const int position = beside ? std::max(gimp_image_get_item_position(own, below), 0) : 0;
-  g_autofree GimpLayer** layers = gimp_image_get_selected_layers(own);
-  g_autofree GimpChannel** channels = gimp_image_get_selected_channels(own);
+int new_channel(int image, Size size) {
+  gegl_init(nullptr, nullptr);
+  GeglColor* black = gegl_color_new("black");
+  GimpChannel* channel = gimp_channel_new(image_of(image), "", size.width, size.height, 50, black);
+  g_object_unref(black);
+  require(channel != nullptr);
+  return id_of(channel);
+}
 
-  gimp_image_undo_group_start(own);
-  gimp_layer_set_offsets(gimp_layer_get_by_id(layer), offset.x, offset.y);
-  const bool inserted = gimp_image_insert_layer(own, gimp_layer_get_by_id(layer), parent, position);
-  gimp_image_undo_group_end(own);
-  require(inserted);
-  if (layers != nullptr && *layers != nullptr)
-    gimp_image_set_selected_layers(own, const_cast<const GimpLayer**>(layers));
-  if (channels != nullptr && *channels != nullptr)
-    gimp_image_set_selected_channels(own, const_cast<const GimpChannel**>(channels));
+void add_path(int image, const std::string& name, const std::vector<std::vector<double>>& strokes) {
+  GimpPath* path = gimp_path_new(image_of(image), name.c_str());
+  require(path != nullptr);
+  for (const std::vector<double>& stroke : strokes)
+    gimp_path_stroke_new_from_points(path, GIMP_PATH_STROKE_TYPE_BEZIER, stroke.size(), stroke.data(), TRUE);
+  gimp_item_set_visible(GIMP_ITEM(path), TRUE);
+  require(gimp_image_insert_path(image_of(image), path, nullptr, 0));
 }
 
 }  // namespace correlate::gimp::host

@@ -1,14 +1,12 @@
 // Registration with GIMP 3, and the conversion of its calls.
 #include <libgimp/gimp.h>
-#include <libgimp/gimpui.h>
 
-#include <functional>
-
-#include "common/dialog.h"
+#include "commands.h"
 #include "common/gimp_enums.h"
 #include "common/procedures.h"
 #include "common/translations.h"
 #include "v3/config.h"
+#include "v3/dialog.h"
 
 namespace correlate::gimp {
 namespace {
@@ -24,12 +22,22 @@ void set_result(GValue* result, const Value& value) {
     std::ranges::transform(*texts, array.begin(), &std::string::c_str);
     g_value_set_boxed(result, array.data());
   }
+  if (const auto* ids = std::get_if<std::vector<int>>(&value)) {
+    std::vector<GimpLayer*> array(ids->size() + 1);
+    std::ranges::transform(*ids, array.begin(), gimp_layer_get_by_id);
+    g_value_set_boxed(result, array.data());
+  }
+  if (const auto* numbers = std::get_if<std::vector<double>>(&value))
+    gimp_value_set_double_array(result, numbers->data(), numbers->size());
 }
 
-GimpValueArray* answer(GimpProcedure* registered, const std::function<Call(const Procedure&)>& make_call) {
+GimpValueArray* answer(GimpProcedure* registered, Call call, GimpProcedureConfig* config) {
   try {
     const Procedure& procedure = find_procedure(gimp_procedure_get_name(registered));
-    const Values values = procedure.run(make_call(procedure));
+    call.arguments = read_config(procedure, config, call.mode);
+    EngineTask engine;
+    if (call.mode == RunMode::interactive) call.arguments = ask_for_arguments(procedure, call, engine, config);
+    const Values values = run_command(procedure, call, engine);
     GimpValueArray* results = gimp_procedure_new_return_values(registered, GIMP_PDB_SUCCESS, nullptr);
     int index = 0;
     for (const Parameter& result : procedure.results)
@@ -46,21 +54,14 @@ GimpValueArray* answer(GimpProcedure* registered, const std::function<Call(const
 
 GimpValueArray* run_filter(GimpProcedure* registered, GimpRunMode mode, GimpImage* image,
                            GimpDrawable** drawables, GimpProcedureConfig* config, gpointer /*data*/) {
-  return answer(registered, [&](const Procedure& procedure) {
-    Call call{run_mode(mode), gimp_image_get_id(image), {}, read_config(procedure, config, run_mode(mode))};
+  Call call{run_mode(mode), gimp_image_get_id(image), {}, {}};
     for (; drawables != nullptr && *drawables != nullptr; ++drawables)
       call.drawables.push_back(gimp_item_get_id(GIMP_ITEM(*drawables)));
-    if (call.mode == RunMode::interactive) {
-      gimp_ui_init(GETTEXT_PACKAGE);
-      call.arguments = ask_for_arguments(procedure, call.arguments);
-      store_in_config(procedure, call.arguments, config);
-    }
-    return call;
-  });
+  return answer(registered, call, config);
 }
 
-GimpValueArray* run_query(GimpProcedure* registered, GimpProcedureConfig* /*config*/, gpointer /*data*/) {
-  return answer(registered, [](const Procedure&) { return Call{}; });
+GimpValueArray* run_query(GimpProcedure* registered, GimpProcedureConfig* config, gpointer /*data*/) {
+  return answer(registered, {}, config);
 }
 
 // Choices are plain strings and numbers are unbounded. Script-Fu replaces a value that breaks a declared
@@ -70,9 +71,14 @@ void add_argument(GimpProcedure* registered, const Parameter& parameter) {
   if (parameter.kind == Kind::drawable) {
     gimp_procedure_add_drawable_argument(registered, parameter.name, _(parameter.label), help.c_str(), TRUE,
                                          G_PARAM_READWRITE);
+  } else if (parameter.kind == Kind::layer) {
+    gimp_procedure_add_layer_argument(registered, parameter.name, _(parameter.label), help.c_str(), TRUE, G_PARAM_READWRITE);
+  } else if (parameter.kind == Kind::integer) {
+    gimp_procedure_add_int_argument(registered, parameter.name, _(parameter.label), help.c_str(), G_MININT, G_MAXINT,
+                                    std::get<int>(parameter.default_value()), G_PARAM_READWRITE);
   } else if (parameter.kind == Kind::number) {
     gimp_procedure_add_double_argument(registered, parameter.name, _(parameter.label), help.c_str(),
-                                       -G_MAXDOUBLE, G_MAXDOUBLE, parameter.usual, G_PARAM_READWRITE);
+                                       -G_MAXDOUBLE, G_MAXDOUBLE, parameter.range.usual, G_PARAM_READWRITE);
   } else {
     gimp_procedure_add_string_argument(registered, parameter.name, _(parameter.label), help.c_str(),
                                        std::get<std::string>(parameter.default_value()).c_str(),
@@ -87,6 +93,10 @@ void add_result(GimpProcedure* registered, const Parameter& result) {
   } else if (result.kind == Kind::number) {
     gimp_procedure_add_double_return_value(registered, result.name, label, help, -G_MAXDOUBLE, G_MAXDOUBLE, 0,
                                            G_PARAM_READWRITE);
+  } else if (result.kind == Kind::layers) {
+    gimp_procedure_add_core_object_array_return_value(registered, result.name, label, help, GIMP_TYPE_LAYER, G_PARAM_READWRITE);
+  } else if (result.kind == Kind::numbers) {
+    gimp_procedure_add_double_array_return_value(registered, result.name, label, help, G_PARAM_READWRITE);
   } else if (result.kind == Kind::strings) {
     gimp_procedure_add_string_array_return_value(registered, result.name, label, help, G_PARAM_READWRITE);
   } else {

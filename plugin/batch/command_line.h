@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+
+#include "worker/order.h"
+
+namespace correlate::batch {
+
+struct Request {
+  gimp::Order order;
+  std::vector<std::string> names;  // the files as the user wrote them
+  std::string output_folder;
+};
+
+// Refuses wrong usage. None if it has answered a request for help or for the version.
+std::optional<Request> parse_command_line(std::vector<std::string> words);
+
+}  // namespace correlate::batch

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "correlate/correlator.h"
+#include "register/pose.h"
+
+namespace correlate::find {
+
+struct Options {
+  double threshold = 0.8;
+  int max_matches = 1000;
+  double max_angle = 0;  // in degrees, either way
+  double max_scale = 1;
+  std::optional<Rect> centres{};  // the part of the scene in which the centre of a match must be
+};
+
+struct Found {
+  Pose pose;  // of the pattern on the scene
+  double score = 0;
+};
+
+// Higher scores first; of equal ones the topmost, then the leftmost.
+bool comes_first(const Found& a, const Found& b);
+
+struct Findings {
+  std::vector<Found> matches;
+  std::optional<double> best;  // the highest score seen, if any placement has one
+};
+
+// Every copy of the pattern. Throws Fault::flat_pattern if `normalized` would have nothing to compare.
+Findings find_matches(Correlator& correlator, const Comparison& comparison, const Options& options,
+                      const Control& control);
+
+// The placements at which `least_count` pixels of the two rectangles can meet.
+Rect placements_meeting(Size scene, Size pattern, std::int64_t least_count);
+
+}  // namespace correlate::find

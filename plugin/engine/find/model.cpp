@@ -1,0 +1,98 @@
+#include "find/model.h"
+
+#include "register/filters.h"
+#include "register/posed_score.h"
+#include "register/resample.h"
+
+namespace correlate::find {
+namespace {
+
+float least_around(const Raster& raster, Point at) {
+  float least = 1;
+  for (int i = 0; i < 9; ++i) least = std::min(least, raster.weight({at.x + i % 3 - 1, at.y + i / 3 - 1}));
+  return least;
+}
+
+Raster halved_with_rim(const Raster& raster) {
+  return halved(resampled(raster, {}, raster.bounds().grown(2)));
+}
+
+// Returns the raster with low weights pushed further down, and what is left of its area.
+std::pair<Raster, double> eroded(const Raster& raster, float heaviest) {
+  // A pose that is off by half a pixel mixes in more of the surroundings than the rim itself does.
+  const Raster copy = raster.weighted_by(Raster(raster.bounds(), 0, false));
+  for (int y = copy.bounds().y; y < copy.bounds().bottom(); ++y) {
+    for (int x = copy.bounds().x; float& weight : copy.row(copy.channels(), y)) {
+      weight = static_cast<float>(std::pow(weight / heaviest, 4) * std::min(2 * least_around(raster, {x++, y}) / (weight + 1e-9), 1.0));
+      if (weight < 0.05F) weight = 0;
+    }
+  }
+  return {copy, copy.total_weight()};
+}
+
+// Whether a level looks the same however the pattern lies on its pixels. A fine grid does not.
+bool is_steady(const Raster& finer, const Raster& level, float heaviest) {
+  return posed_score(level, eroded(halved_with_rim(finer.moved(1, 1)), heaviest).first, {1, Spot(0.5, 0.5)}, Measure::normalized).score > 0.6;
+}
+
+double spread_of(const Raster& raster) {
+  Spot sum;
+  double squares = 0;
+  for (int y = raster.bounds().y; y < raster.bounds().bottom(); ++y) {
+    for (int x = raster.bounds().x; x < raster.bounds().right(); ++x) {
+      const double weight = raster.weight({x, y});
+      sum += weight * spot_of({x, y});
+      squares += weight * std::norm(spot_of({x, y}));
+    }
+  }
+  const double total = raster.total_weight();
+  return std::sqrt(std::max(squares / total - std::norm(sum / total), 1.0));
+}
+
+}  // namespace
+
+Raster without_rim(const Raster& drawn) {
+  const Raster copy = drawn.weighted_by(Raster(drawn.bounds(), 0, false));
+  for (int y = copy.bounds().y; y < copy.bounds().bottom(); ++y)
+    for (int x = copy.bounds().x; float& weight : copy.row(copy.channels(), y))
+      weight = std::max(least_around(drawn, {x++, y}), weight / 50);
+  return copy;
+}
+
+Model::Model(const Comparison& comparison, double gain) : rect_(comparison.pattern->layer().rect()) {
+  plain_.push_back(read_raster(*comparison.pattern, rect_, comparison.channels, 0, gain));
+  levels_.push_back(plain_[0]);
+  counts_.push_back(static_cast<double>(comparison.pattern->survey().whole().count));
+  spread_ = spread_of(plain_[0]);
+  const auto heaviest = static_cast<float>(comparison.pattern->survey().whole().heaviest);
+  for (Raster rimmed = plain_[0]; plain_.size() < 3 || plain_.back().bounds().area() > 64;) {
+    const Raster finer = std::exchange(rimmed, halved_with_rim(rimmed));
+    const auto [level, count] = eroded(rimmed, heaviest);
+    if (steady_levels_ == std::ssize(levels_) && (comparison.pattern->survey().whole().one_colour(comparison.pattern->layer().colours()) || is_steady(finer, level, heaviest)))
+      ++steady_levels_;
+    plain_.push_back(halved(plain_.back()));
+    levels_.push_back(level);
+    counts_.push_back(count);
+  }
+}
+
+int Model::level_for(double scale, int scene_level) const {
+  int level = std::clamp(scene_level - static_cast<int>(std::lround(std::log2(scale))), 0, static_cast<int>(levels_.size()) - 1);
+  // Thin shapes fade away.
+  while (level > 0 && counts_[level] < 16) --level;
+  return level;
+}
+
+int Model::search_level(double scale) const {
+  constexpr double least_count = 100;
+  const auto count_at = [&](int scene_level) {
+    const int own = scene_level - static_cast<int>(std::lround(std::log2(scale)));
+    if (own >= steady_levels_) return 0.0;
+    return counts_[std::max(own, 0)] * std::pow(std::ldexp(scale, std::max(own, 0) - scene_level), 2);
+  };
+  int level = 0;
+  while (count_at(level + 1) >= least_count) ++level;
+  return level;
+}
+
+}  // namespace correlate::find

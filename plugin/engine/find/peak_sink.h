@@ -1,0 +1,47 @@
+#pragma once
+
+#include <span>
+
+#include "correlate/map_sink.h"
+
+namespace correlate::find {
+
+using records::Peak;
+
+class PeakCollector {
+ public:
+  PeakCollector() = default;
+  PeakCollector(const PeakCollector&) = delete;
+  PeakCollector& operator=(const PeakCollector&) = delete;
+  virtual ~PeakCollector() = default;
+
+  // The lowest score in the map that is still wanted, where it errs by `error`.
+  [[nodiscard]] virtual double least(double error) const = 0;
+  // In the order of reading.
+  virtual void add(std::span<const Peak> peaks) = 0;
+};
+
+// Picks peaks on the device. A peak has no neighbour that is surely higher, so a plateau is all peaks.
+class PeakSink final : public MapSink {
+ public:
+  PeakSink(Session& session, PeakCollector& collector, const Control& control)
+      : session_(session), collector_(collector), control_{control.stop, {}} {}
+
+  [[nodiscard]] int margin() const override { return 1; }
+  void close(const MapBuffer& map, const Rect& band, const std::vector<Strip>& strips,
+             opencl::Schedule& schedule) override;
+
+  [[nodiscard]] std::optional<double> highest() const { return highest_; }
+
+ private:
+  // Returns false, having added nothing, if there are too many.
+  bool pick(const MapBuffer& map, std::span<const Strip> strips);
+
+  Session& session_;
+  PeakCollector& collector_;
+  Control control_;
+  opencl::ReusableBuffer strips_, peaks_;
+  std::optional<double> highest_;
+};
+
+}  // namespace correlate::find

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "register/pose.h"
+#include "register/raster.h"
+
+namespace correlate::find {
+
+// How much of each pixel a pattern covers: its alpha, mask and selection.
+class Shape {
+ public:
+  explicit Shape(const Layer& pattern);
+
+  // The most that any copy covers of each pixel of `area`.
+  [[nodiscard]] Raster drawn(std::span<const Pose> poses, const Rect& area) const;
+  // The corners of one closed line around it, clockwise. Holes are left out, and several parts get their hull.
+  [[nodiscard]] std::vector<Spot> outline() const;
+
+ private:
+  Raster cover_;  // with an empty rim
+  float most_ = 0;
+};
+
+}  // namespace correlate::find

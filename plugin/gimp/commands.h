@@ -1,0 +1,11 @@
+#pragma once
+
+#include "common/engine_task.h"
+#include "common/parameters.h"
+
+namespace correlate::gimp {
+
+// Does what a procedure is for, and returns its results.
+Values run_command(const Procedure& procedure, Call call, EngineTask& engine);
+
+}  // namespace correlate::gimp

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <span>
+
+#include "find/shape.h"
+
+// Each of these is one undo step. The poses lay the shape on the canvas.
+namespace correlate::gimp {
+
+void select_matches(int image, const find::Shape& shape, std::span<const Pose> poses);
+void outline_matches(int image, const find::Shape& shape, std::span<const Pose> poses);
+
+}  // namespace correlate::gimp

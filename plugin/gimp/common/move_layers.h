@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+
+#include "common/align_inputs.h"
+
+namespace correlate::gimp {
+
+struct Move {
+  host::Drawable layer;
+  Pose pose;  // on the canvas
+
+  // The move by offsets alone that does as well, if there is one.
+  [[nodiscard]] std::optional<Point> by_offsets() const;
+};
+
+// Why GIMP would not make the move; null if it would.
+const char* obstacle_to(const Move& move);
+
+// Makes the moves and fits the canvas to the moved layers, as one undo step. Returns false if the canvas
+// could not be fitted, since they have nothing in common or lie too far apart.
+bool move_layers(int image, std::span<const Move> moves, Canvas canvas, const RowsMoved& moved);
+
+}  // namespace correlate::gimp

@@ -1,0 +1,106 @@
+#include "dialog/editor.h"
+
+#include "common/inputs.h"
+#include "common/wording.h"
+#include "dialog/host_widgets.h"
+#include "toolkit.h"
+
+namespace correlate::gimp {
+namespace {
+
+constexpr int form_width = 420;
+
+}  // namespace
+
+Editor::Editor(GtkWidget* dialog, const Procedure& procedure, Call call, EngineTask& engine)
+    : dialog_(dialog),
+      procedure_(procedure),
+      call_(std::move(call)),
+      preview_(procedure, engine, [dialog](bool can_run) { gtk_dialog_set_response_sensitive(GTK_DIALOG(dialog), GTK_RESPONSE_OK, can_run ? TRUE : FALSE); }),
+      note_(host::new_paragraph(form_width)) {
+  GtkSizeGroup* labels = gtk_size_group_new(GTK_SIZE_GROUP_HORIZONTAL);
+  GtkWidget* column = new_form(false, labels);
+  GtkWidget* expander = gtk_expander_new_with_mnemonic(_("Ad_vanced"));
+  GtkWidget* advanced = new_form(true, labels);
+  g_object_unref(labels);
+  gtk_container_set_border_width(GTK_CONTAINER(advanced), 4);
+  gtk_container_add(GTK_CONTAINER(expander), advanced);
+  for (GtkWidget* part : {expander, note_}) gtk_box_pack_start(GTK_BOX(column), part, FALSE, FALSE, 6);
+
+  GtkWidget* both = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 12);
+  gtk_container_set_border_width(GTK_CONTAINER(both), 12);
+  gtk_box_pack_start(GTK_BOX(both), preview_.widget(), FALSE, FALSE, 0);
+  gtk_box_pack_start(GTK_BOX(both), column, TRUE, TRUE, 0);
+  gtk_box_pack_start(GTK_BOX(gtk_dialog_get_content_area(GTK_DIALOG(dialog))), both, TRUE, TRUE, 0);
+  gtk_widget_show_all(both);
+  gtk_dialog_set_default_response(GTK_DIALOG(dialog), GTK_RESPONSE_OK);
+  gimp_window_set_transient(GTK_WINDOW(dialog));
+
+  // A preview that is reading pixels would otherwise hold the answer up.
+  const auto answered = +[](GtkDialog*, int response, Editor* self) {
+    if (response == GTK_RESPONSE_OK || response == GTK_RESPONSE_CANCEL || response == GTK_RESPONSE_DELETE_EVENT) self->preview_.stop();
+  };
+  g_signal_connect(dialog, "response", G_CALLBACK(answered), this);
+  Values initial = call_.arguments;
+  if (initial.contains("pattern")) initial["pattern"] = likely_pattern(call_);
+  set(initial);
+}
+
+Editor::~Editor() {
+  muted_ = true;
+  gtk_widget_destroy(dialog_);
+}
+
+GtkWidget* Editor::new_form(bool advanced, GtkSizeGroup* labels) {
+  GtkWidget* form = gtk_box_new(GTK_ORIENTATION_VERTICAL, 6);
+  for (const Parameter& parameter : procedure_.arguments) {
+    if (parameter.advanced != advanced) continue;
+    const Field& field = fields_[parameter.name] = field_for(parameter, call_.image);
+    GtkWidget* label = gtk_label_new_with_mnemonic(_(parameter.label));
+    gtk_label_set_xalign(GTK_LABEL(label), 0);
+    gtk_label_set_mnemonic_widget(GTK_LABEL(label), field.focus);
+    gtk_size_group_add_widget(labels, label);
+    GtkWidget* row = rows_[parameter.name] = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 12);
+    gimp_help_set_help_data(row, _(parameter.help), nullptr);
+    gtk_box_pack_start(GTK_BOX(row), label, FALSE, FALSE, 0);
+    gtk_box_pack_start(GTK_BOX(row), field.widget, TRUE, TRUE, 0);
+    gtk_box_pack_start(GTK_BOX(form), row, FALSE, FALSE, 0);
+    g_signal_connect_swapped(field.emitter, field.signal, G_CALLBACK(+[](Editor* self) { self->changed(true); }), this);
+  }
+  return form;
+}
+
+void Editor::set(Values values) {
+  if (std::exchange(muted_, true)) return;
+  if (values.contains("device")) gtk_label_set_text(GTK_LABEL(note_), replace_lost_device(values).c_str());
+  for (const auto& [name, value] : values) fields_.at(name).write(value);
+  muted_ = false;
+  changed(false);
+}
+
+void Editor::changed(bool by_user) {
+  if (std::exchange(muted_, true)) return;
+  for (const auto& [name, field] : fields_) call_.arguments[name] = field.read();
+  if (on_change && by_user) on_change(call_.arguments);
+  for (const Parameter& parameter : procedure_.arguments) {
+    const bool applies = (parameter.applies == nullptr || parameter.applies(call_.arguments)) &&
+                         (parameter.name != std::string_view("channels") || host::describe_image(call_.image).model != host::Model::gray);
+    gtk_widget_set_sensitive(rows_.at(parameter.name), applies ? TRUE : FALSE);
+    if (!applies) call_.arguments[parameter.name] = parameter.default_value();
+  }
+  preview_.update(call_);
+  muted_ = false;
+}
+
+Values Editor::finish(bool confirmed) {
+  // A number may still be being typed.
+  if (confirmed) changed(true);
+  preview_.stop();
+  gtk_widget_hide(dialog_);
+  // No main loop runs from here on, so nothing else would take the window off the screen.
+  gdk_display_flush(gdk_display_get_default());
+  if (!confirmed) throw Error(Fault::cancelled);
+  return call_.arguments;
+}
+
+}  // namespace correlate::gimp

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "dialog/fields.h"
+#include "dialog/preview_pane.h"
+
+namespace correlate::gimp {
+
+// Fills a dialog with a procedure's arguments and their preview. libgimpui must be initialised.
+class Editor {
+ public:
+  // Takes over `dialog`, which has an OK button.
+  Editor(GtkWidget* dialog, const Procedure& procedure, Call call, EngineTask& engine);
+  ~Editor();
+  Editor(const Editor&) = delete;
+  Editor& operator=(const Editor&) = delete;
+
+  // Any of the arguments.
+  void set(Values values);
+  // Once the dialog has run: hides it, and throws if the user has cancelled.
+  Values finish(bool confirmed);
+
+  std::function<void(const Values&)> on_change;
+
+ private:
+  GtkWidget* new_form(bool advanced, GtkSizeGroup* labels);
+  void changed(bool by_user);
+
+  GtkWidget* dialog_;
+  const Procedure& procedure_;
+  Call call_;
+  PreviewPane preview_;
+  std::map<std::string, Field> fields_;
+  std::map<std::string, GtkWidget*> rows_;
+  GtkWidget* note_;
+  bool muted_ = false;
+};
+
+}  // namespace correlate::gimp

@@ -1,0 +1,105 @@
+#include "dialog/fields.h"
+
+#include "common/engine_task.h"
+#include "common/host.h"
+#include "common/wording.h"
+#include "dialog/host_widgets.h"
+#include "toolkit.h"
+
+namespace correlate::gimp {
+namespace {
+
+struct Entry {
+  std::string word, label;
+};
+
+Field list_field(const std::vector<Entry>& entries) {
+  GtkWidget* widget = gtk_combo_box_text_new();
+  for (const Entry& entry : entries) gtk_combo_box_text_append_text(GTK_COMBO_BOX_TEXT(widget), entry.label.c_str());
+  GtkComboBox* list = GTK_COMBO_BOX(widget);
+  return {widget, widget, widget, "changed", [=] { return entries.at(gtk_combo_box_get_active(list)).word; },
+          [=](const Value& value) {
+            const auto found = std::ranges::find(entries, std::get<std::string>(value), &Entry::word);
+            gtk_combo_box_set_active(list, found == entries.end() ? 0 : static_cast<int>(found - entries.begin()));
+          }};
+}
+
+// Names of devices and layers can be far wider than a dialog should be.
+void shorten_texts(GtkWidget* list) {
+  GList* cells = gtk_cell_layout_get_cells(GTK_CELL_LAYOUT(list));
+  for (GList* cell = cells; cell != nullptr; cell = cell->next)
+    if (GTK_IS_CELL_RENDERER_TEXT(cell->data)) g_object_set(cell->data, "ellipsize", PANGO_ELLIPSIZE_MIDDLE, nullptr);
+  g_list_free(cells);
+}
+
+Field device_field() {
+  std::vector<Entry> entries{{"auto", _("Automatic")}};
+  for (const opencl::Device& device : known_devices()) entries.push_back({valid_text(device.name), valid_text(device.name)});
+  const Field field = list_field(entries);
+  shorten_texts(field.widget);
+  return field;
+}
+
+Field drawable_field(const Parameter& parameter, int image) {
+  const bool own_layers = parameter.kind == Parameter::Kind::layer;
+  GtkWidget* widget = own_layers ? host::new_layer_list(image) : host::new_drawable_list();
+  GimpIntComboBox* list = GIMP_INT_COMBO_BOX(widget);
+  gimp_int_combo_box_prepend(list, GIMP_INT_STORE_VALUE, host::none, GIMP_INT_STORE_LABEL,
+                             own_layers ? _("The lowest layer") : _("The selection, or the layer itself"), -1);
+  return {widget, widget, widget, "changed",
+          [=] {
+            int chosen = host::none;
+            gimp_int_combo_box_get_active(list, &chosen);
+            return chosen;
+          },
+          [=](const Value& value) {
+            if (!gimp_int_combo_box_set_active(list, std::get<int>(value))) gimp_int_combo_box_set_active(list, host::none);
+          }};
+}
+
+Field number_field(const Parameter& parameter) {
+  const auto& [least, most, usual, step] = parameter.range;
+  GtkWidget* spin = gimp_spin_button_new_with_range(least, most, step);
+  gtk_spin_button_set_digits(GTK_SPIN_BUTTON(spin), step < 1 ? 2 : 0);
+  gtk_entry_set_width_chars(GTK_ENTRY(spin), 6);
+  gtk_entry_set_activates_default(GTK_ENTRY(spin), TRUE);
+  // So that a decimal comma gets as far as the parser, which takes a point too.
+  gtk_spin_button_set_numeric(GTK_SPIN_BUTTON(spin), FALSE);
+  const auto parse = +[](GtkSpinButton* button, double* value, gpointer) -> gint {
+    *value = parse_number(gtk_entry_get_text(GTK_ENTRY(button))).value_or(gtk_spin_button_get_value(button));
+    return TRUE;
+  };
+  g_signal_connect(spin, "input", G_CALLBACK(parse), nullptr);
+
+  GtkAdjustment* adjustment = gtk_spin_button_get_adjustment(GTK_SPIN_BUTTON(spin));
+  GtkWidget* box = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 6);
+  constexpr double most_steps = 400;
+  if ((most - least) / step <= most_steps) {
+    GtkWidget* slider = gtk_scale_new(GTK_ORIENTATION_HORIZONTAL, adjustment);
+    gtk_scale_set_draw_value(GTK_SCALE(slider), FALSE);
+    gtk_range_set_round_digits(GTK_RANGE(slider), step < 1 ? 2 : 0);
+    gtk_box_pack_start(GTK_BOX(box), slider, TRUE, TRUE, 0);
+  }
+  gtk_box_pack_end(GTK_BOX(box), spin, FALSE, FALSE, 0);
+  const bool whole = parameter.kind == Parameter::Kind::integer;
+  return {box, spin, adjustment, "value-changed",
+          [=]() -> Value {
+            gtk_spin_button_update(GTK_SPIN_BUTTON(spin));
+            const double value = gtk_adjustment_get_value(adjustment);
+            return whole ? Value(static_cast<int>(std::lround(value))) : value;
+          },
+          [=](const Value& value) { gtk_adjustment_set_value(adjustment, whole ? std::get<int>(value) : std::get<double>(value)); }};
+}
+
+}  // namespace
+
+Field field_for(const Parameter& parameter, int image) {
+  if (parameter.is_item()) return drawable_field(parameter, image);
+  if (parameter.kind == Parameter::Kind::device) return device_field();
+  if (parameter.choices.empty()) return number_field(parameter);
+  std::vector<Entry> entries(parameter.choices.size());
+  std::ranges::transform(parameter.choices, entries.begin(), [](const Choice& choice) { return Entry{choice.word, _(choice.label)}; });
+  return list_field(entries);
+}
+
+}  // namespace correlate::gimp

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <gtk/gtk.h>
+
+#include <functional>
+
+#include "common/parameters.h"
+
+namespace correlate::gimp {
+
+// The widget of one argument.
+struct Field {
+  GtkWidget* widget;
+  GtkWidget* focus;  // what its mnemonic goes to
+  gpointer emitter;  // of `signal`, when the value changes
+  const char* signal;
+  std::function<Value()> read;
+  // A value that is not on offer, such as a layer that is gone, gives way to the default.
+  std::function<void(const Value&)> write;
+};
+
+Field field_for(const Parameter& parameter, int image);
+
+}  // namespace correlate::gimp

@@ -1,0 +1,107 @@
+#include "dialog/preview_pane.h"
+
+#include "common/wording.h"
+#include "dialog/host_widgets.h"
+#include "toolkit.h"
+
+namespace correlate::gimp {
+
+PreviewPane::PreviewPane(const Procedure& procedure, EngineTask& engine, std::function<void(bool)> on_verdict)
+    : engine_(engine),
+      previewer_(previewer_for(procedure)),
+      on_verdict_(std::move(on_verdict)),
+      box_(gtk_box_new(GTK_ORIENTATION_VERTICAL, 6)),
+      image_(gtk_image_new()),
+      icon_(gtk_image_new_from_icon_name(GIMP_ICON_DIALOG_WARNING, GTK_ICON_SIZE_LARGE_TOOLBAR)),
+      caption_(host::new_paragraph(Sketch::whole.width - 40)) {
+  GtkWidget* frame = gtk_frame_new(nullptr);
+  gtk_frame_set_shadow_type(GTK_FRAME(frame), GTK_SHADOW_IN);
+  gtk_widget_set_size_request(image_, Sketch::whole.width, Sketch::whole.height);
+  gtk_container_add(GTK_CONTAINER(frame), image_);
+  GtkWidget* line = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 6);
+  // Room for three lines, so that the window does not jump with each caption.
+  gtk_widget_set_size_request(line, -1, 60);
+  gtk_widget_set_no_show_all(icon_, TRUE);
+  gtk_box_pack_start(GTK_BOX(line), icon_, FALSE, FALSE, 0);
+  gtk_box_pack_start(GTK_BOX(line), caption_, TRUE, TRUE, 0);
+  for (GtkWidget* part : {frame, line}) gtk_box_pack_start(GTK_BOX(box_), part, FALSE, FALSE, 0);
+  constexpr guint milliseconds = 50;
+  timer_ = g_timeout_add(milliseconds, [](gpointer self) -> gboolean {
+    static_cast<PreviewPane*>(self)->tick();
+    return G_SOURCE_CONTINUE;
+  }, this);
+}
+
+PreviewPane::~PreviewPane() {
+  stop();
+  g_source_remove(timer_);
+}
+
+void PreviewPane::update(const Call& call) {
+  stop();
+  wanted_ = call;
+  on_verdict_(true);
+}
+
+void PreviewPane::stop() {
+  stop_.request_stop();
+  wanted_.reset();
+}
+
+void PreviewPane::tick() {
+  try {
+    if (job_.valid()) collect();
+    if (!job_.valid() && wanted_) launch(*std::exchange(wanted_, std::nullopt));
+  } catch (...) {
+    if (!stop_.stop_requested()) show_problem();
+  }
+}
+
+void PreviewPane::collect() {
+  const bool ended = job_.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+  const std::scoped_lock lock(mutex_);
+  if (const std::optional<Preview> preview = std::exchange(finished_, std::nullopt); preview && !stop_.stop_requested()) {
+    show(*preview);
+    captioned_ = true;
+  } else if (!captioned_) {
+    show({std::nullopt, describe(phase_, _("Computing the preview")) + std::string("…")});
+  }
+  if (ended) job_.get();
+}
+
+void PreviewPane::launch(const Call& call) {
+  stop_ = {};
+  captioned_ = false;
+  const Control control{stop_.get_token(), [this](Phase phase, double) { phase_ = phase; }};
+  EngineTask::Station& station = engine_.start(std::get<std::string>(call.arguments.at("device")));
+  // Only this thread may read pixels, so it sees to the window between strips.
+  const PreviewJob job = previewer_(call, [&](double) {
+    while (gtk_events_pending()) gtk_main_iteration();
+    control.check();
+  });
+  job_ = std::async(std::launch::async, [this, &station, job, control] {
+    station.run([&](Correlator& correlator) {
+      job(correlator, control, [this](Preview preview) {
+        const std::scoped_lock lock(mutex_);
+        finished_ = std::move(preview);
+      });
+    }, control);
+  });
+}
+
+void PreviewPane::show(const Preview& preview) {
+  if (preview.sketch) {
+    GdkPixbuf* pixbuf = preview.sketch->new_pixbuf();
+    gtk_image_set_from_pixbuf(GTK_IMAGE(image_), pixbuf);
+    g_object_unref(pixbuf);
+  }
+  gtk_label_set_text(GTK_LABEL(caption_), preview.caption.c_str());
+  gtk_widget_set_visible(icon_, preview.warns ? TRUE : FALSE);
+}
+
+void PreviewPane::show_problem() {
+  show({Sketch(), current_refusal().what(), true});
+  on_verdict_(false);
+}
+
+}  // namespace correlate::gimp

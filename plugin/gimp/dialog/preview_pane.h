@@ -1,0 +1,46 @@
+#pragma once
+
+#include <gtk/gtk.h>
+
+#include "common/engine_task.h"
+#include "dialog/previewer.h"
+
+namespace correlate::gimp {
+
+// A picture and a caption that follow the arguments. A timer hands the work to a thread and collects it.
+class PreviewPane {
+ public:
+  // `on_verdict` is told whether the procedure can run, as far as is known.
+  PreviewPane(const Procedure& procedure, EngineTask& engine, std::function<void(bool)> on_verdict);
+  ~PreviewPane();
+  PreviewPane(const PreviewPane&) = delete;
+  PreviewPane& operator=(const PreviewPane&) = delete;
+
+  [[nodiscard]] GtkWidget* widget() const { return box_; }
+  // Cancels the preview that is under way.
+  void update(const Call& call);
+  void stop();
+
+ private:
+  void tick();
+  void collect();
+  void launch(const Call& call);
+  void show(const Preview& preview);
+  void show_problem();
+
+  EngineTask& engine_;
+  Previewer previewer_;
+  std::function<void(bool)> on_verdict_;
+  GtkWidget *box_, *image_, *icon_, *caption_;
+  guint timer_ = 0;
+
+  std::optional<Call> wanted_;
+  std::stop_source stop_;
+  bool captioned_ = false;
+  std::atomic<Phase> phase_ = Phase::correlating;
+  std::mutex mutex_;
+  std::optional<Preview> finished_;
+  std::future<void> job_;
+};
+
+}  // namespace correlate::gimp

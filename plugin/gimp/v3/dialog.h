@@ -1,0 +1,11 @@
+#pragma once
+
+#include <libgimp/gimp.h>
+#include "common/parameters.h"
+
+namespace correlate::gimp {
+
+// Lets the user edit a call's arguments, and throws if they cancel.
+Values ask_for_arguments(const Procedure& procedure, const Call& call, EngineTask& engine, GimpProcedureConfig* config);
+
+}  // namespace correlate::gimp

@@ -1,0 +1,4 @@
+#pragma once
+
+#include <libgimp/gimp.h>
+#include <libgimp/gimpui.h>

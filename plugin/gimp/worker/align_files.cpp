@@ -1,0 +1,105 @@
+#include "worker/align_files.h"
+
+#include "common/align_command.h"
+#include "common/gimp_enums.h"
+#include "common/procedures.h"
+#include "handles.h"
+#include "worker/files.h"
+
+namespace correlate::gimp {
+namespace {
+
+class FileStack {
+ public:
+  explicit FileStack(const Order& order) : order_(order), entries_(order.files.size()) {}
+
+  void load(std::size_t index) try {
+    const Picture picture(order_.files[index]);
+    const host::Image own = host::describe_image(picture.image.id);
+    if (!image_) image_.emplace(host::new_image_like(picture.image.id));
+    // No file loses colour or precision to the others.
+    const auto handle = host::image_of(image_->id);
+    const host::Image all = host::describe_image(image_->id);
+    if (all.model == host::Model::gray && own.model != host::Model::gray) require(gimp_image_convert_rgb(handle));
+    if (own.type > all.type) require(gimp_image_convert_precision(handle, gimp_image_get_precision(host::image_of(picture.image.id))));
+
+    const int layer = entries_[index].layer = host::copy_into(image_->id, picture.layer);
+    gimp_item_set_name(host::item_of(layer), taken(g_filename_display_basename(order_.files[index].c_str())).c_str());
+    if (order_.reference < 0 ? reference_ != host::none : std::cmp_not_equal(index, order_.reference)) return;
+    reference_ = layer;
+    require(gimp_image_resize(handle, own.size.width, own.size.height, 0, 0));
+  } catch (...) {
+    entries_[index].error = error_for_one_file();
+  }
+
+  void align(const Reporter& reporter, EngineTask& engine, Span span) try {
+    if (reference_ == host::none) fail(_("The reference could not be opened."));
+    Call call{RunMode::scripted, image_->id, {reference_}, order_.arguments, [&](double done) { reporter.progress(span.at(done)); }};
+    call.arguments["reference"] = reference_;
+    call.arguments["layers"] = "all";
+    // Unless the layers are saved, moving them would only take time.
+    if (order_.save.empty() && order_.outputs.empty() && find_procedure(align_name).choice<int>(call.arguments, "apply") == 0)
+      call.arguments["apply"] = "none";
+    const Values results = align_by_content(find_procedure(align_name), call, engine);
+
+    const auto entry_of = [&](int layer) { return std::ranges::find(entries_, layer, &Entry::layer); };
+    for (auto row = std::get<std::vector<double>>(results.at("transforms")).begin(); const int layer : std::get<std::vector<int>>(results.at("aligned")))
+      row = std::ranges::copy_n(row, 5, entry_of(layer)->row.begin()).in;
+    for (auto reason = std::get<std::vector<std::string>>(results.at("reasons")).begin(); const int layer : std::get<std::vector<int>>(results.at("skipped")))
+      entry_of(layer)->error = format(_("Not aligned: %s."), reason++->c_str());
+    if (!order_.save.empty()) save_atomically(image_->id, order_.save, order_.token);
+  } catch (...) {
+    const std::string error = error_for_one_file();
+    for (Entry& entry : entries_)
+      if (entry.error.empty()) entry.error = error;
+  }
+
+  Fields result(std::size_t index) try {
+    const Entry& entry = entries_[index];
+    if (!entry.error.empty()) fail(entry.error);
+    const std::string output = order_.outputs.empty() ? "" : export_layer(entry.layer, order_.outputs[index]);
+    Fields fields = named_numbers(std::array{"dx", "dy", "angle", "scale", "score"}, entry.row);
+    if (!output.empty()) fields.emplace_back("output", text_variant(output));
+    return fields;
+  } catch (...) {
+    return {{"error", text_variant(error_for_one_file())}};
+  }
+
+ private:
+  struct Entry {
+    int layer = host::none;
+    std::array<double, 5> row{0, 0, 0, 1, 1};
+    std::string error;
+  };
+
+  // The layer alone on the canvas.
+  [[nodiscard]] std::string export_layer(int layer, const std::string& stem) const {
+    const OwnedImage alone(host::new_image_like(image_->id));
+    const Size size = host::describe_image(image_->id).size;
+    require(gimp_image_resize(host::image_of(alone.id), size.width, size.height, 0, 0));
+    const host::Drawable copy = host::describe_drawable(host::copy_into(alone.id, layer)).value();
+    if (!copy.bounds.contains({0, 0, size.width, size.height})) require(gimp_layer_add_alpha(host::layer_of(copy.id)));
+    require(gimp_layer_resize_to_image_size(host::layer_of(copy.id)));
+    return export_image(alone.id, stem, order_.token);
+  }
+
+  const Order& order_;
+  std::optional<OwnedImage> image_;
+  int reference_ = host::none;
+  std::vector<Entry> entries_;
+};
+
+}  // namespace
+
+void align_files(const Order& order, const Reporter& reporter, EngineTask& engine) {
+  constexpr Span loading{0, 0.4}, aligning{0.4, 1};
+  FileStack stack(order);
+  for (std::size_t index = 0; index < order.files.size(); ++index) {
+    reporter.progress(loading.at(static_cast<double>(index) / static_cast<double>(order.files.size())));
+    stack.load(index);
+  }
+  stack.align(reporter, engine, aligning);
+  for (std::size_t index = 0; index < order.files.size(); ++index) reporter.result(stack.result(index));
+}
+
+}  // namespace correlate::gimp

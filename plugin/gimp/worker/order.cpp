@@ -1,0 +1,46 @@
+#include "worker/order.h"
+
+#include "common/procedures.h"
+#include "common/stored_values.h"
+
+namespace correlate::gimp {
+namespace {
+
+constexpr const char* order_group = "order";
+
+// File names need not be text.
+std::string escaped(const std::string& bytes) {
+  return taken(g_uri_escape_string(bytes.c_str(), nullptr, FALSE));
+}
+
+}  // namespace
+
+std::string Order::text() const {
+  g_autoptr(GKeyFile) file = g_key_file_new();
+  store_values(file, procedure.c_str(), arguments);
+  const auto set = [&](const char* key, const std::vector<std::string>& list) {
+    std::string joined;
+    for (const std::string& entry : list) joined += escaped(entry) + ';';
+    g_key_file_set_value(file, order_group, key, joined.c_str());
+  };
+  set("names", {procedure, pattern, save, token, std::to_string(first), std::to_string(reference)});
+  set("files", files);
+  set("outputs", outputs);
+  return taken(g_key_file_to_data(file, nullptr, nullptr));
+}
+
+Order Order::parse(const char* text) {
+  g_autoptr(GKeyFile) file = g_key_file_new();
+  g_key_file_load_from_data(file, text, -1, G_KEY_FILE_NONE, nullptr);
+  const auto get = [&](const char* key) {
+    g_auto(GStrv) words = g_key_file_get_string_list(file, order_group, key, nullptr, nullptr);
+    std::vector<std::string> list;
+    for (char** word = words; word != nullptr && *word != nullptr; ++word) list.push_back(taken(g_uri_unescape_string(*word, nullptr)));
+    return list;
+  };
+  const std::vector<std::string> names = get("names");
+  return {names.at(0), load_values(file, find_procedure(names.at(0))), names.at(1), names.at(2), get("files"), get("outputs"),
+          std::stoi(names.at(4)), std::stoi(names.at(5)), names.at(3)};
+}
+
+}  // namespace correlate::gimp

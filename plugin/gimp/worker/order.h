@@ -1,0 +1,41 @@
+#pragma once
+
+#include <glib.h>
+
+#include <string>
+#include <vector>
+
+#include "common/parameters.h"
+
+// What the gimp-correlate command and the plug-in tell each other. They are installed together, so none of
+// this is a public interface.
+namespace correlate::gimp {
+
+// The environment variable that names the file with the order.
+constexpr const char* order_variable = "GIMP_CORRELATE_ORDER";
+
+// Paths are absolute, and empty for none.
+struct Order {
+  std::string procedure;
+  Values arguments;  // without the items
+  std::string pattern, save;
+  std::vector<std::string> files;
+  std::vector<std::string> outputs;  // for each file, without the extension
+  int first = 0;                     // the files before it are done
+  int reference = -1;
+  // Starts each of the plug-in's lines among GIMP's own, and the name of each unfinished file.
+  std::string token;
+
+  [[nodiscard]] std::string text() const;
+  static Order parse(const char* text);
+};
+
+// After the token, a line has one of these and the text of a GVariant.
+enum class News : char {
+  progress = 'p',  // a double, for the files that are under way
+  result = 'r',    // a dictionary, for the next file or device
+  misuse = 'u',    // a string
+  done = 'd',
+};
+
+}  // namespace correlate::gimp

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+
+#include "worker/order.h"
+
+namespace correlate::gimp {
+
+// The fields of one result, in order.
+using Fields = std::vector<std::pair<const char*, GVariant*>>;
+
+GVariant* dictionary_of(const Fields& fields);
+Fields named_numbers(std::span<const char* const> names, std::span<const double> numbers);
+GVariant* text_variant(const std::string& text);
+
+// Writes to the standard output that the command reads.
+class Reporter {
+ public:
+  explicit Reporter(std::string token) : token_(std::move(token)) {}
+
+  // Throws Fault::cancelled once the command is gone.
+  void tell(News news, GVariant* content) const;
+  void result(const Fields& fields) const { tell(News::result, dictionary_of(fields)); }
+  void progress(double done) const { tell(News::progress, g_variant_new_double(done)); }
+
+ private:
+  std::string token_;
+};
+
+// For the exception being handled. It passes on a cancellation or a wrong argument, which end the batch.
+std::string error_for_one_file();
+
+}  // namespace correlate::gimp

@@ -1,0 +1,218 @@
+#include "align/align.h"
+
+#include <cmath>
+
+#include "align/coverage.h"
+#include "align/network.h"
+#include "support/harness.h"
+#include "support/trial.h"
+
+namespace {
+
+using namespace testing;
+using correlate::degree;
+using correlate::Point;
+using correlate::Pose;
+using correlate::Spot;
+namespace align = correlate::align;
+
+struct Piece {
+  Picture picture;
+  Point place{};
+};
+
+// The first is the reference.
+std::vector<align::Placement> aligned(const std::vector<Piece>& pieces, const align::Options& options = {},
+                                      std::optional<Rect> feature = {}, const correlate::Control& control = {}) {
+  align::Layers layers;
+  for (const auto& [picture, place] : pieces) layers.places.push_back({place.x, place.y, picture.width, picture.height});
+  layers.read = [&](int index) { return pieces[index].picture.prepared()->layer(); };
+  if ((layers.feature = feature))
+    layers.feature_weights = Picture(feature->width, feature->height, 1, SampleType::u8, [](int, int, int) { return 1; }).prepared()->layer().pixels;
+  return align::align_layers(shared_correlator(), layers, options, control);
+}
+
+void check_shift(const align::Placement& found, double dx, double dy, double tolerance = 0) {
+  CHECK(!found.failure, "failure ", static_cast<int>(*found.failure));
+  CHECK(found.pose.is_shift() && std::abs(found.pose.shift - Spot(dx, dy)) <= tolerance, found.pose.shift);
+}
+
+void check_crops(const Picture& world, const Rect& first, int dx, int dy) {
+  const align::Placement found = aligned({{world.crop(first)}, {world.crop(first.moved(dx, dy))}})[1];
+  check_shift(found, dx, dy);
+  CHECK(found.score == 1, found.score);
+}
+
+Picture changed(const Picture& picture, const std::function<double(int, int, double)>& change) {
+  return {picture.width, picture.height, 1, picture.type, [&](int x, int y, int) { return change(x, y, picture.value(x, y, 0)); }};
+}
+
+void far_shifts_do_not_wrap_around() {
+  check_crops(clouds(200, 100, 1.5, 1), {0, 0, 100, 100}, 70, 0);
+}
+
+void borders_do_not_pass_for_detail() {
+  check_crops(clouds(160, 160, 3, 2), {0, 0, 127, 131}, 5, 3);
+}
+
+void unrelated_layers_are_skipped() {
+  for (unsigned seed = 0; seed < 8; ++seed) {
+    const align::Options options{seed == 0 ? align::Motion::similarity : align::Motion::shift};
+    CHECK(aligned({{clouds(128, 128, 0.3 + seed, seed)}, {clouds(128, 128, 0.3 + seed, seed + 50)}}, options)[1].failure, seed);
+  }
+}
+
+void fractions_survive_noise_and_exposure() {
+  const Picture world = clouds(560, 560, 4, 3), grain = noise(256, 128, 4);
+  for (int round = 0; round < 6; ++round) {
+    const auto frame = [&](int left, int top, double gain, int grain_left) {
+      return Picture(121, 117, 1, SampleType::u8, [&](int x, int y, int) {
+        double sum = 0;
+        for (int i = 0; i < 16; ++i) sum += world.value(left + 4 * x + i % 4, top + 4 * y + i / 4, 0);
+        return gain * sum / 16 + 0.03 * (grain.value(grain_left + x, y, 0) - 0.5);
+      });
+    };
+    const int dx = 13 * round + 1, dy = 70 - 11 * round;
+    check_shift(aligned({{frame(0, 0, 1, 0)}, {frame(dx, dy, round % 2 == 0 ? 0.4 : 2, 128)}})[1], dx / 4.0, dy / 4.0, 0.05);
+  }
+}
+
+void a_fixed_header_does_not_hold_the_page() {
+  const Picture page = clouds(200, 400, 1, 5), header = noise(200, 60, 6);
+  std::vector<Piece> shots{{page.crop({0, 0, 200, 260})}, {page.crop({0, 100, 200, 260})}};
+  for (Piece& shot : shots) shot.picture.paste(header, 0, 0);
+  check_shift(aligned(shots)[1], 0, 100);
+}
+
+void of_nearly_equal_rows_the_right_ones_meet() {
+  const Picture row = noise(240, 12, 7), numbers = noise(4, 600, 8);
+  const Picture list(240, 600, 1, SampleType::u8, [&](int x, int y, int) {
+    return y % 20 >= 12 ? 1 : x >= 8 && x < 12 ? numbers.value(x - 8, y, 0) : row.value(x, y % 20, 0);
+  });
+  check_crops(list, {0, 0, 240, 300}, 0, 207);
+}
+
+void a_shared_vignette_and_sensor_pattern_are_no_match() {
+  const Picture world = clouds(500, 300, 3, 9), sensor = noise(200, 200, 10);
+  const auto tile = [&](int left, int top) {
+    return Piece{changed(world.crop({left, top, 200, 200}), [&](int x, int y, double value) {
+      return value * (1 - std::norm(Spot(x - 100, y - 100)) / 40000) * (0.8 + 0.4 * sensor.value(x, y, 0));
+    })};
+  };
+  check_shift(aligned({tile(0, 0), tile(110, 25)})[1], 110, 25, 0.1);
+  CHECK(aligned({tile(0, 0), tile(300, 100)})[1].failure);
+}
+
+void a_grid_takes_the_nearest_answer() {
+  const Picture grid(300, 300, 1, SampleType::u8, [](int x, int y, int) { return x % 16 < 2 || y % 16 < 2 ? 0 : 1; });
+  const Picture fixed = grid.crop({0, 0, 200, 200}), moving = grid.crop({35, 29, 200, 200});
+  check_shift(aligned({{fixed}, {moving}})[1], 3, -3);
+  check_shift(aligned({{fixed}, {moving, {102, 40}}})[1], -3, 5);
+}
+
+void strokes_on_transparent_layers_align() {
+  const auto stroke = [](int x, int y) {
+    return std::abs(std::hypot(x - 50, y - 50) - 30) < 1.5 ? 1 : std::abs(x + 2 * y - 220) < 3 && x > 30 && x < 130 ? 2 : 0;
+  };
+  for (const double ink : {0.0, 0.3}) {
+    Picture art(160, 140, 3, SampleType::u8, [&](int x, int y, int c) { return ink * stroke(x, y) * (c == 0 ? 1 : 0.5); });
+    check_crops(art.with_alpha([&](int x, int y) { return stroke(x, y) > 0 ? 1 : 0; }), {0, 0, 140, 120}, 13, 7);
+  }
+}
+
+void holes_have_no_say() {
+  const Picture world = clouds(200, 200, 1.5, 11);
+  std::vector<Piece> frames{{world.crop({0, 0, 150, 150})}, {world.crop({21, 34, 150, 150})}};
+  for (Piece& frame : frames) {
+    frame.picture.paste(noise(150, 50, 12), 0, 0);
+    frame.picture.with_mask([](int, int y) { return y < 50 ? 0 : 1; }).set(70, 90, 0, NAN);
+  }
+  check_shift(aligned(frames)[1], 21, 34);
+}
+
+void any_angle_and_scale_are_found() {
+  Random random(13);
+  std::vector<std::pair<Spot, double>> waves(60);
+  for (auto& [way, phase] : waves) std::tie(way, phase) = std::pair(std::polar(0.03 + 0.4 * uniform(random), 7 * uniform(random)), 7 * uniform(random));
+  const auto frame = [&](const Pose& pose) {
+    return Piece{{180, 150, 1, SampleType::u16, [&](int x, int y, int) {
+                    double sum = 0.5;
+                    for (const auto& [way, phase] : waves) sum += 0.02 * std::sin((way * pose(Spot(x + 0.5, y + 0.5))).real() + phase);
+                    return sum;
+                  }}};
+  };
+  for (const auto& [angle, scale] : {std::pair(137.0, 0.55), {-71.0, 1.9}, {2.5, 1.0}, {180.0, 1.0}}) {
+    const Pose truth = Pose::taking({90, 75}, {angle == 2.5 ? 230 : 110, 65}, std::polar(scale, angle * degree));
+    const align::Placement found = aligned({frame({}), frame(truth)}, {scale == 1 ? align::Motion::rigid : align::Motion::similarity})[1];
+    CHECK(!found.failure && found.pose.distance_to(truth, {0, 0, 180, 150}) < 0.1, angle, found.pose.turn, found.pose.shift);
+  }
+}
+
+void limits_are_kept_and_named() {
+  const Picture world = clouds(300, 200, 1.5, 14);
+  const std::vector<Piece> frames{{world.crop({0, 0, 150, 150})}, {world.crop({120, 4, 150, 150})}, {changed(world, [](int, int, double) { return 0.5; })}};
+  CHECK(aligned(frames, {.max_shift = 100})[1].failure);
+  CHECK(aligned(frames, {.min_overlap = 0.3})[1].failure == align::Failure::small_overlap);
+  CHECK(aligned(frames)[2].failure == align::Failure::blank);
+  check_shift(aligned(frames, {.max_shift = 120})[1], 120, 4);
+  check_shift(aligned(frames, {align::Motion::horizontal})[1], 120, 0);
+  CHECK(error_of([&] { aligned({frames[2], frames[0]}); }).fault() == correlate::Fault::blank_reference);
+  std::stop_source stop;
+  const correlate::Control control{stop.get_token(), [&](correlate::Phase, double) { stop.request_stop(); }};
+  CHECK(error_of([&] { aligned(frames, {}, {}, control); }).fault() == correlate::Fault::cancelled);
+}
+
+void a_stack_goes_through_neighbours() {
+  const Picture world = clouds(400, 120, 1.5, 15);
+  const auto frame = [&](int step) { return Piece{world.crop({70 * step, 3 * step, 100, 100})}; };
+  const auto found = aligned({frame(0), frame(3), frame(1), frame(2)});
+  for (int index = 1; const int step : {3, 1, 2}) check_shift(found[index++], 70 * step, 3 * step);
+}
+
+void a_selected_feature_is_held_still() {
+  const Picture background = clouds(200, 160, 1.5, 16), thing = clouds(40, 40, 1, 17);
+  std::vector<Piece> frames{{background}, {background}};
+  frames[0].picture.paste(thing, 30, 40);
+  frames[1].picture.paste(thing, 120, 75);
+  check_shift(aligned(frames)[1], 0, 0);
+  check_shift(aligned(frames, {}, Rect{32, 42, 36, 36})[1], -90, -35);
+}
+
+void a_mosaic_is_solved_in_any_order() {
+  const Picture world = clouds(340, 260, 1.2, 18);
+  const std::vector<Point> corners{{100, 80}, {0, 0}, {203, 158}, {201, 3}, {2, 161}, {99, 1}, {3, 79}, {102, 160}, {200, 82}};
+  std::vector<Piece> tiles;
+  for (const Point corner : corners) tiles.push_back({world.crop({corner.x, corner.y, 125, 100})});
+  tiles.push_back({clouds(125, 100, 1.2, 19)});
+  const auto found = aligned(tiles, {.arrangement = align::Arrangement::mosaic});
+  for (std::size_t i = 1; i < corners.size(); ++i) check_shift(found[i], corners[i].x - 100, corners[i].y - 80);
+  CHECK(found.back().failure == align::Failure::no_match);
+}
+
+void one_bad_pair_is_outvoted_and_errors_are_shared() {
+  const auto edge = [](int fixed, int moving, Spot shift, double evidence) { return align::Edge{fixed, moving, {{1, shift}, 0, evidence}}; };
+  const align::Layout layout = align::solve_layout(
+      std::vector<Rect>(4, {0, 0, 100, 100}), 0,
+      {edge(0, 3, {-60, 10}, 900), edge(0, 1, {80.4, 0}, 30), edge(1, 3, {0, 80}, 30), edge(0, 2, {0, 80}, 30), edge(2, 3, {80, 0}, 30)}, {});
+  CHECK(layout.edges.size() == 4);
+  CHECK(std::abs(layout.poses[1]->shift - 80.3) < 1e-6 && std::abs(layout.poses[3]->shift - Spot(80.2, 80)) < 1e-6, layout.poses[3]->shift);
+}
+
+void the_common_area_is_inside_every_layer() {
+  const Rect square{0, 0, 100, 100};
+  CHECK((align::common_area(std::vector<align::PosedRect>{{square, {}}, {square, {1, {7, -9}}}}) == Rect{7, 0, 93, 91}));
+  CHECK(align::common_area(std::vector<align::PosedRect>{{square, {}}, {square, {1, {100, 0}}}}).empty());
+  const Rect inside = align::common_area(std::vector<align::PosedRect>{{square, Pose::taking({50, 50}, {50, 50}, std::polar(1.0, 45 * degree))}});
+  CHECK(inside.area() >= 4900 && inside.area() <= 5000, inside.area());
+}
+
+}  // namespace
+
+int main() {
+  return run_group("align", {TEST(far_shifts_do_not_wrap_around), TEST(borders_do_not_pass_for_detail), TEST(unrelated_layers_are_skipped),
+       TEST(fractions_survive_noise_and_exposure), TEST(a_fixed_header_does_not_hold_the_page), TEST(of_nearly_equal_rows_the_right_ones_meet),
+       TEST(a_shared_vignette_and_sensor_pattern_are_no_match), TEST(a_grid_takes_the_nearest_answer), TEST(strokes_on_transparent_layers_align),
+       TEST(holes_have_no_say), TEST(any_angle_and_scale_are_found), TEST(limits_are_kept_and_named), TEST(a_stack_goes_through_neighbours),
+       TEST(a_selected_feature_is_held_still), TEST(a_mosaic_is_solved_in_any_order), TEST(one_bad_pair_is_outvoted_and_errors_are_shared),
+       TEST(the_common_area_is_inside_every_layer)});
+}

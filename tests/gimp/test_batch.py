@@ -1,0 +1,150 @@
+"""The gimp-correlate command, which starts a GIMP of its own."""
+
+import json
+import os
+import pty
+import signal
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+from driver import wait_until
+from pictures import full_map, luminance, photograph, read, turned
+
+COMMAND = os.environ.get("CORRELATE_COMMAND", "gimp-correlate")
+
+
+@pytest.fixture(scope="module")
+def environment(tmp_path_factory):
+    profile = str(tmp_path_factory.mktemp("batch") / "profile")
+    return os.environ | {"GIMP2_DIRECTORY": profile, "GIMP3_DIRECTORY": profile, "LC_ALL": "C.UTF-8"}
+
+
+@pytest.fixture
+def run(environment, tmp_path, cat, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, pixels in zip(("scene.png", "eye.png"), cat):
+        Image.fromarray(pixels).save(name)
+
+    def call(*words, status=0):
+        done = subprocess.run([COMMAND, *words], env=environment, capture_output=True, check=False, timeout=200)
+        assert done.returncode == status, done
+        assert status == 2 or not done.stderr
+        return done.stderr.decode() if status == 2 else [json.loads(line) for line in done.stdout.splitlines()]
+
+    return call
+
+
+def processes_of(environment):
+    """GIMP's, and its plug-ins'."""
+    found = {}
+    for folder in Path("/proc").glob("[0-9]*"):
+        try:
+            if environment["GIMP2_DIRECTORY"].encode() in (folder / "environ").read_bytes():
+                found[(folder / "comm").read_text().strip()] = int(folder.name)
+        except OSError:
+            continue
+    return found
+
+
+def test_files_as_people_name_and_save_them(run, cat):
+    names = ['a "b" \\ (c) $HOME; 100%.png', "-猫 ñ\n.PNG", os.fsdecode(b"caf\xe9.png"), "sub/scene.png", "scene.png"]
+    Path("sub").mkdir()
+    for name in names[:-1]:
+        Path(name).write_bytes(Path("scene.png").read_bytes())
+    upright = Image.Exif()
+    upright[0x0112] = 6
+    Image.fromarray(np.rot90(cat[0])).save("turned.jpg", quality=98, exif=upright)
+    Path("broken.png").write_text("no picture")
+    lines = run("map", "--pattern", "eye.png", "--output-dir", "out", "--", "broken.png", "gone.png", *names, "turned.jpg", status=1)
+    assert [line["file"] for line in lines] == ["broken.png", "gone.png", *(name.replace("\udce9", "\ufffd") for name in names), "turned.jpg"]
+    assert "cannot open" in lines[0]["error"] and "no such file" in lines[1]["error"]
+    assert [(line["x"], line["y"], line["score"]) for line in lines[2:-1]] == [(90, 70, 1)] * 5
+    assert (lines[-1]["x"], lines[-1]["y"]) == pytest.approx((90, 70), abs=0.2)
+    assert len(os.listdir("out")) == 6
+    assert read(lines[-2]["output"]).shape == (150, 200, 4)
+
+
+def test_values_are_exact_and_no_input_is_replaced(run, cat):
+    Path("scene.png.map.tif").write_bytes(cv2.imencode(".tif", cat[0])[1].tobytes())
+    before = Path("scene.png.map.tif").read_bytes()
+    options = ["--output=Values", "--extent", "valid", "--min-overlap", " 0,5", "--output-dir", "."]
+    line, _ = run("map", "--pattern=eye.png", *options, "scene.png", "scene.png.map.tif")
+    assert Path("scene.png.map.tif").read_bytes() == before
+    assert np.abs(read(line["output"]) - full_map(*map(luminance, cat))[0][29:-29, 39:-39]).max() < 1e-4
+
+
+def test_find_and_runs_side_by_side(run):
+    Image.fromarray(photograph("coffee.png")[:90, :90]).save("other.png")
+    with ThreadPoolExecutor() as pool:
+        found, none, devices = pool.map(
+            lambda words: run(*words),
+            [("find", "--pattern", "eye.png", "--threshold", "0.99", name) for name in ("scene.png", "other.png")] + [("devices",)],
+        )
+    assert found == [{"file": "scene.png", "matches": [{"x": 90, "y": 70, "angle": 0, "scale": 1, "score": 1}]}]
+    assert none == [{"file": "other.png", "matches": []}]
+    assert any("Portable" in device["name"] and "CPU" in device["details"] for device in devices)
+
+
+def test_align(run, gimp):
+    world = photograph("chelsea.png")
+    Image.fromarray(world[75:225, 125:326]).convert("L").save("a.png")
+    cv2.imwrite("b.png", turned(world, 4, 1, (9, -4))[75:225, 125:326, ::-1] * np.uint16(257))
+    Image.fromarray(photograph("coffee.png")[:150, :200]).save("c.png")
+    options = ["--motion", "rigid", "--canvas", "common", "--save", "all.xcf", "--output-dir", "out"]
+    gone, a, b, c = run("align", *options, "gone.png", "a.png", "b.png", "c.png", status=1)
+    assert "no such file" in gone["error"] and "matches no other" in c["error"]
+    assert [a[key] for key in ("dx", "dy", "angle", "scale", "score")] == [0, 0, 0, 1, 1]
+    assert [b[key] for key in ("dx", "dy", "angle", "scale")] == pytest.approx([9, -4, 4, 1], abs=0.05)
+    first, second = (luminance(read(line["output"])[..., :3]) for line in (a, b))
+    assert read(b["output"]).dtype == np.uint16 and np.abs(first - second).mean() < 0.02
+    image, _ = gimp.load(Path("all.xcf").resolve())
+    assert [gimp.call("gimp-item-get-name", layer) for layer in gimp.layers(image)] == ["c.png", "b.png", "a.png"]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("", "map, find, align"),
+        ("map scene.png", "--pattern"),
+        ("map --pattern eye.png --colour scene.png", "Unknown option --colour"),
+        ("find --pattern eye.png --measure raw scene.png", '"normalized", "difference"'),
+        ("find --pattern eye.png --threshold high scene.png", "needs a number"),
+        ("find --pattern eye.png --max-matches 1,000 scene.png", "two ways"),
+        ("find --pattern eye.png --max-angle 200 scene.png", "from 0 to 180"),
+        ("map --pattern eye.png --device abacus scene.png", "No OpenCL device matches"),
+        ("align --save a.xcf a.xcf scene.png", "one of the inputs"),
+        ("align scene.png", "two files or more"),
+    ],
+)
+def test_wrong_usage(run, words, message):
+    assert message in run(*words.split(), status=2)
+
+
+def test_help_and_version():
+    def output(*words):
+        return subprocess.run([COMMAND, *words], capture_output=True, text=True, check=True).stdout
+
+    assert output("--version").startswith("gimp-correlate 0.")
+    assert "gimp-correlate align" in output("--help")
+    assert "--max-angle=NUMBER" in output("find", "--help")
+
+
+def test_progress_a_crash_and_ctrl_c(run, environment):
+    terminal, its_end = pty.openpty()
+    words = [COMMAND, "map", "--pattern", "eye.png", "--output-dir", "out", *["scene.png"] * 500]
+    with subprocess.Popen(words, env=environment, stdout=subprocess.PIPE, stderr=its_end, text=True) as command:
+        assert json.loads(command.stdout.readline())["score"] == 1
+        assert b"0 of 500 files" in os.read(terminal, 1000)
+        os.kill(processes_of(environment)["correlate"], signal.SIGKILL)
+        assert "ended unexpectedly" in next(line for line in command.stdout if "error" in line)
+        assert json.loads(command.stdout.readline())["score"] == 1
+        command.send_signal(signal.SIGINT)
+        assert command.wait(20) == 130
+    wait_until(lambda: not processes_of(environment), "GIMP to end", seconds=10)
+    assert not list(Path("out").glob(".*"))
