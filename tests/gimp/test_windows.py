@@ -1,19 +1,32 @@
-"""The filter as a person uses it: GIMP's windows under Xvfb, with real keys and clicks."""
+"""The filters as a person uses them."""
 
 import os
-import subprocess
-import time
 from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.ndimage import label
 
-from driver import V3, Gimp, wait_until
+from desktop import HEIGHT, new_desktop
+from driver import V3, wait_until
+from pictures import photograph, turned
 from xcf import Layer
 
-WIDTH, HEIGHT = 1270, 860
 # At the right end of the status bar, left of the dock.
 CANCEL_BUTTON = (1010, HEIGHT - 16)
+
+
+@pytest.fixture(scope="module")
+def running_desktop(tmp_path_factory):
+    with new_desktop(tmp_path_factory.mktemp("desktop")) as desktop:
+        yield desktop
+
+
+@pytest.fixture
+def desktop(running_desktop):
+    yield running_desktop
+    assert not running_desktop.gimp.complaints()
+    assert not running_desktop.windows("Message")
 
 
 def processor_seconds(process):
@@ -21,118 +34,98 @@ def processor_seconds(process):
     return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
 
 
-class Desktop:
-    def __init__(self, gimp, display):
-        self.gimp, self.environment = gimp, os.environ | {"DISPLAY": display}
-
-    def xdotool(self, *words):
-        command = ["xdotool", *map(str, words)]
-        return subprocess.run(command, env=self.environment, capture_output=True, text=True, check=False).stdout
-
-    def windows(self, title):
-        return self.xdotool("search", "--onlyvisible", "--name", title).split()
-
-    def focus(self, title):
-        window = wait_until(lambda: self.windows(title), title, seconds=40)[0]
-        self.xdotool("windowactivate", "--sync", window)
-        return window
-
-    def keys(self, *keys):
-        # GTK drops keys that arrive while a window or menu is still opening.
-        time.sleep(0.7)
-        self.xdotool("key", "--delay", 250, *keys)
-
-    def show(self, *layers):
-        image, *opened = self.gimp.open(*layers)
-        self.gimp.call("gimp-display-new", image)
-        self.gimp.call(
-            *(
-                ("gimp-image-set-selected-layers", image, (opened[0],))
-                if V3
-                else ("gimp-image-set-active-layer", image, opened[0])
-            )
-        )
-        self.gimp.call("gimp-image-clean-all", image)
-        self.gimp.call("gimp-displays-flush")
-        self.window = self.focus("layers?\\) .* GIMP")
-        self.xdotool("windowmove", self.window, 0, 0, "windowsize", "--sync", self.window, WIDTH, HEIGHT)
-        self.gimp.complaints()
-        return image, *opened
-
-    def wait_for_layers(self, image, count):
-        wait_until(
-            lambda: len(self.gimp.layers(image)) == count and not self.gimp.plug_in_processes(), f"{count} layers"
-        )
-        self.xdotool("windowactivate", "--sync", self.window)
-
-    def open_dialog(self):
-        # By its name, since the entry's place in the menu depends on what else is installed.
-        self.keys("slash")
-        self.focus("Search Actions")
-        self.xdotool("type", "Correlation Map")
-        self.keys("Down", "Return")
-        self.focus("^Correlation Map$")
-
-    def screenshot(self, name):
-        subprocess.run(["import", "-window", "root", self.gimp.folder / name], env=self.environment, check=True)
+def outlines_in(desktop, dialog, name):
+    """How many cyan outlines the preview shows."""
+    red, green, blue = desktop.screenshot(name, dialog)[..., :3].transpose(2, 0, 1).astype(int)
+    return label((green > red + 70) & (abs(green - blue) < 12), np.ones((3, 3)))[1]
 
 
-@pytest.fixture
-def desktop(tmp_path):
-    server_command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x900x24", "-nolisten", "tcp"]
-    with subprocess.Popen(server_command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
-        environment = {"DISPLAY": ":" + server.stdout.readline().strip(), "NO_AT_BRIDGE": "1"}
-        try:
-            with subprocess.Popen(["openbox"], env=os.environ | environment, stderr=subprocess.DEVNULL) as manager:
-                try:
-                    with Gimp(tmp_path, environment, windows=True) as gimp:
-                        yield Desktop(gimp, environment["DISPLAY"])
-                finally:
-                    manager.terminate()
-        finally:
-            server.terminate()
-
-
-def test_dialog_undo_and_repeat(desktop, cat):
+def test_map_dialog_undo_and_repeat(desktop, cat):
     gimp = desktop.gimp
     image, scene, pattern = desktop.show(Layer(cat[0], name="cat"), Layer(cat[1], name="eye"))
-    assert b'(menu-path "<Image>/Filters/Correlate")' in (gimp.folder / "profile/pluginrc").read_bytes()
-    desktop.open_dialog()
-    desktop.keys("alt+p", "Down", "alt+e", "Down", "alt+d", "Down")
-    desktop.screenshot("dialog.png")
+    assert (gimp.folder / "profile/pluginrc").read_bytes().count(b'(menu-path "<Image>/Filters/Correlate")') == 3
+    dialog = desktop.open_dialog("Correlation Map")
+    desktop.keys("alt+e", "Down", "alt+v", "alt+d", "Down")
+    wait_until(lambda: outlines_in(desktop, dialog, "map.png") == 1, "the preview")
     desktop.keys("alt+o")
-    desktop.wait_for_layers(image, 3)
+    desktop.wait_for(lambda: len(gimp.layers(image)) == 3, "the map")
     first = gimp.pixels(gimp.layers(image)[1])
     assert gimp.call("gimp-item-get-name", gimp.layers(image)[1]) == "Correlation of eye in cat"
     assert first.shape == (121, 161, 4)
-    desktop.screenshot("result.png")
 
     desktop.keys("ctrl+z")
-    desktop.wait_for_layers(image, 2)
-    assert gimp.layers(image) == [pattern, scene]
+    desktop.wait_for(lambda: gimp.layers(image) == [pattern, scene], "Undo")
     desktop.keys("ctrl+f")
-    desktop.wait_for_layers(image, 3)
+    desktop.wait_for(lambda: len(gimp.layers(image)) == 3, "Repeat")
     assert np.array_equal(gimp.pixels(gimp.layers(image)[1]), first)
 
     desktop.keys("ctrl+shift+f")
     desktop.focus("^Correlation Map$")
     desktop.keys("Escape")
-    desktop.wait_for_layers(image, 3)
-    assert not gimp.complaints()
+    desktop.wait_for(lambda: len(gimp.layers(image)) == 3, "Cancel")
+
+
+def test_find_dialog_undo_and_repeat(desktop):
+    gimp = desktop.gimp
+    image, _ = desktop.show(photograph("coins.png"))
+    gimp.call("gimp-image-select-rectangle", image, 2, 80, 37, 41, 38)
+    before = gimp.call("gimp-selection-bounds", image)
+    dialog = desktop.open_dialog("Find Matches")
+    wait_until(lambda: outlines_in(desktop, dialog, "find.png") == 4, "the preview", seconds=40)
+    desktop.enter("t", "0,7")
+    wait_until(lambda: outlines_in(desktop, dialog, "find.png") == 6, "the preview to follow", seconds=20)
+    for keys, bounds in (("alt+o", [1, 23, 37, 357, 216]), ("ctrl+z", before), ("ctrl+f", [1, 23, 37, 357, 216])):
+        desktop.keys(keys)
+        desktop.wait_for(lambda bounds=bounds: gimp.call("gimp-selection-bounds", image) == bounds, keys)
+
+
+def test_a_problem_shows_before_ok(desktop, cat):
+    image, *_ = desktop.show(cat[0], np.full((9, 9, 3), 99, np.uint8))
+    dialog = desktop.open_dialog("Find Matches")
+    desktop.keys("alt+m", "Home")
+    desktop.keys("alt+o")
+    desktop.screenshot("problem.png", dialog)
+    assert desktop.windows("^Find Matches$")
+    desktop.keys("Escape")
+    desktop.wait_for(lambda: not desktop.gimp.call("gimp-image-is-dirty", image), "Cancel")
+
+
+def test_align_dialog_undo_and_repeat(desktop):
+    gimp, world = desktop.gimp, photograph("chelsea.png")
+    frames = [turned(world, *row)[40:260, 70:380] for row in ((0,), (5, 1, (8, -6)), (0, 1, (-20, 11)))]
+    image, *layers = desktop.show(*frames)
+    gimp.call("gimp-image-select-rectangle", image, 2, 40, 30, 200, 150)
+
+    def state():
+        return gimp.size(image), [gimp.offsets(layer) for layer in layers], gimp.call("gimp-selection-bounds", image)
+
+    before = state()
+    dialog = desktop.open_dialog("Align Layers by Content")
+    desktop.keys("alt+m", "Down", "alt+n", "End")
+    desktop.screenshot("align.png", dialog)
+    desktop.keys("alt+o")
+    desktop.wait_for(lambda: state() != before, "the alignment")
+    after = state()
+    assert np.subtract(after[1][2], after[1][0]).tolist() == [-20, 11] and after[0][0] > 330
+    desktop.keys("ctrl+z")
+    desktop.wait_for(lambda: state() == before, "Undo")
+    assert all(np.array_equal(gimp.pixels(layer), frame) for layer, frame in zip(layers, frames))
+    desktop.keys("ctrl+f")
+    desktop.wait_for(lambda: state() == after, "Repeat")
 
 
 def test_a_click_on_cancel_leaves_the_image_clean(desktop):
     gimp = desktop.gimp
     image, scene = desktop.show(np.random.default_rng(1).integers(0, 256, (1000, 1000), np.uint8))
-    desktop.open_dialog()
-    desktop.keys("alt+t", "Down", "alt+o")
+    images = gimp.images()
+    desktop.open_dialog("Correlation Map")
+    desktop.keys("alt+r", *(["Down", "Down", "Return"] if V3 else []))
+    desktop.keys("alt+p", "Home", "alt+v", "alt+t", "Down", "alt+o")
     wait_until(lambda: not desktop.windows("^Correlation Map$"), "the dialog to close")
     (process,) = gimp.plug_in_processes()
     wait_until(lambda: processor_seconds(process) > 12, "the direct sums to be under way")
     desktop.screenshot("progress.png")
     desktop.xdotool("mousemove", "--window", desktop.window, *CANCEL_BUTTON, "click", 1)
     wait_until(lambda: not gimp.plug_in_processes(), "the plug-in to end", seconds=20)
-    assert (gimp.images(), gimp.layers(image)) == ([image], [scene])
+    assert (gimp.images(), gimp.layers(image)) == (images, [scene])
     assert not gimp.call("gimp-image-is-dirty", image)
-    assert not gimp.complaints()
-    assert not desktop.windows("Message")

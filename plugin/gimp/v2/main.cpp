@@ -136,7 +136,11 @@ void run(const char* name, int count, const GimpParam* given, int* result_count,
   } catch (...) {
     const Refusal refusal = current_refusal();
     results = {{GIMP_PDB_STATUS, {status_of(refusal)}}};
-    if (refusal.kind != Refusal::Kind::cancelled) append(results, GIMP_PDB_STRING, refusal.what());
+    if (refusal.kind != Refusal::Kind::cancelled) {
+      append(results, GIMP_PDB_STRING, refusal.what());
+      // GIMP would fill in the missing results, take the message for an array's length, and crash.
+      results.resize(2 + 2 * find_procedure(name).results.size(), {GIMP_PDB_INT32, {0}});
+    }
   }
   *result_count = static_cast<int>(results.size());
   *returned = results.data();

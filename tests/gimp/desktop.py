@@ -1,0 +1,83 @@
+"""GIMP's windows under Xvfb, with real keys and clicks."""
+
+import contextlib
+import os
+import subprocess
+import time
+
+from driver import Gimp, wait_until
+from pictures import read
+
+WIDTH, HEIGHT = 1270, 860
+
+
+class Desktop:
+    def __init__(self, gimp, display):
+        self.gimp, self.environment = gimp, os.environ | {"DISPLAY": display}
+
+    def xdotool(self, *words):
+        command = ["xdotool", *map(str, words)]
+        return subprocess.run(command, env=self.environment, capture_output=True, text=True, check=False).stdout
+
+    def windows(self, title):
+        return self.xdotool("search", "--onlyvisible", "--name", title).split()
+
+    def focus(self, title):
+        window = wait_until(lambda: self.windows(title), title, seconds=40)[0]
+        self.xdotool("windowactivate", "--sync", window)
+        return window
+
+    def keys(self, *keys):
+        # GTK drops keys that arrive while a window or menu is still opening.
+        time.sleep(0.7)
+        self.xdotool("key", "--delay", 250, *keys)
+
+    def show(self, *layers):
+        image, *opened = self.gimp.open(*layers)
+        self.gimp.call("gimp-display-new", image)
+        self.gimp.choose(image, opened[0])
+        self.gimp.call("gimp-image-clean-all", image)
+        self.gimp.call("gimp-displays-flush")
+        self.window = self.focus("\\) .* GIMP")
+        self.xdotool("windowmove", self.window, 0, 0, "windowsize", "--sync", self.window, WIDTH, HEIGHT)
+        self.gimp.complaints()
+        return image, *opened
+
+    def wait_for(self, condition, what):
+        """Until the plug-in has ended, and `condition` holds."""
+        wait_until(lambda: not self.gimp.plug_in_processes() and condition(), what, seconds=60)
+        self.xdotool("windowactivate", "--sync", self.window)
+
+    def open_dialog(self, title, search_title="Search Actions"):
+        # By its name, since the entry's place in the menu depends on what else is installed.
+        self.keys("slash")
+        self.focus(search_title)
+        time.sleep(0.5)
+        self.xdotool("key", "ctrl+a", "type", title)
+        self.keys("Down", "Return")
+        return self.focus(f"^{title}$")
+
+    def enter(self, mnemonic, text):
+        self.keys(f"alt+{mnemonic}", "ctrl+a")
+        self.xdotool("type", text)
+        self.keys("Tab")
+
+    def screenshot(self, name, window="root"):
+        subprocess.run(["import", "-window", window, self.gimp.folder / name], env=self.environment, check=True)
+        return read(self.gimp.folder / name)
+
+
+@contextlib.contextmanager
+def new_desktop(folder, **variables):
+    server_command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x900x24", "-nolisten", "tcp"]
+    with subprocess.Popen(server_command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        environment = {"DISPLAY": ":" + server.stdout.readline().strip(), "NO_AT_BRIDGE": "1", **variables}
+        try:
+            with subprocess.Popen(["openbox"], env=os.environ | environment, stderr=subprocess.DEVNULL) as manager:
+                try:
+                    with Gimp(folder, environment, windows=True) as gimp:
+                        yield Desktop(gimp, environment["DISPLAY"])
+                finally:
+                    manager.terminate()
+        finally:
+            server.terminate()
