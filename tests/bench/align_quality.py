@@ -2,7 +2,10 @@
 """Aligns seeded pairs cut from photographs, whose transforms are known, beside scikit-image and OpenCV."""
 
 import argparse
+import functools
 import itertools
+import multiprocessing
+from collections import Counter
 
 import cv2
 import numpy as np
@@ -21,12 +24,15 @@ def check_detail(fixed, truth, gains, noise):
     dx, dy, angle, scale = truth
     laid = similarity(angle, scale, centre(fixed), centre(fixed) + complex(dx, dy))
     usable = cv2.warpAffine(np.ones_like(fixed), laid, fixed.shape[::-1]) * (fixed * max(gains) < 1) > 0.99
-    down, across = (slope[usable] for slope in np.gradient(cv2.GaussianBlur(fixed, (0, 0), 1)))
+    smooth = cv2.GaussianBlur(fixed, (0, 0), 1)
+    down, across = (slope[usable] for slope in np.gradient(smooth))
     y, x = (place - place.mean() for place in np.nonzero(usable)) if usable.any() else (down, across)
-    motions = np.array([across, down] + ([x * down - y * across, x * across + y * down] if angle else []))
+    turning = [x * down - y * across, x * across + y * down] if angle else []
+    # The exposure is unknown too.
+    motions = np.array([across, down, *turning, smooth[usable], np.ones(len(x))])
     variance = (noise**2 + 1 / 12 / 255**2) * (gains[0] ** -2 + gains[1] ** -2 * max(scale, 1) ** 2)
     bounds = np.sqrt(variance * np.diag(np.linalg.inv(motions @ motions.T + 1e-9 * np.eye(len(motions)))))
-    if (bounds[2] > np.radians(0.02) / 3) if angle else (np.hypot(*bounds) > 0.05 / 3):
+    if (bounds[2] > np.radians(0.02) / 3 or bounds[3] > 5e-4 / 3) if angle else (np.hypot(*bounds[:2]) > 0.05 / 3):
         raise TooFaint
 
 
@@ -55,13 +61,12 @@ def shifted_pair(random):
 
 
 def view(picture, size, angle, scale, middle):
-    """A frame of `size`, and which of its pixels lie on the picture."""
+    """A frame of `size`, or None if it leaves the picture."""
     frame = np.ones(size[::-1], np.float32)
     matrix, flags = similarity(angle, scale, centre(frame), middle), cv2.WARP_INVERSE_MAP | cv2.INTER_LANCZOS4
-    source = cv2.GaussianBlur(picture, (0, 0), 0.5 * np.sqrt(scale**2 - 1)) if scale > 1.05 else picture
     corners = cv2.transform(np.array([[(x, y) for x in (0, size[0]) for y in (0, size[1])]], float), matrix)[0]
     inside = (corners >= 0).all() and (corners < picture.shape[::-1]).all()
-    return cv2.warpAffine(source, matrix, size, flags=flags) if inside else None
+    return cv2.warpAffine(picture, matrix, size, flags=flags) if inside else None
 
 
 def overlap(size, angle, scale, move):
@@ -123,8 +128,8 @@ def by_ecc(fixed, moving, turned):
 
 
 def is_right(found, truth, kind):
-    if found is None or truth is None:
-        return found is truth
+    if truth is None:
+        return False
     distance = np.hypot(found[0] - truth[0], found[1] - truth[1])
     if kind == "shift":
         return distance <= 0.05
@@ -140,33 +145,37 @@ KINDS = {
 }
 
 
-def pairs_of(kind, first_seed):
-    for seed in itertools.count(first_seed):
-        try:
-            yield seed, *KINDS[kind][0](np.random.default_rng(seed))
-        except TooFaint:
-            continue
+open_library = functools.cache(Library)
 
 
-def report(library, kind, first_seed, count, peers):
-    motion = KINDS[kind][1]
-    tools = {"gimp-correlate": lambda *frames: library.align(frames, motion)[0]}
-    if peers:
-        tools["ECC"] = lambda *frames: by_ecc(*frames, turned=motion != "shift")
-    if peers and motion == "shift":
-        tools |= {"phase_cross_correlation": by_scikit_image, "phaseCorrelate": by_phase_correlate}
-    right, skipped = dict.fromkeys(tools, 0), dict.fromkeys(tools, 0)
-    for seed, *frames, truth in itertools.islice(pairs_of(kind, first_seed), count):
-        for name, tool in tools.items():
-            found = tool(*frames)
-            right[name] += is_right(found, truth, kind)
-            skipped[name] += found is None
-            if name == "gimp-correlate" and not is_right(found, truth, kind):
-                miss = found if found is None or truth is None else np.round(found[:4] - truth, 4)
-                print(f"  {kind} seed {seed}: {'skipped' if found is None else miss}", flush=True)
-    print(f"{kind}: {seed + 1 - first_seed - count} more pairs were too faint or too burnt out for any method")
-    for name in tools:
-        print(f"  {name}: {right[name]} of {count} right, {skipped[name]} skipped", flush=True)
+def trial(options, kind, seed):
+    """Each tool's verdict on one pair: right, wrong or skipped. None if the pair is too faint."""
+    make, motion = KINDS[kind]
+    try:
+        *frames, truth = make(np.random.default_rng(seed))
+    except TooFaint:
+        return None
+    found = {"gimp-correlate": open_library(options.build, options.device).align(frames, motion)[0]}
+    if not options.no_peers:
+        found["ECC"] = by_ecc(*frames, turned=motion != "shift")
+    if not options.no_peers and motion == "shift":
+        found |= {"phase_cross_correlation": by_scikit_image(*frames), "phaseCorrelate": by_phase_correlate(*frames)}
+    return {tool: "skipped" if row is None else "right" if is_right(row, truth, kind) else "wrong" for tool, row in found.items()}
+
+
+def report(options, kind, pool):
+    counts, seeds, faint = {}, itertools.count(options.first_seed), 0
+    while missing := options.pairs - sum(counts.get("gimp-correlate", {}).values()):
+        batch = list(itertools.islice(seeds, missing))
+        for seed, verdicts in zip(batch, pool.imap(functools.partial(trial, options, kind), batch)):
+            faint += verdicts is None
+            for tool, verdict in (verdicts or {}).items():
+                counts.setdefault(tool, Counter())[verdict] += 1
+            if verdicts and verdicts["gimp-correlate"] != ("skipped" if "unrelated" in kind else "right"):
+                print(f"  seed {seed}: {verdicts['gimp-correlate']}")
+    print(f"{kind}, leaving out {faint} pairs that are too faint or too burnt out for any method:")
+    for tool, verdicts in counts.items():
+        print(f"  {tool}:", ", ".join(f"{count} {verdict}" for verdict, count in sorted(verdicts.items())), flush=True)
 
 
 def main():
@@ -177,12 +186,13 @@ def main():
     parser.add_argument("--pairs", type=int, default=500)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--no-peers", action="store_true")
+    parser.add_argument("--workers", type=int, default=1)
     options = parser.parse_args()
     if not LARGE:
         parser.error("install Debian's mate-backgrounds, which has the photographs")
-    library = Library(options.build, options.device)
-    for kind in options.kinds:
-        report(library, kind, options.first_seed, options.pairs, not options.no_peers)
+    with multiprocessing.get_context("spawn").Pool(options.workers) as pool:
+        for kind in options.kinds:
+            report(options, kind, pool)
 
 
 if __name__ == "__main__":

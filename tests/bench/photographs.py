@@ -1,5 +1,6 @@
 """Real photographs, and what a camera does to them."""
 
+import os
 from functools import cache
 from pathlib import Path
 
@@ -7,10 +8,11 @@ import cv2
 import numpy as np
 import skimage
 
-# From Debian's mate-backgrounds and python3-skimage.
-LARGE = sorted(Path("/usr/share/backgrounds/mate/nature").glob("*.jpg"))
+# From Debian's mate-backgrounds and python3-skimage, or from copies of their `nature` and `data` folders.
+COPIES = os.environ.get("CORRELATE_PHOTOGRAPHS")
+LARGE = sorted(Path(COPIES or "/usr/share/backgrounds/mate", "nature").glob("*.jpg"))
 SMALL = [
-    Path(skimage.__file__).parent / "data" / name
+    Path(COPIES or Path(skimage.__file__).parent, "data", name)
     for name in "astronaut.png brick.png camera.png chelsea.png coffee.png grass.png gravel.png hubble_deep_field.jpg "
     "ihc.png motorcycle_left.png retina.jpg rocket.jpg".split()
 ]

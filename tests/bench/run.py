@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+import filters
 import jobs
 import peers
 import whole_call
@@ -17,6 +18,7 @@ from timing import median_seconds
 
 class Engine:
     def __init__(self, build, device, folder):
+        self.build = build
         self.program, self.folder = Path(build) / "tests/correlate-bench", Path(folder)
         self.common = {"device": device, "cache": Path(build) / "bench-cache"}
         self.settings = self.common
@@ -154,7 +156,7 @@ def compare_transforms(engine, _names, _gpu):
         print("Install libvkfft-dev and configure again to compare the FFT with VkFFT.")
 
 
-PARTS = {"peers": compare, "model": check_cost_model, "politeness": check_politeness, "fft": compare_transforms}
+PARTS = {"peers": compare, "model": check_cost_model, "politeness": check_politeness, "fft": compare_transforms, "align": filters.compare_alignment, "find": filters.compare_finding}
 
 
 def main():

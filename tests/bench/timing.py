@@ -2,11 +2,15 @@ import statistics
 import time
 
 
+def once(action):
+    start = time.perf_counter()
+    result = action()
+    return time.perf_counter() - start, result
+
+
 def median_seconds(action, runs=5):
     result = action()
     times = []
     while len(times) < runs and sum(times) < 6:
-        start = time.perf_counter()
-        action()
-        times.append(time.perf_counter() - start)
+        times.append(once(action)[0])
     return statistics.median(times), result

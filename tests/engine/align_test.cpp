@@ -142,7 +142,7 @@ void any_angle_and_scale_are_found() {
                   }}};
   };
   for (const auto& [angle, scale] : {std::pair(137.0, 0.55), {-71.0, 1.9}, {2.5, 1.0}, {180.0, 1.0}}) {
-    const Pose truth = Pose::taking({90, 75}, {angle == 2.5 ? 230 : 110, 65}, std::polar(scale, angle * degree));
+    const Pose truth = Pose::taking({90, 75}, {angle == 2.5 ? 230.0 : 110.0, 65}, std::polar(scale, angle * degree));
     const align::Placement found = aligned({frame({}), frame(truth)}, {scale == 1 ? align::Motion::rigid : align::Motion::similarity})[1];
     CHECK(!found.failure && found.pose.distance_to(truth, {0, 0, 180, 150}) < 0.1, angle, found.pose.turn, found.pose.shift);
   }

@@ -1,6 +1,7 @@
 // Every kernel and branch once, on pictures small enough for a simulator that checks each access.
 #include <cmath>
 
+#include "find/find.h"
 #include "support/harness.h"
 #include "support/trial.h"
 
@@ -47,6 +48,14 @@ void direct_sums_and_the_precise_transform() {
   CHECK(outcome.account.precise_placements > 0 && outcome.account.direct_placements > 0);
 }
 
+void peaks_and_plateaus() {
+  Picture scene = noise(45, 14, 7, SampleType::u8);
+  const Picture grey(4, 4, 1, SampleType::u8, [](int, int, int) { return 0.5; });
+  for (const int x : {2, 6, 10}) scene.paste(grey, x, 3);
+  const correlate::Comparison comparison(scene.prepared(), grey.prepared(), Measure::difference, Channels::color, 1);
+  CHECK(correlate::find::find_matches(shared_correlator(), comparison, {1}, {}).matches.size() == 3);
+}
+
 }  // namespace
 }  // namespace testing
 
@@ -55,5 +64,5 @@ int main() {
   return run_group("kernel paths",
                    {TEST(opaque_layers_in_several_tiles), TEST(weights_in_every_sample_type),
                     TEST(every_radix_and_a_split_pattern), TEST(axes_too_long_for_local_memory),
-                    TEST(direct_sums_and_the_precise_transform)});
+                    TEST(direct_sums_and_the_precise_transform), TEST(peaks_and_plateaus)});
 }

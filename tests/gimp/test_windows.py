@@ -8,7 +8,7 @@ import pytest
 from scipy.ndimage import label
 
 from desktop import HEIGHT, new_desktop
-from driver import V3, wait_until
+from driver import wait_until
 from pictures import photograph, turned
 from xcf import Layer
 
@@ -119,7 +119,6 @@ def test_a_click_on_cancel_leaves_the_image_clean(desktop):
     image, scene = desktop.show(np.random.default_rng(1).integers(0, 256, (1000, 1000), np.uint8))
     images = gimp.images()
     desktop.open_dialog("Correlation Map")
-    desktop.keys("alt+r", *(["Down", "Down", "Return"] if V3 else []))
     desktop.keys("alt+p", "Home", "alt+v", "alt+t", "Down", "alt+o")
     wait_until(lambda: not desktop.windows("^Correlation Map$"), "the dialog to close")
     (process,) = gimp.plug_in_processes()

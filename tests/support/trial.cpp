@@ -3,6 +3,7 @@
 #include <cfloat>
 #include <cmath>
 #include <cstring>
+#include <span>
 
 #include "support/harness.h"
 #include "support/reference.h"

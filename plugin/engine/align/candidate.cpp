@@ -1,8 +1,5 @@
 #include "align/candidate.h"
 
-#include <cstdio>
-#include <cstdlib>
-
 namespace correlate::align {
 namespace {
 
@@ -29,12 +26,13 @@ Candidate::Candidate(const Pair& pair, const Guess& guess) : pose(guess.pose) {
   overlap_ = overlap_of(pair, pose);
 }
 
-void Candidate::pursue(const Pair& pair) {
+void Candidate::pursue(const Pair& pair, const std::function<bool(const Pose&, int level)>& known) {
   for (int level = std::max(levels_.begin()->first - 1, 0); level >= 0; --level) {
     const Meeting meeting(pair, pose, level, level == 0 ? cells_to_finish : cells_to_steer);
     Refined refined = meeting.refine(pose, level == 0 ? 0.002 : 0.05);
     const Agreement& agreement = levels_[level] = meeting.agreement(refined.pose);
     if (agreement.overall < 0.1) break;
+    if (known(refined.pose, level)) return levels_.clear();
     if (trusted() && refined.error > 0.015 * (1 << level) && (level == 0 || agreement.overall < 0.8))
       refined = Meeting(pair, pose, level, cells_in_noise).refine(refined.pose, 0.005);
     // In a blurred or noisy picture, a finer level can know less.
@@ -49,12 +47,6 @@ void Candidate::pursue(const Pair& pair) {
     if (pose.distance_to(*whole, shared) < 0.002 ||
         meeting.agreement(*whole).misfit() <= meeting.agreement(pose).misfit() + 1e-7)
       pose = *whole;
-  }
-  if (std::getenv("ALIGN_DEBUG")) {
-    const Spot move = pair.move_of(pose);
-    std::fprintf(stderr, "  cand %.3f %.3f a %.3f s %.4f err %.3f %s:", move.real(), move.imag(), pose.degrees(), pose.scale(), error, trusted() ? "T" : "-");
-    for (const auto& [level, a] : levels_) std::fprintf(stderr, " [%d o %.4f w %.2f e %.1f t %.1f]", level, a.overall, a.weakest, a.evidence, a.steadiness);
-    std::fprintf(stderr, "\n");
   }
 }
 

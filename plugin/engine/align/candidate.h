@@ -12,7 +12,8 @@ class Candidate {
   // Looks at the guess's own level only.
   Candidate(const Pair& pair, const Guess& guess);
   // Goes on to the finer levels.
-  void pursue(const Pair& pair);
+  // It gives up, and is not trusted, once `known` says that it is nothing new.
+  void pursue(const Pair& pair, const std::function<bool(const Pose&, int level)>& known);
 
   [[nodiscard]] bool promising() const;
   [[nodiscard]] bool trusted() const;

@@ -14,6 +14,10 @@ class Contest {
   Contest(const Pair& pair, const Pair& whole) : pair_(pair), whole_(whole) {}
 
   void search(Effort effort) {
+    if (effort == Effort::last_resort) {
+      if (pair_.freedom().angle && sweep_is_quick(pair_) && level_with(pair_, 5000) > 0) enter(sweep_poses(pair_, 2), 32);
+      return;
+    }
     const int level = search_level(pair_), coarse = std::min(level + 2, level_with(pair_, 2500));
     enter(search_shifts(pair_, level));
     // Where noise drowns the fine detail, a smaller picture is a better one.
@@ -43,7 +47,7 @@ class Contest {
     if (!candidate.promising() || is_known(candidate.pose, guess.level)) return false;
     const std::optional<Failure> breach = broken_limit(candidate.pose, guess.level);
     if (breach && (!trusted_.empty() || failure_ >= breach)) return false;
-    candidate.pursue(pair_);
+    candidate.pursue(pair_, [this](const Pose& pose, int level) { return is_known(pose, level); });
     if (!candidate.trusted() || is_known(candidate.pose, 0) || is_sensor_pattern(candidate)) return false;
     if (const auto failure = broken_limit(candidate.pose, -2)) {
       failure_ = std::max(failure_, *failure);

@@ -15,8 +15,11 @@ struct Link {
 
 using Verdict = std::variant<Link, Failure>;
 
-// `quick` tries shifts and small angles on reduced frames; `thorough` goes on to every angle and finer levels.
-enum class Effort { quick, thorough };
+enum class Effort {
+  quick,       // shifts and small angles, on reduced frames
+  thorough,    // then every angle, and finer levels
+  last_resort  // only every angle, on larger thumbnails, for frames with next to nothing in them
+};
 
 // The pose that registers a pair, found with no starting guess.
 Verdict match(const Pair& pair, Effort effort);

@@ -30,6 +30,7 @@ class Stack {
     }
     for (bool progressed = true; std::exchange(progressed, false);)
       for (const int index : order) progressed |= attempt_neighbours(index);
+    for (const int index : order) attempt(index, reference_, Effort::last_resort);
     return placements_;
   }
 
@@ -61,9 +62,9 @@ class Stack {
     return false;
   }
 
-  bool attempt(int index, int partner) {
+  bool attempt(int index, int partner, Effort effort = Effort::thorough) {
     Placement& placement = placements_[index];
-    if (poses_[index] || placement.failure == Failure::blank || !tried_.emplace(index, partner).second) return false;
+    if (poses_[index] || placement.failure == Failure::blank || !tried_.emplace(index, partner, effort).second) return false;
     std::optional<Frame> borrowed;
     if (feature_ && partner != reference_ && borrowed.emplace(feature_in(partner)).count() == 0) return false;
     Frame& fixed = borrowed ? *borrowed : feature_ ? *feature_ : job_.frames[partner];
@@ -72,7 +73,7 @@ class Stack {
     const Spot centre = centre_of(moving.bounds());
     const Pose home = Pose::taking(centre, fixed_pose.inverse()(job_.home(index, reference_)(centre)), 1);
 
-    const Verdict verdict = match(job_.pair(fixed, moving, home), Effort::thorough);
+    const Verdict verdict = match(job_.pair(fixed, moving, home), effort);
     if (const auto* failure = std::get_if<Failure>(&verdict)) {
       placement.failure = std::max(*placement.failure, *failure);
       return false;
@@ -89,7 +90,7 @@ class Stack {
   std::optional<Frame> feature_;
   std::vector<std::optional<Pose>> poses_;
   std::vector<Placement> placements_;
-  std::set<std::pair<int, int>> tried_;
+  std::set<std::tuple<int, int, Effort>> tried_;
 };
 
 }  // namespace

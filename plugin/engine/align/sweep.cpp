@@ -7,7 +7,7 @@
 namespace correlate::align {
 namespace {
 
-// Of the smaller thumbnail. The work grows with the square of this.
+// Of the smaller thumbnail.
 constexpr double thumbnail_pixels = 2600;
 constexpr int scales_per_octave = 8;
 
@@ -53,10 +53,10 @@ std::vector<Guess> try_turns(const Pair& pair, const Raster& large, const Raster
   return best;
 }
 
-void sweep_angles(const Pair& pair, double scale, std::vector<Guess>& guesses) {
+void sweep_angles(const Pair& pair, double scale, int fineness, std::vector<Guess>& guesses) {
   const double moving_count = pair.moving.count() * scale * scale;
   const bool moving_is_small = moving_count <= pair.fixed.count();
-  const double reduction = std::max(std::sqrt(std::min(moving_count, pair.fixed.count()) / thumbnail_pixels), 1.0);
+  const double reduction = std::max(std::sqrt(std::min(moving_count, pair.fixed.count()) / thumbnail_pixels) / fineness, 1.0);
   const Raster fixed = thumbnail(pair.fixed, reduction), moving = thumbnail(pair.moving, reduction / scale);
   const Raster &small = moving_is_small ? moving : fixed, &large = moving_is_small ? fixed : moving;
 
@@ -80,11 +80,11 @@ void sweep_angles(const Pair& pair, double scale, std::vector<Guess>& guesses) {
 
 }  // namespace
 
-std::vector<Guess> sweep_poses(const Pair& pair) {
+std::vector<Guess> sweep_poses(const Pair& pair, int fineness) {
   std::vector<Guess> guesses;
-  const int steps = pair.freedom().scale ? scales_per_octave : 0;
+  const int steps = pair.freedom().scale ? scales_per_octave * fineness : 0;
   for (int step = -steps; step <= steps; ++step)
-    sweep_angles(pair, std::exp2(static_cast<double>(step) / scales_per_octave), guesses);
+    sweep_angles(pair, std::exp2(static_cast<double>(step) / (scales_per_octave * fineness)), fineness, guesses);
   std::ranges::stable_sort(guesses, std::greater(), &Guess::strength);
   return guesses;
 }

@@ -90,9 +90,10 @@ std::optional<Rect> Roles::searched_area(Point origin) const {
 int likely_pattern(const Call& call) {
   const auto scene = host::describe_drawable(call.drawables.size() == 1 ? call.drawables[0] : host::none);
   if (!scene) return host::none;
-  const int last = std::get<int>(call.arguments.at("pattern"));
-  if (last != scene->id && host::describe_drawable(last)) return last;
-  if (host::selection_bounds(call.image)) return host::none;
+  const auto last = host::describe_drawable(std::get<int>(call.arguments.at("pattern")));
+  const bool selected = host::selection_bounds(call.image).has_value();
+  if (last && last->id != scene->id && (last->image == call.image || !selected)) return last->id;
+  if (selected) return host::none;
   host::Drawable smallest = *scene;
   for (const int layer : host::layers_of(call.image))
     if (const auto other = host::describe_drawable(layer); other->bounds.area() < smallest.bounds.area()) smallest = *other;

@@ -18,7 +18,7 @@ Parameter pattern_argument() {
 }
 
 Parameter channels_argument(std::vector<Choice> choices) {
-  return {Kind::choice, "channels", N_("C_hannels"), N_("Whether brightness or all three colors are compared"), std::move(choices)};
+  return {Kind::choice, "channels", N_("Cha_nnels"), N_("Whether brightness or all three colors are compared"), std::move(choices)};
 }
 constexpr Choice by_luminance{"luminance", N_("Luminance")}, by_color{"color", N_("Color")};
 constexpr Choice normalized{"normalized", N_("Normalized (ignores brightness and contrast)")};

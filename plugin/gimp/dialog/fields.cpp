@@ -67,6 +67,8 @@ Field number_field(const Parameter& parameter) {
   gtk_spin_button_set_numeric(GTK_SPIN_BUTTON(spin), FALSE);
   const auto parse = +[](GtkSpinButton* button, double* value, gpointer) -> gint {
     *value = parse_number(gtk_entry_get_text(GTK_ENTRY(button))).value_or(gtk_spin_button_get_value(button));
+    // GIMP's own handler would run next, and have the text parsed again.
+    g_signal_stop_emission_by_name(button, "input");
     return TRUE;
   };
   g_signal_connect(spin, "input", G_CALLBACK(parse), nullptr);

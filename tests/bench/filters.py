@@ -1,0 +1,59 @@
+"""Align and Find beside OpenCV."""
+
+import cv2
+import numpy as np
+
+import jobs
+from library import Library
+from timing import median_seconds, once
+
+
+def compare_alignment(engine, _names, _gpu):
+    library, random = Library(engine.build, engine.common["device"]), np.random.default_rng(1)
+    world = jobs.landscape(6300, 4300, 4)
+    moves = np.vstack([(0, 0), random.uniform(-100, 100, (9, 2))])
+
+    def frames_at(angles):
+        matrices = [cv2.getRotationMatrix2D((2999.5, 1999.5), -angle, 1) for angle in angles]
+        flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+        return [
+            cv2.warpAffine(world, matrix + np.c_[np.zeros((2, 2)), move + 150], (6000, 4000), flags=flags)
+            for matrix, move in zip(matrices, moves)
+        ]
+
+    frames = frames_at(np.zeros(10))
+    library.align([frame[:500, :500] for frame in frames[:2]])
+    peer, found = once(lambda: [cv2.phaseCorrelate(frame, frames[0])[0] for frame in frames[1:]])
+    print(f"\nAligning ten layers of 6000×4000: nine phaseCorrelate calls {peer:.2f} s, off by {np.abs(found - moves[1:]).max():.2f} px")
+    for motion in ("shift", "similarity"):
+        if motion == "similarity":
+            frames = frames_at([0, *random.uniform(-3, 3, 9)])
+        seconds, rows = median_seconds(lambda motion=motion, frames=frames: library.align(frames, motion), runs=3)
+        error = np.abs(np.array(rows)[:, :2] - moves[1:]).max()
+        assert error < 0.05, rows
+        print(f"  {motion}: {seconds:.2f} s, {peer / seconds:.1f}×, off by {error:.3f} px")
+
+
+def peaks_by_opencv(scene, pattern):
+    scores = cv2.matchTemplate(scene, pattern, cv2.TM_CCOEFF_NORMED)
+    return np.argwhere((scores >= 0.8) & (scores == cv2.dilate(scores, None)))[:, ::-1]
+
+
+def compare_finding(engine, _names, gpu):
+    library, job = Library(engine.build, engine.common["device"]), jobs.search(64)
+    job.scene[300:364, 700:764] = job.pattern
+    seconds, rows = median_seconds(lambda: library.find(job.scene, job.pattern), runs=9)
+    peer, peaks = median_seconds(lambda: peaks_by_opencv(job.scene, job.pattern))
+    assert rows[:, :2].tolist() == peaks.tolist(), (rows, peaks)
+    print(f"\nFinding {job.title}: {seconds * 1e3:.0f} ms; OpenCV {peer * 1e3:.0f} ms, {peer / seconds:.1f}×")
+
+    def turned(angle):
+        return cv2.warpAffine(job.pattern, cv2.getRotationMatrix2D((31.5, 31.5), angle, 1), (64, 64), borderMode=cv2.BORDER_REFLECT)
+
+    job.scene[3000:3064, 5000:5064] = np.rot90(job.pattern)
+    seconds, rows = median_seconds(lambda: library.find(job.scene, job.pattern, max_angle=180))
+    assert sorted(rows[:, 2]) == [-90, 0, 0], rows
+    print(f"  at any angle: {seconds * 1e3:.0f} ms")
+    if not gpu:
+        peer, _ = once(lambda: [peaks_by_opencv(job.scene, turned(angle)) for angle in range(0, 360, 5)])
+        print(f"  OpenCV at steps of 5°: {peer:.1f} s, {peer / seconds:.0f}×")
