@@ -39,9 +39,10 @@ INLINE int kept_at(Sequence own, int element) {
   return index + (index >> 4);
 }
 
-#define FOR_EACH_ELEMENT(n, kept)                                                                     \
+#define FOR_EACH_ELEMENT(n, kept)                                                                            \
   ROLLED for (int element = own.rank, n = own.start + element * stages.stride, kept = kept_at(own, element); \
-       element < own.size; element += own.team, n += own.team * stages.stride, kept = kept_at(own, element))
+              element < own.size;                                                                            \
+              element += own.team, n += own.team * stages.stride, kept = kept_at(own, element))
 
 INLINE void run_stage(local Complex* room, Sequence own, struct Stages stages, int span, int radix, int order,
                       global const Twiddle* table) {

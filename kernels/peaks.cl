@@ -54,9 +54,11 @@ kernel void peaks(UNITS, global float* map, struct Box held, global const struct
     // Once the list has overflowed, the host starts again with fewer strips.
     if (LANES > 1 && atomic_add(&found->x, 0) > room) return;
     for (int index = ITEM; index < runs * box.height; index += ITEMS) {
-      const int left = box.x + index % runs * RUN, right = min(left + RUN, box.x + box.width), y = box.y + index / runs;
+      const int left = box.x + index % runs * RUN, right = min(left + RUN, box.x + box.width),
+                y = box.y + index / runs;
       bool wanted = LANES == 1 || right - left < RUN;
-      for (int x = left; !wanted && x < right; x += LANES) wanted = ANY(LOAD(map_row(map, held, x, y)) >= strip.least);
+      for (int x = left; !wanted && x < right; x += LANES)
+        wanted = ANY(LOAD(map_row(map, held, x, y)) >= strip.least);
       if (wanted) list_run(map, held, left, right, y, strip, found, room);
     }
   }

@@ -32,7 +32,8 @@ void print_overview() {
   std::string text = _("Correlates image files in one headless GIMP, and prints a line of JSON for each.");
   text += '\n';
   for (const Command& command : commands)
-    text += format("\n  gimp-correlate %s %s\n      %s\n", command.word, command.operands != nullptr ? _(command.operands) : "",
+    text += format("\n  gimp-correlate %s %s\n      %s\n", command.word,
+                   command.operands != nullptr ? _(command.operands) : "",
                    _(gimp::find_procedure(command.procedure).summary));
   std::printf("%s\n%s\n", text.c_str(), _("\"gimp-correlate COMMAND --help\" lists a command's options."));
 }
@@ -41,12 +42,14 @@ void print_overview() {
 class Options {
  public:
   void add(const char* name, const std::string& help, const char* placeholder) {
-    entries_.push_back({name, 0, 0, G_OPTION_ARG_FILENAME, &values_[name].text, helps_.emplace_back(help).c_str(), placeholder});
+    entries_.push_back({name, 0, 0, G_OPTION_ARG_FILENAME, &values_[name].text,
+                        helps_.emplace_back(help).c_str(), placeholder});
   }
 
   // Returns the operands.
   std::vector<std::string> parse(const Command& command, const std::vector<std::string>& words) {
-    g_autoptr(GOptionContext) context = g_option_context_new(command.operands != nullptr ? _(command.operands) : nullptr);
+    g_autoptr(GOptionContext) context =
+        g_option_context_new(command.operands != nullptr ? _(command.operands) : nullptr);
     g_option_context_set_summary(context, _(gimp::find_procedure(command.procedure).help));
     g_auto(GStrv) operands = nullptr;
     entries_.push_back({G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &operands, nullptr, nullptr});
@@ -60,7 +63,9 @@ class Options {
   }
 
   // Null if it was not given.
-  [[nodiscard]] const char* operator[](const std::string& name) const { return values_.contains(name) ? values_.at(name).text : nullptr; }
+  [[nodiscard]] const char* operator[](const std::string& name) const {
+    return values_.contains(name) ? values_.at(name).text : nullptr;
+  }
 
  private:
   struct Text {
@@ -78,7 +83,8 @@ class Options {
 // These mean something only in an open image.
 bool is_offered(const Command& command, const Parameter& parameter) {
   const std::string_view name = parameter.name;
-  return !parameter.is_item() && name != "layers" && !(name == "output" && command.procedure == gimp::find_name);
+  return !parameter.is_item() && name != "layers" &&
+         !(name == "output" && command.procedure == gimp::find_name);
 }
 
 void offer_options(const Command& command, Options& options) {
@@ -88,16 +94,20 @@ void offer_options(const Command& command, Options& options) {
   for (const Parameter& parameter : gimp::find_procedure(command.procedure).arguments) {
     if (!is_offered(command, parameter)) continue;
     const bool word = std::holds_alternative<std::string>(parameter.default_value());
-    const std::string usual = word ? std::get<std::string>(parameter.default_value()) : format("%g", parameter.range.usual);
-    options.add(parameter.name, format("%s [%s]", parameter.documentation().c_str(), usual.c_str()), word ? _("WORD") : _("NUMBER"));
+    const std::string usual =
+        word ? std::get<std::string>(parameter.default_value()) : format("%g", parameter.range.usual);
+    options.add(parameter.name, format("%s [%s]", parameter.documentation().c_str(), usual.c_str()),
+                word ? _("WORD") : _("NUMBER"));
   }
   if (aligns) options.add("save", _("Write all the layers into this XCF file"), _("FILE"));
-  if (aligns || command.procedure == gimp::map_name) options.add("output-dir", _("Write a picture for each file into this folder"), _("FOLDER"));
+  if (aligns || command.procedure == gimp::map_name)
+    options.add("output-dir", _("Write a picture for each file into this folder"), _("FOLDER"));
 }
 
 gimp::Value value_of(const gimp::Procedure& procedure, const Parameter& parameter, const char* typed) {
   const std::string text = gimp::valid_text(typed);
-  if (!parameter.choices.empty()) return parameter.choices[procedure.choice<int>({{parameter.name, text}}, parameter.name)].word;
+  if (!parameter.choices.empty())
+    return parameter.choices[procedure.choice<int>({{parameter.name, text}}, parameter.name)].word;
   if (parameter.kind == Parameter::Kind::device) return text;
   // "1,000" is one to some and a thousand to others.
   if (g_regex_match_simple(R"(^\s*[1-9]\d{0,2},\d{3}\s*$)", text.c_str(), {}, {}))
@@ -105,7 +115,8 @@ gimp::Value value_of(const gimp::Procedure& procedure, const Parameter& paramete
   const std::optional<double> number = gimp::parse_number(text.c_str());
   const bool whole = parameter.kind == Parameter::Kind::integer;
   if (!number || (whole && *number != std::floor(*number)))
-    refuse(format(whole ? _("--%s needs a whole number, not \"%s\".") : _("--%s needs a number, not \"%s\"."), parameter.name, text.c_str()));
+    refuse(format(whole ? _("--%s needs a whole number, not \"%s\".") : _("--%s needs a number, not \"%s\"."),
+                  parameter.name, text.c_str()));
   const double allowed = procedure.number({{parameter.name, *number}}, parameter.name);
   return whole ? gimp::Value(static_cast<int>(allowed)) : allowed;
 }
@@ -159,7 +170,8 @@ std::optional<Request> parse_command_line(std::vector<std::string> words) {
     std::printf("gimp-correlate %s\n", CORRELATE_VERSION);
     return std::nullopt;
   }
-  const auto* command = std::ranges::find_if(commands, [&](const Command& one) { return g_ascii_strcasecmp(one.word, first.c_str()) == 0; });
+  const auto* command = std::ranges::find_if(
+      commands, [&](const Command& one) { return g_ascii_strcasecmp(one.word, first.c_str()) == 0; });
   if (command == commands.end()) refuse(_("Start with one of the commands map, find, align and devices."));
   words.erase(words.begin());
   return parse_command(*command, words);

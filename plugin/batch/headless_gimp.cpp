@@ -16,7 +16,8 @@ class TemporaryFile {
     g_autoptr(GError) error = nullptr;
     g_autofree char* name = nullptr;
     const int descriptor = g_file_open_tmp("gimp-correlate-XXXXXX", &name, &error);
-    if (descriptor < 0 || !g_close(descriptor, &error) || !g_file_set_contents_full(name, text.c_str(), -1, G_FILE_SET_CONTENTS_NONE, 0600, &error))
+    if (descriptor < 0 || !g_close(descriptor, &error) ||
+        !g_file_set_contents_full(name, text.c_str(), -1, G_FILE_SET_CONTENTS_NONE, 0600, &error))
       gimp::fail(error->message);
     path = name;
   }
@@ -28,8 +29,9 @@ class TemporaryFile {
 };
 
 // GIMP's usual folders, and the one that the plug-in was installed into. The user's own settings still count.
-constexpr const char* settings = "(plug-in-path \"${gimp_dir}/plug-ins" G_SEARCHPATH_SEPARATOR_S
-                                 "${gimp_plug_in_dir}/plug-ins" G_SEARCHPATH_SEPARATOR_S "${GIMP_CORRELATE_PLUG_INS}\")\n";
+constexpr const char* settings =
+    "(plug-in-path \"${gimp_dir}/plug-ins" G_SEARCHPATH_SEPARATOR_S
+    "${gimp_plug_in_dir}/plug-ins" G_SEARCHPATH_SEPARATOR_S "${GIMP_CORRELATE_PLUG_INS}\")\n";
 
 void end_process(GSubprocess* process) {
   g_subprocess_force_exit(process);
@@ -39,16 +41,18 @@ void end_process(GSubprocess* process) {
 
 }  // namespace
 
-std::string run_gimp(const gimp::Order& order, GCancellable* stop, const std::function<void(gimp::News, GVariant*)>& listen) {
+std::string run_gimp(const gimp::Order& order, GCancellable* stop,
+                     const std::function<void(gimp::News, GVariant*)>& listen) {
   const TemporaryFile order_file(order.text()), settings_file(settings);
-  g_autoptr(GSubprocessLauncher) launcher =
-      g_subprocess_launcher_new(static_cast<GSubprocessFlags>(G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_MERGE));
+  g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(
+      static_cast<GSubprocessFlags>(G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_MERGE));
   g_subprocess_launcher_setenv(launcher, gimp::order_variable, order_file.path.c_str(), TRUE);
   g_subprocess_launcher_setenv(launcher, "GIMP_CORRELATE_PLUG_INS", CORRELATE_PLUG_INS, TRUE);
   g_autoptr(GError) error = nullptr;
   const std::unique_ptr<GSubprocess, void (*)(GSubprocess*)> process(
-      g_subprocess_launcher_spawn(launcher, &error, CORRELATE_GIMP, "--no-interface", "--no-data", "--no-fonts", "--system-gimprc",
-                                  settings_file.path.c_str(), "--batch-interpreter=plug-in-script-fu-eval", "-b", CORRELATE_SCRIPT,
+      g_subprocess_launcher_spawn(launcher, &error, CORRELATE_GIMP, "--no-interface", "--no-data",
+                                  "--no-fonts", "--system-gimprc", settings_file.path.c_str(),
+                                  "--batch-interpreter=plug-in-script-fu-eval", "-b", CORRELATE_SCRIPT,
                                   CORRELATE_QUIT, nullptr),
       end_process);
   if (!process) gimp::fail(gimp::format(_("GIMP could not be started. Is it installed? %s"), error->message));
@@ -59,8 +63,10 @@ std::string run_gimp(const gimp::Order& order, GCancellable* stop, const std::fu
   while (char* read = g_data_input_stream_read_line(lines, nullptr, stop, nullptr)) {
     const std::string line = gimp::taken(read);
     const std::size_t start = line.find(order.token), content = start + order.token.size() + 1;
-    g_autoptr(GVariant) news = start != std::string::npos && content < line.size()
-                                   ? g_variant_parse(nullptr, line.c_str() + content, nullptr, nullptr, nullptr) : nullptr;
+    g_autoptr(GVariant) news =
+        start != std::string::npos && content < line.size()
+            ? g_variant_parse(nullptr, line.c_str() + content, nullptr, nullptr, nullptr)
+            : nullptr;
     if (news != nullptr) {
       listen(static_cast<gimp::News>(line[content - 1]), news);
     } else if (!line.empty()) {

@@ -7,8 +7,8 @@
 #include <thread>
 
 #include "common/procedures.h"
-#include "installation.h"
 #include "headless_gimp.h"
+#include "installation.h"
 #include "outputs.h"
 #include "results.h"
 
@@ -20,11 +20,14 @@ class Interruption {
  public:
   Interruption() {
     for (int* number = numbers_.data(); number != numbers_.data() + numbers_.size(); ++number)
-      g_unix_signal_add(*number, [](gpointer which) -> gboolean {
-        caught = *static_cast<int*>(which);
-        g_cancellable_cancel(stop);
-        return G_SOURCE_CONTINUE;
-      }, number);
+      g_unix_signal_add(
+          *number,
+          [](gpointer which) -> gboolean {
+            caught = *static_cast<int*>(which);
+            g_cancellable_cancel(stop);
+            return G_SOURCE_CONTINUE;
+          },
+          number);
     static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
     watcher_ = std::jthread([](const std::stop_token& done) {
       const std::stop_callback wake(done, [] { g_main_context_wakeup(nullptr); });
@@ -61,7 +64,9 @@ bool carry_out(Request& request) {
     if (!done) std::this_thread::sleep_for(std::chrono::milliseconds(200));
     if (Interruption::caught != 0) return false;
     if (!misuse.empty()) gimp::refuse(misuse);
-    if (!answered) gimp::fail(gimp::format(_("GIMP did not run the plug-in. Is it installed? GIMP said:\n%s"), chatter.c_str()));
+    if (!answered)
+      gimp::fail(
+          gimp::format(_("GIMP did not run the plug-in. Is it installed? GIMP said:\n%s"), chatter.c_str()));
     while (results.count() < std::ssize(order.files)) {
       results.add_error(_("GIMP or the plug-in ended unexpectedly, perhaps for lack of memory."));
       if (order.procedure != gimp::align_name) break;

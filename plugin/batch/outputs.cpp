@@ -18,7 +18,9 @@ fs::path resolved(const fs::path& path) {
 void make_folder(const fs::path& folder) {
   std::error_code error;
   fs::create_directories(folder, error);
-  if (error) gimp::refuse(gimp::format(_("The folder \"%s\" cannot be made: %s"), folder.string().c_str(), error.message().c_str()));
+  if (error)
+    gimp::refuse(gimp::format(_("The folder \"%s\" cannot be made: %s"), folder.string().c_str(),
+                              error.message().c_str()));
 }
 
 }  // namespace
@@ -28,16 +30,19 @@ void plan_outputs(Request& request) {
   std::set<fs::path> used{resolved(order.pattern)};
   for (const std::string& file : order.files) used.insert(resolved(file));
   if (!order.save.empty()) {
-    if (used.contains(resolved(order.save))) gimp::refuse(_("The file for --save is one of the inputs. Give it another name."));
+    if (used.contains(resolved(order.save)))
+      gimp::refuse(_("The file for --save is one of the inputs. Give it another name."));
     make_folder(fs::path(order.save).parent_path());
   }
   if (request.output_folder.empty()) return;
   make_folder(request.output_folder);
   for (const std::string& file : order.files) {
     // The input's extension stays, so that runs side by side on a.jpg and a.png do not meet.
-    const std::string plain = (request.output_folder / fs::path(file).filename()).string() + (order.procedure == gimp::map_name ? ".map" : ".aligned");
+    const std::string plain = (request.output_folder / fs::path(file).filename()).string() +
+                              (order.procedure == gimp::map_name ? ".map" : ".aligned");
     std::string stem = plain;
-    for (int number = 2; used.contains(resolved(stem + ".png")) || used.contains(resolved(stem + ".tif")); ++number)
+    for (int number = 2; used.contains(resolved(stem + ".png")) || used.contains(resolved(stem + ".tif"));
+         ++number)
       stem = plain + '-' + std::to_string(number);
     used.insert(resolved(stem + ".png"));
     order.outputs.push_back(stem);
@@ -47,9 +52,11 @@ void plan_outputs(Request& request) {
 void remove_drafts(const Request& request) {
   std::error_code ignored;
   const gimp::Order& order = request.order;
-  if (const fs::path save = order.save; !save.empty()) fs::remove(save.parent_path() / (order.token + save.extension().string()), ignored);
+  if (const fs::path save = order.save; !save.empty())
+    fs::remove(save.parent_path() / (order.token + save.extension().string()), ignored);
   if (request.output_folder.empty()) return;
-  for (const char* extension : {".png", ".tif"}) fs::remove(fs::path(request.output_folder) / (order.token + extension), ignored);
+  for (const char* extension : {".png", ".tif"})
+    fs::remove(fs::path(request.output_folder) / (order.token + extension), ignored);
 }
 
 }  // namespace correlate::batch

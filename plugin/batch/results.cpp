@@ -17,7 +17,8 @@ void Results::add(GVariant* fields) {
   GVariantBuilder builder;
   g_variant_builder_init(&builder, G_VARIANT_TYPE_VARDICT);
   if (count_ < std::ssize(request_.names))
-    g_variant_builder_add(&builder, "{sv}", "file", g_variant_new_string(gimp::valid_text(request_.names[count_]).c_str()));
+    g_variant_builder_add(&builder, "{sv}", "file",
+                          g_variant_new_string(gimp::valid_text(request_.names[count_]).c_str()));
   for (gsize i = 0; i < g_variant_n_children(fields); ++i) {
     g_autoptr(GVariant) field = g_variant_get_child_value(fields, i);
     g_variant_builder_add_value(&builder, field);
@@ -41,7 +42,8 @@ void Results::progress(double done) {
   if (count_ >= total) return;
   const bool together = request_.order.procedure == gimp::align_name;
   if (together && count_ > 0) done = 1;
-  show_progress(gimp::format(_("%d of %d files, %d %%"), count_, total, static_cast<int>(100 * (together ? done : (count_ + done) / total))));
+  show_progress(gimp::format(_("%d of %d files, %d %%"), count_, total,
+                             static_cast<int>(100 * (together ? done : (count_ + done) / total))));
 }
 
 void Results::show_progress(const std::string& text) {

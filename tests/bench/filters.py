@@ -15,7 +15,7 @@ def compare_alignment(engine, _names, _gpu):
 
     def frames_at(angles):
         matrices = [cv2.getRotationMatrix2D((2999.5, 1999.5), -angle, 1) for angle in angles]
-        flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+        flags = cv2.INTER_LANCZOS4 | cv2.WARP_INVERSE_MAP
         return [
             cv2.warpAffine(world, matrix + np.c_[np.zeros((2, 2)), move + 150], (6000, 4000), flags=flags)
             for matrix, move in zip(matrices, moves)

@@ -17,8 +17,11 @@ struct Array {
 namespace {
 
 Layer layer_of(const Array& array) {
-  return {{array.width, array.height}, array.components,
-          {{array.pixels, [](const std::byte*) {}}, static_cast<SampleType>(array.type)}, {}, {}};
+  return {{array.width, array.height},
+          array.components,
+          {{array.pixels, [](const std::byte*) {}}, static_cast<SampleType>(array.type)},
+          {},
+          {}};
 }
 
 int run(Engine* engine, const std::function<void(Correlator&)>& job) try {
@@ -38,14 +41,17 @@ Engine* open_engine(const char* device, const char* cache) {
 }
 
 // Fills a row of `dx dy angle scale score` for each layer, the reference first. A skipped one scores NaN.
-int align_arrays(Engine* engine, const Array* arrays, int count, int motion, int arrangement, double max_shift,
-                 double min_overlap, double* rows) {
+int align_arrays(Engine* engine, const Array* arrays, int count, int motion, int arrangement,
+                 double max_shift, double min_overlap, double* rows) {
   align::Layers layers;
-  for (const Array& array : std::span(arrays, count)) layers.places.push_back({array.x, array.y, array.width, array.height});
+  for (const Array& array : std::span(arrays, count))
+    layers.places.push_back({array.x, array.y, array.width, array.height});
   layers.read = [&](int index) { return layer_of(arrays[index]); };
-  const align::Options options{static_cast<align::Motion>(motion), static_cast<align::Arrangement>(arrangement), max_shift, min_overlap};
+  const align::Options options{static_cast<align::Motion>(motion),
+                               static_cast<align::Arrangement>(arrangement), max_shift, min_overlap};
   return run(engine, [&](Correlator& correlator) {
-    for (int i = 0; const auto& [failure, pose, score] : align::align_layers(correlator, layers, options, {})) {
+    for (int i = 0;
+         const auto& [failure, pose, score] : align::align_layers(correlator, layers, options, {})) {
       std::ranges::copy(row_of(pose, layers.places[i], failure ? NAN : score), rows + 5 * i);
       ++i;
     }
@@ -54,14 +60,19 @@ int align_arrays(Engine* engine, const Array* arrays, int count, int motion, int
 
 // Fills a row of `x y angle scale score` for each match, and returns how many there are, or -1.
 int find_in_array(Engine* engine, const Array* scene, const Array* pattern, int measure, int channels,
-                  int max_matches, double min_overlap, double threshold, double max_angle, double max_scale, double* rows) {
+                  int max_matches, double min_overlap, double threshold, double max_angle, double max_scale,
+                  double* rows) {
   int count = -1;
   run(engine, [&](Correlator& correlator) {
-    const Comparison comparison(std::make_shared<PreparedLayer>(layer_of(*scene)), std::make_shared<PreparedLayer>(layer_of(*pattern)),
+    const Comparison comparison(std::make_shared<PreparedLayer>(layer_of(*scene)),
+                                std::make_shared<PreparedLayer>(layer_of(*pattern)),
                                 static_cast<Measure>(measure), static_cast<Channels>(channels), min_overlap);
-    const std::vector<find::Found> matches = find::find_matches(correlator, comparison, {threshold, max_matches, max_angle, max_scale}, {}).matches;
+    const std::vector<find::Found> matches =
+        find::find_matches(correlator, comparison, {threshold, max_matches, max_angle, max_scale}, {})
+            .matches;
     count = 0;
-    for (const auto& [pose, score] : matches) std::ranges::copy(row_of(pose, layer_of(*pattern).rect(), score), rows + 5 * count++);
+    for (const auto& [pose, score] : matches)
+      std::ranges::copy(row_of(pose, layer_of(*pattern).rect(), score), rows + 5 * count++);
   });
   return count;
 }

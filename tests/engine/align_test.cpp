@@ -23,12 +23,18 @@ struct Piece {
 
 // The first is the reference.
 std::vector<align::Placement> aligned(const std::vector<Piece>& pieces, const align::Options& options = {},
-                                      std::optional<Rect> feature = {}, const correlate::Control& control = {}) {
+                                      std::optional<Rect> feature = {},
+                                      const correlate::Control& control = {}) {
   align::Layers layers;
-  for (const auto& [picture, place] : pieces) layers.places.push_back({place.x, place.y, picture.width, picture.height});
+  for (const auto& [picture, place] : pieces)
+    layers.places.push_back({place.x, place.y, picture.width, picture.height});
   layers.read = [&](int index) { return pieces[index].picture.prepared()->layer(); };
   if ((layers.feature = feature))
-    layers.feature_weights = Picture(feature->width, feature->height, 1, SampleType::u8, [](int, int, int) { return 1; }).prepared()->layer().pixels;
+    layers.feature_weights =
+        Picture(feature->width, feature->height, 1, SampleType::u8, [](int, int, int) { return 1; })
+            .prepared()
+            ->layer()
+            .pixels;
   return align::align_layers(shared_correlator(), layers, options, control);
 }
 
@@ -44,7 +50,8 @@ void check_crops(const Picture& world, const Rect& first, int dx, int dy) {
 }
 
 Picture changed(const Picture& picture, const std::function<double(int, int, double)>& change) {
-  return {picture.width, picture.height, 1, picture.type, [&](int x, int y, int) { return change(x, y, picture.value(x, y, 0)); }};
+  return {picture.width, picture.height, 1, picture.type,
+          [&](int x, int y, int) { return change(x, y, picture.value(x, y, 0)); }};
 }
 
 void far_shifts_do_not_wrap_around() {
@@ -58,7 +65,10 @@ void borders_do_not_pass_for_detail() {
 void unrelated_layers_are_skipped() {
   for (unsigned seed = 0; seed < 8; ++seed) {
     const align::Options options{seed == 0 ? align::Motion::similarity : align::Motion::shift};
-    CHECK(aligned({{clouds(128, 128, 0.3 + seed, seed)}, {clouds(128, 128, 0.3 + seed, seed + 50)}}, options)[1].failure, seed);
+    CHECK(
+        aligned({{clouds(128, 128, 0.3 + seed, seed)}, {clouds(128, 128, 0.3 + seed, seed + 50)}}, options)[1]
+            .failure,
+        seed);
   }
 }
 
@@ -73,7 +83,8 @@ void fractions_survive_noise_and_exposure() {
       });
     };
     const int dx = 13 * round + 1, dy = 70 - 11 * round;
-    check_shift(aligned({{frame(0, 0, 1, 0)}, {frame(dx, dy, round % 2 == 0 ? 0.4 : 2, 128)}})[1], dx / 4.0, dy / 4.0, 0.05);
+    check_shift(aligned({{frame(0, 0, 1, 0)}, {frame(dx, dy, round % 2 == 0 ? 0.4 : 2, 128)}})[1], dx / 4.0,
+                dy / 4.0, 0.05);
   }
 }
 
@@ -104,7 +115,8 @@ void a_shared_vignette_and_sensor_pattern_are_no_match() {
 }
 
 void a_grid_takes_the_nearest_answer() {
-  const Picture grid(300, 300, 1, SampleType::u8, [](int x, int y, int) { return x % 16 < 2 || y % 16 < 2 ? 0 : 1; });
+  const Picture grid(300, 300, 1, SampleType::u8,
+                     [](int x, int y, int) { return x % 16 < 2 || y % 16 < 2 ? 0 : 1; });
   const Picture fixed = grid.crop({0, 0, 200, 200}), moving = grid.crop({35, 29, 200, 200});
   check_shift(aligned({{fixed}, {moving}})[1], 3, -3);
   check_shift(aligned({{fixed}, {moving, {102, 40}}})[1], -3, 5);
@@ -112,11 +124,15 @@ void a_grid_takes_the_nearest_answer() {
 
 void strokes_on_transparent_layers_align() {
   const auto stroke = [](int x, int y) {
-    return std::abs(std::hypot(x - 50, y - 50) - 30) < 1.5 ? 1 : std::abs(x + 2 * y - 220) < 3 && x > 30 && x < 130 ? 2 : 0;
+    return std::abs(std::hypot(x - 50, y - 50) - 30) < 1.5      ? 1
+           : std::abs(x + 2 * y - 220) < 3 && x > 30 && x < 130 ? 2
+                                                                : 0;
   };
   for (const double ink : {0.0, 0.3}) {
-    Picture art(160, 140, 3, SampleType::u8, [&](int x, int y, int c) { return ink * stroke(x, y) * (c == 0 ? 1 : 0.5); });
-    check_crops(art.with_alpha([&](int x, int y) { return stroke(x, y) > 0 ? 1 : 0; }), {0, 0, 140, 120}, 13, 7);
+    Picture art(160, 140, 3, SampleType::u8,
+                [&](int x, int y, int c) { return ink * stroke(x, y) * (c == 0 ? 1 : 0.5); });
+    check_crops(art.with_alpha([&](int x, int y) { return stroke(x, y) > 0 ? 1 : 0; }), {0, 0, 140, 120}, 13,
+                7);
   }
 }
 
@@ -133,24 +149,32 @@ void holes_have_no_say() {
 void any_angle_and_scale_are_found() {
   Random random(13);
   std::vector<std::pair<Spot, double>> waves(60);
-  for (auto& [way, phase] : waves) std::tie(way, phase) = std::pair(std::polar(0.03 + 0.4 * uniform(random), 7 * uniform(random)), 7 * uniform(random));
+  for (auto& [way, phase] : waves)
+    std::tie(way, phase) =
+        std::pair(std::polar(0.03 + 0.4 * uniform(random), 7 * uniform(random)), 7 * uniform(random));
   const auto frame = [&](const Pose& pose) {
     return Piece{{180, 150, 1, SampleType::u16, [&](int x, int y, int) {
                     double sum = 0.5;
-                    for (const auto& [way, phase] : waves) sum += 0.02 * std::sin((way * pose(Spot(x + 0.5, y + 0.5))).real() + phase);
+                    for (const auto& [way, phase] : waves)
+                      sum += 0.02 * std::sin((way * pose(Spot(x + 0.5, y + 0.5))).real() + phase);
                     return sum;
                   }}};
   };
   for (const auto& [angle, scale] : {std::pair(137.0, 0.55), {-71.0, 1.9}, {2.5, 1.0}, {180.0, 1.0}}) {
-    const Pose truth = Pose::taking({90, 75}, {angle == 2.5 ? 230.0 : 110.0, 65}, std::polar(scale, angle * degree));
-    const align::Placement found = aligned({frame({}), frame(truth)}, {scale == 1 ? align::Motion::rigid : align::Motion::similarity})[1];
-    CHECK(!found.failure && found.pose.distance_to(truth, {0, 0, 180, 150}) < 0.1, angle, found.pose.turn, found.pose.shift);
+    const Pose truth =
+        Pose::taking({90, 75}, {angle == 2.5 ? 230.0 : 110.0, 65}, std::polar(scale, angle * degree));
+    const align::Placement found = aligned(
+        {frame({}), frame(truth)}, {scale == 1 ? align::Motion::rigid : align::Motion::similarity})[1];
+    CHECK(!found.failure && found.pose.distance_to(truth, {0, 0, 180, 150}) < 0.1, angle, found.pose.turn,
+          found.pose.shift);
   }
 }
 
 void limits_are_kept_and_named() {
   const Picture world = clouds(300, 200, 1.5, 14);
-  const std::vector<Piece> frames{{world.crop({0, 0, 150, 150})}, {world.crop({120, 4, 150, 150})}, {changed(world, [](int, int, double) { return 0.5; })}};
+  const std::vector<Piece> frames{{world.crop({0, 0, 150, 150})},
+                                  {world.crop({120, 4, 150, 150})},
+                                  {changed(world, [](int, int, double) { return 0.5; })}};
   CHECK(aligned(frames, {.max_shift = 100})[1].failure);
   CHECK(aligned(frames, {.min_overlap = 0.3})[1].failure == align::Failure::small_overlap);
   CHECK(aligned(frames)[2].failure == align::Failure::blank);
@@ -180,39 +204,53 @@ void a_selected_feature_is_held_still() {
 
 void a_mosaic_is_solved_in_any_order() {
   const Picture world = clouds(340, 260, 1.2, 18);
-  const std::vector<Point> corners{{100, 80}, {0, 0}, {203, 158}, {201, 3}, {2, 161}, {99, 1}, {3, 79}, {102, 160}, {200, 82}};
+  const std::vector<Point> corners{{100, 80}, {0, 0},  {203, 158}, {201, 3}, {2, 161},
+                                   {99, 1},   {3, 79}, {102, 160}, {200, 82}};
   std::vector<Piece> tiles;
   for (const Point corner : corners) tiles.push_back({world.crop({corner.x, corner.y, 125, 100})});
   tiles.push_back({clouds(125, 100, 1.2, 19)});
   const auto found = aligned(tiles, {.arrangement = align::Arrangement::mosaic});
-  for (std::size_t i = 1; i < corners.size(); ++i) check_shift(found[i], corners[i].x - 100, corners[i].y - 80);
+  for (std::size_t i = 1; i < corners.size(); ++i)
+    check_shift(found[i], corners[i].x - 100, corners[i].y - 80);
   CHECK(found.back().failure == align::Failure::no_match);
 }
 
 void one_bad_pair_is_outvoted_and_errors_are_shared() {
-  const auto edge = [](int fixed, int moving, Spot shift, double evidence) { return align::Edge{fixed, moving, {{1, shift}, 0, evidence}}; };
-  const align::Layout layout = align::solve_layout(
-      std::vector<Rect>(4, {0, 0, 100, 100}), 0,
-      {edge(0, 3, {-60, 10}, 900), edge(0, 1, {80.4, 0}, 30), edge(1, 3, {0, 80}, 30), edge(0, 2, {0, 80}, 30), edge(2, 3, {80, 0}, 30)}, {});
+  const auto edge = [](int fixed, int moving, Spot shift, double evidence) {
+    return align::Edge{fixed, moving, {{1, shift}, 0, evidence}};
+  };
+  const align::Layout layout =
+      align::solve_layout(std::vector<Rect>(4, {0, 0, 100, 100}), 0,
+                          {edge(0, 3, {-60, 10}, 900), edge(0, 1, {80.4, 0}, 30), edge(1, 3, {0, 80}, 30),
+                           edge(0, 2, {0, 80}, 30), edge(2, 3, {80, 0}, 30)},
+                          {});
   CHECK(layout.edges.size() == 4);
-  CHECK(std::abs(layout.poses[1]->shift - 80.3) < 1e-6 && std::abs(layout.poses[3]->shift - Spot(80.2, 80)) < 1e-6, layout.poses[3]->shift);
+  CHECK(std::abs(layout.poses[1]->shift - 80.3) < 1e-6 &&
+            std::abs(layout.poses[3]->shift - Spot(80.2, 80)) < 1e-6,
+        layout.poses[3]->shift);
 }
 
 void the_common_area_is_inside_every_layer() {
   const Rect square{0, 0, 100, 100};
-  CHECK((align::common_area(std::vector<align::PosedRect>{{square, {}}, {square, {1, {7, -9}}}}) == Rect{7, 0, 93, 91}));
+  CHECK((align::common_area(std::vector<align::PosedRect>{{square, {}}, {square, {1, {7, -9}}}}) ==
+         Rect{7, 0, 93, 91}));
   CHECK(align::common_area(std::vector<align::PosedRect>{{square, {}}, {square, {1, {100, 0}}}}).empty());
-  const Rect inside = align::common_area(std::vector<align::PosedRect>{{square, Pose::taking({50, 50}, {50, 50}, std::polar(1.0, 45 * degree))}});
+  const Rect inside = align::common_area(std::vector<align::PosedRect>{
+      {square, Pose::taking({50, 50}, {50, 50}, std::polar(1.0, 45 * degree))}});
   CHECK(inside.area() >= 4900 && inside.area() <= 5000, inside.area());
 }
 
 }  // namespace
 
 int main() {
-  return run_group("align", {TEST(far_shifts_do_not_wrap_around), TEST(borders_do_not_pass_for_detail), TEST(unrelated_layers_are_skipped),
-       TEST(fractions_survive_noise_and_exposure), TEST(a_fixed_header_does_not_hold_the_page), TEST(of_nearly_equal_rows_the_right_ones_meet),
-       TEST(a_shared_vignette_and_sensor_pattern_are_no_match), TEST(a_grid_takes_the_nearest_answer), TEST(strokes_on_transparent_layers_align),
-       TEST(holes_have_no_say), TEST(any_angle_and_scale_are_found), TEST(limits_are_kept_and_named), TEST(a_stack_goes_through_neighbours),
-       TEST(a_selected_feature_is_held_still), TEST(a_mosaic_is_solved_in_any_order), TEST(one_bad_pair_is_outvoted_and_errors_are_shared),
-       TEST(the_common_area_is_inside_every_layer)});
+  return run_group(
+      "align", {TEST(far_shifts_do_not_wrap_around), TEST(borders_do_not_pass_for_detail),
+                TEST(unrelated_layers_are_skipped), TEST(fractions_survive_noise_and_exposure),
+                TEST(a_fixed_header_does_not_hold_the_page), TEST(of_nearly_equal_rows_the_right_ones_meet),
+                TEST(a_shared_vignette_and_sensor_pattern_are_no_match),
+                TEST(a_grid_takes_the_nearest_answer), TEST(strokes_on_transparent_layers_align),
+                TEST(holes_have_no_say), TEST(any_angle_and_scale_are_found), TEST(limits_are_kept_and_named),
+                TEST(a_stack_goes_through_neighbours), TEST(a_selected_feature_is_held_still),
+                TEST(a_mosaic_is_solved_in_any_order), TEST(one_bad_pair_is_outvoted_and_errors_are_shared),
+                TEST(the_common_area_is_inside_every_layer)});
 }

@@ -19,13 +19,17 @@ namespace find = correlate::find;
 
 find::Findings search(const Picture& scene, const Picture& pattern, const find::Options& options = {},
                       Measure measure = Measure::normalized, double min_overlap = 1) {
-  return find::find_matches(shared_correlator(), {scene.prepared(), pattern.prepared(), measure, Channels::color, min_overlap}, options, {});
+  return find::find_matches(shared_correlator(),
+                            {scene.prepared(), pattern.prepared(), measure, Channels::color, min_overlap},
+                            options, {});
 }
 
 void check_places(const find::Findings& findings, const std::vector<Point>& places) {
   CHECK(findings.matches.size() == places.size(), findings.matches.size(), " for ", places.size());
   for (std::size_t i = 0; i < places.size(); ++i)
-    CHECK(findings.matches[i].pose.is_shift() && findings.matches[i].pose.shift == correlate::spot_of(places[i]), i, findings.matches[i].pose.shift);
+    CHECK(findings.matches[i].pose.is_shift() &&
+              findings.matches[i].pose.shift == correlate::spot_of(places[i]),
+          i, findings.matches[i].pose.shift);
 }
 
 Picture flat(int width, int height, double value) {
@@ -40,28 +44,37 @@ void a_threshold_of_one_finds_the_exact_copies() {
   Picture nearly = pattern;
   nearly.set(3, 3, 0, std::abs(pattern.value(3, 3, 0) - 1 / 255.0));
   scene.paste(nearly, 35, 30);
-  for (const Measure measure : {Measure::normalized, Measure::difference}) check_places(search(scene, pattern, {1}, measure), places);
+  for (const Measure measure : {Measure::normalized, Measure::difference})
+    check_places(search(scene, pattern, {1}, measure), places);
   check_places(search(scene, pattern, {1, 3}), {places.begin(), places.begin() + 3});
-  check_places(search(scene, pattern, {.threshold = 1, .centres = Rect{60, 60, 100, 30}}), {places[6], places[7]});
+  check_places(search(scene, pattern, {.threshold = 1, .centres = Rect{60, 60, 100, 30}}),
+               {places[6], places[7]});
 }
 
 // The documented rule, on every placement's float64 score.
-std::vector<Point> expected_matches(const Picture& scene, const Picture& pattern, double threshold, double min_overlap) {
+std::vector<Point> expected_matches(const Picture& scene, const Picture& pattern, double threshold,
+                                    double min_overlap) {
   const Reference reference(scene, pattern, Measure::normalized, Channels::color, min_overlap);
-  const Rect all{-pattern.width, -pattern.height, scene.width + pattern.width + 1, scene.height + pattern.height + 1};
+  const Rect all{-pattern.width, -pattern.height, scene.width + pattern.width + 1,
+                 scene.height + pattern.height + 1};
   std::vector<double> scores;
-  for (const Rect& at : cut(all, {1, 1})) scores.push_back(reference.at(at.x, at.y).scored ? reference.at(at.x, at.y).score : -2);
+  for (const Rect& at : cut(all, {1, 1}))
+    scores.push_back(reference.at(at.x, at.y).scored ? reference.at(at.x, at.y).score : -2);
   std::set<std::tuple<double, int, int>> peaks;
   for (const Rect& at : cut(all.grown(-1), {1, 1})) {
     const double score = scores[all.index_of(at.x, at.y)];
-    if (score >= threshold && std::ranges::none_of(cut(at.grown(1), {1, 1}), [&](const Rect& near) { return scores[all.index_of(near.x, near.y)] > score; }))
+    if (score >= threshold && std::ranges::none_of(cut(at.grown(1), {1, 1}), [&](const Rect& near) {
+          return scores[all.index_of(near.x, near.y)] > score;
+        }))
       peaks.emplace(-score, at.y, at.x);
   }
   std::vector<Point> kept;
   const Rect box{0, 0, pattern.width, pattern.height};
   for (const auto& peak : peaks) {
     const Point at{std::get<2>(peak), std::get<1>(peak)};
-    if (std::ranges::none_of(kept, [&](Point other) { return 4 * intersection(box, box.moved(at.x - other.x, at.y - other.y)).area() > box.area(); }))
+    if (std::ranges::none_of(kept, [&](Point other) {
+          return 4 * intersection(box, box.moved(at.x - other.x, at.y - other.y)).area() > box.area();
+        }))
       kept.push_back(at);
   }
   return kept;
@@ -81,7 +94,8 @@ void no_peak_is_lost_or_doubled_at_a_seam() {
   correlator.session().memory = usual;
   check_places(findings, expected);
   const Reference reference(scene, pattern, Measure::normalized, Channels::color, 0.6);
-  for (std::size_t i = 0; i < expected.size(); ++i) CHECK(std::abs(findings.matches[i].score - reference.at(expected[i].x, expected[i].y).score) < 1e-6);
+  for (std::size_t i = 0; i < expected.size(); ++i)
+    CHECK(std::abs(findings.matches[i].score - reference.at(expected[i].x, expected[i].y).score) < 1e-6);
 }
 
 void plateaus_give_their_first_matches() {
@@ -92,23 +106,29 @@ void plateaus_give_their_first_matches() {
   check_places(search(board, board.crop({0, 0, 16, 16}), {0.8, 3}), first);
   check_places(search(board, marred, {0.8, 3}), first);
   check_places(search(board, marred, {1, 3}), {});
-  for (const double grey : {0.5, 0.55}) check_places(search(flat(900, 700, 0.5), flat(16, 16, grey), {0.8, 3}, Measure::difference), first);
-  CHECK(search(flat(200, 100, 0.5), flat(1, 1, 0.5), {0.8, 100000}, Measure::difference).matches.size() == 20000);
+  for (const double grey : {0.5, 0.55})
+    check_places(search(flat(900, 700, 0.5), flat(16, 16, grey), {0.8, 3}, Measure::difference), first);
+  CHECK(search(flat(200, 100, 0.5), flat(1, 1, 0.5), {0.8, 100000}, Measure::difference).matches.size() ==
+        20000);
 }
 
 void a_flat_pattern_needs_difference() {
-  CHECK(error_of([] { search(noise(64, 64, 4), flat(10, 10, 0.5)); }).fault() == correlate::Fault::flat_pattern);
+  CHECK(error_of([] { search(noise(64, 64, 4), flat(10, 10, 0.5)); }).fault() ==
+        correlate::Fault::flat_pattern);
 }
 
 void no_match_tells_the_best_score() {
   const Picture scene = noise(90, 70, 5), pattern = noise(12, 12, 6);
   const find::Findings findings = search(scene, pattern);
-  CHECK(findings.matches.empty() && std::abs(*findings.best - search(scene, pattern, {0}).matches[0].score) < 1e-4);
+  CHECK(findings.matches.empty() &&
+        std::abs(*findings.best - search(scene, pattern, {0}).matches[0].score) < 1e-4);
 }
 
 void colour_tells_red_from_green() {
   const Picture scene(120, 50, 3, SampleType::u8, [](int x, int y, int c) {
-    return disc(25, 25, 12)(x, y) > 0 ? (c == 1 ? 0.3 : 0) : disc(85, 25, 12)(x, y) > 0 ? (c == 0 ? 1 : 0) : 1;
+    return disc(25, 25, 12)(x, y) > 0   ? (c == 1 ? 0.3 : 0)
+           : disc(85, 25, 12)(x, y) > 0 ? (c == 0 ? 1 : 0)
+                                        : 1;
   });
   check_places(search(scene, scene.crop({67, 7, 36, 36}), {0.95}), {{67, 7}});
 }
@@ -123,22 +143,31 @@ void a_soft_sprite_is_found_on_a_transparent_sheet() {
 
 void turned_and_resized_copies_are_refined() {
   const auto thing = [](Spot at, int c) {
-    return 0.5 + 0.15 * (std::sin(at.real() / 4 + c) + std::sin(std::norm(at) / 500) + std::cos(at.imag() / 3 + at.real() * at.imag() / 300));
+    return 0.5 + 0.15 * (std::sin(at.real() / 4 + c) + std::sin(std::norm(at) / 500) +
+                         std::cos(at.imag() / 3 + at.real() * at.imag() / 300));
   };
-  const Picture pattern(64, 64, 3, SampleType::u8, [&](int x, int y, int c) { return thing({x + 0.5, y + 0.5}, c); });
-  const std::vector<Pose> poses{{1, {5, 7}}, Pose::taking({32, 32}, {150, 60}, {0, 1}), Pose::taking({32, 32}, {260.3, 70.6}, std::polar(1.3, -143 * degree)),
+  const Picture pattern(64, 64, 3, SampleType::u8,
+                        [&](int x, int y, int c) { return thing({x + 0.5, y + 0.5}, c); });
+  const std::vector<Pose> poses{{1, {5, 7}},
+                                Pose::taking({32, 32}, {150, 60}, {0, 1}),
+                                Pose::taking({32, 32}, {260.3, 70.6}, std::polar(1.3, -143 * degree)),
                                 Pose::taking({32, 32}, {60.8, 150.1}, std::polar(0.72, 31 * degree))};
   const Picture background = clouds(330, 200, 2, 8, SampleType::u8, 3);
   const Picture scene(330, 200, 3, SampleType::u8, [&](int x, int y, int c) {
     for (const Pose& pose : poses)
-      if (const Spot at = pose.inverse()({x + 0.5, y + 0.5}); std::max(std::abs(at.real() - 32), std::abs(at.imag() - 32)) < 32) return thing(at, c);
+      if (const Spot at = pose.inverse()({x + 0.5, y + 0.5});
+          std::max(std::abs(at.real() - 32), std::abs(at.imag() - 32)) < 32)
+        return thing(at, c);
     return background.value(x, y, c);
   });
   for (const Measure measure : {Measure::normalized, Measure::difference}) {
     const std::vector<find::Found> all = search(scene, pattern, {0.93, 1000, 180, 1.5}, measure).matches;
     CHECK(all.size() == poses.size(), all.size());
     for (const Pose& pose : poses)
-      CHECK(std::ranges::any_of(all, [&](const find::Found& found) { return found.pose.distance_to(pose, {0, 0, 64, 64}) < 0.2; }), pose.turn);
+      CHECK(std::ranges::any_of(
+                all,
+                [&](const find::Found& found) { return found.pose.distance_to(pose, {0, 0, 64, 64}) < 0.2; }),
+            pose.turn);
     CHECK(all[1].score == 1 && all[2].score < 1 && all[0].pose.shift == poses[0].shift);
   }
   CHECK(search(scene, pattern, {0.93, 1000, 40, 1.5}).matches.size() == 2);
@@ -148,7 +177,8 @@ void turned_and_resized_copies_are_refined() {
 void kept_transforms_give_the_same_map() {
   const correlate::SharedLayer scene = clouds(150, 130, 1, 9).prepared();
   const auto map_of = [&](const correlate::SharedLayer& of, unsigned seed, int* transforms) {
-    const correlate::Comparison comparison(of, noise(17, 17, seed).with_alpha(disc(8, 8, 8)).prepared(), Measure::normalized, Channels::luminance, 1);
+    const correlate::Comparison comparison(of, noise(17, 17, seed).with_alpha(disc(8, 8, 8)).prepared(),
+                                           Measure::normalized, Channels::luminance, 1);
     correlate::ScoreMap map({0, 0, 134, 114});
     auto& observer = shared_correlator().session().runner().observer;
     observer = [&](const correlate::opencl::SliceRecord& record) {
@@ -166,18 +196,25 @@ void kept_transforms_give_the_same_map() {
 }
 
 void outlines_follow_the_shape() {
-  const auto outline = [](const Shape& shape) { return find::Shape(flat(40, 30, 0).with_alpha(shape).prepared()->layer()).outline(); };
+  const auto outline = [](const Shape& shape) {
+    return find::Shape(flat(40, 30, 0).with_alpha(shape).prepared()->layer()).outline();
+  };
   CHECK((outline([](int, int) { return 1; }) == std::vector<Spot>{{0, 0}, {40, 0}, {40, 30}, {0, 30}}));
-  CHECK((outline([](int x, int y) { return x < 10 || y >= 20; }) == std::vector<Spot>{{0, 0}, {10, 0}, {10, 20}, {40, 20}, {40, 30}, {0, 30}}));
+  CHECK((outline([](int x, int y) { return x < 10 || y >= 20; }) ==
+         std::vector<Spot>{{0, 0}, {10, 0}, {10, 20}, {40, 20}, {40, 30}, {0, 30}}));
   CHECK(outline([](int x, int) { return x < 5 || x >= 30; }).size() == 4);
-  for (const Spot corner : outline(disc(20, 15, 12))) CHECK(std::abs(std::abs(corner - Spot(20.5, 15.5)) - 12) < 1, corner);
+  for (const Spot corner : outline(disc(20, 15, 12)))
+    CHECK(std::abs(std::abs(corner - Spot(20.5, 15.5)) - 12) < 1, corner);
 }
 
 }  // namespace
 
 int main() {
-  return run_group("find", {TEST(a_threshold_of_one_finds_the_exact_copies), TEST(no_peak_is_lost_or_doubled_at_a_seam), TEST(plateaus_give_their_first_matches),
-       TEST(a_flat_pattern_needs_difference), TEST(no_match_tells_the_best_score), TEST(colour_tells_red_from_green),
-       TEST(a_soft_sprite_is_found_on_a_transparent_sheet), TEST(turned_and_resized_copies_are_refined), TEST(kept_transforms_give_the_same_map),
-       TEST(outlines_follow_the_shape)});
+  return run_group(
+      "find",
+      {TEST(a_threshold_of_one_finds_the_exact_copies), TEST(no_peak_is_lost_or_doubled_at_a_seam),
+       TEST(plateaus_give_their_first_matches), TEST(a_flat_pattern_needs_difference),
+       TEST(no_match_tells_the_best_score), TEST(colour_tells_red_from_green),
+       TEST(a_soft_sprite_is_found_on_a_transparent_sheet), TEST(turned_and_resized_copies_are_refined),
+       TEST(kept_transforms_give_the_same_map), TEST(outlines_follow_the_shape)});
 }

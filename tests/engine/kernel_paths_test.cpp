@@ -52,7 +52,8 @@ void peaks_and_plateaus() {
   Picture scene = noise(45, 14, 7, SampleType::u8);
   const Picture grey(4, 4, 1, SampleType::u8, [](int, int, int) { return 0.5; });
   for (const int x : {2, 6, 10}) scene.paste(grey, x, 3);
-  const correlate::Comparison comparison(scene.prepared(), grey.prepared(), Measure::difference, Channels::color, 1);
+  const correlate::Comparison comparison(scene.prepared(), grey.prepared(), Measure::difference,
+                                         Channels::color, 1);
   CHECK(correlate::find::find_matches(shared_correlator(), comparison, {1}, {}).matches.size() == 3);
 }
 

@@ -11,7 +11,9 @@ namespace {
 struct Tensor {
   Tensor() = default;
   Tensor(const Cell::Side& a, const Cell::Side& b)
-      : xx(dot(a.across, b.across)), xy(dot(a.across, b.down) + dot(a.down, b.across)), yy(dot(a.down, b.down)) {}
+      : xx(dot(a.across, b.across)),
+        xy(dot(a.across, b.down) + dot(a.down, b.across)),
+        yy(dot(a.down, b.down)) {}
 
   [[nodiscard]] double along(Spot way) const {
     return xx * way.real() * way.real() + xy * way.real() * way.imag() + yy * way.imag() * way.imag();
@@ -64,7 +66,9 @@ struct Accord {
 template <typename Part>
 Accord accord_of(const std::vector<CellSums>& cells, const Part& part) {
   double own = 1e-30, others = 1e-30, cross = 0, concentration = 1e-30;
-  const auto cross_of = [&](const CellSums& cell) { return std::sqrt(cell.own_gain * cell.others_gain) * part(cell.cross); };
+  const auto cross_of = [&](const CellSums& cell) {
+    return std::sqrt(cell.own_gain * cell.others_gain) * part(cell.cross);
+  };
   for (const CellSums& cell : cells) {
     own += cell.own_gain * part(cell.own);
     others += cell.others_gain * part(cell.others);
@@ -74,7 +78,8 @@ Accord accord_of(const std::vector<CellSums>& cells, const Part& part) {
   const double correlation = std::min(cross / std::sqrt(own * others), 1.0);
   double scatter = 1e-30;
   for (const CellSums& cell : cells) {
-    const double share = (cell.own_gain * part(cell.own) / own + cell.others_gain * part(cell.others) / others) / 2;
+    const double share =
+        (cell.own_gain * part(cell.own) / own + cell.others_gain * part(cell.others) / others) / 2;
     scatter += std::pow(cross_of(cell) - cross * share, 2);
   }
   return {correlation, std::max(own, others), own * own / concentration, cross / std::sqrt(scatter)};
@@ -86,7 +91,8 @@ float contrast_in(const Raster& coarse, const Rect& cell) {
   float total = 0;
   for (int y = part.bounds().y + 1; y < part.bounds().bottom(); ++y) {
     const std::span<const float> row = part.row(0, y), above = part.row(0, y - 1);
-    for (std::size_t x = 1; x < row.size(); ++x) total += std::abs(row[x] - row[x - 1]) + std::abs(row[x] - above[x]);
+    for (std::size_t x = 1; x < row.size(); ++x)
+      total += std::abs(row[x] - row[x - 1]) + std::abs(row[x] - above[x]);
   }
   return total * coarse.weight(pixel_at(centre_of(part.bounds())));
 }
@@ -106,7 +112,9 @@ Meeting::Meeting(const Pair& pair, const Pose& pose, int level, int most_cells)
   const int side = shared.area() < 40'000 ? 16 : 32;
   const auto even = [&](int length) { return divide_up(length, divide_up(length, side)); };
   cells_ = cut(shared, {even(shared.width), even(shared.height)});
-  std::erase_if(cells_, [&](const Rect& cell) { return intersection(forth.bounds_of(cell), moving_.bounds()).empty(); });
+  std::erase_if(cells_, [&](const Rect& cell) {
+    return intersection(forth.bounds_of(cell), moving_.bounds()).empty();
+  });
   if (std::ssize(cells_) <= most_cells) return;
 
   const Raster coarse = pair.fixed.level(level + 2);
@@ -126,7 +134,8 @@ Meeting::Meeting(const Pair& pair, const Pose& pose, int level, int most_cells)
 // off where as much of it is burnt out.
 Ceilings Meeting::ceilings(const Pose& forth) const {
   std::vector<float> own, others;
-  const int step = 1 + static_cast<int>(std::sqrt(static_cast<double>(cells_.size() * cells_[0].area()) / 8000));
+  const int step =
+      1 + static_cast<int>(std::sqrt(static_cast<double>(cells_.size() * cells_[0].area()) / 8000));
   for (const Rect& cell : cells_) {
     for (int y = cell.y; y < cell.bottom(); y += step) {
       for (int x = cell.x; x < cell.right(); x += step) {
@@ -138,13 +147,15 @@ Ceilings Meeting::ceilings(const Pose& forth) const {
     }
   }
   const auto burnt = [](const std::vector<float>& values, float ceiling) {
-    return std::ranges::count_if(values, [&](float value) { return value >= ceiling - 0.002F * std::abs(ceiling); });
+    return std::ranges::count_if(values,
+                                 [&](float value) { return value >= ceiling - 0.002F * std::abs(ceiling); });
   };
   const auto cut_off = [](std::vector<float>& values, std::ptrdiff_t count) {
     std::ranges::nth_element(values, values.end() - count);
     return *(values.end() - count);
   };
-  const std::ptrdiff_t own_burnt = burnt(own, pair_.fixed.ceiling()), others_burnt = burnt(others, pair_.moving.ceiling());
+  const std::ptrdiff_t own_burnt = burnt(own, pair_.fixed.ceiling()),
+                       others_burnt = burnt(others, pair_.moving.ceiling());
   const std::ptrdiff_t margin = std::ssize(own) / 100;
   if (own_burnt > 2 * others_burnt + margin) return {.others = cut_off(others, own_burnt)};
   if (others_burnt > 2 * own_burnt + margin) return {.own = cut_off(own, others_burnt)};
@@ -153,7 +164,8 @@ Ceilings Meeting::ceilings(const Pose& forth) const {
 
 Refined Meeting::refine(const Pose& pose, double tolerance) const {
   if (cells_.empty()) return {pose};
-  Refined refined = correlate::refine(fixed_, cells_, moving_, to_moving(pose), pair_.freedom(), tolerance, ceilings(to_moving(pose)));
+  Refined refined = correlate::refine(fixed_, cells_, moving_, to_moving(pose), pair_.freedom(), tolerance,
+                                      ceilings(to_moving(pose)));
   refined.pose = refined.pose.between_levels(-level_, -moving_level_).inverse();
   refined.error = std::ldexp(refined.error, level_);
   return refined;
@@ -161,9 +173,8 @@ Refined Meeting::refine(const Pose& pose, double tolerance) const {
 
 Agreement Meeting::agreement(const Pose& pose) const {
   std::vector<CellSums> cells(cells_.size());
-  parallel_for(static_cast<int>(cells.size()), [&](int i) {
-    cells[i] = CellSums(Cell(fixed_, cells_[i], moving_, to_moving(pose)));
-  });
+  parallel_for(static_cast<int>(cells.size()),
+               [&](int i) { cells[i] = CellSums(Cell(fixed_, cells_[i], moving_, to_moving(pose))); });
   level_contrast(cells);
   const Accord overall = accord_of(cells, [](const Tensor& tensor) { return tensor.total(); });
   Agreement result{overall.correlation, 1, HUGE_VAL, HUGE_VAL};
@@ -173,7 +184,8 @@ Agreement Meeting::agreement(const Pose& pose) const {
     const Accord accord = accord_of(cells, [&](const Tensor& tensor) { return tensor.along(way); });
     // Stripes have nothing to say along themselves.
     if (i > 0 && accord.energy < 1e-6 * overall.energy) continue;
-    const double by_pixels = std::atanh(std::clamp(accord.correlation, 0.0, 0.9999)) * std::sqrt(accord.pixels);
+    const double by_pixels =
+        std::atanh(std::clamp(accord.correlation, 0.0, 0.9999)) * std::sqrt(accord.pixels);
     result.weakest = std::min(result.weakest, accord.correlation);
     result.evidence = std::min(result.evidence, by_pixels);
     result.steadiness = std::min(result.steadiness, accord.steadiness);

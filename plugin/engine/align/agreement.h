@@ -28,7 +28,9 @@ class Meeting {
   [[nodiscard]] Agreement agreement(const Pose& pose) const;
 
  private:
-  [[nodiscard]] Pose to_moving(const Pose& pose) const { return pose.inverse().between_levels(level_, moving_level_); }
+  [[nodiscard]] Pose to_moving(const Pose& pose) const {
+    return pose.inverse().between_levels(level_, moving_level_);
+  }
 
   [[nodiscard]] Ceilings ceilings(const Pose& forth) const;
 

@@ -5,8 +5,8 @@ namespace {
 
 constexpr int cells_to_screen = 48, cells_to_steer = 96, cells_to_finish = 256, cells_in_noise = 1024;
 
-// Empirical, with a margin over what thousands of unrelated pairs reach; tests/bench/align_quality.py checks them.
-// The smaller the overlap, the more parts of the frames there were for chance to choose from.
+// Empirical, with a margin over what thousands of unrelated pairs reach; tests/bench/align_quality.py checks
+// them. The smaller the overlap, the more parts of the frames there were for chance to choose from.
 bool convinces(const Agreement& agreement, double overlap, double leniency) {
   const double needed = 26 - 14 * std::clamp(2 * overlap - 0.8, 0.0, 1.0);
   return agreement.weakest * leniency >= 0.25 && agreement.evidence * leniency >= needed &&
@@ -16,7 +16,8 @@ bool convinces(const Agreement& agreement, double overlap, double leniency) {
 }  // namespace
 
 Candidate::Candidate(const Pair& pair, const Guess& guess) : pose(guess.pose) {
-  Agreement& agreement = levels_[guess.level] = Meeting(pair, pose, guess.level, cells_to_screen).agreement(pose);
+  Agreement& agreement = levels_[guess.level] =
+      Meeting(pair, pose, guess.level, cells_to_screen).agreement(pose);
   if (agreement.overall < 0.1) return;
   const Meeting meeting(pair, pose, guess.level, cells_to_steer);
   const Refined refined = meeting.refine(pose, 0.02);
@@ -55,7 +56,8 @@ bool Candidate::promising() const {
 }
 
 bool Candidate::trusted() const {
-  return std::ranges::any_of(levels_, [&](const auto& level) { return convinces(level.second, overlap_, 1); });
+  return std::ranges::any_of(levels_,
+                             [&](const auto& level) { return convinces(level.second, overlap_, 1); });
 }
 
 double Candidate::evidence() const {
@@ -71,7 +73,9 @@ double Candidate::least_misfit() const {
 }
 
 int Candidate::telling_level() const {
-  return std::ranges::min_element(levels_, {}, [](const auto& level) { return std::max(level.second.misfit(), 0.5); })->first;
+  return std::ranges::min_element(levels_, {},
+                                  [](const auto& level) { return std::max(level.second.misfit(), 0.5); })
+      ->first;
 }
 
 }  // namespace correlate::align

@@ -26,7 +26,8 @@ struct Stretch {
 
 Rect common_area(std::span<const PosedRect> covers) {
   Rect box = covers[0].pose.bounds_of(covers[0].rect);
-  for (const auto& [rect, pose] : covers) box = intersection(box, rect.empty() ? Rect{} : pose.bounds_of(rect));
+  for (const auto& [rect, pose] : covers)
+    box = intersection(box, rect.empty() ? Rect{} : pose.bounds_of(rect));
 
   // What they share is convex, so a rectangle is within it if its top and bottom edges are.
   constexpr int most_lines = 4096;

@@ -9,7 +9,8 @@ Rect differing_part(const Raster& a, const Raster& b) {
     const std::span<const float> one = a.row(0, y), other = b.row(0, y);
     const auto left = static_cast<int>(std::ranges::mismatch(one, other).in1 - one.begin());
     if (left == a.bounds().width) continue;
-    const auto right = static_cast<int>(one.rend() - std::mismatch(one.rbegin(), one.rend(), other.rbegin()).first);
+    const auto right =
+        static_cast<int>(one.rend() - std::mismatch(one.rbegin(), one.rend(), other.rbegin()).first);
     part = enclosure(part, {a.bounds().x + left, y, right - left, 1});
   }
   return part;
@@ -28,7 +29,8 @@ std::optional<Rect> inside_furniture(Frame& a, Frame& b) {
   Rect part = differing_part(a.level(0), b.level(0));
   // The rows of a list may differ in one narrow column only.
   if (2 * part.width < all.width) part = {all.x, part.y, all.width, part.height};
-  if (2 * part.height < all.height && 2 * part.width > all.width) part = {part.x, all.y, part.width, all.height};
+  if (2 * part.height < all.height && 2 * part.width > all.width)
+    part = {part.x, all.y, part.width, all.height};
   if (part == all || 5 * part.area() < 2 * all.area()) return std::nullopt;
   return part;
 }

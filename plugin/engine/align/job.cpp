@@ -18,7 +18,13 @@ Pose Job::home(int index, int onto) const {
 }
 
 Pair Job::pair(Frame& fixed, Frame& moving, const Pose& home, int moves) {
-  return {correlator_, quiet_, fixed, moving, options, home, options.max_shift > 0 ? moves * options.max_shift : HUGE_VAL};
+  return {correlator_,
+          quiet_,
+          fixed,
+          moving,
+          options,
+          home,
+          options.max_shift > 0 ? moves * options.max_shift : HUGE_VAL};
 }
 
 void Job::tell(double done) {
@@ -39,12 +45,14 @@ Placement Job::place(int index, const Pose& pose, Frame& partner, const Pose& pa
   const Rect own{0, 0, place.width, place.height};
   const Pose allowed = constrained(index, pose);
   const Spot move = allowed(centre_of(own)) - home(index, layers.reference)(centre_of(own));
-  if (options.max_shift > 0 && std::max(std::abs(move.real()), std::abs(move.imag())) > options.max_shift + 0.25)
+  if (options.max_shift > 0 &&
+      std::max(std::abs(move.real()), std::abs(move.imag())) > options.max_shift + 0.25)
     return {Failure::too_far, {}};
 
   const Pose applied = allowed.snapped(own, whole_pixel_tolerance).value_or(allowed);
-  const double score = posed_score(partner.level(0), frames[index].level(0), applied.inverse().after(partner_pose),
-                                   Measure::normalized).score;
+  const double score = posed_score(partner.level(0), frames[index].level(0),
+                                   applied.inverse().after(partner_pose), Measure::normalized)
+                           .score;
   const Rect& reference = layers.places[layers.reference];
   const Pose to_canvas{1, spot_of({reference.x, reference.y})}, from_canvas{1, -spot_of({place.x, place.y})};
   return {std::nullopt, to_canvas.after(allowed).after(from_canvas), score};

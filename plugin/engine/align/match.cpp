@@ -15,7 +15,8 @@ class Contest {
 
   void search(Effort effort) {
     if (effort == Effort::last_resort) {
-      if (pair_.freedom().angle && sweep_is_quick(pair_) && level_with(pair_, 5000) > 0) enter(sweep_poses(pair_, 2), 32);
+      if (pair_.freedom().angle && sweep_is_quick(pair_) && level_with(pair_, 5000) > 0)
+        enter(sweep_poses(pair_, 2), 32);
       return;
     }
     const int level = search_level(pair_), coarse = std::min(level + 2, level_with(pair_, 2500));
@@ -65,14 +66,16 @@ class Contest {
     std::erase_if(trusted_, [&](const Candidate& rival) {
       return rival.evidence() < leader.evidence() / 2 && rival.least_misfit() > 0.1;
     });
-    std::ranges::stable_sort(trusted_, {}, [&](const Candidate& one) { return std::norm(pair_.move_of(one.pose)); });
+    std::ranges::stable_sort(trusted_, {},
+                             [&](const Candidate& one) { return std::norm(pair_.move_of(one.pose)); });
 
     // Rivals may differ in a few pixels only, as the rows of a list do, so this looks at nearly all of them.
     constexpr int cells_to_decide = 2500;
     constexpr double exact = 1e-6;
     std::vector<double> misfits;
     for (const Candidate& rival : trusted_) {
-      misfits.push_back(Meeting(pair_, rival.pose, leader.telling_level(), cells_to_decide).agreement(rival.pose).misfit());
+      misfits.push_back(
+          Meeting(pair_, rival.pose, leader.telling_level(), cells_to_decide).agreement(rival.pose).misfit());
       if (misfits.size() > 1 && misfits.front() < exact && misfits.back() < exact) break;
     }
     const double least = std::ranges::min(misfits);
@@ -101,7 +104,8 @@ class Contest {
   void enter(const std::vector<Guess>& guesses, int patience) {
     const std::size_t most = trusted_.size() + 5;
     for (int failures = 0; const Guess& guess : guesses) {
-      failures = enter(guess) ? 0 : failures + (settled() && guess.strength < guesses[0].strength / 2 ? 2 : 1);
+      failures =
+          enter(guess) ? 0 : failures + (settled() && guess.strength < guesses[0].strength / 2 ? 2 : 1);
       if (failures >= patience || trusted_.size() == most) return;
     }
   }
@@ -113,12 +117,14 @@ class Contest {
 
   void try_small_angles(int level) {
     constexpr double widest = 7.5;
-    const double radius = std::ldexp(std::min(radius_of(pair_.fixed.bounds()), radius_of(pair_.moving.bounds())), -level);
+    const double radius =
+        std::ldexp(std::min(radius_of(pair_.fixed.bounds()), radius_of(pair_.moving.bounds())), -level);
     const int steps = static_cast<int>(std::ceil(widest * degree * radius / 4));
     std::vector<Guess> guesses;
     for (int step = -steps; step <= steps; ++step) {
       const std::vector<Guess> found = search_shifts(pair_, level, widest * step / steps).strongest;
-      guesses.insert(guesses.end(), found.begin(), found.begin() + std::min<std::ptrdiff_t>(std::ssize(found), 4));
+      guesses.insert(guesses.end(), found.begin(),
+                     found.begin() + std::min<std::ptrdiff_t>(std::ssize(found), 4));
     }
     std::ranges::stable_sort(guesses, std::greater(), &Guess::strength);
     enter(guesses, 6);
@@ -136,26 +142,32 @@ class Contest {
     const Spot move = whole_.move_of(pose);
     if (std::max(std::abs(move.real()), std::abs(move.imag())) > whole_.reach + std::ldexp(1.0, level))
       return Failure::too_far;
-    if (overlap_of(whole_, pose) < whole_.options.min_overlap * (level < 0 ? 0.995 : 0.8)) return Failure::small_overlap;
+    if (overlap_of(whole_, pose) < whole_.options.min_overlap * (level < 0 ? 0.995 : 0.8))
+      return Failure::small_overlap;
     return std::nullopt;
   }
 
   // Frames of one camera agree with no shift at all in its dust, vignette and pattern of noise. Those fade
   // as the frames are reduced, and the picture does not.
   [[nodiscard]] bool is_identity(const Candidate& candidate) const {
-    return whole_.fixed.bounds() == whole_.moving.bounds() && candidate.pose.distance_to({}, pair_.fixed.bounds()) < 1;
+    return whole_.fixed.bounds() == whole_.moving.bounds() &&
+           candidate.pose.distance_to({}, pair_.fixed.bounds()) < 1;
   }
   [[nodiscard]] double misfit_when_small(const Candidate& candidate) const {
     return Meeting(pair_, candidate.pose, level_with(pair_, 3000), 256).agreement(candidate.pose).misfit();
   }
   [[nodiscard]] bool is_sensor_pattern(const Candidate& candidate) const {
-    return is_identity(candidate) && misfit_when_small(candidate) > std::max(0.6, candidate.least_misfit() + 0.1);
+    return is_identity(candidate) &&
+           misfit_when_small(candidate) > std::max(0.6, candidate.least_misfit() + 0.1);
   }
   void drop_beaten_identity() {
-    const auto identity = std::ranges::find_if(trusted_, [&](const Candidate& one) { return is_identity(one); });
+    const auto identity =
+        std::ranges::find_if(trusted_, [&](const Candidate& one) { return is_identity(one); });
     if (identity == trusted_.end()) return;
     const double misfit = misfit_when_small(*identity);
-    if (misfit > 0.1 && std::ranges::any_of(trusted_, [&](const Candidate& one) { return misfit_when_small(one) < 0.7 * misfit; }))
+    if (misfit > 0.1 && std::ranges::any_of(trusted_, [&](const Candidate& one) {
+          return misfit_when_small(one) < 0.7 * misfit;
+        }))
       trusted_.erase(identity);
   }
 
@@ -177,7 +189,8 @@ Verdict match(const Pair& pair, Effort effort) {
     Frame fixed([&] { return pair.fixed.level(0).cropped(*page); });
     Frame moving([&] { return pair.moving.level(0).cropped(*page); });
     if (fixed.count() > 0 && moving.count() > 0) {
-      const Verdict verdict = contest({pair.correlator, pair.control, fixed, moving, pair.options, pair.home, pair.reach}, pair, effort);
+      const Verdict verdict = contest(
+          {pair.correlator, pair.control, fixed, moving, pair.options, pair.home, pair.reach}, pair, effort);
       if (verdict.index() == 0 || std::get<Failure>(verdict) != Failure::no_match) return verdict;
     }
   }

@@ -47,13 +47,16 @@ class Mosaic {
 
   Pair pair(int a, int b) {
     const int reference = job_.layers.reference;
-    return job_.pair(job_.frames[a], job_.frames[b], job_.home(b, a), a == reference || b == reference ? 1 : 2);
+    return job_.pair(job_.frames[a], job_.frames[b], job_.home(b, a),
+                     a == reference || b == reference ? 1 : 2);
   }
 
   [[nodiscard]] bool within_reach(int a, int b) const {
-    const double turning = freedom_of(job_.options.motion).angle ? radius_of(pieces_[a]) + radius_of(pieces_[b]) : 0;
+    const double turning =
+        freedom_of(job_.options.motion).angle ? radius_of(pieces_[a]) + radius_of(pieces_[b]) : 0;
     const auto reach = static_cast<int>(std::min(2 * job_.options.max_shift + turning + 1, 1e8));
-    return job_.options.max_shift == 0 || !intersection(job_.layers.places[a].grown(reach), job_.layers.places[b]).empty();
+    return job_.options.max_shift == 0 ||
+           !intersection(job_.layers.places[a].grown(reach), job_.layers.places[b]).empty();
   }
 
   void record(int a, int b, const Verdict& verdict) {
@@ -73,7 +76,8 @@ class Mosaic {
     std::vector<Placement> all;
     for (int piece = 0; piece < job_.count(); ++piece) {
       // The edges are in order of strength.
-      const auto strongest = std::ranges::find_if(layout.edges, [&](const Edge& edge) { return edge.fixed == piece || edge.moving == piece; });
+      const auto strongest = std::ranges::find_if(
+          layout.edges, [&](const Edge& edge) { return edge.fixed == piece || edge.moving == piece; });
       if (piece == job_.layers.reference) {
         all.push_back({std::nullopt, {}, 1});
       } else if (strongest == layout.edges.end()) {
@@ -81,7 +85,8 @@ class Mosaic {
         all.push_back({has_company ? Failure::unconnected : failures_[piece], {}});
       } else {
         const int partner = strongest->fixed + strongest->moving - piece;
-        all.push_back(job_.place(piece, *layout.poses[piece], job_.frames[partner], job_.constrained(partner, *layout.poses[partner])));
+        all.push_back(job_.place(piece, *layout.poses[piece], job_.frames[partner],
+                                 job_.constrained(partner, *layout.poses[partner])));
       }
       job_.tell(span.at((piece + 1.0) / job_.count()));
     }

@@ -66,16 +66,20 @@ class Network {
     for (const Edge& edge : layout.edges) {
       const double weight = 1 / (std::pow(edge.link.error, 2) + 1e-3);
       for (const Spot corner : corners_of(shared_part(edge))) {
-        const Spot own = (*layout.poses[edge.moving])(corner), other = (*layout.poses[edge.fixed])(edge.link.pose(corner));
+        const Spot own = (*layout.poses[edge.moving])(corner),
+                   other = (*layout.poses[edge.fixed])(edge.link.pose(corner));
         std::vector<std::pair<int, Spot>> effects;
-        for (const auto& [piece, spot, sign] : {std::tuple(edge.moving, own, 1.0), std::tuple(edge.fixed, other, -1.0)}) {
+        for (const auto& [piece, spot, sign] :
+             {std::tuple(edge.moving, own, 1.0), std::tuple(edge.fixed, other, -1.0)}) {
           const Spot arm = (spot - centre(piece)) / radius_of(pieces_[piece]);
           const std::array<Spot, 4> motions{1, Spot(0, 1), Spot(0, 1) * arm, arm};
-          for (int k = 0; piece != reference_ && k < each; ++k) effects.emplace_back(piece * each + k, sign * motions[k]);
+          for (int k = 0; piece != reference_ && k < each; ++k)
+            effects.emplace_back(piece * each + k, sign * motions[k]);
         }
         for (const auto& [row, effect] : effects) {
           system.right[row] += weight * (std::conj(effect) * (other - own)).real();
-          for (const auto& [column, second] : effects) system.at(row, column) += weight * (std::conj(effect) * second).real();
+          for (const auto& [column, second] : effects)
+            system.at(row, column) += weight * (std::conj(effect) * second).real();
         }
       }
     }
@@ -83,8 +87,10 @@ class Network {
     for (int piece = 0; steps && piece < std::ssize(pieces_); ++piece) {
       if (!layout.poses[piece]) continue;
       const double* step = &(*steps)[piece * each];
-      const Spot turn = std::exp(Spot(freedom.scale ? step[3] : 0, freedom.angle ? step[2] : 0) / radius_of(pieces_[piece]));
-      layout.poses[piece] = Pose::taking(centre(piece), centre(piece) + Spot(step[0], step[1]), turn).after(*layout.poses[piece]);
+      const Spot turn = std::exp(Spot(freedom.scale ? step[3] : 0, freedom.angle ? step[2] : 0) /
+                                 radius_of(pieces_[piece]));
+      layout.poses[piece] = Pose::taking(centre(piece), centre(piece) + Spot(step[0], step[1]), turn)
+                                .after(*layout.poses[piece]);
     }
   }
 
@@ -96,7 +102,10 @@ class Network {
   // Errors add up along a tree, so this is far looser than the final fit.
   [[nodiscard]] bool agrees(const Edge& edge, const std::vector<std::optional<Pose>>& poses) const {
     return poses[edge.fixed] && poses[edge.moving] &&
-           poses[edge.fixed]->inverse().after(*poses[edge.moving]).distance_to(edge.link.pose, shared_part(edge)) <
+           poses[edge.fixed]
+                   ->inverse()
+                   .after(*poses[edge.moving])
+                   .distance_to(edge.link.pose, shared_part(edge)) <
                2 + 0.01 * radius_of(pieces_[edge.moving]);
   }
 
@@ -106,7 +115,8 @@ class Network {
 
 }  // namespace
 
-Layout solve_layout(const std::vector<Rect>& pieces, int reference, std::vector<Edge> edges, Freedom freedom) {
+Layout solve_layout(const std::vector<Rect>& pieces, int reference, std::vector<Edge> edges,
+                    Freedom freedom) {
   std::ranges::stable_sort(edges, std::greater(), vote_of);
   const Network network(pieces, reference);
   std::set<std::size_t> banned;
@@ -133,7 +143,8 @@ Layout solve_layout(const std::vector<Rect>& pieces, int reference, std::vector<
 
 double bounds_overlap(const Rect& a, const Pose& a_pose, const Rect& b, const Pose& b_pose) {
   const Rect other = a_pose.inverse().after(b_pose).bounds_of(b);
-  return static_cast<double>(intersection(a, other).area()) / static_cast<double>(std::min(a.area(), other.area()));
+  return static_cast<double>(intersection(a, other).area()) /
+         static_cast<double>(std::min(a.area(), other.area()));
 }
 
 }  // namespace correlate::align

@@ -21,7 +21,8 @@ void weigh_by_chance(ScoreMap& sums, const ScoreMap& squares) {
   parallel_rows(all, [&](const Rect& strip) {
     float* __restrict values = sums.data() + all.index_of(strip.x, strip.y);
     const float* spreads = squares.data() + all.index_of(strip.x, strip.y);
-    for (std::size_t i = 0, count = strip.area(); i < count; ++i) values[i] /= std::sqrt(std::abs(spreads[i]) + floor);
+    for (std::size_t i = 0, count = strip.area(); i < count; ++i)
+      values[i] /= std::sqrt(std::abs(spreads[i]) + floor);
   });
 }
 
@@ -61,7 +62,8 @@ class Search {
         pair_(pair),
         level_(level),
         moving_is_pattern_(moving_is_pattern) {}
-  Search(const Pair& pair, int level) : Search(pair, level, pair.moving.bounds().area() <= pair.fixed.bounds().area()) {}
+  Search(const Pair& pair, int level)
+      : Search(pair, level, pair.moving.bounds().area() <= pair.fixed.bounds().area()) {}
 
   // The placements within reach, for these parts of the two frames.
   Rect placements(const Rect& of_scene, const Rect& of_pattern) {
@@ -73,12 +75,16 @@ class Search {
   }
 
   // Swaps a pose of the moving frame and a pose of the pattern.
-  [[nodiscard]] Pose as_searched(const Pose& pose) const { return moving_is_pattern_ ? pose : pose.inverse(); }
+  [[nodiscard]] Pose as_searched(const Pose& pose) const {
+    return moving_is_pattern_ ? pose : pose.inverse();
+  }
 
   [[nodiscard]] Peaks ranked(const std::vector<Peak>& found) const {
     std::vector<Guess> guesses(found.size());
     std::ranges::transform(found, guesses.begin(), [&](const Peak& peak) {
-      return Guess{as_searched(Pose{1, origin_ + peak.placement}.after(turned).between_levels(-level_, -level_)), level_, peak.strength};
+      return Guess{
+          as_searched(Pose{1, origin_ + peak.placement}.after(turned).between_levels(-level_, -level_)),
+          level_, peak.strength};
     });
     const auto first = [&](std::ptrdiff_t most, const auto& rank) {
       std::vector<Guess> chosen(std::min(most, std::ssize(guesses)));
@@ -86,7 +92,8 @@ class Search {
       return chosen;
     };
     Peaks peaks{first(24, [](const Guess& guess) { return -guess.strength; }), {}};
-    std::erase_if(guesses, [&](const Guess& guess) { return guess.strength < 0.4 * peaks.strongest[0].strength; });
+    std::erase_if(guesses,
+                  [&](const Guess& guess) { return guess.strength < 0.4 * peaks.strongest[0].strength; });
     peaks.nearest = first(4, [&](const Guess& guess) { return std::norm(pair_.move_of(guess.pose)); });
     return peaks;
   }
@@ -170,8 +177,9 @@ Peaks search_near_home(const Pair& pair) {
   const Rect part = intersection(shared, Rect{middle.x, middle.y, 0, 0}.grown(half_side));
   Search search(pair, 0, true);
   search.reach = std::min<double>(reach, pair.reach);
-  return search.compare(Detail(detail_of(pair.fixed.level(0).cropped(pair.home.bounds_of(part).grown(reach)))),
-                        Detail(detail_of(pair.moving.level(0).cropped(part))));
+  return search.compare(
+      Detail(detail_of(pair.fixed.level(0).cropped(pair.home.bounds_of(part).grown(reach)))),
+      Detail(detail_of(pair.moving.level(0).cropped(part))));
 }
 
 }  // namespace correlate::align

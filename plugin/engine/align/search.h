@@ -41,7 +41,8 @@ int level_with(const Pair& pair, double count);
 int search_level(const Pair& pair);
 
 // The plain sums of products of two layers of detail, on the device.
-ScoreMap products_of(const Pair& pair, const SharedLayer& scene, const SharedLayer& pattern, const Rect& placements);
+ScoreMap products_of(const Pair& pair, const SharedLayer& scene, const SharedLayer& pattern,
+                     const Rect& placements);
 
 struct Peaks {
   std::vector<Guess> strongest;  // in order
@@ -50,7 +51,8 @@ struct Peaks {
 
 // Tries every shift within reach, with `moving` turned by `degrees`.
 Peaks search_shifts(const Pair& pair, int level, double degrees = 0);
-// For pictures that repeat themselves: the shifts at which the plain pixels fit best, however small the overlap.
+// For pictures that repeat themselves: the shifts at which the plain pixels fit best, however small the
+// overlap.
 Peaks search_best_fits(const Pair& pair, int level);
 // Like search_shifts at full size, for the middle of the frames' overlap and shifts near home.
 Peaks search_near_home(const Pair& pair);

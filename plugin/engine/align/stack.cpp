@@ -10,11 +10,16 @@ namespace {
 
 class Stack {
  public:
-  explicit Stack(Job& job) : job_(job), reference_(job.layers.reference), poses_(job.count()), placements_(job.count(), {Failure::no_match, {}}) {
+  explicit Stack(Job& job)
+      : job_(job),
+        reference_(job.layers.reference),
+        poses_(job.count()),
+        placements_(job.count(), {Failure::no_match, {}}) {
     poses_[reference_] = Pose{};
     placements_[reference_] = {std::nullopt, {}, 1};
     if (const auto& area = job.layers.feature) {
-      const PreparedLayer weights({area->size(), 1, job.layers.feature_weights, job.layers.feature_weights, {}});
+      const PreparedLayer weights(
+          {area->size(), 1, job.layers.feature_weights, job.layers.feature_weights, {}});
       feature_weights_ = read_raster(weights, weights.layer().rect(), 1).moved(area->x, area->y);
       feature_.emplace(feature_in(reference_));
       if (feature_->count() == 0 || is_flat(feature_->level(0))) throw Error(Fault::blank_reference);
@@ -35,9 +40,7 @@ class Stack {
   }
 
  private:
-  static bool is_flat(const Raster& raster) {
-    return raster.prepared()->survey().whole().one_colour(1);
-  }
+  static bool is_flat(const Raster& raster) { return raster.prepared()->survey().whole().one_colour(1); }
 
   [[nodiscard]] std::vector<int> nearest_first(int centre) const {
     std::vector<int> order(job_.count());
@@ -58,13 +61,16 @@ class Stack {
   bool attempt_neighbours(int index) {
     constexpr int most_neighbours = 3;
     for (int tried = 0; const int other : nearest_first(index))
-      if (poses_[other] && other != reference_ && tried++ < most_neighbours && attempt(index, other)) return true;
+      if (poses_[other] && other != reference_ && tried++ < most_neighbours && attempt(index, other))
+        return true;
     return false;
   }
 
   bool attempt(int index, int partner, Effort effort = Effort::thorough) {
     Placement& placement = placements_[index];
-    if (poses_[index] || placement.failure == Failure::blank || !tried_.emplace(index, partner, effort).second) return false;
+    if (poses_[index] || placement.failure == Failure::blank ||
+        !tried_.emplace(index, partner, effort).second)
+      return false;
     std::optional<Frame> borrowed;
     if (feature_ && partner != reference_ && borrowed.emplace(feature_in(partner)).count() == 0) return false;
     Frame& fixed = borrowed ? *borrowed : feature_ ? *feature_ : job_.frames[partner];

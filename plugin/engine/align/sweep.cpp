@@ -22,14 +22,17 @@ Raster thumbnail(Frame& frame, double reduction) {
 
 // Lays turned copies of `large` side by side, so that one correlation tries them all. Returns for each turn
 // the best pose of `small` on `large`, with its centre there.
-std::vector<Guess> try_turns(const Pair& pair, const Raster& large, const Raster& small, const SharedLayer& pattern,
-                             std::span<const Spot> turns) {
-  const int side = static_cast<int>(2 * radius_of(large.bounds())) + 4, count = static_cast<int>(turns.size());
+std::vector<Guess> try_turns(const Pair& pair, const Raster& large, const Raster& small,
+                             const SharedLayer& pattern, std::span<const Spot> turns) {
+  const int side = static_cast<int>(2 * radius_of(large.bounds())) + 4,
+            count = static_cast<int>(turns.size());
   const int across = static_cast<int>(std::ceil(std::sqrt(count)));
   const Raster atlas({0, 0, across * side, divide_up(count, across) * side}, 1, false);
   std::fill_n(atlas.at(0, 0, 0), atlas.bounds().area(), 0.0F);
   const std::vector<Rect> slots = cut(atlas.bounds(), {side, side});
-  const auto into_slot = [&](int i) { return Pose::taking(centre_of(large.bounds()), centre_of(slots[i]), turns[i]); };
+  const auto into_slot = [&](int i) {
+    return Pose::taking(centre_of(large.bounds()), centre_of(slots[i]), turns[i]);
+  };
   parallel_for(count, [&](int i) {
     const Raster copy = posed_detail(large, into_slot(i));
     for (int y = copy.bounds().y; y < copy.bounds().bottom(); ++y)
@@ -56,7 +59,8 @@ std::vector<Guess> try_turns(const Pair& pair, const Raster& large, const Raster
 void sweep_angles(const Pair& pair, double scale, int fineness, std::vector<Guess>& guesses) {
   const double moving_count = pair.moving.count() * scale * scale;
   const bool moving_is_small = moving_count <= pair.fixed.count();
-  const double reduction = std::max(std::sqrt(std::min(moving_count, pair.fixed.count()) / thumbnail_pixels) / fineness, 1.0);
+  const double reduction =
+      std::max(std::sqrt(std::min(moving_count, pair.fixed.count()) / thumbnail_pixels) / fineness, 1.0);
   const Raster fixed = thumbnail(pair.fixed, reduction), moving = thumbnail(pair.moving, reduction / scale);
   const Raster &small = moving_is_small ? moving : fixed, &large = moving_is_small ? fixed : moving;
 
@@ -67,7 +71,8 @@ void sweep_angles(const Pair& pair, double scale, int fineness, std::vector<Gues
   constexpr double atlas_pixels = 4e6;
   const auto most = static_cast<std::size_t>(1 + atlas_pixels / std::pow(2 * radius_of(large.bounds()), 2));
   const SharedLayer pattern = small.prepared();
-  const double spread = std::sqrt(pattern->typical_variance() * static_cast<double>(small.bounds().area())) + 1e-9;
+  const double spread =
+      std::sqrt(pattern->typical_variance() * static_cast<double>(small.bounds().area())) + 1e-9;
   for (std::size_t first = 0; first < turns.size(); first += most) {
     const std::span some = std::span(turns).subspan(first, std::min(most, turns.size() - first));
     for (const Guess& guess : try_turns(pair, large, small, pattern, some)) {
@@ -84,7 +89,8 @@ std::vector<Guess> sweep_poses(const Pair& pair, int fineness) {
   std::vector<Guess> guesses;
   const int steps = pair.freedom().scale ? scales_per_octave * fineness : 0;
   for (int step = -steps; step <= steps; ++step)
-    sweep_angles(pair, std::exp2(static_cast<double>(step) / (scales_per_octave * fineness)), fineness, guesses);
+    sweep_angles(pair, std::exp2(static_cast<double>(step) / (scales_per_octave * fineness)), fineness,
+                 guesses);
   std::ranges::stable_sort(guesses, std::greater(), &Guess::strength);
   return guesses;
 }

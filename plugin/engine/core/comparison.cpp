@@ -25,7 +25,8 @@ Comparison::Comparison(SharedLayer scene_layer, SharedLayer pattern_layer, Measu
     : scene(std::move(scene_layer)),
       pattern(std::move(pattern_layer)),
       measure(wanted),
-      channels(mode == Channels::color ? std::max(scene->layer().colours(), pattern->layer().colours()) : 1), min_overlap(least_overlap) {
+      channels(mode == Channels::color ? std::max(scene->layer().colours(), pattern->layer().colours()) : 1),
+      min_overlap(least_overlap) {
   if (scene->survey().whole().count == 0) throw Error(Fault::empty_scene);
   if (pattern->survey().whole().count == 0) throw Error(Fault::empty_pattern);
 

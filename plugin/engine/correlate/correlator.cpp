@@ -15,7 +15,8 @@ Size band_size(const Session& session, const Rect& placements, Size step, int ma
   std::size_t room = std::min(session.memory * 3 / 8, session.device().largest_buffer) / sizeof(float);
   // Scores that are used at once should still be in a CPU's cache.
   if (margin > 0 && session.device().lanes)
-    room = std::min(room, std::max(2 * mebibyte, Size{round_up(placements.width, step.width), step.height}.area()));
+    room = std::min(room,
+                    std::max(2 * mebibyte, Size{round_up(placements.width, step.width), step.height}.area()));
   if (placements.area() <= room) return placements.size();
   const auto tiles = static_cast<int>(std::clamp<std::size_t>(room / step.area(), 1, 1U << 24U));
   const int across = divide_up(placements.width, step.width);
@@ -128,7 +129,8 @@ Account Correlator::stream(const Comparison& comparison, Method method, const Re
   Account account;
   const bool direct = method == Method::direct;
   if (!direct)
-    account.tiling = plan_fft(session_, comparison, pattern_used, {&placements, 1}, Precision::fast, method == Method::repeated);
+    account.tiling = plan_fft(session_, comparison, pattern_used, {&placements, 1}, Precision::fast,
+                              method == Method::repeated);
   const auto effort = [&](const Rect& band) {
     return direct ? direct_cost(comparison, band) : static_cast<double>(band.area());
   };

@@ -148,9 +148,9 @@ class Pass {
     const Rect& used = job_.pattern_used;
     name << comparison_.pattern->identity() << ' ' << recipe_.pattern.slots << ' ' << recipe_.pattern.tables;
     for (const int number :
-         {static_cast<int>(comparison_.formula()), comparison_.channels, static_cast<int>(precision_), used.x, used.y, used.width,
-          used.height, tiling_.transform.width, tiling_.transform.height, recipe_.workload.pattern_spectra,
-          recipe_.workload.pattern_tables})
+         {static_cast<int>(comparison_.formula()), comparison_.channels, static_cast<int>(precision_), used.x,
+          used.y, used.width, used.height, tiling_.transform.width, tiling_.transform.height,
+          recipe_.workload.pattern_spectra, recipe_.workload.pattern_tables})
       name << ' ' << number;
     // The filter is fitted to both layers.
     if (comparison_.whitening) name << ' ' << comparison_.scene->identity();
@@ -160,13 +160,14 @@ class Pass {
   // Everything that the scene's spectra depend on; empty if they do not outlast the pass, or are not all
   // that the next one needs.
   [[nodiscard]] std::string scene_name() const {
-    if (tiling_.split || comparison_.whitening || recipe_.workload.products < 2 || recipe_.workload.scene_tables > 0 ||
-        batch_from(0) < tile_count())
+    if (tiling_.split || comparison_.whitening || recipe_.workload.products < 2 ||
+        recipe_.workload.scene_tables > 0 || batch_from(0) < tile_count())
       return {};
     std::ostringstream name;
     name << comparison_.scene->identity() << ' ' << recipe_.scene.slots;
-    for (const int number : {static_cast<int>(comparison_.formula()), comparison_.channels, static_cast<int>(precision_),
-                             tiling_.transform.width, tiling_.transform.height, recipe_.workload.scene_spectra})
+    for (const int number :
+         {static_cast<int>(comparison_.formula()), comparison_.channels, static_cast<int>(precision_),
+          tiling_.transform.width, tiling_.transform.height, recipe_.workload.scene_spectra})
       name << ' ' << number;
     for (const Tile& tile : tiles_) {
       const Rect covered = covered_by(job_.pattern_used, tile.placements);
@@ -280,9 +281,13 @@ double effort(Cover cover) {
 
 Tiling plan_fft(Session& session, const Comparison& comparison, const Rect& pattern_used,
                 std::span<const Rect> regions, Precision precision, bool one_batch) {
-  return session.plan({{regions.begin(), regions.end()}, comparison.scene->layer().size, pattern_used,
-                    heaviest_workload(comparison, false), heaviest_workload(comparison, true),
-                    session.limits(precision), one_batch});
+  return session.plan({{regions.begin(), regions.end()},
+                       comparison.scene->layer().size,
+                       pattern_used,
+                       heaviest_workload(comparison, false),
+                       heaviest_workload(comparison, true),
+                       session.limits(precision),
+                       one_batch});
 }
 
 std::vector<ScoredTile> score_by_fft(const Job& job, std::span<const Rect> regions, const Tiling& tiling,

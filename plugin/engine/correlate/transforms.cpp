@@ -99,7 +99,8 @@ void Transforms::correlate(const Recipe& recipe, const records::Planes& planes, 
   correlate_again(recipe, products, first_tile, count, accumulate);
 }
 
-void Transforms::correlate_again(const Recipe& recipe, const records::Planes& products, int first_tile, int count, bool accumulate) {
+void Transforms::correlate_again(const Recipe& recipe, const records::Planes& products, int first_tile,
+                                 int count, bool accumulate) {
   const int scene_slots = recipe.workload.scene_spectra;
   const bool in_place = products.slots == 1;
   const Slot target = in_place ? Slot::scene_spectra : Slot::product_spectra;
@@ -107,13 +108,14 @@ void Transforms::correlate_again(const Recipe& recipe, const records::Planes& pr
   for (int slot = 0; slot < products.slots; ++slot) {
     const Recipe::Product& product = recipe.products[slot];
     sweep({"columns_inverse", Way::inverse, true, count, transform_.width / 2},
-          {session_[target], spectra(slots), slot, session_[Slot::scene_spectra], scene_slots, product.scene_slot,
-           session_[Slot::pattern_spectra], product.pattern_slot, product.terms});
+          {session_[target], spectra(slots), slot, session_[Slot::scene_spectra], scene_slots,
+           product.scene_slot, session_[Slot::pattern_spectra], product.pattern_slot, product.terms});
   }
   inverse_rows(target, slots, products, first_tile, count, accumulate);
 }
 
-void Transforms::inverse_rows(Slot source, int slots, const records::Planes& products, int first_tile, int count, bool accumulate) {
+void Transforms::inverse_rows(Slot source, int slots, const records::Planes& products, int first_tile,
+                              int count, bool accumulate) {
   sweep({"rows_inverse", Way::inverse, false, count * products.slots, products.height},
         {session_[source], spectra(slots), session_[Slot::products], products,
          to_pair(2 / static_cast<double>(transform_.area())), accumulate ? 1 : 0, session_[Slot::peaks],

@@ -20,7 +20,8 @@ class Transforms {
   void correlate(const Recipe& recipe, const records::Planes& planes, int first_window,
                  const records::Planes& products, int first_tile, int count, bool accumulate);
   // The same for several products, from the spectra that the last call left in Slot::scene_spectra.
-  void correlate_again(const Recipe& recipe, const records::Planes& products, int first_tile, int count, bool accumulate = false);
+  void correlate_again(const Recipe& recipe, const records::Planes& products, int first_tile, int count,
+                       bool accumulate = false);
   // Makes the tables that `contents` names from the planes of `count` windows.
   void tabulate(const records::Planes& planes, int channels, unsigned contents, const records::Planes& tables,
                 int count, Slot target);
@@ -35,7 +36,8 @@ class Transforms {
   };
 
   void forward_rows(const records::Planes& planes, int spectra, int first_window, int count, Slot target);
-  void inverse_rows(Slot source, int slots, const records::Planes& products, int first_tile, int count, bool accumulate);
+  void inverse_rows(Slot source, int slots, const records::Planes& products, int first_tile, int count,
+                    bool accumulate);
   void sweep(const Sweep& sweep, const std::vector<opencl::Argument>& arguments);
   [[nodiscard]] records::Spectra spectra(int slots) const;
 

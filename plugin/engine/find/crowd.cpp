@@ -26,10 +26,13 @@ Footprint::Footprint(const PreparedLayer& pattern) : rect_(pattern.layer().rect(
 }
 
 bool Footprint::mostly_lands(const Pose& relative) const {
-  return 4 * std::ranges::count_if(samples_, [&](Spot sample) {
-           const Point pixel = pixel_at(relative(sample));
-           return rect_.contains({pixel.x, pixel.y, 1, 1}) && (present_.empty() || present_[rect_.index_of(pixel.x, pixel.y)]);
-         }) > std::ssize(samples_);
+  return 4 * std::ranges::count_if(samples_,
+                                   [&](Spot sample) {
+                                     const Point pixel = pixel_at(relative(sample));
+                                     return rect_.contains({pixel.x, pixel.y, 1, 1}) &&
+                                            (present_.empty() || present_[rect_.index_of(pixel.x, pixel.y)]);
+                                   }) >
+         std::ssize(samples_);
 }
 
 bool Footprint::crowd(const Pose& a, const Pose& b) const {

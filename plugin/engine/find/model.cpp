@@ -23,7 +23,8 @@ std::pair<Raster, double> eroded(const Raster& raster, float heaviest) {
   const Raster copy = raster.weighted_by(Raster(raster.bounds(), 0, false));
   for (int y = copy.bounds().y; y < copy.bounds().bottom(); ++y) {
     for (int x = copy.bounds().x; float& weight : copy.row(copy.channels(), y)) {
-      weight = static_cast<float>(std::pow(weight / heaviest, 4) * std::min(2 * least_around(raster, {x++, y}) / (weight + 1e-9), 1.0));
+      weight = static_cast<float>(std::pow(weight / heaviest, 4) *
+                                  std::min(2 * least_around(raster, {x++, y}) / (weight + 1e-9), 1.0));
       if (weight < 0.05F) weight = 0;
     }
   }
@@ -32,7 +33,9 @@ std::pair<Raster, double> eroded(const Raster& raster, float heaviest) {
 
 // Whether a level looks the same however the pattern lies on its pixels. A fine grid does not.
 bool is_steady(const Raster& finer, const Raster& level, float heaviest) {
-  return posed_score(level, eroded(halved_with_rim(finer.moved(1, 1)), heaviest).first, {1, Spot(0.5, 0.5)}, Measure::normalized).score > 0.6;
+  return posed_score(level, eroded(halved_with_rim(finer.moved(1, 1)), heaviest).first, {1, Spot(0.5, 0.5)},
+                     Measure::normalized)
+             .score > 0.6;
 }
 
 double spread_of(const Raster& raster) {
@@ -68,7 +71,9 @@ Model::Model(const Comparison& comparison, double gain) : rect_(comparison.patte
   for (Raster rimmed = plain_[0]; plain_.size() < 3 || plain_.back().bounds().area() > 64;) {
     const Raster finer = std::exchange(rimmed, halved_with_rim(rimmed));
     const auto [level, count] = eroded(rimmed, heaviest);
-    if (steady_levels_ == std::ssize(levels_) && (comparison.pattern->survey().whole().one_colour(comparison.pattern->layer().colours()) || is_steady(finer, level, heaviest)))
+    if (steady_levels_ == std::ssize(levels_) &&
+        (comparison.pattern->survey().whole().one_colour(comparison.pattern->layer().colours()) ||
+         is_steady(finer, level, heaviest)))
       ++steady_levels_;
     plain_.push_back(halved(plain_.back()));
     levels_.push_back(level);
@@ -77,7 +82,8 @@ Model::Model(const Comparison& comparison, double gain) : rect_(comparison.patte
 }
 
 int Model::level_for(double scale, int scene_level) const {
-  int level = std::clamp(scene_level - static_cast<int>(std::lround(std::log2(scale))), 0, static_cast<int>(levels_.size()) - 1);
+  int level = std::clamp(scene_level - static_cast<int>(std::lround(std::log2(scale))), 0,
+                         static_cast<int>(levels_.size()) - 1);
   // Thin shapes fade away.
   while (level > 0 && counts_[level] < 16) --level;
   return level;

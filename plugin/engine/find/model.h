@@ -30,7 +30,8 @@ class Model {
   double spread_ = 0;
 };
 
-// A pattern drawn between the scene's pixels, with next to no weight where the scene mixes it with its surroundings.
+// A pattern drawn between the scene's pixels, with next to no weight where the scene mixes it with its
+// surroundings.
 Raster without_rim(const Raster& drawn);
 
 }  // namespace correlate::find

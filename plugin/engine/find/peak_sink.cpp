@@ -18,7 +18,8 @@ void PeakSink::close(const MapBuffer& map, const Rect& band, const std::vector<S
       own.push_back(strip);
     }
   }
-  std::ranges::sort(own, {}, [](const Strip& strip) { return std::tie(strip.placements.y, strip.placements.x); });
+  std::ranges::sort(own, {},
+                    [](const Strip& strip) { return std::tie(strip.placements.y, strip.placements.x); });
 
   for (std::span<const Strip> left = own; !left.empty();) {
     std::size_t count = left.size();
@@ -45,16 +46,18 @@ bool PeakSink::pick(const MapBuffer& map, std::span<const Strip> strips) {
   if (wanted.empty()) return true;
 
   constexpr int room = 1 << 18, usual = 4096;
-  strips_.reserve(session_.context(), session_.device(), std::bit_ceil(wanted.size()) * sizeof(records::PeakStrip));
+  strips_.reserve(session_.context(), session_.device(),
+                  std::bit_ceil(wanted.size()) * sizeof(records::PeakStrip));
   peaks_.reserve(session_.context(), session_.device(), (room + 1) * sizeof(Peak));
   const auto count = static_cast<int>(wanted.size());
-  opencl::Launch launch =
-      session_.launch(session_.program(Precision::fast, control_).kernel("peaks"), 128, count, 50 + area / count);
+  opencl::Launch launch = session_.launch(session_.program(Precision::fast, control_).kernel("peaks"), 128,
+                                          count, 50 + area / count);
   launch.arguments = {map.buffer, to_box(map.placements), strips_.buffer(), peaks_.buffer(), room};
   std::vector<Peak> peaks(usual);
-  session_.runner().run({opencl::upload_of(strips_.buffer(), std::move(wanted)), opencl::Clear{peaks_.buffer(), sizeof(Peak)},
-                         launch, opencl::download_to(peaks, peaks_.buffer())},
-                        control_, {});
+  session_.runner().run(
+      {opencl::upload_of(strips_.buffer(), std::move(wanted)), opencl::Clear{peaks_.buffer(), sizeof(Peak)},
+       launch, opencl::download_to(peaks, peaks_.buffer())},
+      control_, {});
   const int found = peaks[0].x;
   if (found > room) return false;
   peaks.resize(found + 1);

@@ -30,9 +30,12 @@ std::vector<double> steps_within(double limit, double step) {
 
 std::vector<Round> rounds_for(const Model& model, const Options& options) {
   std::vector<Round> rounds;
-  const auto step_at = [&](double scale) { return pose_step / std::ldexp(model.spread() * scale, -model.search_level(scale)); };
+  const auto step_at = [&](double scale) {
+    return pose_step / std::ldexp(model.spread() * scale, -model.search_level(scale));
+  };
   const auto add = [&](double scale) {
-    rounds.push_back({model.search_level(scale), scale, steps_within(options.max_angle * degree, step_at(scale))});
+    rounds.push_back(
+        {model.search_level(scale), scale, steps_within(options.max_angle * degree, step_at(scale))});
   };
   add(1);
   const double limit = std::log(options.max_scale);
@@ -53,7 +56,8 @@ double level_of(double score) {
 
 class Leads final : public PeakCollector {
  public:
-  Leads(const Model& model, const Options& options) : model_(model), most_(50'000 + 40 * std::size_t(std::min(options.max_matches, 10'000))) {}
+  Leads(const Model& model, const Options& options)
+      : model_(model), most_(50'000 + 40 * std::size_t(std::min(options.max_matches, 10'000))) {}
 
   [[nodiscard]] double least(double /*error*/) const override { return std::max(needed, floor_); }
 
@@ -74,7 +78,8 @@ class Leads final : public PeakCollector {
     // Of scores that differ only by rounding, the least turned is the best.
     std::ranges::sort(leads_, {}, [](const Lead& lead) {
       const auto& [turn, shift] = lead.found.pose;
-      return std::tuple(-level_of(lead.found.score), std::norm(turn - 1.0), turn.imag(), shift.imag(), shift.real());
+      return std::tuple(-level_of(lead.found.score), std::norm(turn - 1.0), turn.imag(), shift.imag(),
+                        shift.real());
     });
     std::vector<Lead> kept;
     std::unordered_multimap<std::int64_t, std::size_t> places;
@@ -89,7 +94,8 @@ class Leads final : public PeakCollector {
       int neighbours = 0;
       for (const Spot offset : {Spot(-0.5, -0.5), Spot(0.5, -0.5), Spot(-0.5, 0.5), Spot(0.5, 0.5)}) {
         for (auto [other, end] = places.equal_range(key(offset)); other != end; ++other) {
-          const double apart = std::norm(kept[other->second].found.pose.turn - pose.turn) * std::pow(model_.spread(), 2);
+          const double apart =
+              std::norm(kept[other->second].found.pose.turn - pose.turn) * std::pow(model_.spread(), 2);
           neighbours += apart < std::pow(std::ldexp(2.5 * pose_step, lead.level), 2) ? most_per_place : 1;
         }
       }
@@ -105,7 +111,7 @@ class Leads final : public PeakCollector {
 
   [[nodiscard]] bool saturated() const { return floor_ > 1; }
 
-  Lead current{};  // the pose that is being tried, at placement (0, 0)
+  Lead current{};     // the pose that is being tried, at placement (0, 0)
   double needed = 0;  // the least score that a match may have in that pose
 
  private:
@@ -124,8 +130,10 @@ Drawing draw(const Model& model, const Round& round, double angle) {
   const int own = model.level_for(round.scale, round.level);
   const int side = static_cast<int>(std::ldexp(2 * radius_of(model.rect()) * round.scale, -round.level)) + 2;
   const Rect square{0, 0, side, side};
-  const Pose pose = Pose::taking(centre_of(model.rect()), std::ldexp(1.0, round.level) * centre_of(square), std::polar(round.scale, angle));
-  return {resampled(model.level(own), pose.inverse().between_levels(round.level, own), square).prepared(), pose};
+  const Pose pose = Pose::taking(centre_of(model.rect()), std::ldexp(1.0, round.level) * centre_of(square),
+                                 std::polar(round.scale, angle));
+  return {resampled(model.level(own), pose.inverse().between_levels(round.level, own), square).prepared(),
+          pose};
 }
 
 // What is left of a score of `threshold` when the pose is off by as much as the steps allow.
@@ -133,9 +141,11 @@ double needed_score(const Model& model, const Round& round, Measure measure, dou
   const Raster& pattern = model.level(model.level_for(round.scale, round.level));
   const double spread = std::ldexp(model.spread(), -model.level_for(round.scale, round.level));
   const Spot centre = centre_of(pattern.bounds());
-  const Pose off = Pose::taking(centre, centre + Spot(0.5, 0.5), std::exp(Spot(0.5, 0.5) * (pose_step / spread)));
+  const Pose off =
+      Pose::taking(centre, centre + Spot(0.5, 0.5), std::exp(Spot(0.5, 0.5) * (pose_step / spread)));
   const double kept = posed_score(pattern, pattern, off, measure).score;
-  return measure == Measure::difference ? threshold + kept - 1.03 : std::min(threshold, threshold * kept) - 0.08;
+  return measure == Measure::difference ? threshold + kept - 1.03
+                                        : std::min(threshold, threshold * kept) - 0.08;
 }
 
 }  // namespace
@@ -143,7 +153,9 @@ double needed_score(const Model& model, const Round& round, Measure measure, dou
 Scouting scout(Correlator& correlator, const Comparison& comparison, const Model& model, double gain,
                const Options& options, const Control& control, Span span) {
   const std::vector<Round> rounds = rounds_for(model, options);
-  const auto effort = [](const Round& round) { return std::ldexp(static_cast<double>(round.angles.size()), -2 * round.level); };
+  const auto effort = [](const Round& round) {
+    return std::ldexp(static_cast<double>(round.angles.size()), -2 * round.level);
+  };
   double total = 0, done = 0;
   Scouting scouting;
   std::map<int, SharedLayer> scenes;
@@ -151,7 +163,8 @@ Scouting scout(Correlator& correlator, const Comparison& comparison, const Model
     total += effort(round);
     if (scenes.contains(round.level)) continue;
     control.check();
-    Raster scene = read_raster(*comparison.scene, comparison.scene->layer().rect(), comparison.channels, std::max(round.level - 1, 0), gain);
+    Raster scene = read_raster(*comparison.scene, comparison.scene->layer().rect(), comparison.channels,
+                               std::max(round.level - 1, 0), gain);
     if (round.level > 0) scene = halved(scene);
     scenes[round.level] = scene.prepared();
     scouting.scene_levels[round.level] = scene;
@@ -162,14 +175,17 @@ Scouting scout(Correlator& correlator, const Comparison& comparison, const Model
   for (const Round& round : rounds) {
     std::vector<Drawing> drawings;
     for (const double angle : round.angles) drawings.push_back(draw(model, round, angle));
-    std::erase_if(drawings, [](const Drawing& drawing) { return drawing.layer->survey().whole().count == 0; });
+    std::erase_if(drawings,
+                  [](const Drawing& drawing) { return drawing.layer->survey().whole().count == 0; });
     if (drawings.empty()) continue;
     const SharedLayer& scene = scenes[round.level];
     const Size square = drawings[0].layer->layer().size;
     // A pattern's weight may lie far from its centre, which can then be outside the scene.
     const bool centred = comparison.min_overlap > 0.6 && comparison.pattern->survey().whole().opaque;
     Rect all = map_placements(centred ? Extent::same : Extent::full, scene->layer().size, square);
-    if (options.centres) all = intersection(all, placements_centred_in(at_level(*options.centres, round.level).grown(2), square));
+    if (options.centres)
+      all =
+          intersection(all, placements_centred_in(at_level(*options.centres, round.level).grown(2), square));
     if (all.empty()) continue;
     // As much of the scene as the device can keep transformed, and a CPU in its cache.
     const int side = correlator.session().device().lanes ? 640 : 1600;
@@ -179,10 +195,13 @@ Scouting scout(Correlator& correlator, const Comparison& comparison, const Model
       for (const Drawing& drawing : drawings) {
         if (leads.saturated()) break;
         leads.current = {{drawing.pose}, round.level};
-        const double share = effort(round) * static_cast<double>(region.area()) / static_cast<double>(all.area() * drawings.size());
-        const Comparison reduced(scene, drawing.layer, comparison.measure, comparison.channels > 1 ? Channels::color : Channels::luminance,
+        const double share = effort(round) * static_cast<double>(region.area()) /
+                             static_cast<double>(all.area() * drawings.size());
+        const Comparison reduced(scene, drawing.layer, comparison.measure,
+                                 comparison.channels > 1 ? Channels::color : Channels::luminance,
                                  0.8 * comparison.min_overlap);
-        correlator.correlate(reduced, Method::repeated, region, sink, control, span.part(done / total, (done + share) / total));
+        correlator.correlate(reduced, Method::repeated, region, sink, control,
+                             span.part(done / total, (done + share) / total));
         done += share;
       }
     }

@@ -33,7 +33,8 @@ std::vector<Spot> hull_of(std::vector<Spot> points) {
   for (int half = 0; half < 2; ++half) {
     const std::size_t base = hull.size();
     for (const Spot point : points) {
-      while (hull.size() >= base + 2 && cross(hull.back() - hull[hull.size() - 2], point - hull.back()) <= 0) hull.pop_back();
+      while (hull.size() >= base + 2 && cross(hull.back() - hull[hull.size() - 2], point - hull.back()) <= 0)
+        hull.pop_back();
       hull.push_back(point);
     }
     hull.pop_back();
@@ -46,7 +47,8 @@ std::vector<Spot> hull_of(std::vector<Spot> points) {
 void straighten(std::span<const Spot> line, std::vector<Spot>& kept) {
   const Spot chord = line.back() - line.front();
   const auto distance = [&](Spot point) {
-    return chord == 0.0 ? std::abs(point - line.front()) : std::abs(cross(chord, point - line.front())) / std::abs(chord);
+    return chord == 0.0 ? std::abs(point - line.front())
+                        : std::abs(cross(chord, point - line.front())) / std::abs(chord);
   };
   const auto farthest = std::ranges::max_element(line, {}, distance);
   if (distance(*farthest) < 0.95) return kept.push_back(line.front());
@@ -79,9 +81,10 @@ Raster Shape::drawn(std::span<const Pose> poses, const Rect& area) const {
       // The cubic's ringing is no part of the shape.
       const float faint = pose.snapped(part, 0) ? 0 : most_ / 50;
       for (int y = part.y; y < part.bottom(); ++y)
-        std::ranges::transform(copy.row(0, y), all.cropped(part).row(0, y), all.at(0, part.x, y), [&](float share, float before) {
-          return share > faint ? std::max(std::min(share, most_), before) : before;
-        });
+        std::ranges::transform(copy.row(0, y), all.cropped(part).row(0, y), all.at(0, part.x, y),
+                               [&](float share, float before) {
+                                 return share > faint ? std::max(std::min(share, most_), before) : before;
+                               });
     }
   });
   return all;

@@ -15,7 +15,8 @@ class Shape {
 
   // The most that any copy covers of each pixel of `area`.
   [[nodiscard]] Raster drawn(std::span<const Pose> poses, const Rect& area) const;
-  // The corners of one closed line around it, clockwise. Holes are left out, and several parts get their hull.
+  // The corners of one closed line around it, clockwise. Holes are left out, and several parts get their
+  // hull.
   [[nodiscard]] std::vector<Spot> outline() const;
 
  private:

@@ -38,14 +38,18 @@ void Shortlist::add(std::span<const Peak> peaks) {
   // A later and better match can displace several, so some are kept in reserve.
   const std::size_t wanted = options_.max_matches + options_.max_matches / 4 + 16;
   for (const Peak& peak : peaks) {
-    for (int x = peak.x; x < peak.x + peak.count && peak.score >= least(peak.error); ++x) add({{x, peak.y}, peak.score, peak.error});
-    if (entries_.size() > most_entries + chosen_.members().size() || chosen_.members().size() > (weakest_ ? 2 : 1) * wanted) thin(wanted);
+    for (int x = peak.x; x < peak.x + peak.count && peak.score >= least(peak.error); ++x)
+      add({{x, peak.y}, peak.score, peak.error});
+    if (entries_.size() > most_entries + chosen_.members().size() ||
+        chosen_.members().size() > (weakest_ ? 2 : 1) * wanted)
+      thin(wanted);
   }
 }
 
 void Shortlist::add(Entry entry) {
   const bool exactly = spare_recomputations_ > 0;
-  if (chosen_.excludes(entry.pose(), exactly ? ceiling(entry.score, entry.error) : entry.score - entry.error)) return;
+  if (chosen_.excludes(entry.pose(), exactly ? ceiling(entry.score, entry.error) : entry.score - entry.error))
+    return;
   // On a plateau, the first peak that fits is a match, and it keeps its neighbours off the list.
   const double plateau = exactly || chosen_.members().empty() ? 1 : chosen_.members().back().score;
   if (std::abs(entry.score - plateau) <= entry.error && (exactly || misses_ < patience)) {
@@ -62,7 +66,8 @@ void Shortlist::thin(std::size_t wanted) {
   select(wanted);
   misses_ = 0;
   entries_.clear();
-  for (const Found& found : chosen_.members()) entries_.push_back({pixel_at(found.pose.shift), found.score, 0});
+  for (const Found& found : chosen_.members())
+    entries_.push_back({pixel_at(found.pose.shift), found.score, 0});
   if (entries_.size() == wanted) weakest_ = std::ranges::min(entries_, {}, &Entry::score).score;
 }
 
@@ -94,7 +99,9 @@ void Shortlist::select(std::size_t wanted) {
 // too many are too close to tell apart in the map.
 bool Shortlist::select_exactly(std::size_t wanted) {
   chosen_ = Crowd(footprint_, 1);
-  const auto rank = [this](const Entry& entry) { return std::tuple(ceiling(entry.score, entry.error), -entry.at.y, -entry.at.x); };
+  const auto rank = [this](const Entry& entry) {
+    return std::tuple(ceiling(entry.score, entry.error), -entry.at.y, -entry.at.x);
+  };
   std::vector<Entry> heap = entries_;
   std::ranges::make_heap(heap, {}, rank);
   const auto credit = static_cast<std::int64_t>(wanted);
@@ -119,12 +126,14 @@ bool Shortlist::select_exactly(std::size_t wanted) {
 // Takes entries that the map cannot tell apart as equal, and so in the order of reading.
 void Shortlist::select_by_levels(std::size_t wanted) {
   chosen_ = Crowd(footprint_, 1);
-  std::ranges::sort(entries_, {}, [](const Entry& entry) { return std::tuple(-entry.score, entry.at.y, entry.at.x); });
+  std::ranges::sort(entries_, {},
+                    [](const Entry& entry) { return std::tuple(-entry.score, entry.at.y, entry.at.x); });
   if (entries_.empty()) return;
   const float error = std::ranges::max(entries_, {}, &Entry::error).error;
   for (auto first = entries_.begin(); first != entries_.end() && chosen_.members().size() < wanted;) {
     const double level = first->score;
-    const auto end = std::find_if(first, entries_.end(), [&](const Entry& entry) { return entry.score < level - error; });
+    const auto end =
+        std::find_if(first, entries_.end(), [&](const Entry& entry) { return entry.score < level - error; });
     std::ranges::sort(first, end, {}, [](const Entry& entry) { return std::tie(entry.at.y, entry.at.x); });
     for (int failures = 0; first != end && chosen_.members().size() < wanted; ++first) {
       if ((failures >= patience && first->error > 0) || chosen_.excludes(first->pose())) continue;

@@ -14,7 +14,8 @@ namespace {
 // Follows leads down to the scene's own pixels.
 class Tracker {
  public:
-  Tracker(const Comparison& comparison, const Model& model, double gain, const Options& options, const Scouting& scouting)
+  Tracker(const Comparison& comparison, const Model& model, double gain, const Options& options,
+          const Scouting& scouting)
       : comparison_(comparison), model_(model), gain_(gain), options_(options), scouting_(scouting) {}
 
   // None if it leads outside the limits. With `hopeful`, it gives up on a lead that is not going to reach the
@@ -28,7 +29,8 @@ class Tracker {
       const Raster scene = level == lead.level ? scouting_.scene_levels.at(level) : scene_around(pose, level);
       const auto refined = [&](Freedom freedom) {
         const Raster& pattern = model_.level(own);
-        const Refined result = refine(pattern, {&pattern.bounds(), 1}, scene, pose.between_levels(own, level), freedom, last ? 0.01 : 0.1);
+        const Refined result = refine(pattern, {&pattern.bounds(), 1}, scene, pose.between_levels(own, level),
+                                      freedom, last ? 0.01 : 0.1);
         pose = result.pose.between_levels(-own, -level);
         return result.correlation;
       };
@@ -40,13 +42,15 @@ class Tracker {
       }
       if (last) break;
       // A smoothed and reduced copy fits better than the copy itself, if anything.
-      if (hopeful && comparison_.measure == Measure::normalized && correlation < options_.threshold - 0.05) return Found{pose, -HUGE_VAL};
+      if (hopeful && comparison_.measure == Measure::normalized && correlation < options_.threshold - 0.05)
+        return Found{pose, -HUGE_VAL};
     }
     const Raster scene = scene_around(pose, 0);
     std::optional<Found> found = scored(scene, pose);
     if (found && !steered) found = polished(*found, std::ldexp(0.5, lead.level));
     const auto whole = (found ? found->pose : pose).snapped(model_.rect(), 0.3);
-    if (const auto other = whole ? scored(scene, *whole) : std::nullopt; other && (!found || other->score >= found->score))
+    if (const auto other = whole ? scored(scene, *whole) : std::nullopt;
+        other && (!found || other->score >= found->score))
       return other;
     return found;
   }
@@ -54,9 +58,11 @@ class Tracker {
  private:
   [[nodiscard]] Raster scene_around(const Pose& pose, int level) const {
     const Rect area = at_level(pose.bounds_of(model_.rect()), level).grown(6);
-    const Rect pixels{area.x * (1 << level), area.y * (1 << level), area.width << level, area.height << level};
+    const Rect pixels{area.x * (1 << level), area.y * (1 << level), area.width << level,
+                      area.height << level};
     const bool inside = !intersection(pixels, comparison_.scene->layer().rect()).empty();
-    return read_raster(*comparison_.scene, inside ? pixels : Rect{0, 0, 1, 1}, comparison_.channels, level, gain_);
+    return read_raster(*comparison_.scene, inside ? pixels : Rect{0, 0, 1, 1}, comparison_.channels, level,
+                       gain_);
   }
 
   [[nodiscard]] Pose within_limits(const Pose& pose) const {
@@ -70,15 +76,21 @@ class Tracker {
   // The pattern is drawn on the scene's pixels. None if too little of it lies on them.
   [[nodiscard]] std::optional<Found> scored(const Raster& scene, const Pose& pose) const {
     const Point centre = pixel_at(pose(centre_of(model_.rect())));
-    if (within_limits(pose).turn != pose.turn || (options_.centres && !options_.centres->contains({centre.x, centre.y, 1, 1}))) return std::nullopt;
+    if (within_limits(pose).turn != pose.turn ||
+        (options_.centres && !options_.centres->contains({centre.x, centre.y, 1, 1})))
+      return std::nullopt;
     const int own = model_.level_for(pose.scale() * 1.1, 0);
-    const Raster drawn = resampled(model_.plain(own), pose.inverse().between_levels(0, own), pose.bounds_of(model_.rect()));
+    const Raster drawn =
+        resampled(model_.plain(own), pose.inverse().between_levels(0, own), pose.bounds_of(model_.rect()));
     const bool whole = pose.snapped(model_.rect(), 0).has_value();
     const PosedScore posed = posed_score(scene, whole ? drawn : without_rim(drawn), {}, comparison_.measure);
-    const double smaller = std::min(drawn.count(), static_cast<double>(comparison_.scene->survey().whole().count));
+    const double smaller =
+        std::min(drawn.count(), static_cast<double>(comparison_.scene->survey().whole().count));
     // A turned copy's outermost pixels are a matter of rounding.
-    if (posed.count == 0 || posed.count < comparison_.min_overlap * smaller * (whole ? 1 : 0.98)) return std::nullopt;
-    return Found{pose, whole && pose.is_shift() ? exact_score(comparison_, pixel_at(pose.shift)).score : posed.score};
+    if (posed.count == 0 || posed.count < comparison_.min_overlap * smaller * (whole ? 1 : 0.98))
+      return std::nullopt;
+    return Found{
+        pose, whole && pose.is_shift() ? exact_score(comparison_, pixel_at(pose.shift)).score : posed.score};
   }
 
   // A pattern of one colour has no slopes to steer by, so this tries small steps in turn.
@@ -90,7 +102,8 @@ class Tracker {
       for (const Spot way : {Spot(1, 0), Spot(-1, 0), Spot(0, 1), Spot(0, -1)}) {
         const Pose turned = Pose::taking(centre, centre, std::exp(way * (step / model_.spread())));
         for (const Pose& move : {Pose{1, way * step}, turned})
-          if (const auto other = scored(scene, found.pose.after(move)); other && other->score > found.score) found = *other;
+          if (const auto other = scored(scene, found.pose.after(move)); other && other->score > found.score)
+            found = *other;
       }
       if (found.score == before.score) step /= 2;
     }
@@ -121,7 +134,9 @@ Findings find_turned(Correlator& correlator, const Comparison& comparison, const
   std::vector<Found> all;
   Crowd distinct(footprint, options.max_scale);
   const std::size_t enough = 2 * std::size_t(options.max_matches) + 32;
-  for (std::size_t first = 0, fruitless = 0; first < scouting.leads.size() && fruitless < patience && distinct.members().size() < enough; first += batch) {
+  for (std::size_t first = 0, fruitless = 0;
+       first < scouting.leads.size() && fruitless < patience && distinct.members().size() < enough;
+       first += batch) {
     std::vector<std::optional<Found>> results(std::min(batch, scouting.leads.size() - first));
     parallel_for(static_cast<int>(results.size()), [&](int i) {
       control.check();
@@ -140,7 +155,8 @@ Findings find_turned(Correlator& correlator, const Comparison& comparison, const
       distinct.add(*found);
       fruitless = 0;
     }
-    control.tell(Phase::correlating, following.at(static_cast<double>(first) / static_cast<double>(scouting.leads.size())));
+    control.tell(Phase::correlating,
+                 following.at(static_cast<double>(first) / static_cast<double>(scouting.leads.size())));
   }
 
   std::ranges::sort(all, comes_first);

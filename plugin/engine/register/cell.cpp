@@ -13,7 +13,8 @@ Raster held_under(const Raster& raster, float ceiling) {
   for (int plane = 0; plane < raster.planes(); ++plane) {
     const float most = plane < raster.channels() ? ceiling : 1;
     for (int y = raster.bounds().y; y < raster.bounds().bottom(); ++y)
-      std::ranges::transform(raster.row(plane, y), copy.row(plane, y).begin(), [most](float value) { return std::min(value, most); });
+      std::ranges::transform(raster.row(plane, y), copy.row(plane, y).begin(),
+                             [most](float value) { return std::min(value, most); });
   }
   return copy;
 }
@@ -61,8 +62,9 @@ Cell::Side Cell::side_of(const Raster& smooth) const {
       }
       for (int x = 1; x < last; ++x) across[x] = (row[x + 1] - row[x - 1]) * 0.5F * roots[x];
       for (const int x : {0, last})
-        across[x] = (row[std::min(x + 1, all.right() - 1 - area_.x)] - row[std::max(x - 1, all.x - area_.x)]) *
-                    0.5F * roots[x];
+        across[x] =
+            (row[std::min(x + 1, all.right() - 1 - area_.x)] - row[std::max(x - 1, all.x - area_.x)]) * 0.5F *
+            roots[x];
     }
   }
   const double level = remove_means(side.values);
@@ -89,11 +91,14 @@ std::vector<float> Cell::change(const Side& side, bool turned, Spot centre, doub
   std::vector<float> changes(side.values.size());
   const Spot corner = (Spot(area_.x + 0.5, area_.y + 0.5) - centre) / radius;
   const auto left = static_cast<float>(corner.real()), step = static_cast<float>(1 / radius);
-  const float *along_x = (turned ? side.down : side.across).data(), *along_y = (turned ? side.across : side.down).data();
+  const float *along_x = (turned ? side.down : side.across).data(),
+              *along_y = (turned ? side.across : side.down).data();
   for (std::size_t first = 0, row = 0; first < changes.size(); first += area_.width, ++row) {
-    const auto y = static_cast<float>((turned ? -1 : 1) * (corner.imag() + static_cast<double>(row % area_.height) / radius));
+    const auto y = static_cast<float>((turned ? -1 : 1) *
+                                      (corner.imag() + static_cast<double>(row % area_.height) / radius));
     for (int x = 0; x < area_.width; ++x)
-      changes[first + x] = (left + step * static_cast<float>(x)) * along_x[first + x] + y * along_y[first + x];
+      changes[first + x] =
+          (left + step * static_cast<float>(x)) * along_x[first + x] + y * along_y[first + x];
   }
   remove_means(changes);
   return changes;

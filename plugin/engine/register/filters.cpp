@@ -34,7 +34,8 @@ class Convolver {
     std::fill_n(line, area.width, 0.0F);
     for (int row = y * step - lead_; const float tap : taps_) {
       const int held = std::clamp(row++, area.y, area.bottom() - 1);
-      const float *values = from_.row(plane, held).data(), *weights = from_.row(from_.planes() - 1, held).data();
+      const float *values = from_.row(plane, held).data(),
+                  *weights = from_.row(from_.planes() - 1, held).data();
       if (from_.weighted() && plane < from_.channels()) {
         for (int x = 0; x < area.width; ++x) line[x] += tap * (values[x] * weights[x]);
       } else {

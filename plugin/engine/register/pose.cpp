@@ -15,7 +15,7 @@ Rect Pose::bounds_of(const Rect& rect) const {
 double Pose::distance_to(const Pose& other, const Rect& rect) const {
   double farthest = 0;
   for (const Spot corner : corners_of(rect))
-    farthest = std::max(farthest, std::norm((*this)(corner) - other(corner)));
+    farthest = std::max(farthest, std::norm((*this)(corner)-other(corner)));
   return std::sqrt(farthest);
 }
 

@@ -30,7 +30,9 @@ inline std::array<Spot, 4> corners_of(const Rect& rect) {
 }
 inline Point pixel_at(Spot spot) {
   // Without SSE4, std::floor is a call.
-  const auto floor = [](double value) { return static_cast<int>(value) - (value < static_cast<int>(value) ? 1 : 0); };
+  const auto floor = [](double value) {
+    return static_cast<int>(value) - (value < static_cast<int>(value) ? 1 : 0);
+  };
   return {floor(spot.real()), floor(spot.imag())};
 }
 inline Spot rounded(Spot spot) {
@@ -64,7 +66,8 @@ struct Pose {
   [[nodiscard]] std::optional<Pose> snapped(const Rect& rect, double tolerance) const;
 };
 
-// The documented form: the move of the centre of `rect`, the angle and scale about that centre, and the score.
+// The documented form: the move of the centre of `rect`, the angle and scale about that centre, and the
+// score.
 std::array<double, 5> row_of(const Pose& pose, const Rect& rect, double score);
 
 }  // namespace correlate

@@ -10,8 +10,8 @@ namespace correlate {
 namespace {
 
 // The sums of a row of one channel, about the values at `anchor`, so that a flat row has no spread at all.
-void add_channel(const float* p, const float* s, std::span<const float> weights, std::size_t anchor, int channel,
-                 Moments& row) {
+void add_channel(const float* p, const float* s, std::span<const float> weights, std::size_t anchor,
+                 int channel, Moments& row) {
   using Two = double __attribute__((vector_size(16)));
   Two p_sum{}, s_sum{}, pp{}, ss{}, ps{}, gap{};
   const double p_anchor = p[anchor], s_anchor = s[anchor];

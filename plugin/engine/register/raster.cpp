@@ -141,7 +141,8 @@ Raster Raster::weighted_by(const Raster& other) const {
     std::ranges::fill(weights, 1.0F);
     for (const Raster* factor : {this, &other})
       if (factor->weighted_)
-        std::ranges::transform(weights, factor->row(factor->channels_, y), weights.begin(), std::multiplies());
+        std::ranges::transform(weights, factor->row(factor->channels_, y), weights.begin(),
+                               std::multiplies());
   }
   return product;
 }

@@ -53,7 +53,8 @@ class Raster {
 };
 
 // The values of `area` of a layer, times `gain`, averaged over squares of 2^level pixels.
-Raster read_raster(const PreparedLayer& layer, const Rect& area, int channels, int level = 0, double gain = 1);
+Raster read_raster(const PreparedLayer& layer, const Rect& area, int channels, int level = 0,
+                   double gain = 1);
 // A power of two that brings a layer's usual values near 1, so that sums of their powers stay finite.
 double safe_gain(const PreparedLayer& layer);
 

@@ -52,8 +52,11 @@ Vote vote_of(const Cell& cell, const Motions& motions) {
   // The inverse of the residual's variance, which makes a cell of something else count for little.
   const double agreed = std::min(vote.correlation * vote.correlation, 1.0);
   // Slopes that are mostly noise would add nothing else.
-  const auto slopes = [](const Cell::Side& a, const Cell::Side& b) { return dot(a.across, b.across) + dot(a.down, b.down); };
-  const double signal = slopes(cell.own, cell.others) / std::sqrt(slopes(cell.own, cell.own) * slopes(cell.others, cell.others) + 1e-60);
+  const auto slopes = [](const Cell::Side& a, const Cell::Side& b) {
+    return dot(a.across, b.across) + dot(a.down, b.down);
+  };
+  const double signal = slopes(cell.own, cell.others) /
+                        std::sqrt(slopes(cell.own, cell.own) * slopes(cell.others, cell.others) + 1e-60);
   const double trust = cell.weight * agreed / (1.001 - agreed) * std::max(signal, 0.02);
 
   const auto mine = motions.changes(cell, cell.own), theirs = motions.changes(cell, cell.others);
@@ -94,7 +97,8 @@ std::optional<LinearSystem> system_of(const std::vector<Vote>& votes, int unknow
 // Each cell's pull would move the answer a little; those moves add up as independent errors do.
 double error_of(const std::vector<Vote>& votes, LinearSystem system) {
   constexpr int least_votes = 12;
-  if (std::ranges::count_if(votes, [](const Vote& vote) { return vote.correlation > 0; }) < least_votes) return 0;
+  if (std::ranges::count_if(votes, [](const Vote& vote) { return vote.correlation > 0; }) < least_votes)
+    return 0;
   double variance = 0;
   for (int unknown = 0; unknown < system.size; ++unknown) {
     std::ranges::fill(system.right, 0.0);

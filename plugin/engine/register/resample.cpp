@@ -35,7 +35,8 @@ void shift_rows(const Raster& source, const Pose& pose, const Raster& to) {
                   down[3] * from[x + 3 * pitch];
       float* row = to.row(c, y).data();
       for (int x = 0; x < area.width; ++x)
-        row[x] = across[0] * line[x] + across[1] * line[x + 1] + across[2] * line[x + 2] + across[3] * line[x + 3];
+        row[x] =
+            across[0] * line[x] + across[1] * line[x + 1] + across[2] * line[x + 2] + across[3] * line[x + 3];
     }
   }
 }
@@ -80,7 +81,8 @@ void warp_row(const Raster& source, const Pose& pose, const Raster& to, int y) {
     const Four across = cubic_taps(static_cast<float>(u - (left + 1)));
     const Four down = cubic_taps(static_cast<float>(v - (top + 1)));
     const auto mix = [&](const Square& square) {
-      return total_of(across * (down[0] * square[0] + down[1] * square[1] + down[2] * square[2] + down[3] * square[3]));
+      return total_of(
+          across * (down[0] * square[0] + down[1] * square[1] + down[2] * square[2] + down[3] * square[3]));
     };
     float weight = 1, gain = 1;
     Square weights{};

@@ -21,7 +21,9 @@ Values align_by_content(const Procedure& procedure, const Call& call, EngineTask
   };
   std::vector<align::Placement> placements;
   const std::string device = engine.run(
-      [&](Correlator& correlator) { placements = align::align_layers(correlator, layers, inputs.options, progress.control()); },
+      [&](Correlator& correlator) {
+        placements = align::align_layers(correlator, layers, inputs.options, progress.control());
+      },
       progress, estimating);
 
   std::vector<Move> moves{{inputs.layers[inputs.reference], {}}};
@@ -39,7 +41,8 @@ Values align_by_content(const Procedure& procedure, const Call& call, EngineTask
       // A message has only so much room.
       constexpr std::size_t most_listed = 20;
       if (skipped.size() <= most_listed)
-        (listed += '\n') += (skipped.size() == most_listed ? "…" : format(_("\"%s\": %s."), move.layer.name.c_str(), reason));
+        (listed += '\n') +=
+            (skipped.size() == most_listed ? "…" : format(_("\"%s\": %s."), move.layer.name.c_str(), reason));
       skipped.push_back(move.layer.id);
       reasons.emplace_back(reason);
       continue;
@@ -50,14 +53,21 @@ Values align_by_content(const Procedure& procedure, const Call& call, EngineTask
   }
 
   if (inputs.apply != Apply::none && !aligned.empty() &&
-      !move_layers(call.image, moves, inputs.canvas, [&](double done) { progress.show(_("Moving the layers"), moving.at(done)); }))
-    gimp_message(inputs.canvas == Canvas::common
-                     ? _("The canvas was kept, since no part of it is covered by all the aligned layers.")
-                     : _("The canvas was kept, since GIMP has none large enough for all the aligned layers."));
+      !move_layers(call.image, moves, inputs.canvas,
+                   [&](double done) { progress.show(_("Moving the layers"), moving.at(done)); }))
+    gimp_message(
+        inputs.canvas == Canvas::common
+            ? _("The canvas was kept, since no part of it is covered by all the aligned layers.")
+            : _("The canvas was kept, since GIMP has none large enough for all the aligned layers."));
   if (call.mode != RunMode::scripted) gimp_displays_flush();
   if (const auto count = static_cast<int>(skipped.size()); count > 0)
-    gimp_message((plural("%d layer was not aligned:", "%d layers were not aligned:", count) + listed).c_str());
-  return {{"aligned", aligned}, {"transforms", transforms}, {"skipped", skipped}, {"device-used", device}, {"reasons", reasons}};
+    gimp_message(
+        (plural("%d layer was not aligned:", "%d layers were not aligned:", count) + listed).c_str());
+  return {{"aligned", aligned},
+          {"transforms", transforms},
+          {"skipped", skipped},
+          {"device-used", device},
+          {"reasons", reasons}};
 }
 
 }  // namespace correlate::gimp

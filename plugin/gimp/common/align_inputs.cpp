@@ -28,7 +28,8 @@ int given_reference(const Call& call) {
   const int given = std::get<int>(call.arguments.at("reference"));
   if (given == host::none) return given;
   const std::optional<host::Drawable> found = host::describe_drawable(given);
-  if (found && found->image == call.image && std::ranges::count(host::layers_of(call.image), top_level_of(layer_behind(given))) > 0)
+  if (found && found->image == call.image &&
+      std::ranges::count(host::layers_of(call.image), top_level_of(layer_behind(given))) > 0)
     return layer_behind(given);
   // The last one may belong to the image that the filter was last used on.
   if (call.mode == RunMode::repeated) return host::none;
@@ -45,8 +46,11 @@ AlignInputs::AlignInputs(const Procedure& procedure, const Call& call)
       canvas(procedure.choice<Canvas>(call.arguments, "canvas")),
       device(std::get<std::string>(call.arguments.at("device"))) {
   options.whole_pixels = apply == Apply::whole_pixels;
-  if (options.whole_pixels && (options.motion == align::Motion::rigid || options.motion == align::Motion::similarity))
-    refuse(_("Layers cannot be turned or scaled by whole pixels. Apply \"transform\", or choose a motion that only shifts."));
+  if (options.whole_pixels &&
+      (options.motion == align::Motion::rigid || options.motion == align::Motion::similarity))
+    refuse(
+        _("Layers cannot be turned or scaled by whole pixels. Apply \"transform\", or choose a motion that "
+          "only shifts."));
   const std::set<int> meant = layers_meant(procedure.choice<Which>(call.arguments, "layers"), call);
   const int given = given_reference(call);
   if (host::id_of(gimp_image_get_floating_sel(host::image_of(call.image))) != host::none)
@@ -60,11 +64,13 @@ AlignInputs::AlignInputs(const Procedure& procedure, const Call& call)
     layers.push_back(host::describe_drawable(layer == holder ? given : layer).value());
   }
   if (layers.size() < 2)
-    fail(_("There is nothing to align: it takes two layers or more. Add layers with File > Open as Layers, or "
-           "make more of them visible or selected."));
+    fail(
+        _("There is nothing to align: it takes two layers or more. Add layers with File > Open as Layers, or "
+          "make more of them visible or selected."));
 
   // Two layers are held as floats, with weights and at every level, while a third is read.
-  const host::Drawable& largest = *std::ranges::max_element(layers, {}, [](const host::Drawable& layer) { return layer.bounds.area(); });
+  const host::Drawable& largest =
+      *std::ranges::max_element(layers, {}, [](const host::Drawable& layer) { return layer.bounds.area(); });
   check_size(largest.bounds.size());
   check_memory(bytes_to_read(largest, largest.bounds.size()) + 16 * largest.bounds.area());
   if (options.arrangement == align::Arrangement::stack) feature = selection_on(layers[reference]);

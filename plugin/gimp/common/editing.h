@@ -6,8 +6,8 @@
 
 namespace correlate::gimp {
 
-// One undo step. While it lasts, tools have their default settings, but for the interpolation; after it, the user's context and
-// choice of layers are as they were.
+// One undo step. While it lasts, tools have their default settings, but for the interpolation; after it, the
+// user's context and choice of layers are as they were.
 class Edit {
  public:
   explicit Edit(int image);

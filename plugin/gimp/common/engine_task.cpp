@@ -61,7 +61,8 @@ std::string replace_lost_device(Values& values) {
     device = valid_text(opencl::choose_devices(known_devices(), device).front().name);
     return {};
   } catch (const Error&) {
-    return format(_("The device \"%s\" is no longer there, so one is chosen automatically."), std::exchange(device, "auto").c_str());
+    return format(_("The device \"%s\" is no longer there, so one is chosen automatically."),
+                  std::exchange(device, "auto").c_str());
   }
 }
 

@@ -29,15 +29,17 @@ host::Drawable chosen_drawable(const Call& call, int id) {
 void check_size(Size size) {
   constexpr std::size_t most_pixels = 2'000'000'000;
   if (size.area() > most_pixels || std::max(size.width, size.height) > GIMP_MAX_IMAGE_SIZE)
-    fail(format(_("%d × %d pixels is too large: layers and maps may have at most %d megapixels, and %d pixels on a "
-            "side. Crop or scale the layers."),
-          size.width, size.height, static_cast<int>(most_pixels / 1'000'000), GIMP_MAX_IMAGE_SIZE));
+    fail(format(
+        _("%d × %d pixels is too large: layers and maps may have at most %d megapixels, and %d pixels on a "
+          "side. Crop or scale the layers."),
+        size.width, size.height, static_cast<int>(most_pixels / 1'000'000), GIMP_MAX_IMAGE_SIZE));
 }
 
 void check_memory(std::size_t bytes) {
   const std::size_t working = 100 * mebibyte, needed = bytes + working;
   if (const auto available = available_host_memory(); available && needed > *available)
-    fail(format(_("These layers need %d MiB of memory, and %d MiB are free. Close other images and programs, or crop "
+    fail(format(
+        _("These layers need %d MiB of memory, and %d MiB are free. Close other images and programs, or crop "
           "or scale the layers."),
         static_cast<int>(needed / mebibyte), static_cast<int>(*available / mebibyte)));
 }
@@ -45,7 +47,8 @@ void check_memory(std::size_t bytes) {
 std::optional<Rect> selection_on(const host::Drawable& drawable) {
   const std::optional<Rect> selection = host::selection_bounds(drawable.image);
   if (selection && intersection(*selection, drawable.bounds).empty())
-    fail(format(_("The selection misses \"%s\". Select a part of that layer, or select none."), drawable.name.c_str()));
+    fail(format(_("The selection misses \"%s\". Select a part of that layer, or select none."),
+                drawable.name.c_str()));
   return selection;
 }
 
@@ -62,7 +65,8 @@ Roles::Roles(const Call& call) {
 
   if (call.drawables.size() == 2) {
     host::Drawable other = chosen_drawable(call, call.drawables[1]);
-    if (pattern ? given == scene.id : stacking_path(call.image, scene.id) < stacking_path(call.image, other.id))
+    if (pattern ? given == scene.id
+                : stacking_path(call.image, scene.id) < stacking_path(call.image, other.id))
       std::swap(scene, other);
     if (pattern && given != other.id)
       refuse(
@@ -96,14 +100,21 @@ int likely_pattern(const Call& call) {
   if (selected) return host::none;
   host::Drawable smallest = *scene;
   for (const int layer : host::layers_of(call.image))
-    if (const auto other = host::describe_drawable(layer); other->bounds.area() < smallest.bounds.area()) smallest = *other;
+    if (const auto other = host::describe_drawable(layer); other->bounds.area() < smallest.bounds.area())
+      smallest = *other;
   return smallest.id == scene->id ? host::none : smallest.id;
 }
 
-Comparison Inputs::compare(Measure measure, Channels channels, double min_overlap, const Control& control) const {
+Comparison Inputs::compare(Measure measure, Channels channels, double min_overlap,
+                           const Control& control) const {
   const auto prepared = std::make_shared<PreparedLayer>(scene, control);
-  return {prepared, pattern.pixels.data == scene.pixels.data ? prepared : std::make_shared<PreparedLayer>(pattern, control),
-          measure, channels, min_overlap, control};
+  return {
+      prepared,
+      pattern.pixels.data == scene.pixels.data ? prepared : std::make_shared<PreparedLayer>(pattern, control),
+      measure,
+      channels,
+      min_overlap,
+      control};
 }
 
 Inputs read_inputs(const Roles& roles, const RowsMoved& moved) {

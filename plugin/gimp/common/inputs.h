@@ -37,7 +37,8 @@ struct Inputs {
   Layer scene, pattern;
   Point origin;  // of the scene, on the canvas
 
-  [[nodiscard]] Comparison compare(Measure measure, Channels channels, double min_overlap, const Control& control) const;
+  [[nodiscard]] Comparison compare(Measure measure, Channels channels, double min_overlap,
+                                   const Control& control) const;
 };
 
 Inputs read_inputs(const Roles& roles, const RowsMoved& moved);

@@ -19,43 +19,48 @@ std::string layer_name(const Roles& roles) {
 }  // namespace
 
 MapSettings::MapSettings(const Procedure& procedure, const Values& values)
-      : measure(procedure.choice<Measure>(values, "measure")),
-        extent(procedure.choice<Extent>(values, "extent")),
-        channels(procedure.choice<Channels>(values, "channels")),
-        min_overlap(procedure.number(values, "min-overlap")),
-        output(procedure.choice<Output>(values, "output")),
-        method(procedure.choice<Method>(values, "method")),
-        device(std::get<std::string>(values.at("device"))) {
-    if (measure == Measure::phase && method == Method::direct) throw Error(Fault::phase_needs_fft);
-  }
-
+    : measure(procedure.choice<Measure>(values, "measure")),
+      extent(procedure.choice<Extent>(values, "extent")),
+      channels(procedure.choice<Channels>(values, "channels")),
+      min_overlap(procedure.number(values, "min-overlap")),
+      output(procedure.choice<Output>(values, "output")),
+      method(procedure.choice<Method>(values, "method")),
+      device(std::get<std::string>(values.at("device"))) {
+  if (measure == Measure::phase && method == Method::direct) throw Error(Fault::phase_needs_fft);
+}
 
 MapPlacements::MapPlacements(Extent extent, Size scene, Size pattern, const std::optional<Rect>& searched)
     : all(map_placements(extent, scene, pattern)), computed(all) {
   if (all.empty())
-    fail(format(_("The pattern (%d × %d) does not fit inside the scene (%d × %d), as the extent \"valid\" needs. "
-            "Choose another extent, or swap the two layers."),
-          pattern.width, pattern.height, scene.width, scene.height));
+    fail(format(
+        _("The pattern (%d × %d) does not fit inside the scene (%d × %d), as the extent \"valid\" needs. "
+          "Choose another extent, or swap the two layers."),
+        pattern.width, pattern.height, scene.width, scene.height));
   if (searched) computed = intersection(all, placements_centred_in(*searched, pattern));
   if (computed.empty())
-    fail(_("The pattern's center cannot lie within the selection at this extent. Select a larger area, or "
-            "choose the extent \"same\"."));
+    fail(
+        _("The pattern's center cannot lie within the selection at this extent. Select a larger area, or "
+          "choose the extent \"same\"."));
 }
 
 const char* lack_of_overlap_message() {
-  return _("The pattern and the scene do not overlap enough at any placement. Lower the minimum overlap, or "
-          "choose the extent \"full\".");
+  return _(
+      "The pattern and the scene do not overlap enough at any placement. Lower the minimum overlap, or "
+      "choose the extent \"full\".");
 }
 
 const char* flat_pattern_warning() {
-  return _("The pattern is one flat color, so every score is 0. Use the measure \"difference\" to find a color.");
+  return _(
+      "The pattern is one flat color, so every score is 0. Use the measure \"difference\" to find a color.");
 }
 
 Values correlation_map(const Procedure& procedure, const Call& call, EngineTask& engine) {
   const MapSettings settings(procedure, call.arguments);
   const Roles roles(call);
   const Rect& bounds = roles.scene.bounds;
-  const Size expected = MapPlacements(settings.extent, bounds.size(), roles.pattern_size(), roles.searched_area({bounds.x, bounds.y})).all.size();
+  const Size expected = MapPlacements(settings.extent, bounds.size(), roles.pattern_size(),
+                                      roles.searched_area({bounds.x, bounds.y}))
+                            .all.size();
   for (const Size size : {bounds.size(), roles.pattern_size(), expected}) check_size(size);
   check_memory(roles.bytes_to_read() + expected.area() * sizeof(float));
 
@@ -66,9 +71,15 @@ Values correlation_map(const Procedure& procedure, const Call& call, EngineTask&
     engine.check();
     progress.show(_("Reading the layers"), reading.at(done));
   });
-  const MapPlacements placements(settings.extent, inputs.scene.size, inputs.pattern.size, roles.searched_area(inputs.origin));
+  const MapPlacements placements(settings.extent, inputs.scene.size, inputs.pattern.size,
+                                 roles.searched_area(inputs.origin));
   std::optional<Comparison> comparison;
-  progress.follow([&] { comparison = inputs.compare(settings.measure, settings.channels, settings.min_overlap, progress.control()); }, correlating);
+  progress.follow(
+      [&] {
+        comparison =
+            inputs.compare(settings.measure, settings.channels, settings.min_overlap, progress.control());
+      },
+      correlating);
 
   ScoreMap map(placements.all);
   std::optional<Match> best;
@@ -84,8 +95,9 @@ Values correlation_map(const Procedure& procedure, const Call& call, EngineTask&
   const Point offset{inputs.origin.x + placements.all.x + anchor.x,
                      inputs.origin.y + placements.all.y + anchor.y};
   const RowsMoved written = [&](double done) { progress.show(_("Writing the map"), writing.at(done)); };
-  const host::Drawable layer = call.batch ? new_map_image(map, settings.output, layer_name(roles), written)
-                                          : add_map_layer(map, settings.output, roles.scene, offset, layer_name(roles), written);
+  const host::Drawable layer =
+      call.batch ? new_map_image(map, settings.output, layer_name(roles), written)
+                 : add_map_layer(map, settings.output, roles.scene, offset, layer_name(roles), written);
   if (call.mode != RunMode::scripted) {
     if (layer.image != call.image) host::show_image(layer.image);
     gimp_displays_flush();

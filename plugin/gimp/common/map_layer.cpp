@@ -79,7 +79,8 @@ void paint_layer(const ScoreMap& map, Output output, bool linear, const host::Dr
   write_samples(layer, paint, moved);
 }
 
-host::Drawable painted_layer(const ScoreMap& map, Output output, int image, const std::string& name, const RowsMoved& moved) {
+host::Drawable painted_layer(const ScoreMap& map, Output output, int image, const std::string& name,
+                             const RowsMoved& moved) {
   const host::Image format = host::describe_image(image);
   const host::Drawable layer =
       host::describe_drawable(host::new_layer(image, name, map.placements().size(), output != Output::values))
@@ -95,7 +96,8 @@ void insert_above(const host::Drawable& layer, Point offset, int neighbour) {
   const auto image = host::image_of(layer.image);
   const bool beside = neighbour != host::none && gimp_item_is_layer(host::item_of(neighbour));
   const int parent = beside ? host::id_of(gimp_item_get_parent(host::item_of(neighbour))) : host::none;
-  const int position = beside ? std::max(gimp_image_get_item_position(image, host::item_of(neighbour)), 0) : 0;
+  const int position =
+      beside ? std::max(gimp_image_get_item_position(image, host::item_of(neighbour)), 0) : 0;
   const Edit edit(layer.image);
   gimp_layer_set_offsets(host::layer_of(layer.id), offset.x, offset.y);
   require(gimp_image_insert_layer(image, host::layer_of(layer.id), host::layer_of(parent), position));
@@ -103,10 +105,12 @@ void insert_above(const host::Drawable& layer, Point offset, int neighbour) {
 
 }  // namespace
 
-host::Drawable new_map_image(const ScoreMap& map, Output output, const std::string& name, const RowsMoved& moved) {
+host::Drawable new_map_image(const ScoreMap& map, Output output, const std::string& name,
+                             const RowsMoved& moved) {
   // Not linear, or exporting would apply a tone curve to the numbers.
-  const int image = host::new_image({map.placements().size(), output == Output::heat ? host::Model::rgb : host::Model::gray,
-                                     output == Output::values ? SampleType::f32 : SampleType::u8, false});
+  const int image =
+      host::new_image({map.placements().size(), output == Output::heat ? host::Model::rgb : host::Model::gray,
+                       output == Output::values ? SampleType::f32 : SampleType::u8, false});
   const host::Drawable layer = painted_layer(map, output, image, name, moved);
   insert_above(layer, {}, host::none);
   return layer;

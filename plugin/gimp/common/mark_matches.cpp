@@ -17,7 +17,8 @@ void select_matches(int image, const find::Shape& shape, std::span<const Pose> p
     const Raster cover = shape.drawn(poses, strip);
     with_sample_type(type, [&]<typename Sample>(Sample) {
       parallel_for(strip.height, [&](int row) {
-        std::ranges::transform(cover.row(0, strip.y + row), reinterpret_cast<Sample*>(memory) + std::ptrdiff_t{row} * strip.width,
+        std::ranges::transform(cover.row(0, strip.y + row),
+                               reinterpret_cast<Sample*>(memory) + std::ptrdiff_t{row} * strip.width,
                                [](float share) { return share > 0 ? to_sample<Sample>(share) : Sample{}; });
       });
     });
@@ -25,8 +26,10 @@ void select_matches(int image, const find::Shape& shape, std::span<const Pose> p
   write_samples(channel, paint, [](double) {});
 
   const Edit edit(image);
-  require(gimp_image_insert_channel(host::image_of(image), host::channel_of(channel.id), host::channel_of(host::none), 0));
-  const bool selected = gimp_image_select_item(host::image_of(image), GIMP_CHANNEL_OP_REPLACE, host::item_of(channel.id));
+  require(gimp_image_insert_channel(host::image_of(image), host::channel_of(channel.id),
+                                    host::channel_of(host::none), 0));
+  const bool selected =
+      gimp_image_select_item(host::image_of(image), GIMP_CHANNEL_OP_REPLACE, host::item_of(channel.id));
   gimp_image_remove_channel(host::image_of(image), host::channel_of(channel.id));
   require(selected);
 }

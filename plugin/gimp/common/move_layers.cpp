@@ -11,10 +11,12 @@ namespace {
 void resample(const Move& move) {
   // Without alpha, the corners that a turned layer leaves would be filled with the background colour.
   for (const int layer : with_descendants(move.layer.id))
-    if (!gimp_drawable_has_alpha(host::drawable_of(layer))) require(gimp_layer_add_alpha(host::layer_of(layer)));
+    if (!gimp_drawable_has_alpha(host::drawable_of(layer)))
+      require(gimp_layer_add_alpha(host::layer_of(layer)));
   const auto& [turn, shift] = move.pose;
-  require(host::id_of(gimp_item_transform_matrix(host::item_of(move.layer.id), turn.real(), -turn.imag(), shift.real(),
-                                                 turn.imag(), turn.real(), shift.imag(), 0, 0, 1)) != host::none);
+  require(host::id_of(gimp_item_transform_matrix(host::item_of(move.layer.id), turn.real(), -turn.imag(),
+                                                 shift.real(), turn.imag(), turn.real(), shift.imag(), 0, 0,
+                                                 1)) != host::none);
 }
 
 Rect fitted_canvas(const Rect& now, std::span<const Move> moves, Canvas canvas) {
@@ -40,7 +42,8 @@ std::optional<Point> Move::by_offsets() const {
 const char* obstacle_to(const Move& move) {
   for (const int layer : with_descendants(move.layer.id)) {
     if (gimp_item_get_lock_position(host::item_of(layer))) return _("its position is locked");
-    if (!move.by_offsets() && gimp_item_get_lock_content(host::item_of(layer))) return _("its pixels are locked");
+    if (!move.by_offsets() && gimp_item_get_lock_content(host::item_of(layer)))
+      return _("its pixels are locked");
   }
   return nullptr;
 }
@@ -60,7 +63,8 @@ bool move_layers(int image, std::span<const Move> moves, Canvas canvas, const Ro
     if (by != Point{})
       host::while_unlinked(move.layer.id, [&] {
         if (!by) return resample(move);
-        require(gimp_layer_set_offsets(host::layer_of(move.layer.id), move.layer.bounds.x + by->x, move.layer.bounds.y + by->y));
+        require(gimp_layer_set_offsets(host::layer_of(move.layer.id), move.layer.bounds.x + by->x,
+                                       move.layer.bounds.y + by->y));
       });
     moved(++done / static_cast<double>(moves.size()));
   }

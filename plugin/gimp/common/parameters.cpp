@@ -56,8 +56,8 @@ double Procedure::number(const Values& values, const std::string& parameter) con
   const double value = std::holds_alternative<int>(given) ? std::get<int>(given) : std::get<double>(given);
   if (value >= limits.least && value <= limits.most) return value;
   throw Refusal(Refusal::Kind::bad_call,
-                format(_("\"%s\" is %g, which is out of range. Give a number from %g to %g."), parameter.c_str(),
-                       value, limits.least, limits.most));
+                format(_("\"%s\" is %g, which is out of range. Give a number from %g to %g."),
+                       parameter.c_str(), value, limits.least, limits.most));
 }
 
 int Procedure::choice_index(const Values& values, const std::string& parameter) const {

@@ -11,7 +11,8 @@ namespace correlate::gimp {
 class EngineTask;
 
 // An item is its ID, or -1.
-using Value = std::variant<int, double, std::string, std::vector<int>, std::vector<double>, std::vector<std::string>>;
+using Value =
+    std::variant<int, double, std::string, std::vector<int>, std::vector<double>, std::vector<std::string>>;
 using Values = std::map<std::string, Value>;
 
 struct Choice {

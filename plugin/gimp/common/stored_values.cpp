@@ -4,8 +4,7 @@ namespace correlate::gimp {
 
 void store_values(GKeyFile* file, const char* procedure, const Values& values) {
   for (const auto& [name, value] : values) {
-    if (const auto* id = std::get_if<int>(&value))
-      g_key_file_set_integer(file, procedure, name.c_str(), *id);
+    if (const auto* id = std::get_if<int>(&value)) g_key_file_set_integer(file, procedure, name.c_str(), *id);
     if (const auto* number = std::get_if<double>(&value))
       g_key_file_set_double(file, procedure, name.c_str(), *number);
     if (const auto* string = std::get_if<std::string>(&value))

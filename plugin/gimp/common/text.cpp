@@ -33,7 +33,9 @@ std::optional<double> parse_number(const char* text) {
   std::string plain;
   for (; *text != '\0'; text = g_utf8_next_char(text)) {
     const gunichar letter = g_utf8_get_char(text);
-    plain += g_unichar_isdigit(letter) ? static_cast<char>('0' + g_unichar_digit_value(letter)) : letter == ',' ? '.' : *text;
+    plain += g_unichar_isdigit(letter) ? static_cast<char>('0' + g_unichar_digit_value(letter))
+             : letter == ','           ? '.'
+                                       : *text;
   }
   char* end = nullptr;
   const double number = g_ascii_strtod(g_strstrip(plain.data()), &end);

@@ -13,7 +13,8 @@ struct Overlay {
 
   [[nodiscard]] Rect bounds() const {
     Rect all;
-    for (std::size_t i = 0; i < poses.size(); ++i) all = enclosure(all, poses[i].bounds_of(pictures[i].bounds()));
+    for (std::size_t i = 0; i < poses.size(); ++i)
+      all = enclosure(all, poses[i].bounds_of(pictures[i].bounds()));
     return all;
   }
 
@@ -23,7 +24,8 @@ struct Overlay {
     std::vector<std::array<double, 4>> sums(area.area());
     for (std::size_t i = 0; i < poses.size(); ++i) {
       const Pose own = view.after(poses[i]);
-      const Raster seen = Sketch::seen(pictures[i], own, intersection(own.bounds_of(pictures[i].bounds()), area));
+      const Raster seen =
+          Sketch::seen(pictures[i], own, intersection(own.bounds_of(pictures[i].bounds()), area));
       for (int y = seen.bounds().y; y < seen.bounds().bottom(); ++y) {
         for (int x = seen.bounds().x; x < seen.bounds().right(); ++x) {
           double* sum = &sums[area.index_of(x, y)][i % 2 * 2];
@@ -59,7 +61,8 @@ Sketch before_and_after(const Overlay& before, const Overlay& after, bool linear
   return sketch;
 }
 
-Preview preview_of(const Overlay& before, const std::vector<align::Placement>& placements, const AlignInputs& inputs, bool linear, bool reduced) {
+Preview preview_of(const Overlay& before, const std::vector<align::Placement>& placements,
+                   const AlignInputs& inputs, bool linear, bool reduced) {
   Overlay after = before;
   int aligned = -1;
   std::string trouble;
@@ -71,10 +74,13 @@ Preview preview_of(const Overlay& before, const std::vector<align::Placement>& p
   }
   bool stacked = false;
   const Sketch sketch = before_and_after(before, after, linear, stacked);
-  const std::string count = format(reduced ? _("Layers aligned at the preview's reduced size: %d of %d.") : _("Layers aligned: %d of %d."),
-                                   aligned, static_cast<int>(placements.size()) - 1);
-  const char* layout = stacked ? _("Before above, after below.") : _("Before on the left, after on the right.");
-  return {sketch, format("%s %s%s%s", layout, count.c_str(), trouble.empty() ? "" : "\n", trouble.c_str()), !trouble.empty()};
+  const std::string count = format(
+      reduced ? _("Layers aligned at the preview's reduced size: %d of %d.") : _("Layers aligned: %d of %d."),
+      aligned, static_cast<int>(placements.size()) - 1);
+  const char* layout =
+      stacked ? _("Before above, after below.") : _("Before on the left, after on the right.");
+  return {sketch, format("%s %s%s%s", layout, count.c_str(), trouble.empty() ? "" : "\n", trouble.c_str()),
+          !trouble.empty()};
 }
 
 Layer as_layer(const Raster& raster) {
@@ -84,7 +90,8 @@ Layer as_layer(const Raster& raster) {
 }  // namespace
 
 Previewer align_previewer(const Procedure& procedure) {
-  return [&procedure, cache = std::map<std::pair<int, int>, Raster>()](const Call& call, const RowsMoved& moved) mutable -> PreviewJob {
+  return [&procedure, cache = std::map<std::pair<int, int>, Raster>()](
+             const Call& call, const RowsMoved& moved) mutable -> PreviewJob {
     const AlignInputs inputs(procedure, call);
     align::Layers layers = inputs.describe();
     const std::size_t most_pixels = std::min<std::size_t>(600'000, 12'000'000 / layers.places.size());
@@ -93,7 +100,7 @@ Previewer align_previewer(const Procedure& procedure) {
       while (at_level(place, level).area() > most_pixels) ++level;
 
     Overlay before;
-    for (int index = 0; Rect& place : layers.places) {
+    for (int index = 0; Rect & place : layers.places) {
       Raster& picture = cache[{inputs.layers[index].id, level}];
       if (picture.planes() == 0) {
         const PreparedLayer layer(inputs.read(index, moved));
@@ -114,8 +121,10 @@ Previewer align_previewer(const Procedure& procedure) {
     align::Options options = inputs.options;
     options.max_shift = std::ldexp(options.max_shift, -level);
     options.whole_pixels &= level == 0;
-    return [=, linear = host::describe_image(call.image).linear](Correlator& correlator, const Control& control, const auto& show) {
-      show(preview_of(before, align::align_layers(correlator, layers, options, control), inputs, linear, level > 0));
+    return [=, linear = host::describe_image(call.image).linear](Correlator& correlator,
+                                                                 const Control& control, const auto& show) {
+      show(preview_of(before, align::align_layers(correlator, layers, options, control), inputs, linear,
+                      level > 0));
     };
   };
 }

@@ -16,7 +16,11 @@ Editor::Editor(GtkWidget* dialog, const Procedure& procedure, Call call, EngineT
     : dialog_(dialog),
       procedure_(procedure),
       call_(std::move(call)),
-      preview_(procedure, engine, [dialog](bool can_run) { gtk_dialog_set_response_sensitive(GTK_DIALOG(dialog), GTK_RESPONSE_OK, can_run ? TRUE : FALSE); }),
+      preview_(procedure, engine,
+               [dialog](bool can_run) {
+                 gtk_dialog_set_response_sensitive(GTK_DIALOG(dialog), GTK_RESPONSE_OK,
+                                                   can_run ? TRUE : FALSE);
+               }),
       note_(host::new_paragraph(form_width)) {
   GtkSizeGroup* labels = gtk_size_group_new(GTK_SIZE_GROUP_HORIZONTAL);
   GtkWidget* column = new_form(false, labels);
@@ -38,7 +42,9 @@ Editor::Editor(GtkWidget* dialog, const Procedure& procedure, Call call, EngineT
 
   // A preview that is reading pixels would otherwise hold the answer up.
   const auto answered = +[](GtkDialog*, int response, Editor* self) {
-    if (response == GTK_RESPONSE_OK || response == GTK_RESPONSE_CANCEL || response == GTK_RESPONSE_DELETE_EVENT) self->preview_.stop();
+    if (response == GTK_RESPONSE_OK || response == GTK_RESPONSE_CANCEL ||
+        response == GTK_RESPONSE_DELETE_EVENT)
+      self->preview_.stop();
   };
   g_signal_connect(dialog, "response", G_CALLBACK(answered), this);
   Values initial = call_.arguments;
@@ -65,7 +71,8 @@ GtkWidget* Editor::new_form(bool advanced, GtkSizeGroup* labels) {
     gtk_box_pack_start(GTK_BOX(row), label, FALSE, FALSE, 0);
     gtk_box_pack_start(GTK_BOX(row), field.widget, TRUE, TRUE, 0);
     gtk_box_pack_start(GTK_BOX(form), row, FALSE, FALSE, 0);
-    g_signal_connect_swapped(field.emitter, field.signal, G_CALLBACK(+[](Editor* self) { self->changed(true); }), this);
+    g_signal_connect_swapped(field.emitter, field.signal,
+                             G_CALLBACK(+[](Editor* self) { self->changed(true); }), this);
   }
   return form;
 }
@@ -84,7 +91,8 @@ void Editor::changed(bool by_user) {
   if (on_change && by_user) on_change(call_.arguments);
   for (const Parameter& parameter : procedure_.arguments) {
     const bool applies = (parameter.applies == nullptr || parameter.applies(call_.arguments)) &&
-                         (parameter.name != std::string_view("channels") || host::describe_image(call_.image).model != host::Model::gray);
+                         (parameter.name != std::string_view("channels") ||
+                          host::describe_image(call_.image).model != host::Model::gray);
     gtk_widget_set_sensitive(rows_.at(parameter.name), applies ? TRUE : FALSE);
     if (!applies) call_.arguments[parameter.name] = parameter.default_value();
   }

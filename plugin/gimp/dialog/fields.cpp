@@ -15,12 +15,18 @@ struct Entry {
 
 Field list_field(const std::vector<Entry>& entries) {
   GtkWidget* widget = gtk_combo_box_text_new();
-  for (const Entry& entry : entries) gtk_combo_box_text_append_text(GTK_COMBO_BOX_TEXT(widget), entry.label.c_str());
+  for (const Entry& entry : entries)
+    gtk_combo_box_text_append_text(GTK_COMBO_BOX_TEXT(widget), entry.label.c_str());
   GtkComboBox* list = GTK_COMBO_BOX(widget);
-  return {widget, widget, widget, "changed", [=] { return entries.at(gtk_combo_box_get_active(list)).word; },
+  return {widget,
+          widget,
+          widget,
+          "changed",
+          [=] { return entries.at(gtk_combo_box_get_active(list)).word; },
           [=](const Value& value) {
             const auto found = std::ranges::find(entries, std::get<std::string>(value), &Entry::word);
-            gtk_combo_box_set_active(list, found == entries.end() ? 0 : static_cast<int>(found - entries.begin()));
+            gtk_combo_box_set_active(list,
+                                     found == entries.end() ? 0 : static_cast<int>(found - entries.begin()));
           }};
 }
 
@@ -28,13 +34,15 @@ Field list_field(const std::vector<Entry>& entries) {
 void shorten_texts(GtkWidget* list) {
   GList* cells = gtk_cell_layout_get_cells(GTK_CELL_LAYOUT(list));
   for (GList* cell = cells; cell != nullptr; cell = cell->next)
-    if (GTK_IS_CELL_RENDERER_TEXT(cell->data)) g_object_set(cell->data, "ellipsize", PANGO_ELLIPSIZE_MIDDLE, nullptr);
+    if (GTK_IS_CELL_RENDERER_TEXT(cell->data))
+      g_object_set(cell->data, "ellipsize", PANGO_ELLIPSIZE_MIDDLE, nullptr);
   g_list_free(cells);
 }
 
 Field device_field() {
   std::vector<Entry> entries{{"auto", _("Automatic")}};
-  for (const opencl::Device& device : known_devices()) entries.push_back({valid_text(device.name), valid_text(device.name)});
+  for (const opencl::Device& device : known_devices())
+    entries.push_back({valid_text(device.name), valid_text(device.name)});
   const Field field = list_field(entries);
   shorten_texts(field.widget);
   return field;
@@ -45,15 +53,20 @@ Field drawable_field(const Parameter& parameter, int image) {
   GtkWidget* widget = own_layers ? host::new_layer_list(image) : host::new_drawable_list();
   GimpIntComboBox* list = GIMP_INT_COMBO_BOX(widget);
   gimp_int_combo_box_prepend(list, GIMP_INT_STORE_VALUE, host::none, GIMP_INT_STORE_LABEL,
-                             own_layers ? _("The lowest layer") : _("The selection, or the layer itself"), -1);
-  return {widget, widget, widget, "changed",
+                             own_layers ? _("The lowest layer") : _("The selection, or the layer itself"),
+                             -1);
+  return {widget,
+          widget,
+          widget,
+          "changed",
           [=] {
             int chosen = host::none;
             gimp_int_combo_box_get_active(list, &chosen);
             return chosen;
           },
           [=](const Value& value) {
-            if (!gimp_int_combo_box_set_active(list, std::get<int>(value))) gimp_int_combo_box_set_active(list, host::none);
+            if (!gimp_int_combo_box_set_active(list, std::get<int>(value)))
+              gimp_int_combo_box_set_active(list, host::none);
           }};
 }
 
@@ -84,13 +97,18 @@ Field number_field(const Parameter& parameter) {
   }
   gtk_box_pack_end(GTK_BOX(box), spin, FALSE, FALSE, 0);
   const bool whole = parameter.kind == Parameter::Kind::integer;
-  return {box, spin, adjustment, "value-changed",
+  return {box,
+          spin,
+          adjustment,
+          "value-changed",
           [=]() -> Value {
             gtk_spin_button_update(GTK_SPIN_BUTTON(spin));
             const double value = gtk_adjustment_get_value(adjustment);
             return whole ? Value(static_cast<int>(std::lround(value))) : value;
           },
-          [=](const Value& value) { gtk_adjustment_set_value(adjustment, whole ? std::get<int>(value) : std::get<double>(value)); }};
+          [=](const Value& value) {
+            gtk_adjustment_set_value(adjustment, whole ? std::get<int>(value) : std::get<double>(value));
+          }};
 }
 
 }  // namespace
@@ -100,7 +118,8 @@ Field field_for(const Parameter& parameter, int image) {
   if (parameter.kind == Parameter::Kind::device) return device_field();
   if (parameter.choices.empty()) return number_field(parameter);
   std::vector<Entry> entries(parameter.choices.size());
-  std::ranges::transform(parameter.choices, entries.begin(), [](const Choice& choice) { return Entry{choice.word, _(choice.label)}; });
+  std::ranges::transform(parameter.choices, entries.begin(),
+                         [](const Choice& choice) { return Entry{choice.word, _(choice.label)}; });
   return list_field(entries);
 }
 

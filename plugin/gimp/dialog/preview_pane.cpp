@@ -26,10 +26,13 @@ PreviewPane::PreviewPane(const Procedure& procedure, EngineTask& engine, std::fu
   gtk_box_pack_start(GTK_BOX(line), caption_, TRUE, TRUE, 0);
   for (GtkWidget* part : {frame, line}) gtk_box_pack_start(GTK_BOX(box_), part, FALSE, FALSE, 0);
   constexpr guint milliseconds = 50;
-  timer_ = g_timeout_add(milliseconds, [](gpointer self) -> gboolean {
-    static_cast<PreviewPane*>(self)->tick();
-    return G_SOURCE_CONTINUE;
-  }, this);
+  timer_ = g_timeout_add(
+      milliseconds,
+      [](gpointer self) -> gboolean {
+        static_cast<PreviewPane*>(self)->tick();
+        return G_SOURCE_CONTINUE;
+      },
+      this);
 }
 
 PreviewPane::~PreviewPane() {
@@ -60,7 +63,8 @@ void PreviewPane::tick() {
 void PreviewPane::collect() {
   const bool ended = job_.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
   const std::scoped_lock lock(mutex_);
-  if (const std::optional<Preview> preview = std::exchange(finished_, std::nullopt); preview && !stop_.stop_requested()) {
+  if (const std::optional<Preview> preview = std::exchange(finished_, std::nullopt);
+      preview && !stop_.stop_requested()) {
     show(*preview);
     captioned_ = true;
   } else if (!captioned_) {
@@ -80,12 +84,14 @@ void PreviewPane::launch(const Call& call) {
     control.check();
   });
   job_ = std::async(std::launch::async, [this, &station, job, control] {
-    station.run([&](Correlator& correlator) {
-      job(correlator, control, [this](Preview preview) {
-        const std::scoped_lock lock(mutex_);
-        finished_ = std::move(preview);
-      });
-    }, control);
+    station.run(
+        [&](Correlator& correlator) {
+          job(correlator, control, [this](Preview preview) {
+            const std::scoped_lock lock(mutex_);
+            finished_ = std::move(preview);
+          });
+        },
+        control);
   });
 }
 

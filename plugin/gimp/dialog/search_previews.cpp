@@ -41,9 +41,12 @@ void in_stages(const Comparison& full, const std::function<void(const Comparison
   const Rect scene = full.scene->layer().rect(), pattern = full.pattern->layer().rect();
   const Rect both = enclosure(scene, pattern);
   int level = level_within(both, quick_pixels);
-  while (level > level_within(both, most_pixels) && std::min(pattern.width, pattern.height) >> level < 12) --level;
+  while (level > level_within(both, most_pixels) && std::min(pattern.width, pattern.height) >> level < 12)
+    --level;
   if (level > 0) {
-    const auto reduced = [&](const SharedLayer& layer) { return read_raster(*layer, layer->layer().rect(), full.channels, level).prepared(); };
+    const auto reduced = [&](const SharedLayer& layer) {
+      return read_raster(*layer, layer->layer().rect(), full.channels, level).prepared();
+    };
     const Comparison small(reduced(full.scene), reduced(full.pattern), full.measure,
                            full.channels > 1 ? Channels::color : Channels::luminance, full.min_overlap);
     if (full.is_flat() || !small.is_flat()) stage(small, level);
@@ -75,7 +78,8 @@ Sketch sketch_of(const ScoreMap& map, const Pose& view, Output output) {
   return sketch;
 }
 
-Preview preview_map(const Comparison& comparison, int level, const ScoreMap& map, Output output, Point origin, const Control& control) {
+Preview preview_map(const Comparison& comparison, int level, const ScoreMap& map, Output output, Point origin,
+                    const Control& control) {
   const std::optional<Match> best = best_match(comparison, map, control);
   if (!best) return {Sketch(), lack_of_overlap_message(), true};
   const Pose view = Sketch::fitting(map.placements());
@@ -86,20 +90,25 @@ Preview preview_map(const Comparison& comparison, int level, const ScoreMap& map
   const Pose around = view.after(Pose::taking(centre_of(pattern), Spot(best->x + 0.5, best->y + 0.5), 1));
   const Rect mark = around.bounds_of(pattern);
   const Pose unmoved;
-  preview.sketch->outline(corners_of(mark.grown(std::max(5 - std::min(mark.width, mark.height) / 2, 0))), {&unmoved, 1});
+  preview.sketch->outline(corners_of(mark.grown(std::max(5 - std::min(mark.width, mark.height) / 2, 0))),
+                          {&unmoved, 1});
   const double x = origin.x + std::ldexp(best->x, level), y = origin.y + std::ldexp(best->y, level);
   // `raw` is a sum over the pixels.
   const double score = std::ldexp(best->score, comparison.measure == Measure::raw ? 2 * level : 0);
-  return {preview.sketch, level > 0 ? format(_("Best match near %.0f, %.0f, with a score of about %.2g"), x, y, score)
-                                    : format(_("Best match at %.1f, %.1f, with a score of %.4g"), x, y, score)};
+  return {preview.sketch,
+          level > 0 ? format(_("Best match near %.0f, %.0f, with a score of about %.2g"), x, y, score)
+                    : format(_("Best match at %.1f, %.1f, with a score of %.4g"), x, y, score)};
 }
 
 std::string count_caption(const find::Findings& findings, const find::Options& options, bool reduced) {
   const auto count = static_cast<int>(findings.matches.size());
-  if (count == 0) return reduced ? _("No match at the preview's reduced size") : no_match_message(findings, options.threshold);
+  if (count == 0)
+    return reduced ? _("No match at the preview's reduced size")
+                   : no_match_message(findings, options.threshold);
   return reduced ? plural("About %d match", "About %d matches", count)
-                      : count == options.max_matches ? plural("%d match, the most allowed", "%d matches, the most allowed", count)
-                                                     : plural("%d match", "%d matches", count);
+         : count == options.max_matches
+             ? plural("%d match, the most allowed", "%d matches, the most allowed", count)
+             : plural("%d match", "%d matches", count);
 }
 
 }  // namespace
@@ -112,13 +121,16 @@ Previewer map_previewer(const Procedure& procedure) {
     const std::optional<Rect> searched = roles.searched_area(inputs.origin);
     check_size(MapPlacements(settings.extent, inputs.scene.size, inputs.pattern.size, searched).all.size());
     return [=](Correlator& correlator, const Control& control, const auto& show) {
-      in_stages(inputs.compare(settings.measure, settings.channels, settings.min_overlap, control), [&](const Comparison& comparison, int level) {
-        const MapPlacements placements(settings.extent, comparison.scene->layer().size, comparison.pattern->layer().size,
-                                       searched ? std::optional(at_level(*searched, level).grown(std::min(level, 1))) : std::nullopt);
-        ScoreMap map(placements.all);
-        correlator.fill(comparison, Method::rough, placements.computed, map, control);
-        show(preview_map(comparison, level, map, settings.output, inputs.origin, control));
-      });
+      in_stages(inputs.compare(settings.measure, settings.channels, settings.min_overlap, control),
+                [&](const Comparison& comparison, int level) {
+                  const MapPlacements placements(
+                      settings.extent, comparison.scene->layer().size, comparison.pattern->layer().size,
+                      searched ? std::optional(at_level(*searched, level).grown(std::min(level, 1)))
+                               : std::nullopt);
+                  ScoreMap map(placements.all);
+                  correlator.fill(comparison, Method::rough, placements.computed, map, control);
+                  show(preview_map(comparison, level, map, settings.output, inputs.origin, control));
+                });
     };
   };
 }
@@ -129,8 +141,10 @@ Previewer find_previewer(const Procedure& procedure) {
     const Roles roles(call);
     const Inputs inputs = cache.read(roles, moved);
     const bool linear = host::describe_image(call.image).linear;
-    return [=, searched = roles.searched_area(inputs.origin)](Correlator& correlator, const Control& control, const auto& show) {
-      const Comparison full = inputs.compare(settings.measure, settings.channels, settings.min_overlap, control);
+    return [=, searched = roles.searched_area(inputs.origin)](Correlator& correlator, const Control& control,
+                                                              const auto& show) {
+      const Comparison full =
+          inputs.compare(settings.measure, settings.channels, settings.min_overlap, control);
       const Rect scene = inputs.scene.rect();
       const Pose view = Sketch::fitting(scene);
       const int shown = level_within(scene, quick_pixels);
@@ -141,7 +155,8 @@ Previewer find_previewer(const Procedure& procedure) {
         const find::Findings findings = find::find_matches(correlator, comparison, options, control);
         // More would only cover the picture.
         std::vector<Pose> poses(std::min<std::size_t>(findings.matches.size(), 3000));
-        for (std::size_t i = 0; i < poses.size(); ++i) poses[i] = view.after(findings.matches[i].pose.between_levels(-level, -level));
+        for (std::size_t i = 0; i < poses.size(); ++i)
+          poses[i] = view.after(findings.matches[i].pose.between_levels(-level, -level));
         Sketch sketch;
         sketch.paint(backdrop, view.between_levels(shown, 0), linear);
         sketch.outline(find::Shape(inputs.pattern).outline(), poses);

@@ -7,10 +7,12 @@
 namespace correlate::gimp {
 
 Sketch::Sketch()
-    : surface_(cairo_image_surface_create(CAIRO_FORMAT_ARGB32, whole.width, whole.height), cairo_surface_destroy) {}
+    : surface_(cairo_image_surface_create(CAIRO_FORMAT_ARGB32, whole.width, whole.height),
+               cairo_surface_destroy) {}
 
 Pose Sketch::fitting(const Rect& subject, const Rect& room) {
-  const double scale = std::min(static_cast<double>(room.width) / subject.width, static_cast<double>(room.height) / subject.height);
+  const double scale = std::min(static_cast<double>(room.width) / subject.width,
+                                static_cast<double>(room.height) / subject.height);
   return Pose::taking(centre_of(subject), centre_of(room), scale);
 }
 
@@ -32,7 +34,8 @@ void Sketch::paint(const Rect& area, const std::function<Colour(Point)>& colour_
       const Colour colour = colour_at({x, y});
       const double check = (x / 8 + y / 8) % 2 == 0 ? 0.4 : 0.6;
       std::uint32_t packed = 0xff;
-      for (int c = 0; c < 3; ++c) packed = packed << 8U | to_sample<std::uint8_t>(std::lerp(check, colour[c], colour[3]));
+      for (int c = 0; c < 3; ++c)
+        packed = packed << 8U | to_sample<std::uint8_t>(std::lerp(check, colour[c], colour[3]));
       pixel(x, y) = packed;
     }
   }

@@ -1,6 +1,5 @@
 #pragma once
 
-
 #include "common/parameters.h"
 
 namespace correlate::gimp {

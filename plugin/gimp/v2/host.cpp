@@ -188,7 +188,8 @@ void add_path(int image, const std::string& name, const std::vector<std::vector<
   const int path = gimp_vectors_new(image, name.c_str());
   require(path != none);
   for (const std::vector<double>& stroke : strokes)
-    gimp_vectors_stroke_new_from_points(path, GIMP_VECTORS_STROKE_TYPE_BEZIER, static_cast<int>(stroke.size()), stroke.data(), TRUE);
+    gimp_vectors_stroke_new_from_points(path, GIMP_VECTORS_STROKE_TYPE_BEZIER,
+                                        static_cast<int>(stroke.size()), stroke.data(), TRUE);
   gimp_item_set_visible(path, TRUE);
   require(gimp_image_insert_vectors(image, path, none, 0));
 }

@@ -16,7 +16,9 @@ GtkWidget* new_drawable_list() {
 }
 
 GtkWidget* new_layer_list(int image) {
-  const GimpItemConstraintFunc in_image = [](int owner, int, gpointer wanted) -> gboolean { return owner == GPOINTER_TO_INT(wanted); };
+  const GimpItemConstraintFunc in_image = [](int owner, int, gpointer wanted) -> gboolean {
+    return owner == GPOINTER_TO_INT(wanted);
+  };
   return gimp_layer_combo_box_new(in_image, GINT_TO_POINTER(image));  // NOLINT(performance-no-int-to-ptr)
 }
 

@@ -117,8 +117,10 @@ void append(std::vector<GimpParam>& results, GimpPDBArgType type, const Value& v
     std::ranges::transform(*texts, array.begin(), lasting);
     result.data.d_stringarray = counted(results, array);
   }
-  if (const auto* ids = std::get_if<std::vector<int>>(&value)) result.data.d_int32array = counted(results, *ids);
-  if (const auto* numbers = std::get_if<std::vector<double>>(&value)) result.data.d_floatarray = counted(results, *numbers);
+  if (const auto* ids = std::get_if<std::vector<int>>(&value))
+    result.data.d_int32array = counted(results, *ids);
+  if (const auto* numbers = std::get_if<std::vector<double>>(&value))
+    result.data.d_floatarray = counted(results, *numbers);
   results.push_back(result);
 }
 
@@ -130,7 +132,8 @@ void run(const char* name, int count, const GimpParam* given, int* result_count,
     gimp_plugin_enable_precision();
     const Procedure& procedure = find_procedure(name);
     EngineTask engine;
-    const Values values = run_command(procedure, call_of(procedure, {given, static_cast<std::size_t>(count)}, engine), engine);
+    const Values values =
+        run_command(procedure, call_of(procedure, {given, static_cast<std::size_t>(count)}, engine), engine);
     for (const Parameter& result : procedure.results)
       append(results, type_of(result.kind), values.at(result.name));
   } catch (...) {

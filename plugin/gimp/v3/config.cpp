@@ -77,7 +77,8 @@ void write_settings(const Procedure& procedure, const Values& values, GimpProced
 
 void remember_items(const Procedure& procedure, const Values& values) {
   for (const Parameter& parameter : procedure.arguments)
-    if (parameter.is_item()) remember_drawable(parasite_name(procedure, parameter), std::get<int>(values.at(parameter.name)));
+    if (parameter.is_item())
+      remember_drawable(parasite_name(procedure, parameter), std::get<int>(values.at(parameter.name)));
 }
 
 }  // namespace correlate::gimp

@@ -90,12 +90,15 @@ int layer_of_mask(int mask) {
 }
 
 Chosen chosen_items(int image) {
-  return {ids_taken(gimp_image_get_selected_layers(image_of(image))), ids_taken(gimp_image_get_selected_channels(image_of(image)))};
+  return {ids_taken(gimp_image_get_selected_layers(image_of(image))),
+          ids_taken(gimp_image_get_selected_channels(image_of(image)))};
 }
 
 void choose_items(int image, const Chosen& chosen) {
-  if (!chosen.layers.empty()) gimp_image_set_selected_layers(image_of(image), items_of(chosen.layers, layer_of).data());
-  if (!chosen.channels.empty()) gimp_image_set_selected_channels(image_of(image), items_of(chosen.channels, channel_of).data());
+  if (!chosen.layers.empty())
+    gimp_image_set_selected_layers(image_of(image), items_of(chosen.layers, layer_of).data());
+  if (!chosen.channels.empty())
+    gimp_image_set_selected_channels(image_of(image), items_of(chosen.channels, channel_of).data());
 }
 
 std::vector<int> with_linked(int /*image*/, std::vector<int> drawables) {

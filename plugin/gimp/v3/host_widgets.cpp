@@ -19,7 +19,9 @@ GtkWidget* new_drawable_list() {
 }
 
 GtkWidget* new_layer_list(int image) {
-  const GimpItemConstraintFunc in_image = [](GimpImage* owner, GimpItem*, gpointer wanted) -> gboolean { return owner == wanted; };
+  const GimpItemConstraintFunc in_image = [](GimpImage* owner, GimpItem*, gpointer wanted) -> gboolean {
+    return owner == wanted;
+  };
   return gimp_layer_combo_box_new(in_image, gimp_image_get_by_id(image), nullptr);
 }
 

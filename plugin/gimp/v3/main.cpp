@@ -36,7 +36,8 @@ GimpValueArray* answer(GimpProcedure* registered, Call call, GimpProcedureConfig
     const Procedure& procedure = find_procedure(gimp_procedure_get_name(registered));
     call.arguments = read_config(procedure, config, call.mode);
     EngineTask engine;
-    if (call.mode == RunMode::interactive) call.arguments = ask_for_arguments(procedure, call, engine, config);
+    if (call.mode == RunMode::interactive)
+      call.arguments = ask_for_arguments(procedure, call, engine, config);
     const Values values = run_command(procedure, call, engine);
     GimpValueArray* results = gimp_procedure_new_return_values(registered, GIMP_PDB_SUCCESS, nullptr);
     int index = 0;
@@ -55,8 +56,8 @@ GimpValueArray* answer(GimpProcedure* registered, Call call, GimpProcedureConfig
 GimpValueArray* run_filter(GimpProcedure* registered, GimpRunMode mode, GimpImage* image,
                            GimpDrawable** drawables, GimpProcedureConfig* config, gpointer /*data*/) {
   Call call{run_mode(mode), gimp_image_get_id(image), {}, {}};
-    for (; drawables != nullptr && *drawables != nullptr; ++drawables)
-      call.drawables.push_back(gimp_item_get_id(GIMP_ITEM(*drawables)));
+  for (; drawables != nullptr && *drawables != nullptr; ++drawables)
+    call.drawables.push_back(gimp_item_get_id(GIMP_ITEM(*drawables)));
   return answer(registered, call, config);
 }
 
@@ -72,10 +73,11 @@ void add_argument(GimpProcedure* registered, const Parameter& parameter) {
     gimp_procedure_add_drawable_argument(registered, parameter.name, _(parameter.label), help.c_str(), TRUE,
                                          G_PARAM_READWRITE);
   } else if (parameter.kind == Kind::layer) {
-    gimp_procedure_add_layer_argument(registered, parameter.name, _(parameter.label), help.c_str(), TRUE, G_PARAM_READWRITE);
+    gimp_procedure_add_layer_argument(registered, parameter.name, _(parameter.label), help.c_str(), TRUE,
+                                      G_PARAM_READWRITE);
   } else if (parameter.kind == Kind::integer) {
-    gimp_procedure_add_int_argument(registered, parameter.name, _(parameter.label), help.c_str(), G_MININT, G_MAXINT,
-                                    std::get<int>(parameter.default_value()), G_PARAM_READWRITE);
+    gimp_procedure_add_int_argument(registered, parameter.name, _(parameter.label), help.c_str(), G_MININT,
+                                    G_MAXINT, std::get<int>(parameter.default_value()), G_PARAM_READWRITE);
   } else if (parameter.kind == Kind::number) {
     gimp_procedure_add_double_argument(registered, parameter.name, _(parameter.label), help.c_str(),
                                        -G_MAXDOUBLE, G_MAXDOUBLE, parameter.range.usual, G_PARAM_READWRITE);
@@ -94,7 +96,8 @@ void add_result(GimpProcedure* registered, const Parameter& result) {
     gimp_procedure_add_double_return_value(registered, result.name, label, help, -G_MAXDOUBLE, G_MAXDOUBLE, 0,
                                            G_PARAM_READWRITE);
   } else if (result.kind == Kind::layers) {
-    gimp_procedure_add_core_object_array_return_value(registered, result.name, label, help, GIMP_TYPE_LAYER, G_PARAM_READWRITE);
+    gimp_procedure_add_core_object_array_return_value(registered, result.name, label, help, GIMP_TYPE_LAYER,
+                                                      G_PARAM_READWRITE);
   } else if (result.kind == Kind::numbers) {
     gimp_procedure_add_double_array_return_value(registered, result.name, label, help, G_PARAM_READWRITE);
   } else if (result.kind == Kind::strings) {

@@ -20,11 +20,15 @@ class FileStack {
     // No file loses colour or precision to the others.
     const auto handle = host::image_of(image_->id);
     const host::Image all = host::describe_image(image_->id);
-    if (all.model == host::Model::gray && own.model != host::Model::gray) require(gimp_image_convert_rgb(handle));
-    if (own.type > all.type) require(gimp_image_convert_precision(handle, gimp_image_get_precision(host::image_of(picture.image.id))));
+    if (all.model == host::Model::gray && own.model != host::Model::gray)
+      require(gimp_image_convert_rgb(handle));
+    if (own.type > all.type)
+      require(
+          gimp_image_convert_precision(handle, gimp_image_get_precision(host::image_of(picture.image.id))));
 
     const int layer = entries_[index].layer = host::copy_into(image_->id, picture.layer);
-    gimp_item_set_name(host::item_of(layer), taken(g_filename_display_basename(order_.files[index].c_str())).c_str());
+    gimp_item_set_name(host::item_of(layer),
+                       taken(g_filename_display_basename(order_.files[index].c_str())).c_str());
     if (order_.reference < 0 ? reference_ != host::none : std::cmp_not_equal(index, order_.reference)) return;
     reference_ = layer;
     require(gimp_image_resize(handle, own.size.width, own.size.height, 0, 0));
@@ -34,18 +38,23 @@ class FileStack {
 
   void align(const Reporter& reporter, EngineTask& engine, Span span) try {
     if (reference_ == host::none) fail(_("The reference could not be opened."));
-    Call call{RunMode::scripted, image_->id, {reference_}, order_.arguments, [&](double done) { reporter.progress(span.at(done)); }};
+    Call call{RunMode::scripted, image_->id, {reference_}, order_.arguments, [&](double done) {
+                reporter.progress(span.at(done));
+              }};
     call.arguments["reference"] = reference_;
     call.arguments["layers"] = "all";
     // Unless the layers are saved, moving them would only take time.
-    if (order_.save.empty() && order_.outputs.empty() && find_procedure(align_name).choice<int>(call.arguments, "apply") == 0)
+    if (order_.save.empty() && order_.outputs.empty() &&
+        find_procedure(align_name).choice<int>(call.arguments, "apply") == 0)
       call.arguments["apply"] = "none";
     const Values results = align_by_content(find_procedure(align_name), call, engine);
 
     const auto entry_of = [&](int layer) { return std::ranges::find(entries_, layer, &Entry::layer); };
-    for (auto row = std::get<std::vector<double>>(results.at("transforms")).begin(); const int layer : std::get<std::vector<int>>(results.at("aligned")))
+    for (auto row = std::get<std::vector<double>>(results.at("transforms")).begin();
+         const int layer : std::get<std::vector<int>>(results.at("aligned")))
       row = std::ranges::copy_n(row, 5, entry_of(layer)->row.begin()).in;
-    for (auto reason = std::get<std::vector<std::string>>(results.at("reasons")).begin(); const int layer : std::get<std::vector<int>>(results.at("skipped")))
+    for (auto reason = std::get<std::vector<std::string>>(results.at("reasons")).begin();
+         const int layer : std::get<std::vector<int>>(results.at("skipped")))
       entry_of(layer)->error = format(_("Not aligned: %s."), reason++->c_str());
     if (!order_.save.empty()) save_atomically(image_->id, order_.save, order_.token);
   } catch (...) {
@@ -78,7 +87,8 @@ class FileStack {
     const Size size = host::describe_image(image_->id).size;
     require(gimp_image_resize(host::image_of(alone.id), size.width, size.height, 0, 0));
     const host::Drawable copy = host::describe_drawable(host::copy_into(alone.id, layer)).value();
-    if (!copy.bounds.contains({0, 0, size.width, size.height})) require(gimp_layer_add_alpha(host::layer_of(copy.id)));
+    if (!copy.bounds.contains({0, 0, size.width, size.height}))
+      require(gimp_layer_add_alpha(host::layer_of(copy.id)));
     require(gimp_layer_resize_to_image_size(host::layer_of(copy.id)));
     return export_image(alone.id, stem, order_.token);
   }

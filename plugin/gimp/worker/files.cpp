@@ -23,7 +23,8 @@ Picture::Picture(const std::string& path) : image(opened(path)) {
   gimp_selection_none(handle);
   const std::vector<int> layers = host::layers_of(image.id);
   const Size size = host::describe_image(image.id).size;
-  if (layers.size() == 1 && host::describe_drawable(layers[0])->bounds == Rect{0, 0, size.width, size.height}) {
+  if (layers.size() == 1 &&
+      host::describe_drawable(layers[0])->bounds == Rect{0, 0, size.width, size.height}) {
     layer = layers[0];
   } else {
     layer = host::id_of(gimp_image_merge_visible_layers(handle, GIMP_CLIP_TO_IMAGE));
@@ -37,7 +38,8 @@ Picture::Picture(const std::string& path) : image(opened(path)) {
 void save_atomically(int image, const std::string& path, const std::string& token) {
   // GIMP picks the format by the extension.
   const std::string folder = taken(g_path_get_dirname(path.c_str()));
-  const std::string draft = taken(g_build_filename(folder.c_str(), (token + path.substr(path.rfind('.'))).c_str(), nullptr));
+  const std::string draft =
+      taken(g_build_filename(folder.c_str(), (token + path.substr(path.rfind('.'))).c_str(), nullptr));
   const bool saved = host::save_image(image, draft);
   if (saved && g_rename(draft.c_str(), path.c_str()) == 0) return;
   const std::string cause = saved ? g_strerror(errno) : host::last_error();

@@ -35,12 +35,20 @@ Order Order::parse(const char* text) {
   const auto get = [&](const char* key) {
     g_auto(GStrv) words = g_key_file_get_string_list(file, order_group, key, nullptr, nullptr);
     std::vector<std::string> list;
-    for (char** word = words; word != nullptr && *word != nullptr; ++word) list.push_back(taken(g_uri_unescape_string(*word, nullptr)));
+    for (char** word = words; word != nullptr && *word != nullptr; ++word)
+      list.push_back(taken(g_uri_unescape_string(*word, nullptr)));
     return list;
   };
   const std::vector<std::string> names = get("names");
-  return {names.at(0), load_values(file, find_procedure(names.at(0))), names.at(1), names.at(2), get("files"), get("outputs"),
-          std::stoi(names.at(4)), std::stoi(names.at(5)), names.at(3)};
+  return {names.at(0),
+          load_values(file, find_procedure(names.at(0))),
+          names.at(1),
+          names.at(2),
+          get("files"),
+          get("outputs"),
+          std::stoi(names.at(4)),
+          std::stoi(names.at(5)),
+          names.at(3)};
 }
 
 }  // namespace correlate::gimp

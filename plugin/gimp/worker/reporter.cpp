@@ -15,7 +15,8 @@ GVariant* dictionary_of(const Fields& fields) {
 
 Fields named_numbers(std::span<const char* const> names, std::span<const double> numbers) {
   Fields fields;
-  for (std::size_t i = 0; i < names.size(); ++i) fields.emplace_back(names[i], g_variant_new_double(numbers[i]));
+  for (std::size_t i = 0; i < names.size(); ++i)
+    fields.emplace_back(names[i], g_variant_new_double(numbers[i]));
   return fields;
 }
 

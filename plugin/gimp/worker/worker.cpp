@@ -12,7 +12,8 @@ namespace {
 
 Fields found_in(Call call, EngineTask& engine) {
   call.arguments["output"] = "none";
-  const auto rows = std::get<std::vector<double>>(find_copies(find_procedure(find_name), call, engine).at("matches"));
+  const auto rows =
+      std::get<std::vector<double>>(find_copies(find_procedure(find_name), call, engine).at("matches"));
   constexpr std::array names{"x", "y", "angle", "scale", "score"};
   std::vector<GVariant*> matches;
   for (std::size_t first = 0; first < rows.size(); first += names.size())
@@ -23,9 +24,11 @@ Fields found_in(Call call, EngineTask& engine) {
 Fields mapped(const Call& call, const Order& order, std::size_t index, EngineTask& engine) {
   const Values results = correlation_map(find_procedure(map_name), call, engine);
   const OwnedImage map(host::describe_drawable(std::get<int>(results.at("layer")))->image);
-  const std::string output = order.outputs.empty() ? "" : export_image(map.id, order.outputs[index], order.token);
+  const std::string output =
+      order.outputs.empty() ? "" : export_image(map.id, order.outputs[index], order.token);
   Fields fields;
-  for (const char* name : {"x", "y", "score"}) fields.emplace_back(name, g_variant_new_double(std::get<double>(results.at(name))));
+  for (const char* name : {"x", "y", "score"})
+    fields.emplace_back(name, g_variant_new_double(std::get<double>(results.at(name))));
   if (!output.empty()) fields.emplace_back("output", text_variant(output));
   return fields;
 }
@@ -36,7 +39,8 @@ void search_files(const Order& order, const Reporter& reporter, EngineTask& engi
   try {
     pattern.emplace(order.pattern);
   } catch (...) {
-    trouble = format(_("The pattern \"%s\" cannot be used. %s"), valid_text(order.pattern).c_str(), error_for_one_file().c_str());
+    trouble = format(_("The pattern \"%s\" cannot be used. %s"), valid_text(order.pattern).c_str(),
+                     error_for_one_file().c_str());
   }
   for (std::size_t index = order.first; index < order.files.size(); ++index) {
     Fields fields;
@@ -44,7 +48,9 @@ void search_files(const Order& order, const Reporter& reporter, EngineTask& engi
     try {
       if (!pattern) fail(trouble);
       const Picture scene(order.files[index]);
-      Call call{RunMode::scripted, scene.image.id, {scene.layer}, order.arguments, [&](double done) { reporter.progress(done); }};
+      Call call{RunMode::scripted, scene.image.id, {scene.layer}, order.arguments, [&](double done) {
+                  reporter.progress(done);
+                }};
       call.arguments["pattern"] = pattern->layer;
       fields = order.procedure == find_name ? found_in(call, engine) : mapped(call, order, index, engine);
     } catch (...) {
