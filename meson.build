@@ -32,6 +32,7 @@ if gimp != 'none'
     subdir('plugin/batch')
   endif
   subdir('po')
+  subdir('data')
 endif
 
 if get_option('tests')

@@ -37,11 +37,22 @@ need_from_conda() {
 engine_packages=(g++ meson ninja-build pkgconf python3 opencl-headers opencl-clhpp-headers ocl-icd-opencl-dev pocl-opencl-icd)
 # Debian 12 has GIMP 2.10; later releases have GIMP 3.
 if [[ $debian == 12 ]]; then
-  gimp=2.10 gimp_packages=(gimp libgimp2.0-dev gettext)
+  gimp=2.10 gimp_packages=(gimp libgimp2.0-dev libjson-glib-dev gettext)
 else
-  gimp=3 gimp_packages=(gimp libgimp-3.0-dev gettext)
+  gimp=3 gimp_packages=(gimp libgimp-3.0-dev libjson-glib-dev gettext)
 fi
 export gimp gimp_packages engine_packages
+
+headless_gimp() {
+  LC_ALL=C.UTF-8 gimp-console -i -d -f --batch-interpreter=plug-in-script-fu-eval "$@" -b '(gimp-quit 0)'
+}
+
+# The build that the packages are made from, and that the tests install elsewhere.
+build_for_system() {
+  need_packages "${engine_packages[@]}" "${gimp_packages[@]}"
+  system_build=$project/build-system-$debian
+  build "$system_build" -Dgimp="$gimp" -Dtests=false -Dprefix=/usr -Dplugin_dir="$(pkgconf --variable=gimplibdir "gimp-${gimp%.*}.0")/plug-ins" "$@"
+}
 
 # build FOLDER [MESON OPTION...]
 build() {

@@ -3,9 +3,10 @@
 import json
 import os
 import pty
+import re
+import shutil
 import signal
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
@@ -22,6 +23,7 @@ COMMAND = os.environ.get("CORRELATE_COMMAND", "gimp-correlate")
 @pytest.fixture(scope="module")
 def environment(tmp_path_factory):
     profile = str(tmp_path_factory.mktemp("batch") / "profile")
+    shutil.copytree(os.environ["CORRELATE_PLUGIN_DIR"], Path(profile, "plug-ins"))
     return os.environ | {"GIMP2_DIRECTORY": profile, "GIMP3_DIRECTORY": profile, "LC_ALL": "C.UTF-8"}
 
 
@@ -79,16 +81,24 @@ def test_values_are_exact_and_no_input_is_replaced(run, cat):
     assert np.abs(read(line["output"]) - full_map(*map(luminance, cat))[0][29:-29, 39:-39]).max() < 1e-4
 
 
-def test_find_and_runs_side_by_side(run):
+def test_find_and_devices(run):
     Image.fromarray(photograph("coffee.png")[:90, :90]).save("other.png")
-    with ThreadPoolExecutor() as pool:
-        found, none, devices = pool.map(
-            lambda words: run(*words),
-            [("find", "--pattern", "eye.png", "--threshold", "0.99", name) for name in ("scene.png", "other.png")] + [("devices",)],
-        )
-    assert found == [{"file": "scene.png", "matches": [{"x": 90, "y": 70, "angle": 0, "scale": 1, "score": 1}]}]
-    assert none == [{"file": "other.png", "matches": []}]
-    assert any("Portable" in device["name"] and "CPU" in device["details"] for device in devices)
+    found, none = run("find", "--pattern", "eye.png", "--threshold", "0.99", "scene.png", "other.png")
+    assert found == {"file": "scene.png", "matches": [{"x": 90, "y": 70, "angle": 0, "scale": 1, "score": 1}]}
+    assert none == {"file": "other.png", "matches": []}
+    assert any("Portable" in device["name"] and "CPU" in device["details"] for device in run("devices"))
+
+
+def test_a_folder_spread_over_devices_by_gnu_parallel(run, environment):
+    names = [f"scan {number}.png" for number in range(6)]
+    for name in names:
+        shutil.copy("scene.png", name)
+    # As in docs/batches.md; here, two names of one device stand in for two devices.
+    script = f"""printf '%s\\n' scan*.png | parallel --will-cite --pipe -N3 -j2 --keep-order \\
+      "xargs -d '\\n' {COMMAND} map --pattern eye.png --output-dir out --device {{= \\$_ = qw(auto cpu)[slot() - 1] =}}" """
+    lines = subprocess.run(["sh", "-c", script], env=environment, capture_output=True, check=True).stdout.splitlines()
+    assert [(line["file"], line["score"]) for line in map(json.loads, lines)] == [(name, 1) for name in names]
+    assert len(os.listdir("out")) == len(names)
 
 
 def test_align(run, gimp):
@@ -132,7 +142,9 @@ def test_help_and_version():
 
     assert output("--version").startswith("gimp-correlate 0.")
     assert "gimp-correlate align" in output("--help")
-    assert "--max-angle=NUMBER" in output("find", "--help")
+    manual = (Path(__file__).parents[2] / "data/gimp-correlate.1").read_text().replace("\\-", "-")
+    options = {option for command in ("map", "find", "align") for option in re.findall(r"(--[\w-]+)=", output(command, "--help"))}
+    assert "--max-angle" in options and all(option in manual for option in options)
 
 
 def test_progress_a_crash_and_ctrl_c(run, environment):

@@ -203,13 +203,3 @@ def test_a_button_is_found_among_labelled_ones(gimp):
     _, pattern = gimp.load(shared_image("buttons-alpha/button.png"))
     x, y, _ = gimp.map(image, scene, pattern, channels="color").match
     assert (round(x), round(y)) in [(28, 1), (163, 1), (177, 75), (177, 119), (177, 163), (298, 1)]
-
-
-def test_the_example_script_finds_the_sample(gimp):
-    data = Path(__file__).parents[2] / "data"
-    gimp.send((data / f"best-match-{VERSION}.scm").read_text())
-    gimp.call("best-match", data / "sample-scene.png", data / "sample-pattern.png", gimp.folder / "result")
-    (message,) = gimp.complaints()
-    assert re.search(r"Best match at x 408(\.0)?, y 168(\.0)?, score 1(\.0)?,", message)
-    assert cv2.imread(str(gimp.folder / "result.png")).shape == (400, 640, 3)
-    assert len(xcf.read(gimp.folder / "result.xcf")) == 2

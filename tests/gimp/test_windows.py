@@ -1,6 +1,7 @@
 """The filters as a person uses them."""
 
 import os
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -128,3 +129,15 @@ def test_a_click_on_cancel_leaves_the_image_clean(desktop):
     wait_until(lambda: not gimp.plug_in_processes(), "the plug-in to end", seconds=20)
     assert (gimp.images(), gimp.layers(image)) == (images, [scene])
     assert not gimp.call("gimp-image-is-dirty", image)
+
+
+def test_in_german_without_opencl(tmp_path, cat):
+    subprocess.run(["localedef", "-i", "de_DE", "-f", "UTF-8", tmp_path / "de_DE.UTF-8"], check=True)
+    (tmp_path / "vendors").mkdir()
+    german = {"LOCPATH": str(tmp_path), "LC_ALL": "de_DE.UTF-8", "LANGUAGE": "de"}
+    with new_desktop(tmp_path, OCL_ICD_VENDORS=str(tmp_path / "vendors"), **german) as desktop:
+        desktop.show(cat[0], cat[0])
+        dialog = desktop.open_dialog("Ebenen nach Inhalt ausrichten", "Aktionen|Befehle|[Ss]uchen")
+        desktop.keys("alt+e", "alt+o")
+        desktop.screenshot("german.png", dialog)
+        assert desktop.windows("^Ebenen nach Inhalt ausrichten$")

@@ -85,7 +85,7 @@ Accord accord_of(const std::vector<CellSums>& cells, const Part& part) {
   return {correlation, std::max(own, others), own * own / concentration, cross / std::sqrt(scatter)};
 }
 
-// The range of the values around a cell, two levels up.
+// How much detail a cell has, judged two levels up.
 float contrast_in(const Raster& coarse, const Rect& cell) {
   const Raster part = coarse.cropped(at_level(cell, 2));
   float total = 0;
@@ -99,7 +99,7 @@ float contrast_in(const Raster& coarse, const Rect& cell) {
 
 }  // namespace
 
-Meeting::Meeting(const Pair& pair, const Pose& pose, int level, int most_cells)
+Meeting::Meeting(const Pair& pair, const Pose& pose, int level, int most_cells, int side)
     : pair_(pair),
       level_(level),
       moving_level_(std::max(level - static_cast<int>(std::lround(std::log2(pose.scale()))), 0)),
@@ -109,7 +109,7 @@ Meeting::Meeting(const Pair& pair, const Pose& pose, int level, int most_cells)
   const Pose forth = to_moving(pose);
   const Rect shared = intersection(fixed_.bounds(), forth.inverse().bounds_of(moving_.bounds()));
   if (shared.empty()) return;
-  const int side = shared.area() < 40'000 ? 16 : 32;
+  if (shared.area() < 40'000) side /= 2;
   const auto even = [&](int length) { return divide_up(length, divide_up(length, side)); };
   cells_ = cut(shared, {even(shared.width), even(shared.height)});
   std::erase_if(cells_, [&](const Rect& cell) {
@@ -130,42 +130,9 @@ Meeting::Meeting(const Pair& pair, const Pose& pose, int level, int most_cells)
   cells_ = chosen;
 }
 
-// An edge whose bright side is burnt out in one frame only seems to have moved, so the other frame is cut
-// off where as much of it is burnt out.
-Ceilings Meeting::ceilings(const Pose& forth) const {
-  std::vector<float> own, others;
-  const int step =
-      1 + static_cast<int>(std::sqrt(static_cast<double>(cells_.size() * cells_[0].area()) / 8000));
-  for (const Rect& cell : cells_) {
-    for (int y = cell.y; y < cell.bottom(); y += step) {
-      for (int x = cell.x; x < cell.right(); x += step) {
-        const Point there = pixel_at(forth(Spot(x + 0.5, y + 0.5)));
-        if (fixed_.weight({x, y}) == 0 || moving_.weight(there) == 0) continue;
-        own.push_back(*fixed_.at(0, x, y));
-        others.push_back(*moving_.at(0, there.x, there.y));
-      }
-    }
-  }
-  const auto burnt = [](const std::vector<float>& values, float ceiling) {
-    return std::ranges::count_if(values,
-                                 [&](float value) { return value >= ceiling - 0.002F * std::abs(ceiling); });
-  };
-  const auto cut_off = [](std::vector<float>& values, std::ptrdiff_t count) {
-    std::ranges::nth_element(values, values.end() - count);
-    return *(values.end() - count);
-  };
-  const std::ptrdiff_t own_burnt = burnt(own, pair_.fixed.ceiling()),
-                       others_burnt = burnt(others, pair_.moving.ceiling());
-  const std::ptrdiff_t margin = std::ssize(own) / 100;
-  if (own_burnt > 2 * others_burnt + margin) return {.others = cut_off(others, own_burnt)};
-  if (others_burnt > 2 * own_burnt + margin) return {.own = cut_off(own, others_burnt)};
-  return {};
-}
-
 Refined Meeting::refine(const Pose& pose, double tolerance) const {
   if (cells_.empty()) return {pose};
-  Refined refined = correlate::refine(fixed_, cells_, moving_, to_moving(pose), pair_.freedom(), tolerance,
-                                      ceilings(to_moving(pose)));
+  Refined refined = correlate::refine(fixed_, cells_, moving_, to_moving(pose), pair_.freedom(), tolerance);
   refined.pose = refined.pose.between_levels(-level_, -moving_level_).inverse();
   refined.error = std::ldexp(refined.error, level_);
   return refined;

@@ -22,7 +22,7 @@ struct Agreement {
 class Meeting {
  public:
   // It looks at no more than `most_cells`, spread over the overlap where the detail is.
-  Meeting(const Pair& pair, const Pose& pose, int level, int most_cells);
+  Meeting(const Pair& pair, const Pose& pose, int level, int most_cells, int side = 32);
 
   [[nodiscard]] Refined refine(const Pose& pose, double tolerance) const;
   [[nodiscard]] Agreement agreement(const Pose& pose) const;
@@ -31,8 +31,6 @@ class Meeting {
   [[nodiscard]] Pose to_moving(const Pose& pose) const {
     return pose.inverse().between_levels(level_, moving_level_);
   }
-
-  [[nodiscard]] Ceilings ceilings(const Pose& forth) const;
 
   const Pair& pair_;
   int level_, moving_level_;

@@ -3,7 +3,9 @@
 namespace correlate::align {
 namespace {
 
-constexpr int cells_to_screen = 48, cells_to_steer = 96, cells_to_finish = 256, cells_in_noise = 1024;
+constexpr int cells_to_screen = 48, cells_to_steer = 96, cells_to_finish = 256;
+// Larger cells take in more pixels, and lose less of a smooth edge to their own brightness and contrast.
+constexpr int side_in_noise = 64;
 
 // Empirical, with a margin over what thousands of unrelated pairs reach; tests/bench/align_quality.py checks
 // them. The smaller the overlap, the more parts of the frames there were for chance to choose from.
@@ -35,7 +37,7 @@ void Candidate::pursue(const Pair& pair, const std::function<bool(const Pose&, i
     if (agreement.overall < 0.1) break;
     if (known(refined.pose, level)) return levels_.clear();
     if (trusted() && refined.error > 0.015 * (1 << level) && (level == 0 || agreement.overall < 0.8))
-      refined = Meeting(pair, pose, level, cells_in_noise).refine(refined.pose, 0.005);
+      refined = Meeting(pair, pose, level, cells_to_finish, side_in_noise).refine(refined.pose, 0.005);
     // In a blurred or noisy picture, a finer level can know less.
     if (error > 0 && refined.error > 1.5 * error) continue;
     pose = refined.pose;

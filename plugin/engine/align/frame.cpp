@@ -16,11 +16,7 @@ void Frame::load() {
   levels_.clear();
   levels_.push_back(read_());
   while (levels_.back().bounds().area() > 64) levels_.push_back(halved(levels_.back()));
-  if (facts_) return;
-  const Raster full = level(0), small = level(is_large(full) ? 2 : 0);
-  facts_ = {full.bounds(), full.count()};
-  for (int y = small.bounds().y; y < small.bounds().bottom(); ++y)
-    facts_->ceiling = std::max(facts_->ceiling, std::ranges::max(small.row(0, y)));
+  if (!facts_) facts_ = {levels_[0].bounds(), levels_[0].count()};
 }
 
 const Frame::Facts& Frame::facts() {

@@ -20,8 +20,6 @@ class Frame {
   const Rect& bounds() { return facts().bounds; }
   // The number of pixels with weight.
   double count() { return facts().count; }
-  // The value of its burnt-out areas, if it has any.
-  float ceiling() { return facts().ceiling; }
   bool opaque() { return count() == static_cast<double>(bounds().area()); }
 
   [[nodiscard]] std::size_t large_bytes() const;
@@ -32,7 +30,6 @@ class Frame {
   struct Facts {
     Rect bounds;
     double count = 0;
-    float ceiling = -HUGE_VALF;
   };
   const Facts& facts();
   void load();

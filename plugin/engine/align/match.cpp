@@ -2,6 +2,7 @@
 
 #include "align/candidate.h"
 #include "align/furniture.h"
+#include "align/highlights.h"
 #include "align/sweep.h"
 
 namespace correlate::align {
@@ -182,25 +183,55 @@ Verdict contest(const Pair& pair, const Pair& whole, Effort effort) {
   return contest.decide();
 }
 
-}  // namespace
-
-Verdict match(const Pair& pair, Effort effort) {
+Verdict without_furniture(const Pair& pair, Effort effort) {
   if (const std::optional<Rect> page = inside_furniture(pair.fixed, pair.moving)) {
     Frame fixed([&] { return pair.fixed.level(0).cropped(*page); });
     Frame moving([&] { return pair.moving.level(0).cropped(*page); });
     if (fixed.count() > 0 && moving.count() > 0) {
       const Verdict verdict = contest(
-          {pair.correlator, pair.control, fixed, moving, pair.options, pair.home, pair.reach}, pair, effort);
+          pair.with(fixed, moving), pair, effort);
       if (verdict.index() == 0 || std::get<Failure>(verdict) != Failure::no_match) return verdict;
     }
   }
   return contest(pair, pair, effort);
 }
 
-Verdict match_near(const Pair& pair, const Pose& expected) {
+Verdict confirmed(const Pair& pair, const Pose& expected) {
   Contest contest(pair, pair);
-  contest.enter({expected, std::min(search_level(pair), 2)});
+  contest.enter({expected, std::min(search_level(pair), 3)});
   return contest.decide();
+}
+
+Pair with_stand_in(const Pair& pair, CutOff& cut) {
+  return cut.is_fixed ? pair.with(cut.frame, pair.moving) : pair.with(pair.fixed, cut.frame);
+}
+
+Verdict corrected_for_highlights(const Pair& pair, Verdict verdict) {
+  auto* link = std::get_if<Link>(&verdict);
+  // A copy needs no correcting.
+  if (link == nullptr || link->pose.snapped(pair.moving.bounds(), 0)) return verdict;
+  if (std::optional<CutOff> cut = cut_off_alike(pair, link->pose)) {
+    const Verdict second = confirmed(with_stand_in(pair, *cut), link->pose);
+    if (const auto* better = std::get_if<Link>(&second)) *link = {better->pose, better->error, link->evidence, link->unique};
+  }
+  return verdict;
+}
+
+}  // namespace
+
+Verdict match(const Pair& pair, Effort effort) {
+  if (effort == Effort::last_resort) {
+    if (std::optional<CutOff> cut = cut_off_alike(pair, std::nullopt)) {
+      for (const Effort each : {Effort::thorough, effort})
+        if (const Verdict verdict = without_furniture(with_stand_in(pair, *cut), each); std::holds_alternative<Link>(verdict))
+          return corrected_for_highlights(pair, verdict);
+    }
+  }
+  return corrected_for_highlights(pair, without_furniture(pair, effort));
+}
+
+Verdict match_near(const Pair& pair, const Pose& expected) {
+  return corrected_for_highlights(pair, confirmed(pair, expected));
 }
 
 }  // namespace correlate::align

@@ -18,7 +18,7 @@ using Verdict = std::variant<Link, Failure>;
 enum class Effort {
   quick,       // shifts and small angles, on reduced frames
   thorough,    // then every angle, and finer levels
-  last_resort  // only every angle, on larger thumbnails, for frames with next to nothing in them
+  last_resort  // only what is left for frames that are mostly burnt out, or have next to nothing in them
 };
 
 // The pose that registers a pair, found with no starting guess.

@@ -22,6 +22,9 @@ struct Pair {
   double reach;  // how far from there it may go, along either axis
 
   [[nodiscard]] Freedom freedom() const { return freedom_of(options.motion); }
+  [[nodiscard]] Pair with(Frame& other_fixed, Frame& other_moving) const {
+    return {correlator, control, other_fixed, other_moving, options, home, reach};
+  }
   // How far a pose takes the centre of `moving` from home.
   [[nodiscard]] Spot move_of(const Pose& pose) const {
     return pose(centre_of(moving.bounds())) - home(centre_of(moving.bounds()));

@@ -5,23 +5,7 @@
 #include "register/resample.h"
 
 namespace correlate {
-namespace {
-
-Raster held_under(const Raster& raster, float ceiling) {
-  if (!std::isfinite(ceiling)) return raster;
-  const Raster copy(raster.bounds(), raster.channels(), raster.weighted());
-  for (int plane = 0; plane < raster.planes(); ++plane) {
-    const float most = plane < raster.channels() ? ceiling : 1;
-    for (int y = raster.bounds().y; y < raster.bounds().bottom(); ++y)
-      std::ranges::transform(raster.row(plane, y), copy.row(plane, y).begin(),
-                             [most](float value) { return std::min(value, most); });
-  }
-  return copy;
-}
-
-}  // namespace
-
-Cell::Cell(const Raster& fixed, const Rect& area, const Raster& other, const Pose& pose, Ceilings ceilings)
+Cell::Cell(const Raster& fixed, const Rect& area, const Raster& other, const Pose& pose)
     : area_(intersection(area, fixed.bounds())) {
   if (area_.empty()) return;
   // Takes out the finest detail, which is mostly noise and aliasing.
@@ -38,8 +22,8 @@ Cell::Cell(const Raster& fixed, const Rect& area, const Raster& other, const Pos
   }
   weight = dot(roots_, roots_);
   if (weight < 1e-6) return;
-  own = side_of(blurred(held_under(mine, ceilings.own), smoothing));
-  others = side_of(blurred(held_under(theirs, ceilings.others), smoothing));
+  own = side_of(blurred(mine, smoothing));
+  others = side_of(blurred(theirs, smoothing));
 }
 
 Cell::Side Cell::side_of(const Raster& smooth) const {

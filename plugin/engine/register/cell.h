@@ -7,17 +7,12 @@
 
 namespace correlate {
 
-// Brighter values count as these.
-struct Ceilings {
-  float own = HUGE_VALF, others = HUGE_VALF;
-};
-
 // A small part of one picture beside what a pose lays on it from another, both smoothed alike. Each array
 // lists the channels in turn, has its mean taken out, and is multiplied by the root of the joint weight,
 // so that a dot product is a covariance.
 class Cell {
  public:
-  Cell(const Raster& fixed, const Rect& area, const Raster& other, const Pose& pose, Ceilings ceilings = {});
+  Cell(const Raster& fixed, const Rect& area, const Raster& other, const Pose& pose);
 
   struct Side {
     std::vector<float> values, across, down;  // the last two are slopes

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "core/parallel.h"
+#include "register/cell.h"
 #include "register/lanes.h"
 #include "register/linear_system.h"
 
@@ -113,7 +114,7 @@ double error_of(const std::vector<Vote>& votes, LinearSystem system) {
 }  // namespace
 
 Refined refine(const Raster& fixed, std::span<const Rect> cells, const Raster& other, const Pose& start,
-               Freedom freedom, double tolerance, Ceilings ceilings) {
+               Freedom freedom, double tolerance) {
   Rect all;
   for (const Rect& cell : cells) all = enclosure(all, cell);
   const Motions motions{freedom, centre_of(all), radius_of(all)};
@@ -122,7 +123,7 @@ Refined refine(const Raster& fixed, std::span<const Rect> cells, const Raster& o
   constexpr int most_steps = 10;
   for (int steps = 1;; ++steps) {
     parallel_for(static_cast<int>(cells.size()), [&](int index) {
-      votes[index] = vote_of(Cell(fixed, cells[index], other, refined.pose, ceilings), motions);
+      votes[index] = vote_of(Cell(fixed, cells[index], other, refined.pose), motions);
     });
     double weight = 1e-30, correlation = 0;
     for (const Vote& vote : votes) {

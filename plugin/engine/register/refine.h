@@ -2,7 +2,8 @@
 
 #include <span>
 
-#include "register/cell.h"
+#include "register/pose.h"
+#include "register/raster.h"
 
 namespace correlate {
 
@@ -20,6 +21,6 @@ struct Refined {
 // Improves a pose from `fixed` to `other` that is within a pixel or two, until its steps are shorter than
 // `tolerance`. Each cell may have a brightness and contrast of its own, and counts by how well it fits.
 Refined refine(const Raster& fixed, std::span<const Rect> cells, const Raster& other, const Pose& start,
-               Freedom freedom, double tolerance, Ceilings ceilings = {});
+               Freedom freedom, double tolerance);
 
 }  // namespace correlate

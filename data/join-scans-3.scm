@@ -1,0 +1,13 @@
+;; For GIMP 3: joins a list of overlapping scans into one picture, and returns how many it could not place.
+(define (join-scans files result-file)
+  (let ((image (car (gimp-file-load RUN-NONINTERACTIVE (car files)))))
+    (for-each (lambda (file) (gimp-image-insert-layer image (car (gimp-file-load-layer RUN-NONINTERACTIVE image file)) 0 0))
+              (cdr files))
+    (let* ((results (plug-in-correlate-align #:image image #:drawables (car (gimp-image-get-selected-layers image))
+                                             #:motion "rigid" #:arrangement "mosaic" #:canvas "all"))
+           (skipped (vector->list (list-ref results 2))))
+      (for-each (lambda (layer) (gimp-image-remove-layer image layer)) skipped)
+      (gimp-image-flatten image)
+      (gimp-file-save RUN-NONINTERACTIVE image result-file -1)
+      (gimp-image-delete image)
+      (length skipped))))

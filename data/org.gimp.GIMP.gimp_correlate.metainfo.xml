@@ -1,0 +1,22 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<component type="addon">
+  <id>org.gimp.GIMP.gimp_correlate</id>
+  <extends>org.gimp.GIMP</extends>
+  <name>Correlate</name>
+  <summary>Find every copy of a thing, and align layers by their content</summary>
+  <description>
+    <p>
+      Adds three filters to GIMP. Find Matches selects every copy of a thing. Align Layers by Content registers
+      a stack of frames, or joins scans and screenshots. Correlation Map shows how well a pattern matches each
+      place. They run on a graphics card or the processor, through OpenCL.
+    </p>
+  </description>
+  <metadata_license>CC0-1.0</metadata_license>
+  <project_license>GPL-3.0-or-later</project_license>
+  <provides>
+    <binary>gimp-correlate</binary>
+  </provides>
+  <releases>
+    <release version="0.1.0" date="2026-12-25"/>
+  </releases>
+</component>

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+
+#include "align/search.h"
+
+namespace correlate::align {
+
+// An edge whose bright side is burnt out in one frame only seems to have moved, and a frame that is mostly
+// burnt out looks like no other. So the darker frame is cut off where as much of it is burnt out.
+struct CutOff {
+  bool is_fixed;  // which frame this stands in for
+  Frame frame;
+};
+
+// None if the frames are burnt out alike. With a pose, it goes by their overlap, and else by all of each.
+std::optional<CutOff> cut_off_alike(const Pair& pair, const std::optional<Pose>& pose);
+
+}  // namespace correlate::align
