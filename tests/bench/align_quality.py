@@ -84,7 +84,9 @@ def turned_pair(random, scanner=False):
     zoom = 1 / max(scale, 1)
     while True:
         move = complex(*random.uniform(-1, 1, 2) * size)
-        if not ((0.15 <= overlap(size, angle, scale, move) < 0.25) if scanner else overlap(size, angle, scale, move) >= 0.5):
+        if not (
+            (0.15 <= overlap(size, angle, scale, move) < 0.25) if scanner else overlap(size, angle, scale, move) >= 0.5
+        ):
             continue
         middle = complex(*random.uniform(0, 1, 2) * picture.shape[::-1])
         moving = view(picture, size, angle, zoom * scale, middle + zoom * move)
@@ -133,7 +135,9 @@ def is_right(found, truth, kind):
     distance = np.hypot(found[0] - truth[0], found[1] - truth[1])
     if kind == "shift":
         return distance <= 0.05
-    return abs((found[2] - truth[2] + 180) % 360 - 180) <= 0.02 and abs(found[3] / truth[3] - 1) <= 5e-4 and distance < 1
+    return (
+        abs((found[2] - truth[2] + 180) % 360 - 180) <= 0.02 and abs(found[3] / truth[3] - 1) <= 5e-4 and distance < 1
+    )
 
 
 KINDS = {
@@ -160,7 +164,10 @@ def trial(options, kind, seed):
         found["ECC"] = by_ecc(*frames, turned=motion != "shift")
     if not options.no_peers and motion == "shift":
         found |= {"phase_cross_correlation": by_scikit_image(*frames), "phaseCorrelate": by_phase_correlate(*frames)}
-    return {tool: "skipped" if row is None else "right" if is_right(row, truth, kind) else "wrong" for tool, row in found.items()}
+    return {
+        tool: "skipped" if row is None else "right" if is_right(row, truth, kind) else "wrong"
+        for tool, row in found.items()
+    }
 
 
 def report(options, kind, pool):

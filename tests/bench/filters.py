@@ -24,7 +24,9 @@ def compare_alignment(engine, _names, _gpu):
     frames = frames_at(np.zeros(10))
     library.align([frame[:500, :500] for frame in frames[:2]])
     peer, found = once(lambda: [cv2.phaseCorrelate(frame, frames[0])[0] for frame in frames[1:]])
-    print(f"\nAligning ten layers of 6000×4000: nine phaseCorrelate calls {peer:.2f} s, off by {np.abs(found - moves[1:]).max():.2f} px")
+    print(
+        f"\nAligning ten layers of 6000×4000: nine phaseCorrelate calls {peer:.2f} s, off by {np.abs(found - moves[1:]).max():.2f} px"
+    )
     for motion in ("shift", "similarity"):
         if motion == "similarity":
             frames = frames_at([0, *random.uniform(-3, 3, 9)])
@@ -48,7 +50,9 @@ def compare_finding(engine, _names, gpu):
     print(f"\nFinding {job.title}: {seconds * 1e3:.0f} ms; OpenCV {peer * 1e3:.0f} ms, {peer / seconds:.1f}×")
 
     def turned(angle):
-        return cv2.warpAffine(job.pattern, cv2.getRotationMatrix2D((31.5, 31.5), angle, 1), (64, 64), borderMode=cv2.BORDER_REFLECT)
+        return cv2.warpAffine(
+            job.pattern, cv2.getRotationMatrix2D((31.5, 31.5), angle, 1), (64, 64), borderMode=cv2.BORDER_REFLECT
+        )
 
     job.scene[3000:3064, 5000:5064] = np.rot90(job.pattern)
     seconds, rows = median_seconds(lambda: library.find(job.scene, job.pattern, max_angle=180))

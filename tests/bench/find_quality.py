@@ -20,7 +20,11 @@ def planted(picture, thing, alpha, count, random):
     scene, pitch, rows = picture.copy(), int(SIDE * LARGEST * 1.5), []
     slots = [(x, y) for y in range(0, scene.shape[0] - pitch, pitch) for x in range(0, scene.shape[1] - pitch, pitch)]
     for x, y in random.permutation(slots)[:count]:
-        slot, angle, scale = scene[y : y + pitch, x : x + pitch], random.uniform(-180, 180), LARGEST ** random.uniform(-1, 1)
+        slot, angle, scale = (
+            scene[y : y + pitch, x : x + pitch],
+            random.uniform(-180, 180),
+            LARGEST ** random.uniform(-1, 1),
+        )
         middle = centre(slot) + complex(*random.uniform(-2, 2, 2))
         # Drawn four times as large and averaged down, so that no interpolation of ours is in the answer.
         matrix = similarity(angle, 2 * scale, centre(thing), 4 * middle + (1.5 + 1.5j))
@@ -58,7 +62,11 @@ def main():
             print("  missed", missed.round(2))
         for row in rows:
             nearest = truth[np.hypot(*(truth[:, :2] - row[:2]).T).argmin()]
-            error = np.hypot(*(nearest[:2] - row[:2])), abs((row[2] - nearest[2] + 180) % 360 - 180), abs(row[3] / nearest[3] - 1)
+            error = (
+                np.hypot(*(nearest[:2] - row[:2])),
+                abs((row[2] - nearest[2] + 180) % 360 - 180),
+                abs(row[3] / nearest[3] - 1),
+            )
             if error[0] < 2 and error[1] < 5:
                 errors.append(error)
             else:

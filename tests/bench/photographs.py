@@ -13,8 +13,20 @@ COPIES = os.environ.get("CORRELATE_PHOTOGRAPHS")
 LARGE = sorted(Path(COPIES or "/usr/share/backgrounds/mate", "nature").glob("*.jpg"))
 SMALL = [
     Path(COPIES or Path(skimage.__file__).parent, "data", name)
-    for name in "astronaut.png brick.png camera.png chelsea.png coffee.png grass.png gravel.png hubble_deep_field.jpg "
-    "ihc.png motorcycle_left.png retina.jpg rocket.jpg".split()
+    for name in [
+        "astronaut.png",
+        "brick.png",
+        "camera.png",
+        "chelsea.png",
+        "coffee.png",
+        "grass.png",
+        "gravel.png",
+        "hubble_deep_field.jpg",
+        "ihc.png",
+        "motorcycle_left.png",
+        "retina.jpg",
+        "rocket.jpg",
+    ]
 ]
 GAMMA = 2.2
 

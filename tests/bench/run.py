@@ -156,7 +156,14 @@ def compare_transforms(engine, _names, _gpu):
         print("Install libvkfft-dev and configure again to compare the FFT with VkFFT.")
 
 
-PARTS = {"peers": compare, "model": check_cost_model, "politeness": check_politeness, "fft": compare_transforms, "align": filters.compare_alignment, "find": filters.compare_finding}
+PARTS = {
+    "peers": compare,
+    "model": check_cost_model,
+    "politeness": check_politeness,
+    "fft": compare_transforms,
+    "align": filters.compare_alignment,
+    "find": filters.compare_finding,
+}
 
 
 def main():

@@ -93,16 +93,25 @@ def report_find_and_align(gimp, scene, device):
     opened = gimp.open(sheet, scene[:64, :64])
     seconds = {}
     for output in ("none", "path", "selection"):
-        seconds[output], rows = median_seconds(lambda output=output: gimp.find(*opened, output=output, device=device), runs=3)
+        seconds[output], rows = median_seconds(
+            lambda output=output: gimp.find(*opened, output=output, device=device), runs=3
+        )
         assert len(rows) == 1000
     print(f"  finding 1,000 copies of 64² in 6000×4000: {seconds['none'] * 1e3:.0f} ms,", end=" ")
-    print(", ".join(f"{(seconds[output] - seconds['none']) * 1e3:.0f} ms more for the {output}" for output in ("selection", "path")))
+    print(
+        ", ".join(
+            f"{(seconds[output] - seconds['none']) * 1e3:.0f} ms more for the {output}"
+            for output in ("selection", "path")
+        )
+    )
 
     for image in gimp.images():
         gimp.call("gimp-image-delete", image)
     deep = scene.astype(np.uint16) * 257
     for count in (7, 70):
         image, *_ = gimp.open(*(deep[7 * i : 7 * i + 2600, 11 * i : 11 * i + 3850] for i in range(count)))
-        (took, (rows, _)), peak = with_peak_memory(gimp, lambda image=image: once(lambda: gimp.align(image, device=device)))
+        (took, (rows, _)), peak = with_peak_memory(
+            gimp, lambda image=image: once(lambda: gimp.align(image, device=device))
+        )
         assert len(rows) == count - 1
         print(f"  aligning {count} layers of 10 megapixels at 16 bits: {took:.1f} s, {peak / 1e6:.0f} MB at the peak")

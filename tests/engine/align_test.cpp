@@ -93,6 +93,8 @@ void a_fixed_header_does_not_hold_the_page() {
   std::vector<Piece> shots{{page.crop({0, 0, 200, 260})}, {page.crop({0, 100, 200, 260})}};
   for (Piece& shot : shots) shot.picture.paste(header, 0, 0);
   check_shift(aligned(shots)[1], 0, 100);
+  shots[1].picture.paste(clouds(200, 200, 1, 55), 0, 60);
+  CHECK(aligned(shots)[1].failure);
 }
 
 void of_nearly_equal_rows_the_right_ones_meet() {
@@ -101,6 +103,17 @@ void of_nearly_equal_rows_the_right_ones_meet() {
     return y % 20 >= 12 ? 1 : x >= 8 && x < 12 ? numbers.value(x - 8, y, 0) : row.value(x, y % 20, 0);
   });
   check_crops(list, {0, 0, 240, 300}, 0, 207);
+  std::vector<Piece> shots{{list.crop({0, 0, 240, 300})}, {list.crop({0, 207, 240, 300})}};
+  for (int thumb = 40; Piece & shot : shots) {
+    shot.picture.paste(noise(240, 30, 56, SampleType::u8), 0, 0);
+    shot.picture.paste(Picture(10, 270, 1, SampleType::u8,
+                               [&](int, int y, int) { return y > thumb && y < thumb + 90 ? 0.3 : 0.9; }),
+                       230, 30);
+    thumb += 100;
+  }
+  check_shift(aligned(shots)[1], 0, 207);
+  CHECK(aligned({{list.crop({0, 0, 240, 280})}, {list.crop({0, 300, 240, 280})}})[1].failure ==
+        align::Failure::ambiguous);
 }
 
 void a_shared_vignette_and_sensor_pattern_are_no_match() {

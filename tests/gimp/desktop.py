@@ -63,7 +63,9 @@ class Desktop:
         self.keys("Tab")
 
     def screenshot(self, name, window="root"):
-        subprocess.run(["import", "-window", window, f"PNG24:{self.gimp.folder / name}"], env=self.environment, check=True)
+        subprocess.run(
+            ["import", "-window", window, f"PNG24:{self.gimp.folder / name}"], env=self.environment, check=True
+        )
         return read(self.gimp.folder / name)
 
 

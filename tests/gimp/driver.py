@@ -24,13 +24,37 @@ SUFFIX = "3.0" if V3 else "2.10"
 # Each procedure's arguments in their released order, which 2.10 depends on.
 DEFAULTS = {
     "map": {
-        "pattern": -1, "measure": "normalized", "extent": "same", "channels": "luminance", "min_overlap": 0.5, "output": "heat", "method": "auto", "device": "auto",
+        "pattern": -1,
+        "measure": "normalized",
+        "extent": "same",
+        "channels": "luminance",
+        "min_overlap": 0.5,
+        "output": "heat",
+        "method": "auto",
+        "device": "auto",
     },
     "find": {
-        "pattern": -1, "measure": "normalized", "channels": "color", "threshold": 0.8, "max_matches": 1000, "min_overlap": 1, "max_angle": 0, "max_scale": 1, "output": "selection", "device": "auto",
+        "pattern": -1,
+        "measure": "normalized",
+        "channels": "color",
+        "threshold": 0.8,
+        "max_matches": 1000,
+        "min_overlap": 1,
+        "max_angle": 0,
+        "max_scale": 1,
+        "output": "selection",
+        "device": "auto",
     },
     "align": {
-        "reference": -1, "layers": "visible", "motion": "shift", "arrangement": "stack", "max_shift": 0, "min_overlap": 0.1, "apply": "transform", "canvas": "keep", "device": "auto",
+        "reference": -1,
+        "layers": "visible",
+        "motion": "shift",
+        "arrangement": "stack",
+        "max_shift": 0,
+        "min_overlap": 0.1,
+        "apply": "transform",
+        "canvas": "keep",
+        "device": "auto",
     },
 }
 # Writes any value as JSON, since Script-Fu's own printing differs between the versions.
@@ -203,10 +227,20 @@ class Gimp:
         return tuple(self.call(f"gimp-image-{'get-' if V3 else ''}{side}", image) for side in ("width", "height"))
 
     def choose(self, image, *layers):
-        self.call(*(("gimp-image-set-selected-layers", image, layers) if V3 else ("gimp-image-set-active-layer", image, *layers)))
+        self.call(
+            *(
+                ("gimp-image-set-selected-layers", image, layers)
+                if V3
+                else ("gimp-image-set-active-layer", image, *layers)
+            )
+        )
 
     def chosen(self, image):
-        return self.call("gimp-image-get-selected-layers", image) if V3 else [self.call("gimp-image-get-active-layer", image)]
+        return (
+            self.call("gimp-image-get-selected-layers", image)
+            if V3
+            else [self.call("gimp-image-get-active-layer", image)]
+        )
 
     def selection(self, image):
         copy = self.call("gimp-layer-new-from-drawable", self.call("gimp-image-get-selection", image), image)

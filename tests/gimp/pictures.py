@@ -24,7 +24,11 @@ def shared_image(name):
 
 
 def shared_answer(case):
-    return next(entry["answer"] for entry in json.loads(shared_image("cases.json").read_text())["cases"] if entry["name"] == case)
+    return next(
+        entry["answer"]
+        for entry in json.loads(shared_image("cases.json").read_text())["cases"]
+        if entry["name"] == case
+    )
 
 
 def shared_pixels(name):

@@ -20,7 +20,9 @@ def frame(world, x, y):
 
 
 def test_whole_pixels_change_only_the_offsets(gimp, world):
-    image, lowest, one, other = gimp.open(Layer(frame(world, 100, 50), (7, 9)), frame(world, 130, 41), Layer(frame(world, 20, 90), (-30, 5)))
+    image, lowest, one, other = gimp.open(
+        Layer(frame(world, 100, 50), (7, 9)), frame(world, 130, 41), Layer(frame(world, 20, 90), (-30, 5))
+    )
     gimp.choose(image, one)
     rows, skipped = gimp.align(image)
     assert {layer: list(row) for layer, row in rows.items()} == {one: [37, 0, 0, 1, 1], other: [-43, 44, 0, 1, 1]}
@@ -48,7 +50,9 @@ def test_resampled_pixels_and_masks_land_on_the_reference(gimp, world, motion, r
     (x, y), pixels = gimp.offsets(layer), gimp.pixels(layer)
     inside = pixels[40 - y : 110 - y, 60 - x : 150 - x].astype(float)
     assert np.abs(inside[..., :3] - world[115:185, 185:275])[inside[..., 3] == 255].mean() < 2.5
-    assert np.mean(np.nonzero(inside[..., 3] < 128), axis=1) + (40, 60) == pytest.approx((75 + row[1], 100 + row[0]), abs=0.8)
+    assert np.mean(np.nonzero(inside[..., 3] < 128), axis=1) + (40, 60) == pytest.approx(
+        (75 + row[1], 100 + row[0]), abs=0.8
+    )
 
 
 def test_whole_pixels_and_none_never_resample(gimp, world):
@@ -83,7 +87,9 @@ def test_which_layers(gimp, world):
 
 
 def test_a_group_moves_as_one(gimp, world):
-    image, _, left, right = gimp.open(frame(world, 100, 50), world[60:200, 120:200], Layer(world[60:200, 200:290], (80, 0)))
+    image, _, left, right = gimp.open(
+        frame(world, 100, 50), world[60:200, 120:200], Layer(world[60:200, 200:290], (80, 0))
+    )
     group = gimp.call(*(("gimp-group-layer-new", image, "group") if V3 else ("gimp-layer-group-new", image)))
     gimp.call("gimp-image-insert-layer", image, group, 0, 0)
     for layer in (left, right):
@@ -93,14 +99,21 @@ def test_a_group_moves_as_one(gimp, world):
 
 
 def test_skipped_layers_are_named_with_the_reason(gimp, world):
-    others = {"100% <b>": frame(world, 110, 50), "stranger": photograph("coffee.png")[:150, :200], "void": np.zeros((9, 9, 4), np.uint8)}
+    others = {
+        "100% <b>": frame(world, 110, 50),
+        "stranger": photograph("coffee.png")[:150, :200],
+        "void": np.zeros((9, 9, 4), np.uint8),
+    }
     image, _, *layers = gimp.open(frame(world, 100, 50), *(Layer(pixels, name=name) for name, pixels in others.items()))
     gimp.call("gimp-item-set-lock-position", layers[0], True)
     gimp.call("gimp-image-clean-all", image)
     assert gimp.align(image, canvas="all") == ({}, layers[::-1])
     assert not gimp.call("gimp-image-is-dirty", image)
     told = gimp.messages()
-    assert all(line in told for line in ('"100% <b>": its position is locked', '"stranger": it matches no', '"void": it is empty'))
+    assert all(
+        line in told
+        for line in ('"100% <b>": its position is locked', '"stranger": it matches no', '"void": it is empty')
+    )
 
 
 def test_a_selection_holds_its_feature_still(gimp, world):
@@ -135,7 +148,10 @@ def estimates(gimp, pictures, **options):
 def test_masked_ultrasound_pairs(gimp):
     for name, offset in shared_answer("padfield-masked")["offset"].items():
         pair = [shared_pixels(f"padfield-masked/{side}{name}.png") for side in ("Original", "Transformed")]
-        assert list(estimates(gimp, [np.dstack([pixels, (pixels > 0) * np.uint8(255)]) for pixels in pair])[0][:2]) == offset
+        assert (
+            list(estimates(gimp, [np.dstack([pixels, (pixels > 0) * np.uint8(255)]) for pixels in pair])[0][:2])
+            == offset
+        )
 
 
 def test_exposure_brackets(gimp):
@@ -153,15 +169,22 @@ def test_exposure_brackets(gimp):
 )
 def test_turned_and_scaled_frames(gimp, case, reference, path, tolerances):
     answers = shared_answer(case)
-    rows = estimates(gimp, [shared_pixels(f"{case}/{path.format(name)}") for name in (reference, *answers)], motion="similarity")
+    rows = estimates(
+        gimp, [shared_pixels(f"{case}/{path.format(name)}") for name in (reference, *answers)], motion="similarity"
+    )
     for row, answer in zip(rows, answers.values(), strict=True):
         distance = np.hypot(*(row[:2] - answer.get("centre_shift", answer.get("offset"))))
-        assert np.all(np.abs([distance, row[2] - answer.get("angle_cw_deg", 0), row[3] - answer.get("scale", 1)]) < tolerances)
+        assert np.all(
+            np.abs([distance, row[2] - answer.get("angle_cw_deg", 0), row[3] - answer.get("scale", 1)]) < tolerances
+        )
 
 
 def test_a_mosaic_of_thinly_overlapping_tiles(gimp):
     places = shared_answer("mist-tiles")["absolute"]
-    tiles = [Layer(shared_pixels(f"mist-tiles/ImageName_t01_{name}.tif"), (i // 5 * 230, i % 5 * 172)) for i, name in enumerate(places)]
+    tiles = [
+        Layer(shared_pixels(f"mist-tiles/ImageName_t01_{name}.tif"), (i // 5 * 230, i % 5 * 172))
+        for i, name in enumerate(places)
+    ]
     image, *layers = gimp.open(*tiles)
     gimp.align(image, arrangement="mosaic", min_overlap=0.01)
     assert [list(gimp.offsets(layer)) for layer in layers] == list(places.values())

@@ -63,8 +63,25 @@ def test_files_as_people_name_and_save_them(run, cat):
     upright[0x0112] = 6
     Image.fromarray(np.rot90(cat[0])).save("turned.jpg", quality=98, exif=upright)
     Path("broken.png").write_text("no picture")
-    lines = run("map", "--pattern", "eye.png", "--output-dir", "out", "--", "broken.png", "gone.png", *names, "turned.jpg", status=1)
-    assert [line["file"] for line in lines] == ["broken.png", "gone.png", *(name.replace("\udce9", "\ufffd") for name in names), "turned.jpg"]
+    lines = run(
+        "map",
+        "--pattern",
+        "eye.png",
+        "--output-dir",
+        "out",
+        "--",
+        "broken.png",
+        "gone.png",
+        *names,
+        "turned.jpg",
+        status=1,
+    )
+    assert [line["file"] for line in lines] == [
+        "broken.png",
+        "gone.png",
+        *(name.replace("\udce9", "\ufffd") for name in names),
+        "turned.jpg",
+    ]
     assert "cannot open" in lines[0]["error"] and "no such file" in lines[1]["error"]
     assert [(line["x"], line["y"], line["score"]) for line in lines[2:-1]] == [(90, 70, 1)] * 5
     assert (lines[-1]["x"], lines[-1]["y"]) == pytest.approx((90, 70), abs=0.2)
@@ -143,7 +160,11 @@ def test_help_and_version():
     assert output("--version").startswith("gimp-correlate 0.")
     assert "gimp-correlate align" in output("--help")
     manual = (Path(__file__).parents[2] / "data/gimp-correlate.1").read_text().replace("\\-", "-")
-    options = {option for command in ("map", "find", "align") for option in re.findall(r"(--[\w-]+)=", output(command, "--help"))}
+    options = {
+        option
+        for command in ("map", "find", "align")
+        for option in re.findall(r"(--[\w-]+)=", output(command, "--help"))
+    }
     assert "--max-angle" in options and all(option in manual for option in options)
 
 

@@ -40,7 +40,9 @@ def test_erase_copies(gimp, cat):
 
 def test_join_scans(gimp):
     world, result = photograph("coffee.png")[:200], gimp.scratch(".png")
-    scans = [saved(gimp, world[:, left : left + 260]) for left in (170, 340, 0)] + [saved(gimp, photograph("chelsea.png")[:99, :99])]
+    scans = [saved(gimp, world[:, left : left + 260]) for left in (170, 340, 0)] + [
+        saved(gimp, photograph("chelsea.png")[:99, :99])
+    ]
     assert run_example(gimp, "join-scans", scans, result) == 1
     assert np.array_equal(read(result), world)
     assert "1 layer was not aligned" in gimp.messages()

@@ -57,10 +57,20 @@ def test_a_turned_and_resized_copy_is_selected_in_its_own_shape(gimp):
     matrix = cv2.getRotationMatrix2D((49.5, 39.5), -110, 1.2) + [(0, 0, 90), (0, 0, 60)]
     cover = cv2.warpAffine(np.ones((80, 100)), matrix, (300, 200))
     copy = cv2.warpAffine(thing, matrix, (300, 200), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
-    image, scene, pattern = gimp.open(np.where(cover[..., None] > 0.5, copy, photograph("coffee.png")[:200, :300]), thing)
+    image, scene, pattern = gimp.open(
+        np.where(cover[..., None] > 0.5, copy, photograph("coffee.png")[:200, :300]), thing
+    )
     (row,) = gimp.find(image, scene, pattern, max_angle=180, max_scale=1.5)
     assert np.all(np.abs(row - (90, 60, 110, 1.2, 1)) < (0.2, 0.2, 0.2, 0.005, 0.02))
     assert np.mean((gimp.selection(image) > 127) != (cover > 0.5)) < 0.005
+
+
+def test_a_sprite_on_a_layer_as_large_as_the_canvas(gimp, planted):
+    sheet = np.zeros((150, 200, 4), np.uint8)
+    sheet[100:130, 150:190] = np.dstack([planted[1], np.full((30, 40), 255)])
+    image, scene, pattern = gimp.open(planted[0], sheet)
+    assert gimp.find(image, scene, pattern, max_angle=20).tolist() == [[x - 150, y - 100, 0, 1, 1] for x, y in PLACES]
+    assert gimp.call("gimp-selection-bounds", image) == [1, 10, 8, 160, 130]
 
 
 def test_a_selection_limits_the_search_for_a_layer(gimp, planted):
@@ -103,7 +113,9 @@ def test_coins(gimp):
     gimp.call("gimp-image-select-rectangle", image, 2, 75, 170, 55, 50)
     assert gimp.find(image, scene)[0, [0, 1, 4]].tolist() == answer["A"]
     gimp.call("gimp-image-select-rectangle", image, 2, 80, 37, 41, 38)
-    assert gimp.find(image, scene, threshold=0.5)[:, [0, 1, 4]] == pytest.approx(np.array(answer["B_x_y_score"]), abs=1e-3)
+    assert gimp.find(image, scene, threshold=0.5)[:, [0, 1, 4]] == pytest.approx(
+        np.array(answer["B_x_y_score"]), abs=1e-3
+    )
 
 
 def test_buttons(gimp):

@@ -1,17 +1,12 @@
 """What plug-in-correlate-map computes, and the layer it leaves."""
 
-import os
-import re
-from pathlib import Path
-
 import cv2
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-import xcf
-from driver import V3, VERSION
-from pictures import shared_image, disc, full_map, luminance, photograph, scored, stored, values
+from driver import V3
+from pictures import disc, full_map, luminance, photograph, scored, shared_image, stored, values
 from xcf import Layer
 
 FOUND = (90, 70, 1)

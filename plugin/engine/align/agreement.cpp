@@ -25,7 +25,11 @@ struct Tensor {
 
 struct CellSums {
   CellSums() = default;
-  explicit CellSums(const Cell& cell) : weight(cell.weight) {
+  explicit CellSums(Cell cell) : weight(cell.weight) {
+    // A vignette bends alike everywhere, so it would agree with itself under any shift.
+    for (std::vector<float>* slopes :
+         {&cell.own.across, &cell.own.down, &cell.others.across, &cell.others.down})
+      if (!slopes->empty()) cell.remove_ramps(*slopes);
     if (cell.own.energy > 0) own = {cell.own, cell.own};
     if (cell.others.energy > 0) others = {cell.others, cell.others};
     if (!cell.varies()) return;
@@ -85,6 +89,20 @@ Accord accord_of(const std::vector<CellSums>& cells, const Part& part) {
   return {correlation, std::max(own, others), own * own / concentration, cross / std::sqrt(scatter)};
 }
 
+double lower_quartile_of_misfits(const std::vector<CellSums>& cells) {
+  std::vector<std::pair<double, double>> misfits;
+  double left = 0;
+  for (const CellSums& cell : cells) {
+    misfits.emplace_back(1 - cell.cross.total() / std::sqrt(cell.own.total() * cell.others.total() + 1e-60),
+                         cell.own_gain * cell.own.total());
+    left += misfits.back().second / 4;
+  }
+  std::ranges::sort(misfits);
+  for (const auto& [misfit, weight] : misfits)
+    if ((left -= weight) < 0) return std::max(misfit, 0.0);
+  return 1;
+}
+
 // How much detail a cell has, judged two levels up.
 float contrast_in(const Raster& coarse, const Rect& cell) {
   const Raster part = coarse.cropped(at_level(cell, 2));
@@ -130,9 +148,10 @@ Meeting::Meeting(const Pair& pair, const Pose& pose, int level, int most_cells, 
   cells_ = chosen;
 }
 
-Refined Meeting::refine(const Pose& pose, double tolerance) const {
+Refined Meeting::refine(const Pose& pose, double tolerance, bool shading) const {
   if (cells_.empty()) return {pose};
-  Refined refined = correlate::refine(fixed_, cells_, moving_, to_moving(pose), pair_.freedom(), tolerance);
+  Refined refined = correlate::refine(fixed_, cells_, moving_, to_moving(pose),
+                                      {pair_.freedom().angle, pair_.freedom().scale, shading}, tolerance);
   refined.pose = refined.pose.between_levels(-level_, -moving_level_).inverse();
   refined.error = std::ldexp(refined.error, level_);
   return refined;
@@ -144,7 +163,7 @@ Agreement Meeting::agreement(const Pose& pose) const {
                [&](int i) { cells[i] = CellSums(Cell(fixed_, cells_[i], moving_, to_moving(pose))); });
   level_contrast(cells);
   const Accord overall = accord_of(cells, [](const Tensor& tensor) { return tensor.total(); });
-  Agreement result{overall.correlation, 1, HUGE_VAL, HUGE_VAL};
+  Agreement result{overall.correlation, 1, HUGE_VAL, HUGE_VAL, lower_quartile_of_misfits(cells)};
   constexpr int directions = 8;
   for (int i = 0; i < directions; ++i) {
     const Spot way = std::polar(1.0, 180 * degree * i / directions);

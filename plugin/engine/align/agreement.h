@@ -15,6 +15,8 @@ struct Agreement {
   // That, weighed by the number of pixels that the detail amounts to, and over its scatter from cell to cell.
   double evidence = 0, steadiness = 0;
 
+  double noise = 0;  // the misfit of the cells that fit better than most
+
   [[nodiscard]] double misfit() const { return 1 - overall; }
 };
 
@@ -24,7 +26,7 @@ class Meeting {
   // It looks at no more than `most_cells`, spread over the overlap where the detail is.
   Meeting(const Pair& pair, const Pose& pose, int level, int most_cells, int side = 32);
 
-  [[nodiscard]] Refined refine(const Pose& pose, double tolerance) const;
+  [[nodiscard]] Refined refine(const Pose& pose, double tolerance, bool shading = false) const;
   [[nodiscard]] Agreement agreement(const Pose& pose) const;
 
  private:

@@ -15,6 +15,13 @@ bool convinces(const Agreement& agreement, double overlap, double leniency) {
          agreement.steadiness * leniency >= 7;
 }
 
+// Allowing for uneven lighting costs precision, so that is done only where it changes the answer.
+Refined refined_in_noise(const Pair& pair, const Pose& pose, int level) {
+  const Meeting meeting(pair, pose, level, cells_to_finish, side_in_noise);
+  const Refined plain = meeting.refine(pose, 0.005), shaded = meeting.refine(plain.pose, 0.005, true);
+  return plain.pose.distance_to(shaded.pose, pair.shared_by(pose)) > 2.5 * shaded.error ? shaded : plain;
+}
+
 }  // namespace
 
 Candidate::Candidate(const Pair& pair, const Guess& guess) : pose(guess.pose) {
@@ -37,14 +44,14 @@ void Candidate::pursue(const Pair& pair, const std::function<bool(const Pose&, i
     if (agreement.overall < 0.1) break;
     if (known(refined.pose, level)) return levels_.clear();
     if (trusted() && refined.error > 0.015 * (1 << level) && (level == 0 || agreement.overall < 0.8))
-      refined = Meeting(pair, pose, level, cells_to_finish, side_in_noise).refine(refined.pose, 0.005);
+      refined = refined_in_noise(pair, refined.pose, level);
     // In a blurred or noisy picture, a finer level can know less.
     if (error > 0 && refined.error > 1.5 * error) continue;
     pose = refined.pose;
     error = refined.error;
   }
   // The estimate for a copy is off only by rounding, and by what else has changed in the picture.
-  const Rect shared = intersection(pair.moving.bounds(), pose.inverse().bounds_of(pair.fixed.bounds()));
+  const Rect shared = pair.shared_by(pose);
   if (const auto whole = pose.snapped(shared, 0.02); whole && levels_.contains(0)) {
     const Meeting meeting(pair, *whole, 0, cells_to_steer);
     if (pose.distance_to(*whole, shared) < 0.002 ||

@@ -32,7 +32,9 @@ std::optional<Rect> inside_furniture(Frame& a, Frame& b) {
   if (2 * part.height < all.height && 2 * part.width > all.width)
     part = {part.x, all.y, part.width, all.height};
   if (part == all || 5 * part.area() < 2 * all.area()) return std::nullopt;
-  return part;
+  // A scrollbar moves, but not with the page.
+  const int scrollbar = std::min(32, all.width / 16);
+  return intersection(part, {all.x, all.y, all.width - scrollbar, all.height});
 }
 
 }  // namespace correlate::align

@@ -2,8 +2,8 @@
 
 #include "align/candidate.h"
 #include "align/furniture.h"
-#include "align/highlights.h"
 #include "align/sweep.h"
+#include "align/tones.h"
 
 namespace correlate::align {
 namespace {
@@ -74,15 +74,23 @@ class Contest {
     constexpr int cells_to_decide = 2500;
     constexpr double exact = 1e-6;
     std::vector<double> misfits;
+    double noise = 1;
     for (const Candidate& rival : trusted_) {
-      misfits.push_back(
-          Meeting(pair_, rival.pose, leader.telling_level(), cells_to_decide).agreement(rival.pose).misfit());
+      const Agreement agreement =
+          Meeting(pair_, rival.pose, leader.telling_level(), cells_to_decide).agreement(rival.pose);
+      noise = std::min(noise, agreement.noise);
+      misfits.push_back(agreement.misfit());
       if (misfits.size() > 1 && misfits.front() < exact && misfits.back() < exact) break;
     }
     const double least = std::ranges::min(misfits);
     const auto equal = [&](double misfit) { return misfit <= 1.25 * least + exact; };
     const bool unique = std::ranges::count_if(misfits, equal) == 1;
-    if (!unique && least > 0.3) return Failure::ambiguous;
+    // In a picture that repeats itself, a misfit beyond the noise says that these are other rows.
+    const bool close_rival = std::ranges::count_if(misfits, [&](double misfit) {
+                               return misfit < 0.3 && misfit - noise < 4 * (least - noise);
+                             }) > 1;
+    if ((!unique && least > 0.3) || (close_rival && least > 3 * noise + 10 * exact))
+      return Failure::ambiguous;
     return link_of(trusted_[std::ranges::find_if(misfits, equal) - misfits.begin()], unique);
   }
 
@@ -132,7 +140,7 @@ class Contest {
   }
 
   [[nodiscard]] bool is_known(const Pose& pose, int level) const {
-    const Rect shared = intersection(pair_.moving.bounds(), pose.inverse().bounds_of(pair_.fixed.bounds()));
+    const Rect shared = pair_.shared_by(pose);
     return std::ranges::any_of(trusted_, [&](const Candidate& known) {
       return known.pose.distance_to(pose, shared) < std::ldexp(1.5, level);
     });
@@ -188,9 +196,12 @@ Verdict without_furniture(const Pair& pair, Effort effort) {
     Frame fixed([&] { return pair.fixed.level(0).cropped(*page); });
     Frame moving([&] { return pair.moving.level(0).cropped(*page); });
     if (fixed.count() > 0 && moving.count() > 0) {
-      const Verdict verdict = contest(
-          pair.with(fixed, moving), pair, effort);
+      const Verdict verdict = contest(pair.with(fixed, moving), pair, effort);
       if (verdict.index() == 0 || std::get<Failure>(verdict) != Failure::no_match) return verdict;
+      // The margins may have been blank parts of the picture. But that they match themselves says nothing.
+      const Verdict second = contest(pair, pair, effort);
+      const auto* link = std::get_if<Link>(&second);
+      return link != nullptr && link->pose.distance_to({}, *page) < 1 ? verdict : second;
     }
   }
   return contest(pair, pair, effort);
@@ -202,17 +213,18 @@ Verdict confirmed(const Pair& pair, const Pose& expected) {
   return contest.decide();
 }
 
-Pair with_stand_in(const Pair& pair, CutOff& cut) {
-  return cut.is_fixed ? pair.with(cut.frame, pair.moving) : pair.with(pair.fixed, cut.frame);
+Pair with_stand_in(const Pair& pair, Retoned& other) {
+  return other.is_fixed ? pair.with(other.frame, pair.moving) : pair.with(pair.fixed, other.frame);
 }
 
-Verdict corrected_for_highlights(const Pair& pair, Verdict verdict) {
+Verdict corrected_for_tone(const Pair& pair, Verdict verdict) {
   auto* link = std::get_if<Link>(&verdict);
   // A copy needs no correcting.
   if (link == nullptr || link->pose.snapped(pair.moving.bounds(), 0)) return verdict;
-  if (std::optional<CutOff> cut = cut_off_alike(pair, link->pose)) {
-    const Verdict second = confirmed(with_stand_in(pair, *cut), link->pose);
-    if (const auto* better = std::get_if<Link>(&second)) *link = {better->pose, better->error, link->evidence, link->unique};
+  if (std::optional<Retoned> other = retoned(pair, link->pose)) {
+    const Verdict second = confirmed(with_stand_in(pair, *other), link->pose);
+    if (const auto* better = std::get_if<Link>(&second))
+      *link = {better->pose, better->error, link->evidence, link->unique};
   }
   return verdict;
 }
@@ -221,17 +233,18 @@ Verdict corrected_for_highlights(const Pair& pair, Verdict verdict) {
 
 Verdict match(const Pair& pair, Effort effort) {
   if (effort == Effort::last_resort) {
-    if (std::optional<CutOff> cut = cut_off_alike(pair, std::nullopt)) {
+    if (std::optional<Retoned> other = retoned(pair, std::nullopt)) {
       for (const Effort each : {Effort::thorough, effort})
-        if (const Verdict verdict = without_furniture(with_stand_in(pair, *cut), each); std::holds_alternative<Link>(verdict))
-          return corrected_for_highlights(pair, verdict);
+        if (const Verdict verdict = without_furniture(with_stand_in(pair, *other), each);
+            std::holds_alternative<Link>(verdict))
+          return corrected_for_tone(pair, verdict);
     }
   }
-  return corrected_for_highlights(pair, without_furniture(pair, effort));
+  return corrected_for_tone(pair, without_furniture(pair, effort));
 }
 
 Verdict match_near(const Pair& pair, const Pose& expected) {
-  return corrected_for_highlights(pair, confirmed(pair, expected));
+  return corrected_for_tone(pair, confirmed(pair, expected));
 }
 
 }  // namespace correlate::align

@@ -171,7 +171,7 @@ Peaks search_best_fits(const Pair& pair, int level) {
 
 Peaks search_near_home(const Pair& pair) {
   constexpr int half_side = 96, reach = 64;
-  const Rect shared = intersection(pair.moving.bounds(), pair.home.inverse().bounds_of(pair.fixed.bounds()));
+  const Rect shared = pair.shared_by(pair.home);
   if (shared.empty()) return {};
   const Point middle = pixel_at(centre_of(shared));
   const Rect part = intersection(shared, Rect{middle.x, middle.y, 0, 0}.grown(half_side));

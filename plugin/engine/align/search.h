@@ -25,6 +25,10 @@ struct Pair {
   [[nodiscard]] Pair with(Frame& other_fixed, Frame& other_moving) const {
     return {correlator, control, other_fixed, other_moving, options, home, reach};
   }
+  // The part of `moving` around what a pose lays on `fixed`.
+  [[nodiscard]] Rect shared_by(const Pose& pose) const {
+    return intersection(moving.bounds(), pose.inverse().bounds_of(fixed.bounds()));
+  }
   // How far a pose takes the centre of `moving` from home.
   [[nodiscard]] Spot move_of(const Pose& pose) const {
     return pose(centre_of(moving.bounds())) - home(centre_of(moving.bounds()));

@@ -2,6 +2,9 @@
 
 #include <cmath>
 
+#include "core/host_memory.h"
+#include "core/parallel.h"
+
 namespace correlate {
 namespace {
 
@@ -19,6 +22,34 @@ void multiply_shares(const Samples& samples, std::size_t first, std::size_t step
 }
 
 }  // namespace
+
+Layer cropped(const Layer& layer, const Rect& area) {
+  const auto part = [&](const Samples& samples, int components) -> Samples {
+    if (!samples.data) return {};
+    const std::size_t pixel = components * sample_size(samples.type);
+    const std::shared_ptr<std::byte> copy = allocate_pages(area.area() * pixel);
+    copy_rows(copy.get(), area.width * pixel,
+              samples.data.get() + layer.rect().index_of(area.x, area.y) * pixel, layer.size.width * pixel,
+              area.width * pixel, area.height);
+    return {copy, samples.type};
+  };
+  return {area.size(), layer.components, part(layer.pixels, layer.components), part(layer.mask, 1),
+          part(layer.selection, 1)};
+}
+
+Rect weighted_bounds(const Layer& layer, std::optional<double> background) {
+  Rect bounds;
+  PixelRun run;
+  const auto present = [](double weight) { return weight > 0; };
+  for (int y = 0; y < layer.size.height; ++y) {
+    run.read(layer, background, 0, y, layer.size.width);
+    const auto left = static_cast<int>(std::ranges::find_if(run.weights, present) - run.weights.begin());
+    const auto right = static_cast<int>(run.weights.rend() -
+                                        std::find_if(run.weights.rbegin(), run.weights.rend(), present));
+    bounds = enclosure(bounds, {left, y, right - left, 1});
+  }
+  return bounds;
+}
 
 void PixelRun::read(const Layer& layer, std::optional<double> background, int x, int y, int count) {
   const std::size_t first = layer.rect().index_of(x, y), step = layer.components;

@@ -35,6 +35,11 @@ struct Layer {
   [[nodiscard]] bool has_alpha() const { return components % 2 == 0; }
 };
 
+// A copy of part of a layer.
+Layer cropped(const Layer& layer, const Rect& area);
+// The smallest rectangle around the pixels with weight; see PixelRun for `background`.
+Rect weighted_bounds(const Layer& layer, std::optional<double> background = {});
+
 // Luminance times 10000; whole coefficients keep integer colours of equal luminance equal.
 constexpr double scaled_luminance(double red, double green, double blue) {
   return 2126 * red + 7152 * green + 722 * blue;

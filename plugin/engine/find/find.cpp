@@ -4,14 +4,9 @@
 #include "find/turned.h"
 
 namespace correlate::find {
+namespace {
 
-bool comes_first(const Found& a, const Found& b) {
-  const auto key = [](const Found& found) {
-    return std::tuple(-found.score, found.pose.shift.imag(), found.pose.shift.real());
-  };
-  return key(a) < key(b);
-}
-
+// The placements at which `least_count` pixels of the two rectangles can meet.
 Rect placements_meeting(Size scene, Size pattern, std::int64_t least_count) {
   const auto needed = [&](int across) { return static_cast<int>((least_count + across - 1) / across); };
   const int columns = needed(std::min(scene.height, pattern.height)),
@@ -20,12 +15,8 @@ Rect placements_meeting(Size scene, Size pattern, std::int64_t least_count) {
           scene.height + pattern.height - 2 * rows + 1};
 }
 
-Findings find_matches(Correlator& correlator, const Comparison& comparison, const Options& options,
-                      const Control& control) {
-  if (comparison.is_flat()) throw Error(Fault::flat_pattern);
-  if (options.max_angle > 0 || options.max_scale > 1)
-    return find_turned(correlator, comparison, options, control);
-
+Findings find_unturned(Correlator& correlator, const Comparison& comparison, const Options& options,
+                       const Control& control) {
   Shortlist shortlist(comparison, options, control);
   PeakSink sink(correlator.session(), shortlist, control);
   Rect placements = placements_meeting(comparison.scene->layer().size, comparison.pattern->layer().size,
@@ -36,6 +27,32 @@ Findings find_matches(Correlator& correlator, const Comparison& comparison, cons
   correlator.correlate(comparison, Method::automatic, placements, sink, control, {0, 0.95});
   Findings findings = shortlist.finish();
   if (!findings.best) findings.best = sink.highest();
+  return findings;
+}
+
+}  // namespace
+
+bool comes_first(const Found& a, const Found& b) {
+  const auto key = [](const Found& found) {
+    return std::tuple(-found.score, found.pose.shift.imag(), found.pose.shift.real());
+  };
+  return key(a) < key(b);
+}
+
+Findings find_matches(Correlator& correlator, const Comparison& comparison, const Options& options,
+                      const Control& control) {
+  if (comparison.is_flat()) throw Error(Fault::flat_pattern);
+  // A sprite is often on a layer as large as the canvas.
+  const PreparedLayer& pattern = *comparison.pattern;
+  const Rect used = weighted_bounds(pattern.layer(), pattern.background());
+  Comparison tight = comparison;
+  if (used != pattern.layer().rect())
+    tight.pattern =
+        std::make_shared<PreparedLayer>(cropped(pattern.layer(), used), control, pattern.background());
+
+  Findings findings = (options.max_angle > 0 || options.max_scale > 1 ? find_turned : find_unturned)(
+      correlator, tight, options, control);
+  for (Found& found : findings.matches) found.pose = found.pose.after({1, -spot_of({used.x, used.y})});
   return findings;
 }
 

@@ -33,7 +33,4 @@ struct Findings {
 Findings find_matches(Correlator& correlator, const Comparison& comparison, const Options& options,
                       const Control& control);
 
-// The placements at which `least_count` pixels of the two rectangles can meet.
-Rect placements_meeting(Size scene, Size pattern, std::int64_t least_count);
-
 }  // namespace correlate::find

@@ -58,12 +58,13 @@ void straighten(std::span<const Spot> line, std::vector<Spot>& kept) {
 
 }  // namespace
 
-Shape::Shape(const Layer& pattern) : cover_(pattern.rect().grown(rim), 1, false) {
-  std::fill_n(cover_.at(0, -rim, -rim), cover_.bounds().area(), 0.0F);
+Shape::Shape(const Layer& pattern) : cover_(weighted_bounds(pattern).grown(rim), 1, false) {
+  const Rect box = cover_.bounds().grown(-rim);
+  std::fill_n(cover_.at(0, box.x - rim, box.y - rim), cover_.bounds().area(), 0.0F);
   PixelRun run;
-  for (int y = 0; y < pattern.size.height; ++y) {
-    run.read(pattern, std::nullopt, 0, y, pattern.size.width);
-    std::ranges::copy(run.weights, cover_.at(0, 0, y));
+  for (int y = box.y; y < box.bottom(); ++y) {
+    run.read(pattern, std::nullopt, box.x, y, box.width);
+    std::ranges::copy(run.weights, cover_.at(0, box.x, y));
     most_ = std::max(most_, std::ranges::max(cover_.row(0, y)));
   }
 }
@@ -95,9 +96,9 @@ std::vector<Spot> Shape::outline() const {
   std::vector<Spot> extremes;
   const Rect box = cover_.bounds().grown(-rim);
   double count = 0;
-  for (int y = 0; y < box.height; ++y) {
+  for (int y = box.y; y < box.bottom(); ++y) {
     Rect span;
-    for (int x = 0; x < box.width; ++x) {
+    for (int x = box.x; x < box.right(); ++x) {
       if (!inside({x, y})) continue;
       span = enclosure(span, {x, y, 1, 1});
       ++count;

@@ -5,6 +5,23 @@
 #include "register/resample.h"
 
 namespace correlate {
+namespace {
+
+// From each channel. Returns the energy that this takes out.
+double remove_along(std::span<const float> direction, std::vector<float>& array) {
+  const double length = dot(direction, direction) + 1e-9;
+  double energy = 0;
+  for (std::size_t first = 0; first < array.size(); first += direction.size()) {
+    const std::span<float> channel(&array[first], direction.size());
+    const auto share = static_cast<float>(dot(channel, direction) / length);
+    for (std::size_t i = 0; i < channel.size(); ++i) channel[i] -= share * direction[i];
+    energy += length * share * share;
+  }
+  return energy;
+}
+
+}  // namespace
+
 Cell::Cell(const Raster& fixed, const Rect& area, const Raster& other, const Pose& pose)
     : area_(intersection(area, fixed.bounds())) {
   if (area_.empty()) return;
@@ -61,14 +78,22 @@ Cell::Side Cell::side_of(const Raster& smooth) const {
 }
 
 double Cell::remove_means(std::vector<float>& array) const {
-  double energy = 0;
-  for (std::size_t first = 0; first < array.size(); first += roots_.size()) {
-    const std::span<float> channel(&array[first], roots_.size());
-    const auto mean = static_cast<float>(dot(channel, roots_) / weight);
-    for (std::size_t i = 0; i < channel.size(); ++i) channel[i] -= mean * roots_[i];
-    energy += weight * mean * mean;
+  return remove_along(roots_, array);
+}
+
+void Cell::remove_ramps(std::vector<float>& array) const {
+  if (ramps_[0].empty()) {
+    ramps_.fill(roots_);
+    for (std::size_t i = 0, y = 0; i < roots_.size(); ++y) {
+      for (int x = 0; x < area_.width; ++x, ++i) {
+        ramps_[0][i] *= static_cast<float>(x);
+        ramps_[1][i] *= static_cast<float>(y);
+      }
+    }
+    for (std::vector<float>& ramp : ramps_) remove_means(ramp);
+    remove_along(ramps_[0], ramps_[1]);
   }
-  return energy;
+  for (const std::vector<float>& ramp : ramps_) remove_along(ramp, array);
 }
 
 std::vector<float> Cell::change(const Side& side, bool turned, Spot centre, double radius) const {

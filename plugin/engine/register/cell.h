@@ -24,6 +24,9 @@ class Cell {
   // How a side's values change as it is turned, or else scaled, by a pixel at `radius` from `centre`.
   [[nodiscard]] std::vector<float> change(const Side& side, bool turned, Spot centre, double radius) const;
 
+  // Takes out of an array what a plane explains, as uneven lighting would add.
+  void remove_ramps(std::vector<float>& array) const;
+
   Side own, others;
   double weight = 0;
 
@@ -34,6 +37,7 @@ class Cell {
 
   Rect area_;
   std::vector<float> roots_;
+  mutable std::array<std::vector<float>, 2> ramps_;  // made on first use
 };
 
 }  // namespace correlate

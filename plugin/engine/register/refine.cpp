@@ -27,6 +27,8 @@ struct Motions {
     std::vector<std::vector<float>> all{side.across, side.down};
     if (freedom.angle) all.push_back(cell.change(side, true, centre, radius));
     if (freedom.scale) all.push_back(cell.change(side, false, centre, radius));
+    for (std::vector<float>& change : all)
+      if (freedom.shading) cell.remove_ramps(change);
     return all;
   }
 
@@ -42,9 +44,14 @@ struct Vote {
   std::array<std::array<double, most_unknowns>, most_unknowns> stiffness{};
 };
 
-Vote vote_of(const Cell& cell, const Motions& motions) {
+Vote vote_of(Cell cell, const Motions& motions) {
   Vote vote;
   if (!cell.varies()) return vote;
+  for (Cell::Side* side : {&cell.own, &cell.others}) {
+    if (!motions.freedom.shading) break;
+    cell.remove_ramps(side->values);
+    side->energy = dot(side->values, side->values) + 1e-30;
+  }
   const std::vector<float>&own = cell.own.values, &other = cell.others.values;
   const double norm = std::sqrt(cell.own.energy * cell.others.energy), cross = dot(own, other);
   vote.weight = cell.weight;

@@ -10,6 +10,7 @@ namespace correlate {
 // What may change, beside the shift.
 struct Freedom {
   bool angle = false, scale = false;
+  bool shading = false;  // each cell may also be lit unevenly, at the cost of what a smooth picture tells
 };
 
 struct Refined {

@@ -9,7 +9,7 @@ namespace correlate::gimp {
 namespace {
 
 int opened(const std::string& path) {
-  if (!g_file_test(path.c_str(), G_FILE_TEST_IS_REGULAR)) fail(_("There is no such file."));
+  if (!g_file_test(path.c_str(), G_FILE_TEST_EXISTS)) fail(_("There is no such file."));
   const int image = host::load_image(path);
   if (image == host::none) fail(format(_("GIMP cannot open the file: %s"), host::last_error().c_str()));
   return image;
