@@ -14,6 +14,7 @@ WIDTH, HEIGHT = 1270, 860
 class Desktop:
     def __init__(self, gimp, display):
         self.gimp, self.environment = gimp, os.environ | {"DISPLAY": display}
+        self.last_filter = None
 
     def xdotool(self, *words):
         command = ["xdotool", *map(str, words)]
@@ -49,6 +50,11 @@ class Desktop:
         self.xdotool("windowactivate", "--sync", self.window)
 
     def open_dialog(self, title, search_title="Search Actions"):
+        # A search for the last filter would offer to repeat it.
+        if title == self.last_filter:
+            self.keys("ctrl+shift+f")
+            return self.focus(f"^{title}$")
+        self.last_filter = title
         # By its name, since the entry's place in the menu depends on what else is installed.
         self.keys("slash")
         self.focus(search_title)

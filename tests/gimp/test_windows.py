@@ -120,7 +120,7 @@ def test_a_click_on_cancel_leaves_the_image_clean(desktop):
     image, scene = desktop.show(np.random.default_rng(1).integers(0, 256, (1000, 1000), np.uint8))
     images = gimp.images()
     desktop.open_dialog("Correlation Map")
-    desktop.keys("alt+p", "Home", "alt+v", "alt+t", "Down", "alt+o")
+    desktop.keys("alt+p", "Home", "alt+e", "Home", "alt+v", "alt+t", "Down", "alt+o")
     wait_until(lambda: not desktop.windows("^Correlation Map$"), "the dialog to close")
     (process,) = gimp.plug_in_processes()
     wait_until(lambda: processor_seconds(process) > 12, "the direct sums to be under way")

@@ -19,7 +19,7 @@ bool convinces(const Agreement& agreement, double overlap, double leniency) {
 Refined refined_in_noise(const Pair& pair, const Pose& pose, int level) {
   const Meeting meeting(pair, pose, level, cells_to_finish, side_in_noise);
   const Refined plain = meeting.refine(pose, 0.005), shaded = meeting.refine(plain.pose, 0.005, true);
-  return plain.pose.distance_to(shaded.pose, pair.shared_by(pose)) > 2.5 * shaded.error ? shaded : plain;
+  return plain.pose.distance_to(shaded.pose, pair.shared_by(pose)) > 3 * shaded.error ? shaded : plain;
 }
 
 }  // namespace

@@ -221,10 +221,16 @@ Verdict corrected_for_tone(const Pair& pair, Verdict verdict) {
   auto* link = std::get_if<Link>(&verdict);
   // A copy needs no correcting.
   if (link == nullptr || link->pose.snapped(pair.moving.bounds(), 0)) return verdict;
-  if (std::optional<Retoned> other = retoned(pair, link->pose)) {
-    const Verdict second = confirmed(with_stand_in(pair, *other), link->pose);
-    if (const auto* better = std::get_if<Link>(&second))
-      *link = {better->pose, better->error, link->evidence, link->unique};
+  // The tones are matched under the pose, so each round takes out only part of its error.
+  for (int round = 0; round < 4; ++round) {
+    std::optional<Retoned> other = retoned(pair, link->pose);
+    const Verdict second =
+        other ? confirmed(with_stand_in(pair, *other), link->pose) : Verdict(Failure::no_match);
+    const auto* better = std::get_if<Link>(&second);
+    if (better == nullptr) break;
+    const double moved = better->pose.distance_to(link->pose, pair.shared_by(link->pose));
+    *link = {better->pose, better->error, link->evidence, link->unique};
+    if (moved < 0.2) break;
   }
   return verdict;
 }

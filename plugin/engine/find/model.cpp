@@ -64,7 +64,7 @@ Raster without_rim(const Raster& drawn) {
 
 Model::Model(const Comparison& comparison, double gain) : rect_(comparison.pattern->layer().rect()) {
   plain_.push_back(read_raster(*comparison.pattern, rect_, comparison.channels, 0, gain));
-  levels_.push_back(plain_[0]);
+  levels_.push_back(without_rim(plain_[0]));
   counts_.push_back(static_cast<double>(comparison.pattern->survey().whole().count));
   spread_ = spread_of(plain_[0]);
   const auto heaviest = static_cast<float>(comparison.pattern->survey().whole().heaviest);

@@ -30,8 +30,8 @@ class Model {
   double spread_ = 0;
 };
 
-// A pattern drawn between the scene's pixels, with next to no weight where the scene mixes it with its
-// surroundings.
+// With next to no weight on the outermost pixels, which a scene mixes with their surroundings unless they lie
+// exactly on its own.
 Raster without_rim(const Raster& drawn);
 
 }  // namespace correlate::find

@@ -30,7 +30,7 @@ class Tracker {
       const auto refined = [&](Freedom freedom) {
         const Raster& pattern = model_.level(own);
         const Refined result = refine(pattern, {&pattern.bounds(), 1}, scene, pose.between_levels(own, level),
-                                      freedom, last ? 0.01 : 0.1);
+                                      freedom, last ? 0.01 : 0.1, last ? 8 : 3);
         pose = result.pose.between_levels(-own, -level);
         return result.correlation;
       };

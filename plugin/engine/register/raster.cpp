@@ -12,6 +12,11 @@ namespace {
 // Fourth powers of anything larger would overflow.
 constexpr float largest_value = 1e8F;
 
+// Cells come and go by the thousand, and aligning them to pages would take longer than filling them.
+bool is_small(std::size_t bytes) {
+  return bytes < mebibyte / 16;
+}
+
 float held(float value) {
   return std::min(std::max(value, -largest_value), largest_value);
 }
@@ -102,7 +107,10 @@ void average_row(const Raster& rows, int level, const Raster& to, int y) {
 
 Raster::Raster(const Rect& bounds, int channels, bool weighted)
     : stored_(bounds), bounds_(bounds), channels_(channels), weighted_(weighted) {
-  memory_ = allocate_pages(bytes());
+  memory_ = is_small(bytes())
+                ? std::shared_ptr<std::byte>(static_cast<std::byte*>(::operator new(bytes())),
+                                             [](std::byte* memory) { ::operator delete(memory); })
+                : allocate_pages(bytes());
 }
 
 double Raster::total_weight() const {
@@ -149,7 +157,7 @@ Raster Raster::weighted_by(const Raster& other) const {
 
 SharedLayer Raster::prepared() const {
   Layer layer{bounds_.size(), planes(), {memory_, SampleType::f32}, {}, {}};
-  if (planes() > 1 || bounds_ != stored_) {
+  if (planes() > 1 || bounds_ != stored_ || is_small(bytes())) {
     const std::shared_ptr<std::byte> pixels = allocate_pages(bounds_.area() * planes() * sizeof(float));
     parallel_rows(bounds_, [&](const Rect& strip) {
       for (int y = strip.y; y < strip.bottom(); ++y) {

@@ -121,13 +121,12 @@ double error_of(const std::vector<Vote>& votes, LinearSystem system) {
 }  // namespace
 
 Refined refine(const Raster& fixed, std::span<const Rect> cells, const Raster& other, const Pose& start,
-               Freedom freedom, double tolerance) {
+               Freedom freedom, double tolerance, int most_steps) {
   Rect all;
   for (const Rect& cell : cells) all = enclosure(all, cell);
   const Motions motions{freedom, centre_of(all), radius_of(all)};
   Refined refined{start};
   std::vector<Vote> votes(cells.size());
-  constexpr int most_steps = 10;
   for (int steps = 1;; ++steps) {
     parallel_for(static_cast<int>(cells.size()), [&](int index) {
       votes[index] = vote_of(Cell(fixed, cells[index], other, refined.pose), motions);

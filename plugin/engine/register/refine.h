@@ -22,6 +22,6 @@ struct Refined {
 // Improves a pose from `fixed` to `other` that is within a pixel or two, until its steps are shorter than
 // `tolerance`. Each cell may have a brightness and contrast of its own, and counts by how well it fits.
 Refined refine(const Raster& fixed, std::span<const Rect> cells, const Raster& other, const Pose& start,
-               Freedom freedom, double tolerance);
+               Freedom freedom, double tolerance, int most_steps = 10);
 
 }  // namespace correlate
