@@ -51,7 +51,7 @@ headless_gimp() {
 build_for_system() {
   need_packages "${engine_packages[@]}" "${gimp_packages[@]}"
   system_build=$project/build-system-$debian
-  build "$system_build" -Dgimp="$gimp" -Dtests=false -Dprefix=/usr -Dplugin_dir="$(pkgconf --variable=gimplibdir "gimp-${gimp%.*}.0")/plug-ins" "$@"
+  build "$system_build" -Dgimp="$gimp" -Dprefix=/usr -Dplugin_dir="$(pkgconf --variable=gimplibdir "gimp-${gimp%.*}.0")/plug-ins" "$@"
 }
 
 # build FOLDER [MESON OPTION...]

@@ -105,7 +105,7 @@ void offer_options(const Command& command, Options& options) {
 }
 
 gimp::Value value_of(const gimp::Procedure& procedure, const Parameter& parameter, const char* typed) {
-  const std::string text = gimp::valid_text(typed);
+  std::string text = gimp::valid_text(typed);
   if (!parameter.choices.empty())
     return parameter.choices[procedure.choice<int>({{parameter.name, text}}, parameter.name)].word;
   if (parameter.kind == Parameter::Kind::device) return text;

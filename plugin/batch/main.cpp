@@ -19,6 +19,7 @@ namespace {
 class Interruption {
  public:
   Interruption() {
+    stop = g_cancellable_new();
     for (int* number = numbers_.data(); number != numbers_.data() + numbers_.size(); ++number)
       g_unix_signal_add(
           *number,
@@ -35,7 +36,7 @@ class Interruption {
     });
   }
 
-  static inline GCancellable* const stop = g_cancellable_new();
+  static inline GCancellable* stop = nullptr;
   static inline std::atomic<int> caught = 0;
 
  private:

@@ -29,7 +29,8 @@ std::vector<align::Placement> aligned(const std::vector<Piece>& pieces, const al
   for (const auto& [picture, place] : pieces)
     layers.places.push_back({place.x, place.y, picture.width, picture.height});
   layers.read = [&](int index) { return pieces[index].picture.prepared()->layer(); };
-  if ((layers.feature = feature))
+  layers.feature = feature;
+  if (feature)
     layers.feature_weights =
         Picture(feature->width, feature->height, 1, SampleType::u8, [](int, int, int) { return 1; })
             .prepared()
@@ -220,6 +221,7 @@ void a_mosaic_is_solved_in_any_order() {
   const std::vector<Point> corners{{100, 80}, {0, 0},  {203, 158}, {201, 3}, {2, 161},
                                    {99, 1},   {3, 79}, {102, 160}, {200, 82}};
   std::vector<Piece> tiles;
+  tiles.reserve(corners.size() + 1);
   for (const Point corner : corners) tiles.push_back({world.crop({corner.x, corner.y, 125, 100})});
   tiles.push_back({clouds(125, 100, 1.2, 19)});
   const auto found = aligned(tiles, {.arrangement = align::Arrangement::mosaic});

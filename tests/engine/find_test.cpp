@@ -38,8 +38,8 @@ Picture flat(int width, int height, double value) {
 
 void a_threshold_of_one_finds_the_exact_copies() {
   Picture scene = clouds(300, 200, 2, 1, SampleType::u8, 3), pattern = noise(20, 20, 2, SampleType::u8, 3);
-  std::vector<Point> places;
-  for (int i = 0; i < 20; ++i) places.push_back({i % 5 * 70, i / 5 * 60});
+  std::vector<Point> places(20);
+  for (int i = 0; i < 20; ++i) places[i] = {i % 5 * 70, i / 5 * 60};
   for (const Point place : places) scene.paste(pattern, place.x, place.y);
   Picture nearly = pattern;
   nearly.set(3, 3, 0, std::abs(pattern.value(3, 3, 0) - 1 / 255.0));
@@ -104,6 +104,7 @@ void plateaus_give_their_first_matches() {
   marred.set(5, 5, 0, 0.4);
   const std::vector<Point> first{{0, 0}, {12, 0}, {24, 0}};
   check_places(search(board, board.crop({0, 0, 16, 16}), {0.8, 3}), first);
+  check_places(search(board, board.crop({0, 0, 16, 16}), {0.8, 3, 180}), first);
   check_places(search(board, marred, {0.8, 3}), first);
   check_places(search(board, marred, {1, 3}), {});
   for (const double grey : {0.5, 0.55})

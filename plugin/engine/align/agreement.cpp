@@ -98,8 +98,10 @@ double lower_quartile_of_misfits(const std::vector<CellSums>& cells) {
     left += misfits.back().second / 4;
   }
   std::ranges::sort(misfits);
-  for (const auto& [misfit, weight] : misfits)
-    if ((left -= weight) < 0) return std::max(misfit, 0.0);
+  for (const auto& [misfit, weight] : misfits) {
+    left -= weight;
+    if (left < 0) return std::max(misfit, 0.0);
+  }
   return 1;
 }
 

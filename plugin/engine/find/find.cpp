@@ -16,7 +16,7 @@ Rect placements_meeting(Size scene, Size pattern, std::int64_t least_count) {
 }
 
 Findings find_unturned(Correlator& correlator, const Comparison& comparison, const Options& options,
-                       const Control& control) {
+                       const Control& control, Span span) {
   Shortlist shortlist(comparison, options, control);
   PeakSink sink(correlator.session(), shortlist, control);
   Rect placements = placements_meeting(comparison.scene->layer().size, comparison.pattern->layer().size,
@@ -24,7 +24,7 @@ Findings find_unturned(Correlator& correlator, const Comparison& comparison, con
   if (options.centres)
     placements =
         intersection(placements, placements_centred_in(*options.centres, comparison.pattern->layer().size));
-  correlator.correlate(comparison, Method::automatic, placements, sink, control, {0, 0.95});
+  correlator.correlate(comparison, Method::automatic, placements, sink, control, span);
   Findings findings = shortlist.finish();
   if (!findings.best) findings.best = sink.highest();
   return findings;
@@ -50,8 +50,12 @@ Findings find_matches(Correlator& correlator, const Comparison& comparison, cons
     tight.pattern =
         std::make_shared<PreparedLayer>(cropped(pattern.layer(), used), control, pattern.background());
 
-  Findings findings = (options.max_angle > 0 || options.max_scale > 1 ? find_turned : find_unturned)(
-      correlator, tight, options, control);
+  const bool turning = options.max_angle > 0 || options.max_scale > 1;
+  Findings findings = find_unturned(correlator, tight, options, control, {0, turning ? 0.1 : 0.95});
+  const bool unbeatable =
+      std::ssize(findings.matches) == options.max_matches && findings.matches.back().score == 1;
+  if (turning && !unbeatable)
+    findings = with_turned(std::move(findings), correlator, tight, options, control, {0.1, 1});
   for (Found& found : findings.matches) found.pose = found.pose.after({1, -spot_of({used.x, used.y})});
   return findings;
 }

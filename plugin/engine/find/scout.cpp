@@ -57,7 +57,7 @@ double level_of(double score) {
 class Leads final : public PeakCollector {
  public:
   Leads(const Model& model, const Options& options)
-      : model_(model), most_(50'000 + 40 * std::size_t(std::min(options.max_matches, 10'000))) {}
+      : model_(model), most_(4096 + 4 * static_cast<std::size_t>(options.max_matches)) {}
 
   [[nodiscard]] double least(double /*error*/) const override { return std::max(needed, floor_); }
 
@@ -67,7 +67,7 @@ class Leads final : public PeakCollector {
         const Pose moved{1, std::ldexp(1.0, current.level) * spot_of({x, peak.y})};
         leads_.push_back({{moved.after(current.found.pose), peak.score}, current.level});
       }
-      if (leads_.size() > 4 * most_) thin();
+      if (leads_.size() > 2 * most_unthinned()) thin();
     }
   }
 
@@ -76,11 +76,19 @@ class Leads final : public PeakCollector {
   std::vector<Lead>& thin() {
     constexpr int most_per_place = 4;
     // Of scores that differ only by rounding, the least turned is the best.
-    std::ranges::sort(leads_, {}, [](const Lead& lead) {
+    const auto rank = [](const Lead& lead) {
       const auto& [turn, shift] = lead.found.pose;
       return std::tuple(-level_of(lead.found.score), std::norm(turn - 1.0), turn.imag(), shift.imag(),
                         shift.real());
-    });
+    };
+    if (leads_.size() > most_unthinned()) {
+      const auto last = leads_.begin() + static_cast<std::ptrdiff_t>(most_unthinned());
+      std::ranges::nth_element(leads_, last, {}, rank);
+      // Where there are so many, as on a plateau, only a clearly better one is still of interest.
+      floor_ = level_of(last->found.score) + score_step / 2;
+      leads_.erase(last, leads_.end());
+    }
+    std::ranges::sort(leads_, {}, rank);
     std::vector<Lead> kept;
     std::unordered_multimap<std::int64_t, std::size_t> places;
     const Spot centre = centre_of(model_.rect());
@@ -104,8 +112,6 @@ class Leads final : public PeakCollector {
       kept.push_back(lead);
       if (kept.size() == most_) break;
     }
-    // Where there are so many, as on a plateau, only a clearly better one is still of interest.
-    if (leads_.size() > 4 * most_) floor_ = level_of(leads_[4 * most_].found.score) + score_step / 2;
     return leads_ = kept;
   }
 
@@ -115,6 +121,9 @@ class Leads final : public PeakCollector {
   double needed = 0;  // the least score that a match may have in that pose
 
  private:
+  // A copy shows in several neighbouring poses.
+  [[nodiscard]] std::size_t most_unthinned() const { return 6 * most_; }
+
   const Model& model_;
   std::size_t most_;
   std::vector<Lead> leads_;
@@ -174,6 +183,7 @@ Scouting scout(Correlator& correlator, const Comparison& comparison, const Model
   PeakSink sink(correlator.session(), leads, control);
   for (const Round& round : rounds) {
     std::vector<Drawing> drawings;
+    drawings.reserve(round.angles.size());
     for (const double angle : round.angles) drawings.push_back(draw(model, round, angle));
     std::erase_if(drawings,
                   [](const Drawing& drawing) { return drawing.layer->survey().whole().count == 0; });
@@ -207,7 +217,6 @@ Scouting scout(Correlator& correlator, const Comparison& comparison, const Model
     }
   }
   scouting.leads = std::move(leads.thin());
-  scouting.highest = sink.highest();
   return scouting;
 }
 

@@ -15,7 +15,6 @@ struct Lead {
 struct Scouting {
   std::vector<Lead> leads;  // the best first
   std::map<int, Raster> scene_levels;
-  std::optional<double> highest;  // of the reduced scene's scores
 };
 
 // Correlates a reduced scene with the pattern at every step of angle and scale.

@@ -106,7 +106,7 @@ std::vector<Spot> Shape::outline() const {
     if (!span.empty()) std::ranges::copy(corners_of(span), std::back_inserter(extremes));
   }
   std::vector<Spot> line = trace(pixel_at(extremes.front()), inside);
-  const std::vector<Spot> hull = hull_of(extremes);
+  std::vector<Spot> hull = hull_of(extremes);
   const auto reached = [&](Spot corner) { return std::ranges::find(line, corner) != line.end(); };
   if (!std::ranges::all_of(hull, reached)) return hull;
   if (count < 64 || line.size() <= 12) return line;

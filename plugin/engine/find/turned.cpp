@@ -119,23 +119,22 @@ class Tracker {
 
 }  // namespace
 
-Findings find_turned(Correlator& correlator, const Comparison& comparison, const Options& options,
-                     const Control& control) {
+Findings with_turned(Findings findings, Correlator& correlator, const Comparison& comparison,
+                     const Options& options, const Control& control, Span span) {
   const double gain = comparison.measure == Measure::difference ? 1 : safe_gain(*comparison.pattern);
   const Model model(comparison, gain);
-  constexpr Span scouting_span{0, 0.8}, following{0.8, 1};
+  const Span scouting_span = span.part(0, 0.7), following = span.part(0.7, 1);
   const Scouting scouting = scout(correlator, comparison, model, gain, options, control, scouting_span);
   const Tracker tracker(comparison, model, gain, options, scouting);
   const Footprint footprint(*comparison.pattern);
 
   // The leads are in order, so a long run of false ones, or a full list, means that the rest are no better.
-  constexpr std::size_t batch = 128, patience = 2048;
-  Findings findings;
-  std::vector<Found> all;
+  constexpr std::size_t batch = 128, most_fruitless = 2048;
+  std::vector<Found> all = findings.matches;
   Crowd distinct(footprint, options.max_scale);
   const std::size_t enough = 2 * std::size_t(options.max_matches) + 32;
   for (std::size_t first = 0, fruitless = 0;
-       first < scouting.leads.size() && fruitless < patience && distinct.members().size() < enough;
+       first < scouting.leads.size() && fruitless < most_fruitless && distinct.members().size() < enough;
        first += batch) {
     std::vector<std::optional<Found>> results(std::min(batch, scouting.leads.size() - first));
     parallel_for(static_cast<int>(results.size()), [&](int i) {
@@ -164,7 +163,6 @@ Findings find_turned(Correlator& correlator, const Comparison& comparison, const
   for (const Found& found : all)
     if (std::ssize(chosen.members()) < options.max_matches && !chosen.excludes(found.pose)) chosen.add(found);
   findings.matches = chosen.members();
-  if (!findings.best) findings.best = scouting.highest;
   return findings;
 }
 

@@ -4,8 +4,9 @@
 
 namespace correlate::find {
 
-// Finds turned and resized copies: roughly in a reduced scene, and then each one on its own pixels.
-Findings find_turned(Correlator& correlator, const Comparison& comparison, const Options& options,
-                     const Control& control);
+// Adds the turned and resized copies to the others. They are found roughly in a reduced scene, and then each
+// one on its own pixels.
+Findings with_turned(Findings findings, Correlator& correlator, const Comparison& comparison,
+                     const Options& options, const Control& control, Span span);
 
 }  // namespace correlate::find
