@@ -50,7 +50,9 @@ class Contest {
     const std::optional<Failure> breach = broken_limit(candidate.pose, guess.level);
     if (breach && (!trusted_.empty() || failure_ >= breach)) return false;
     candidate.pursue(pair_, [this](const Pose& pose, int level) { return is_known(pose, level); });
-    if (!candidate.trusted() || is_known(candidate.pose, 0) || is_sensor_pattern(candidate)) return false;
+    if (!candidate.trusted() || is_known(candidate.pose, 0) || is_sensor_pattern(candidate) ||
+        may_have_slid(candidate))
+      return false;
     if (const auto failure = broken_limit(candidate.pose, -2)) {
       failure_ = std::max(failure_, *failure);
       return false;
@@ -137,6 +139,12 @@ class Contest {
     }
     std::ranges::stable_sort(guesses, std::greater(), &Guess::strength);
     enter(guesses, 6);
+  }
+
+  // Lines that converge or curve can be slid along themselves by turning and scaling.
+  [[nodiscard]] bool may_have_slid(const Candidate& candidate) const {
+    return pair_.freedom().angle &&
+           candidate.error > std::max(1.0, 0.002 * radius_of(pair_.shared_by(candidate.pose)));
   }
 
   [[nodiscard]] bool is_known(const Pose& pose, int level) const {
