@@ -60,6 +60,23 @@ def shifted_pair(random):
     return two_exposures(*frames, random, (dx, dy, 0, 1))
 
 
+def spoilt_pair(random):
+    """Tiles in colour that overlap by a quarter or more and share a vignette; one is blurred and up to 3 stops over."""
+    picture = photograph(random.choice(LARGE), colour=True)[::2, ::2, ::-1]
+    size = (np.array(picture.shape[:2]) * random.uniform(0.4, 0.6, 2)).astype(int)
+    move = (size * random.uniform(0, 0.5, 2)).astype(int)
+    top, left = random.integers(0, picture.shape[:2] - size - move + 1)
+    y, x = (np.linspace(-1, 1, side, dtype=np.float32) ** 2 for side in size)
+    vignette = (1 - random.uniform(0, 0.2) * (y[:, None] + x))[..., None]
+    blurred = cv2.GaussianBlur(picture, (0, 0), random.uniform(0.1, 6))
+    first, second = picture[top:, left:], blurred[top + move[0] :, left + move[1] :]
+    frames = [
+        exposed(source[: size[0], : size[1]] * vignette, random, stops, 0.005)
+        for source, stops in ((first, 0), (second, random.uniform(-3, 3)))
+    ]
+    return *frames, (move[1], move[0], 0, 1)
+
+
 def view(picture, size, angle, scale, middle):
     """A frame of `size`, or None if it leaves the picture."""
     frame = np.ones(size[::-1], np.float32)
@@ -133,8 +150,8 @@ def is_right(found, truth, kind):
     if truth is None:
         return False
     distance = np.hypot(found[0] - truth[0], found[1] - truth[1])
-    if kind == "shift":
-        return distance <= 0.05
+    if kind in ("shift", "spoilt"):
+        return distance <= (0.05 if kind == "shift" else 1)
     return (
         abs((found[2] - truth[2] + 180) % 360 - 180) <= 0.02 and abs(found[3] / truth[3] - 1) <= 5e-4 and distance < 1
     )
@@ -144,6 +161,7 @@ KINDS = {
     "shift": (shifted_pair, "shift"),
     "turned": (turned_pair, "similarity"),
     "scanned": (lambda random: turned_pair(random, scanner=True), "rigid"),
+    "spoilt": (spoilt_pair, "shift"),
     "unrelated": (unrelated_pair, "shift"),
     "unrelated-turned": (unrelated_pair, "similarity"),
 }
@@ -160,6 +178,7 @@ def trial(options, kind, seed):
     except TooFaint:
         return None
     found = {"gimp-correlate": open_library(options.build, options.device).align(frames, motion)[0]}
+    frames = [frame if frame.ndim == 2 else cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) for frame in frames]
     if not options.no_peers:
         found["ECC"] = by_ecc(*frames, turned=motion != "shift")
     if not options.no_peers and motion == "shift":

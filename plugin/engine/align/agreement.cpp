@@ -1,8 +1,11 @@
 #include "align/agreement.h"
 
+#include <numeric>
+
 #include "core/parallel.h"
 #include "register/cell.h"
 #include "register/lanes.h"
+#include "register/linear_system.h"
 
 namespace correlate::align {
 namespace {
@@ -15,9 +18,10 @@ struct Tensor {
         xy(dot(a.across, b.down) + dot(a.down, b.across)),
         yy(dot(a.down, b.down)) {}
 
-  [[nodiscard]] double along(Spot way) const {
-    return xx * way.real() * way.real() + xy * way.real() * way.imag() + yy * way.imag() * way.imag();
+  [[nodiscard]] double between(Spot a, Spot b) const {
+    return xx * a.real() * b.real() + xy * (a * b).imag() / 2 + yy * a.imag() * b.imag();
   }
+  [[nodiscard]] double along(Spot way) const { return between(way, way); }
   [[nodiscard]] double total() const { return xx + yy; }
 
   double xx = 0, xy = 0, yy = 0;
@@ -25,7 +29,7 @@ struct Tensor {
 
 struct CellSums {
   CellSums() = default;
-  explicit CellSums(Cell cell) : weight(cell.weight) {
+  CellSums(Cell cell, Spot where) : place(where), weight(cell.weight) {
     // A vignette bends alike everywhere, so it would agree with itself under any shift.
     for (std::vector<float>* slopes :
          {&cell.own.across, &cell.own.down, &cell.others.across, &cell.others.down})
@@ -41,6 +45,7 @@ struct CellSums {
     concentration = dot(squares, squares);
   }
 
+  Spot place;  // from the middle of all the cells, which lie within 1 of it
   double weight = 0;
   double concentration = 0;  // 1 over the number of pixels that the fixed side's slopes amount to
   Tensor own, others, cross;
@@ -63,6 +68,10 @@ void level_contrast(std::vector<CellSums>& cells) {
 }
 
 struct Accord {
+  [[nodiscard]] double evidence() const { return std::atanh(std::clamp(correlation, 0.0, 0.9999)) * std::sqrt(pixels); }
+  // Stripes have nothing to say along themselves.
+  [[nodiscard]] bool is_blank_beside(const Accord& overall) const { return energy < 1e-6 * overall.energy; }
+
   double correlation = 0, energy = 0, pixels = 0;
   double steadiness = 0;  // the correlation over its standard error from cell to cell
 };
@@ -71,22 +80,54 @@ template <typename Part>
 Accord accord_of(const std::vector<CellSums>& cells, const Part& part) {
   double own = 1e-30, others = 1e-30, cross = 0, concentration = 1e-30;
   const auto cross_of = [&](const CellSums& cell) {
-    return std::sqrt(cell.own_gain * cell.others_gain) * part(cell.cross);
+    return std::sqrt(cell.own_gain * cell.others_gain) * part(cell.cross, cell.place);
   };
   for (const CellSums& cell : cells) {
-    own += cell.own_gain * part(cell.own);
-    others += cell.others_gain * part(cell.others);
+    own += cell.own_gain * part(cell.own, cell.place);
+    others += cell.others_gain * part(cell.others, cell.place);
     cross += cross_of(cell);
-    concentration += std::pow(cell.own_gain * part(cell.own), 2) * cell.concentration;
+    concentration += std::pow(cell.own_gain * part(cell.own, cell.place), 2) * cell.concentration;
   }
   const double correlation = std::min(cross / std::sqrt(own * others), 1.0);
   double scatter = 1e-30;
   for (const CellSums& cell : cells) {
     const double share =
-        (cell.own_gain * part(cell.own) / own + cell.others_gain * part(cell.others) / others) / 2;
+        (cell.own_gain * part(cell.own, cell.place) / own + cell.others_gain * part(cell.others, cell.place) / others) / 2;
     scatter += std::pow(cross_of(cell) - cross * share, 2);
   }
   return {correlation, std::max(own, others), own * own / concentration, cross / std::sqrt(scatter)};
+}
+
+// The small motion whose effects on the two pictures are least alike, as a map from a cell's place to its move.
+// Lines that converge or curve look the same when they are slid along themselves by scaling or turning.
+std::optional<Pose> weakest_motion(const std::vector<CellSums>& cells, Freedom freedom) {
+  const int unknowns = freedom.unknowns();
+  LinearSystem both(unknowns), unlike(unknowns);
+  for (const CellSums& cell : cells) {
+    const auto moves = small_moves_at(cell.place);
+    for (int k = 0; k < unknowns; ++k) {
+      for (int l = 0; l < unknowns; ++l) {
+        const double sum = cell.own_gain * cell.own.between(moves[k], moves[l]) +
+                           cell.others_gain * cell.others.between(moves[k], moves[l]);
+        both.at(k, l) += sum;
+        unlike.at(k, l) +=
+            sum - 2 * std::sqrt(cell.own_gain * cell.others_gain) * cell.cross.between(moves[k], moves[l]);
+      }
+    }
+  }
+  // Power iteration, for the largest ratio of the two forms.
+  std::vector<double> motion{0.5, 0.4, 0.6, 0.7};
+  motion.resize(unknowns);
+  for (int round = 0; round < 30; ++round) {
+    for (int k = 0; k < unknowns; ++k)
+      both.right[k] = std::inner_product(motion.begin(), motion.end(), &unlike.at(k, 0), 0.0);
+    const std::optional<std::vector<double>> next = solve(both);
+    const double length = next ? std::sqrt(std::inner_product(next->begin(), next->end(), next->begin(), 0.0)) : 0;
+    if (!(length > 1e-6)) return std::nullopt;
+    std::ranges::transform(*next, motion.begin(), [length](double part) { return part / length; });
+  }
+  motion.resize(4);
+  return Pose{{motion[3], motion[2]}, {motion[0], motion[1]}};
 }
 
 double lower_quartile_of_misfits(const std::vector<CellSums>& cells) {
@@ -150,10 +191,10 @@ Meeting::Meeting(const Pair& pair, const Pose& pose, int level, int most_cells, 
   cells_ = chosen;
 }
 
-Refined Meeting::refine(const Pose& pose, double tolerance, bool shading) const {
+Refined Meeting::refine(const Pose& pose, double tolerance, Freedom freedom) const {
   if (cells_.empty()) return {pose};
   Refined refined = correlate::refine(fixed_, cells_, moving_, to_moving(pose),
-                                      {pair_.freedom().angle, pair_.freedom().scale, shading}, tolerance);
+                                      freedom, tolerance);
   refined.pose = refined.pose.between_levels(-level_, -moving_level_).inverse();
   refined.error = std::ldexp(refined.error, level_);
   return refined;
@@ -161,22 +202,27 @@ Refined Meeting::refine(const Pose& pose, double tolerance, bool shading) const 
 
 Agreement Meeting::agreement(const Pose& pose) const {
   std::vector<CellSums> cells(cells_.size());
-  parallel_for(static_cast<int>(cells.size()),
-               [&](int i) { cells[i] = CellSums(Cell(fixed_, cells_[i], moving_, to_moving(pose))); });
+  const Rect all = std::accumulate(cells_.begin(), cells_.end(), Rect{}, enclosure);
+  parallel_for(static_cast<int>(cells.size()), [&](int i) {
+    cells[i] = CellSums(Cell(fixed_, cells_[i], moving_, to_moving(pose)),
+                        (centre_of(cells_[i]) - centre_of(all)) / radius_of(all));
+  });
   level_contrast(cells);
-  const Accord overall = accord_of(cells, [](const Tensor& tensor) { return tensor.total(); });
+  const Accord overall = accord_of(cells, [](const Tensor& tensor, Spot) { return tensor.total(); });
   Agreement result{overall.correlation, 1, HUGE_VAL, HUGE_VAL, lower_quartile_of_misfits(cells)};
   constexpr int directions = 8;
   for (int i = 0; i < directions; ++i) {
     const Spot way = std::polar(1.0, 180 * degree * i / directions);
-    const Accord accord = accord_of(cells, [&](const Tensor& tensor) { return tensor.along(way); });
-    // Stripes have nothing to say along themselves.
-    if (i > 0 && accord.energy < 1e-6 * overall.energy) continue;
-    const double by_pixels =
-        std::atanh(std::clamp(accord.correlation, 0.0, 0.9999)) * std::sqrt(accord.pixels);
+    const Accord accord = accord_of(cells, [&](const Tensor& tensor, Spot) { return tensor.along(way); });
+    if (i > 0 && accord.is_blank_beside(overall)) continue;
     result.weakest = std::min(result.weakest, accord.correlation);
-    result.evidence = std::min(result.evidence, by_pixels);
+    result.evidence = std::min(result.evidence, accord.evidence());
     result.steadiness = std::min(result.steadiness, accord.steadiness);
+  }
+  if (const auto motion = pair_.freedom().angle ? weakest_motion(cells, pair_.freedom()) : std::nullopt) {
+    const Accord accord =
+        accord_of(cells, [&](const Tensor& tensor, Spot place) { return tensor.along((*motion)(place)); });
+    if (!accord.is_blank_beside(overall)) result.grip = accord.evidence();
   }
   return result;
 }

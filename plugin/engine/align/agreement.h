@@ -16,6 +16,8 @@ struct Agreement {
   double evidence = 0, steadiness = 0;
 
   double noise = 0;  // the misfit of the cells that fit better than most
+  // If the frames may turn: the evidence along the motion, turning and scaling included, that has least.
+  double grip = HUGE_VAL;
 
   [[nodiscard]] double misfit() const { return 1 - overall; }
 };
@@ -26,7 +28,7 @@ class Meeting {
   // It looks at no more than `most_cells`, spread over the overlap where the detail is.
   Meeting(const Pair& pair, const Pose& pose, int level, int most_cells, int side = 32);
 
-  [[nodiscard]] Refined refine(const Pose& pose, double tolerance, bool shading = false) const;
+  [[nodiscard]] Refined refine(const Pose& pose, double tolerance, Freedom freedom) const;
   [[nodiscard]] Agreement agreement(const Pose& pose) const;
 
  private:

@@ -6,6 +6,10 @@ namespace {
 constexpr int cells_to_screen = 48, cells_to_steer = 96, cells_to_finish = 256;
 // Larger cells take in more pixels, and lose less of a smooth edge to their own brightness and contrast.
 constexpr int side_in_noise = 64;
+constexpr double usual_doubt = 0.15;  // in pixels of the level
+
+// Chance gives a grip of about 1, and of a few after refining.
+constexpr double least_grip = 7;
 
 // Empirical, with a margin over what thousands of unrelated pairs reach; tests/bench/align_quality.py checks
 // them. The smaller the overlap, the more parts of the frames there were for chance to choose from.
@@ -15,10 +19,14 @@ bool convinces(const Agreement& agreement, double overlap, double leniency) {
          agreement.steadiness * leniency >= 7;
 }
 
-// Allowing for uneven lighting costs precision, so that is done only where it changes the answer.
-Refined refined_in_noise(const Pair& pair, const Pose& pose, int level) {
-  const Meeting meeting(pair, pose, level, cells_to_finish, side_in_noise);
-  const Refined plain = meeting.refine(pose, 0.005), shaded = meeting.refine(plain.pose, 0.005, true);
+// Allowing for uneven lighting costs precision, so that is tried only if the cells disagree by over `doubt`
+// pixels, and taken only where it changes the answer.
+Refined refined_at(const Meeting& meeting, const Pair& pair, const Pose& pose, double tolerance, double doubt) {
+  Freedom freedom = pair.freedom();
+  const Refined plain = meeting.refine(pose, tolerance, freedom);
+  if (plain.error < doubt) return plain;
+  freedom.shading = true;
+  const Refined shaded = meeting.refine(pose, tolerance, freedom);
   return plain.pose.distance_to(shaded.pose, pair.shared_by(pose)) > 3 * shaded.error ? shaded : plain;
 }
 
@@ -28,23 +36,23 @@ Candidate::Candidate(const Pair& pair, const Guess& guess) : pose(guess.pose) {
   Agreement& agreement = levels_[guess.level] =
       Meeting(pair, pose, guess.level, cells_to_screen).agreement(pose);
   if (agreement.overall < 0.1) return;
+  overlap_ = overlap_of(pair, pose);
   const Meeting meeting(pair, pose, guess.level, cells_to_steer);
-  const Refined refined = meeting.refine(pose, 0.02);
+  const Refined refined = refined_at(meeting, pair, pose, 0.02, promising() ? usual_doubt * (1 << guess.level) : HUGE_VAL);
   pose = refined.pose;
   error = refined.error;
   agreement = meeting.agreement(pose);
-  overlap_ = overlap_of(pair, pose);
 }
 
 void Candidate::pursue(const Pair& pair, const std::function<bool(const Pose&, int level)>& known) {
   for (int level = std::max(levels_.begin()->first - 1, 0); level >= 0; --level) {
     const Meeting meeting(pair, pose, level, level == 0 ? cells_to_finish : cells_to_steer);
-    Refined refined = meeting.refine(pose, level == 0 ? 0.002 : 0.05);
+    Refined refined = refined_at(meeting, pair, pose, level == 0 ? 0.002 : 0.05, usual_doubt * (1 << level));
     const Agreement& agreement = levels_[level] = meeting.agreement(refined.pose);
     if (agreement.overall < 0.1) break;
     if (known(refined.pose, level)) return levels_.clear();
     if (trusted() && refined.error > 0.015 * (1 << level) && (level == 0 || agreement.overall < 0.8))
-      refined = refined_in_noise(pair, refined.pose, level);
+      refined = refined_at(Meeting(pair, refined.pose, level, cells_to_finish, side_in_noise), pair, refined.pose, 0.005, 0);
     // In a blurred or noisy picture, a finer level can know less.
     if (error > 0 && refined.error > 1.5 * error) continue;
     pose = refined.pose;
@@ -66,7 +74,8 @@ bool Candidate::promising() const {
 
 bool Candidate::trusted() const {
   return std::ranges::any_of(levels_,
-                             [&](const auto& level) { return convinces(level.second, overlap_, 1); });
+                             [&](const auto& level) { return convinces(level.second, overlap_, 1); }) &&
+ std::ranges::any_of(levels_, [](const auto& level) { return level.second.grip >= least_grip; });
 }
 
 double Candidate::evidence() const {

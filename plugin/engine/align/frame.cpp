@@ -5,9 +5,8 @@
 namespace correlate::align {
 namespace {
 
-// The first search of two layers of one size needs nothing larger.
 bool is_large(const Raster& raster) {
-  return raster.bounds().area() > 200'000;
+  return raster.bounds().area() > small_area;
 }
 
 }  // namespace

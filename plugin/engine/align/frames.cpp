@@ -36,9 +36,9 @@ double paper_for(const PreparedLayer& drawing) {
 }  // namespace
 
 Frames::Frames(const Layers& layers, Arrangement arrangement, const Control& control)
-    : layers_(layers), arrangement_(arrangement), control_(control), blank_(layers.places.size()) {
+    : layers_(layers), arrangement_(arrangement), control_(control), blank_(layers.places.size()), grey_(layers.places.size()) {
   for (int index = 0; index < std::ssize(layers.places); ++index)
-    frames_.emplace_back([this, index] { return read(index); });
+    frames_.emplace_back([this, index] { return read(index); }, [this, index] { return read_colours(index); });
 }
 
 Frame& Frames::operator[](int index) {
@@ -64,16 +64,27 @@ void Frames::make_room(int index) {
   }
 }
 
-Raster Frames::read(int index) {
+SharedLayer Frames::prepare(int index) {
   control_.check();
-  make_room(index);
-  auto prepared = std::make_unique<PreparedLayer>(layers_.read(index), control_);
+  auto prepared = std::make_shared<PreparedLayer>(layers_.read(index), control_);
   if (prepared->survey().whole().count > 0 && (prepared->line_art_background() || is_drawing(*prepared))) {
     // One paper for all, unless the ink would vanish on it.
     if (!paper_) paper_ = paper_for(*prepared);
-    prepared = std::make_unique<PreparedLayer>(prepared->layer(), control_,
+    prepared = std::make_shared<PreparedLayer>(prepared->layer(), control_,
                                                prepared->line_art_background().value_or(*paper_));
   }
+  return prepared;
+}
+
+Colours Frames::read_colours(int index) {
+  if (grey_[index]) return Colours::grey(frames_[index].level(0));
+  return {3, [layer = prepare(index), gain = gain_.value_or(1)](const Rect& area) { return read_raster(*layer, area, 3, 0, gain); }};
+}
+
+Raster Frames::read(int index) {
+  make_room(index);
+  const SharedLayer prepared = prepare(index);
+  grey_[index] = prepared->layer().colours() == 1;
   blank_[index] = prepared->survey().whole().one_colour(prepared->layer().colours());
   if (!gain_) gain_ = safe_gain(*prepared);
   return read_raster(*prepared, prepared->layer().rect(), 1, 0, *gain_);

@@ -20,14 +20,16 @@ class Frames {
   bool blank(int index);
 
  private:
+  SharedLayer prepare(int index);
   Raster read(int index);
+  Colours read_colours(int index);
   void make_room(int index);
 
   const Layers& layers_;
   Arrangement arrangement_;
   const Control& control_;
   std::deque<Frame> frames_;
-  std::vector<bool> blank_;
+  std::vector<bool> blank_, grey_;
   std::list<int> recent_;
   std::optional<double> paper_;  // what the job's drawings are flattened on
   std::optional<double> gain_;   // one for all, so that equal pixels stay equal

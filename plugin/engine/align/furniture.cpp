@@ -22,8 +22,7 @@ std::optional<Rect> inside_furniture(Frame& a, Frame& b) {
   const Rect all = a.bounds();
   if (all != b.bounds()) return std::nullopt;
   // A look at the small levels settles it for photographs, without reading anything again.
-  int level = 0;
-  while (at_level(all, level).area() > 190'000) ++level;
+  const int level = level_within(all, small_area);
   if (differing_part(a.level(level), b.level(level)) == at_level(all, level)) return std::nullopt;
 
   Rect part = differing_part(a.level(0), b.level(0));

@@ -46,7 +46,7 @@ Placement Job::place(int index, const Pose& pose, Frame& partner, const Pose& pa
   const Pose allowed = constrained(index, pose);
   const Spot move = allowed(centre_of(own)) - home(index, layers.reference)(centre_of(own));
   if (options.max_shift > 0 &&
-      std::max(std::abs(move.real()), std::abs(move.imag())) > options.max_shift + 0.25)
+      std::max(std::abs(move.real()), std::abs(move.imag())) > options.max_shift + shift_slack)
     return {Failure::too_far, {}};
 
   const Pose applied = allowed.snapped(own, whole_pixel_tolerance).value_or(allowed);

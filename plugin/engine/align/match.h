@@ -1,25 +1,8 @@
 #pragma once
 
-#include <variant>
-
-#include "align/search.h"
+#include "align/contest.h"
 
 namespace correlate::align {
-
-struct Link {
-  Pose pose;
-  double error = 0;  // in pixels; 0 if unknown
-  double evidence = 0;
-  bool unique = true;  // no other pose fits as well
-};
-
-using Verdict = std::variant<Link, Failure>;
-
-enum class Effort {
-  quick,       // shifts and small angles, on reduced frames
-  thorough,    // then every angle, and finer levels
-  last_resort  // only what is left for frames that are mostly burnt out, or have next to nothing in them
-};
 
 // The pose that registers a pair, found with no starting guess.
 Verdict match(const Pair& pair, Effort effort);

@@ -59,7 +59,7 @@ class Network {
 
   // One step of Gauss and Newton on the gaps between the corners of the overlaps.
   void adjust(Layout& layout, Freedom freedom) const {
-    const int each = 2 + (freedom.angle ? 1 : 0) + (freedom.scale ? 1 : 0);
+    const int each = freedom.unknowns();
     LinearSystem system(each * static_cast<int>(pieces_.size()));
     for (int i = 0; i < system.size; ++i) system.at(i, i) = 1e-9;
     const auto centre = [&](int piece) { return (*layout.poses[piece])(centre_of(pieces_[piece])); };
@@ -71,8 +71,7 @@ class Network {
         std::vector<std::pair<int, Spot>> effects;
         for (const auto& [piece, spot, sign] :
              {std::tuple(edge.moving, own, 1.0), std::tuple(edge.fixed, other, -1.0)}) {
-          const Spot arm = (spot - centre(piece)) / radius_of(pieces_[piece]);
-          const std::array<Spot, 4> motions{1, Spot(0, 1), Spot(0, 1) * arm, arm};
+          const auto motions = small_moves_at((spot - centre(piece)) / radius_of(pieces_[piece]));
           for (int k = 0; piece != reference_ && k < each; ++k)
             effects.emplace_back(piece * each + k, sign * motions[k]);
         }

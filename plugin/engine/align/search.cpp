@@ -131,10 +131,8 @@ int level_with(const Pair& pair, double count) {
 }
 
 int search_level(const Pair& pair) {
-  const auto larger = static_cast<double>(std::max(pair.fixed.bounds().area(), pair.moving.bounds().area()));
-  int level = 0;
-  while (std::ldexp(larger, -2 * level) > 190'000) ++level;
-  return std::min(level, level_with(pair, 3000));
+  const Rect larger = std::ranges::max(pair.fixed.bounds(), pair.moving.bounds(), {}, &Rect::area);
+  return std::min(level_within(larger, small_area), level_with(pair, 3000));
 }
 
 ScoreMap products_of(const Pair& pair, const SharedLayer& scene, const SharedLayer& pattern,

@@ -12,6 +12,9 @@ constexpr Freedom freedom_of(Motion motion) {
   return {motion == Motion::rigid || motion == Motion::similarity, motion == Motion::similarity};
 }
 
+// A layer that is just as far off as the limit may be measured a little farther.
+constexpr double shift_slack = 0.25;
+
 // Two frames to be registered, and the device to do it on. Poses take `moving` onto `fixed`.
 struct Pair {
   Correlator& correlator;

@@ -7,14 +7,20 @@
 namespace correlate::align {
 
 // An edge whose bright side is burnt out in one frame only seems to have moved, and a frame that is mostly
-// burnt out looks like no other. So the darker frame is given the other's tones, rank for rank.
-struct Retoned {
-  bool is_fixed;  // which frame this stands in for
-  Frame frame;
-};
+// burnt out looks like no other. So the darker frame is given the other's tones, rank for rank, and colour by
+// colour since each burns out on its own.
+class Retoner {
+ public:
+  explicit Retoner(const Pair& pair) : pair_(pair) {}
 
-// None if the frames differ only in brightness and contrast. With a pose, it goes by their overlap, and else
-// by all of each.
-std::optional<Retoned> retoned(const Pair& pair, const std::optional<Pose>& pose);
+  // The pair with a stand-in for the darker frame, which lasts until the next call. None if the frames differ
+  // only in brightness and contrast. With a pose, it goes by their overlap, and else by all of each.
+  std::optional<Pair> retoned(const std::optional<Pose>& pose);
+
+ private:
+  const Pair& pair_;
+  std::optional<std::array<Colours, 2>> colours_;  // of the fixed and the moving frame
+  std::optional<Frame> stand_in_;
+};
 
 }  // namespace correlate::align

@@ -7,6 +7,10 @@
 namespace correlate {
 namespace {
 
+// The radii of blurs add up.
+constexpr std::array refocus_steps{1, 1, 1, 2, 2, 3, 4, 6};
+constexpr int refocus_reach = 9;  // three standard deviations of them all
+
 // From each channel. Returns the energy that this takes out.
 double remove_along(std::span<const float> direction, std::vector<float>& array) {
   const double length = dot(direction, direction) + 1e-9;
@@ -22,12 +26,12 @@ double remove_along(std::span<const float> direction, std::vector<float>& array)
 
 }  // namespace
 
-Cell::Cell(const Raster& fixed, const Rect& area, const Raster& other, const Pose& pose)
+Cell::Cell(const Raster& fixed, const Rect& area, const Raster& other, const Pose& pose, bool refocus)
     : area_(intersection(area, fixed.bounds())) {
   if (area_.empty()) return;
   // Takes out the finest detail, which is mostly noise and aliasing.
   constexpr int smoothing = 2;
-  Raster mine = fixed.cropped(area_.grown(smoothing + 1));
+  Raster mine = fixed.cropped(area_.grown(smoothing + 1 + (refocus ? refocus_reach : 0)));
   Raster theirs = resampled(other, pose, mine.bounds());
   roots_.assign(area_.area(), 1);
   if (mine.weighted() || theirs.weighted()) {
@@ -39,8 +43,23 @@ Cell::Cell(const Raster& fixed, const Rect& area, const Raster& other, const Pos
   }
   weight = dot(roots_, roots_);
   if (weight < 1e-6) return;
-  own = side_of(blurred(mine, smoothing));
-  others = side_of(blurred(theirs, smoothing));
+  own = side_of(mine = blurred(mine, smoothing));
+  others = side_of(theirs = blurred(theirs, smoothing));
+  if (refocus && varies() && !blur_towards(own, mine, others)) blur_towards(others, theirs, own);
+}
+
+bool Cell::blur_towards(Side& side, Raster smooth, const Side& target) const {
+  const auto likeness = [&](const Side& one) {
+    return dot(one.values, target.values) / std::sqrt(one.energy + 1e-30);
+  };
+  bool helped = false;
+  for (const int radius : refocus_steps) {
+    Side softer = side_of(smooth = blurred(smooth, radius));
+    if (softer.energy == 0 || likeness(softer) <= likeness(side)) break;
+    side = std::move(softer);
+    helped = true;
+  }
+  return helped;
 }
 
 Cell::Side Cell::side_of(const Raster& smooth) const {

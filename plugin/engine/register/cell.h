@@ -12,7 +12,8 @@ namespace correlate {
 // so that a dot product is a covariance.
 class Cell {
  public:
-  Cell(const Raster& fixed, const Rect& area, const Raster& other, const Pose& pose);
+  // With `refocus`, the sharper side is smoothed more, for as long as that makes the two more alike.
+  Cell(const Raster& fixed, const Rect& area, const Raster& other, const Pose& pose, bool refocus = false);
 
   struct Side {
     std::vector<float> values, across, down;  // the last two are slopes
@@ -32,6 +33,8 @@ class Cell {
 
  private:
   Side side_of(const Raster& smooth) const;
+  // Returns whether it helped.
+  bool blur_towards(Side& side, Raster smooth, const Side& target) const;
   // Of an array that is already multiplied by `roots_`. Returns the energy that this takes out.
   double remove_means(std::vector<float>& array) const;
 

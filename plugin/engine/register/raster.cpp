@@ -191,6 +191,12 @@ double safe_gain(const PreparedLayer& layer) {
   return range > 0 ? std::ldexp(1.0, std::clamp(-std::ilogb(range), -120, 120)) : 1;
 }
 
+int level_within(const Rect& area, std::size_t pixels) {
+  int level = 0;
+  while (at_level(area, level).area() > pixels) ++level;
+  return level;
+}
+
 Rect at_level(const Rect& area, int levels) {
   if (area.empty()) return {};
   const int x = area.x >> levels, y = area.y >> levels;

@@ -60,5 +60,7 @@ double safe_gain(const PreparedLayer& layer);
 
 // The pixels of the picture halved `levels` times that `area` touches.
 Rect at_level(const Rect& area, int levels);
+// The first level at which `area` has at most so many pixels.
+int level_within(const Rect& area, std::size_t pixels);
 
 }  // namespace correlate

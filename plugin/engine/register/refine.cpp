@@ -21,7 +21,7 @@ struct Motions {
   Spot centre;
   double radius;
 
-  [[nodiscard]] int count() const { return 2 + (freedom.angle ? 1 : 0) + (freedom.scale ? 1 : 0); }
+  
 
   [[nodiscard]] std::vector<std::vector<float>> changes(const Cell& cell, const Cell::Side& side) const {
     std::vector<std::vector<float>> all{side.across, side.down};
@@ -69,7 +69,7 @@ Vote vote_of(Cell cell, const Motions& motions) {
 
   const auto mine = motions.changes(cell, cell.own), theirs = motions.changes(cell, cell.others);
   std::array<double, most_unknowns> their_gain{};
-  for (int k = 0; k < motions.count(); ++k) {
+  for (int k = 0; k < motions.freedom.unknowns(); ++k) {
     // The part of a motion that a change of contrast would explain is left out.
     const double gain = dot(mine[k], own) / cell.own.energy;
     their_gain[k] = dot(theirs[k], own);
@@ -129,7 +129,7 @@ Refined refine(const Raster& fixed, std::span<const Rect> cells, const Raster& o
   std::vector<Vote> votes(cells.size());
   for (int steps = 1;; ++steps) {
     parallel_for(static_cast<int>(cells.size()), [&](int index) {
-      votes[index] = vote_of(Cell(fixed, cells[index], other, refined.pose), motions);
+      votes[index] = vote_of(Cell(fixed, cells[index], other, refined.pose, freedom.focus), motions);
     });
     double weight = 1e-30, correlation = 0;
     for (const Vote& vote : votes) {
@@ -137,7 +137,7 @@ Refined refine(const Raster& fixed, std::span<const Rect> cells, const Raster& o
       correlation += vote.weight * vote.correlation;
     }
     refined.correlation = correlation / weight;
-    const std::optional<LinearSystem> system = system_of(votes, motions.count());
+    const std::optional<LinearSystem> system = system_of(votes, motions.freedom.unknowns());
     if (!system) return refined;
     const std::vector<double> step = solve(*system).value();
     const double length = std::sqrt(std::inner_product(step.begin(), step.end(), step.begin(), 0.0));
@@ -145,6 +145,8 @@ Refined refine(const Raster& fixed, std::span<const Rect> cells, const Raster& o
     refined.pose = refined.pose.after(motions.pose_of(step, longest_step / std::max(length, longest_step)));
     if (length < tolerance || steps == most_steps) {
       refined.error = error_of(votes, *system);
+      // A pose that is still on the move is no surer than its last step.
+      if (refined.error > 0 && length >= tolerance) refined.error = std::max(refined.error, length);
       return refined;
     }
   }

@@ -97,7 +97,7 @@ Previewer align_previewer(const Procedure& procedure) {
     const std::size_t most_pixels = std::min<std::size_t>(600'000, 12'000'000 / layers.places.size());
     int level = 0;
     for (const Rect& place : layers.places)
-      while (at_level(place, level).area() > most_pixels) ++level;
+      level = std::max(level, level_within(place, most_pixels));
 
     Overlay before;
     for (int index = 0; Rect & place : layers.places) {

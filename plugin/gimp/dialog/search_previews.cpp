@@ -30,11 +30,6 @@ class InputCache {
   Inputs inputs_;
 };
 
-int level_within(const Rect& area, std::size_t pixels) {
-  int level = 0;
-  while (at_level(area, level).area() > pixels) ++level;
-  return level;
-}
 
 // Shows a comparison at a reduced size first, and then at its own if that is affordable.
 void in_stages(const Comparison& full, const std::function<void(const Comparison&, int level)>& stage) {
