@@ -7,6 +7,7 @@
 
 #include "common/procedures.h"
 #include "installation.h"
+#include "outputs.h"
 
 namespace correlate::batch {
 namespace {
@@ -106,14 +107,13 @@ void offer_options(const Command& command, Options& options) {
 
 gimp::Value value_of(const gimp::Procedure& procedure, const Parameter& parameter, const char* typed) {
   std::string text = gimp::valid_text(typed);
-  if (!parameter.choices.empty())
-    return parameter.choices[procedure.choice<int>({{parameter.name, text}}, parameter.name)].word;
+  if (!parameter.choices.empty()) return procedure.word({{parameter.name, text}}, parameter.name);
   if (parameter.kind == Parameter::Kind::device) return text;
-  // "1,000" is one to some and a thousand to others.
-  if (g_regex_match_simple(R"(^\s*[1-9]\d{0,2},\d{3}\s*$)", text.c_str(), {}, {}))
-    refuse(format(_("\"%s\" can be read in two ways. Write it without a comma."), text.c_str()));
-  const std::optional<double> number = gimp::parse_number(text.c_str());
   const bool whole = parameter.kind == Parameter::Kind::integer;
+  // "1,000" is one to some and a thousand to others.
+  if (!whole && g_regex_match_simple(R"(^\s*[1-9]\d{0,2},\d{3}\s*$)", text.c_str(), {}, {}))
+    refuse(format(_("\"%s\" can be read in two ways. Write it without a comma."), text.c_str()));
+  const std::optional<double> number = gimp::parse_number(text.c_str(), whole);
   if (!number || (whole && *number != std::floor(*number)))
     refuse(format(whole ? _("--%s needs a whole number, not \"%s\".") : _("--%s needs a number, not \"%s\"."),
                   parameter.name, text.c_str()));
@@ -122,7 +122,10 @@ gimp::Value value_of(const gimp::Procedure& procedure, const Parameter& paramete
 }
 
 std::string absolute(const char* path) {
-  return path != nullptr ? taken(g_canonicalize_filename(path, nullptr)) : "";
+  if (path == nullptr || *path == '\0') return "";
+  // The last part may be a link, whose name and extension count.
+  const std::filesystem::path whole = std::filesystem::absolute(path);
+  return (resolved(whole.parent_path()) / whole.filename()).string();
 }
 
 Request parse_command(const Command& command, const std::vector<std::string>& words) {

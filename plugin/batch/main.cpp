@@ -56,6 +56,7 @@ bool carry_out(Request& request) {
       answered = true;
       if (news == gimp::News::progress) results.progress(g_variant_get_double(content));
       if (news == gimp::News::result) results.add(content);
+      if (news == gimp::News::note) results.note(g_variant_get_string(content, nullptr));
       if (news == gimp::News::misuse) misuse = g_variant_get_string(content, nullptr);
       done = news == gimp::News::done;
     });

@@ -1,7 +1,7 @@
 fixed = {
   'VERSION': meson.project_version(),
   'PLUG_INS': get_option('prefix') / plugin_dir,
-  'GIMP': gimp_3 ? 'gimp-console-3.0' : 'gimp-console-2.10',
+  'GIMP': gimp_3 ? 'gimp-console-3' : 'gimp-console-2.10',
   'SCRIPT': gimp_3 ? '(plug-in-correlate-worker #:run-mode RUN-NONINTERACTIVE)' : '(plug-in-correlate-worker RUN-NONINTERACTIVE)',
   'QUIT': gimp_3 ? '--quit' : '--batch=(gimp-quit 0)',
 }

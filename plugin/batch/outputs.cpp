@@ -10,11 +10,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path resolved(const fs::path& path) {
-  std::error_code ignored;
-  return fs::weakly_canonical(path, ignored);
-}
-
 void make_folder(const fs::path& folder) {
   std::error_code error;
   fs::create_directories(folder, error);
@@ -24,6 +19,13 @@ void make_folder(const fs::path& folder) {
 }
 
 }  // namespace
+
+fs::path resolved(const fs::path& path) {
+  std::error_code error;
+  const fs::path found = fs::weakly_canonical(path, error);
+  // A name that is too long, or in a closed folder, fails later with its own message.
+  return error ? path.lexically_normal() : found;
+}
 
 void plan_outputs(Request& request) {
   gimp::Order& order = request.order;
@@ -52,11 +54,10 @@ void plan_outputs(Request& request) {
 void remove_drafts(const Request& request) {
   std::error_code ignored;
   const gimp::Order& order = request.order;
-  if (const fs::path save = order.save; !save.empty())
-    fs::remove(save.parent_path() / (order.token + save.extension().string()), ignored);
-  if (request.output_folder.empty()) return;
+  if (!order.save.empty()) fs::remove(gimp::draft_of(order.save, order.token), ignored);
+  if (order.outputs.empty()) return;
   for (const char* extension : {".png", ".tif"})
-    fs::remove(fs::path(request.output_folder) / (order.token + extension), ignored);
+    fs::remove(gimp::draft_of(order.outputs[0] + extension, order.token), ignored);
 }
 
 }  // namespace correlate::batch

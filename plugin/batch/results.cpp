@@ -37,6 +37,12 @@ void Results::add_error(const std::string& message) {
   add(fields);
 }
 
+void Results::note(const std::string& text) {
+  if (!noted_.insert(text).second) return;
+  show_progress("");
+  std::cerr << "gimp-correlate: " << text << '\n';
+}
+
 void Results::progress(double done) {
   const auto total = static_cast<int>(request_.names.size());
   if (count_ >= total) return;

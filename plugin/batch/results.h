@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "command_line.h"
 
 namespace correlate::batch {
@@ -15,6 +17,8 @@ class Results {
   // `fields` is a dictionary.
   void add(GVariant* fields);
   void add_error(const std::string& message);
+  // Once for each text.
+  void note(const std::string& text);
   void progress(double done);
 
   [[nodiscard]] int count() const { return count_; }
@@ -26,6 +30,7 @@ class Results {
   const Request& request_;
   bool on_terminal_;
   std::string shown_;
+  std::set<std::string> noted_;
   int count_ = 0;
   bool any_failed_ = false;
 };

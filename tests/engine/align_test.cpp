@@ -128,6 +128,63 @@ void a_shared_vignette_and_sensor_pattern_are_no_match() {
   CHECK(aligned({tile(0, 0), tile(300, 100)})[1].failure);
 }
 
+void a_strong_vignette_does_not_drag_a_faint_picture_away() {
+  const Picture slopes = clouds(500, 240, 30, 20), grain = clouds(500, 240, 1, 21);
+  const auto tile = [&](int left, int top) {
+    return Piece{{260, 200, 1, SampleType::u16, [&](int x, int y, int) {
+                    return (0.3 + 0.5 * slopes.value(left + x, top + y, 0) +
+                            0.004 * grain.value(left + x, top + y, 0)) *
+                           (1 - std::norm(Spot(x - 130, y - 100)) / 60000);
+                  }}};
+  };
+  check_shift(aligned({tile(0, 0), tile(170, 6)})[1], 170, 6, 0.3);
+}
+
+Picture waves(int width, int height, const Pose& pose, double blur = 0) {
+  Random random(13);
+  std::vector<std::tuple<Spot, double, double>> all(60);
+  for (auto& [way, phase, size] : all) {
+    const double frequency = 0.03 + 0.4 * uniform(random);
+    way = std::polar(frequency, 7 * uniform(random));
+    phase = 7 * uniform(random);
+    size = 0.02 * std::exp(-std::pow(blur * frequency, 2) / 2);
+  }
+  return {width, height, 1, SampleType::u16, [&](int x, int y, int) {
+            double sum = 0.5;
+            for (const auto& [way, phase, size] : all)
+              sum += size * std::sin((way * pose(Spot(x + 0.5, y + 0.5))).real() + phase);
+            return sum;
+          }};
+}
+
+void a_blurred_frame_is_not_pulled_aside() {
+  check_shift(aligned({{waves(300, 240, {})}, {waves(300, 240, {1, {17.3, -9.6}}, 6)}})[1], 17.3, -9.6, 0.05);
+}
+
+void colours_may_burn_out_one_by_one() {
+  // Red and green show the same thing a little apart, as a lit and a shaded side would.
+  const Picture world = clouds(260, 200, 3, 22);
+  const auto frame = [&](int left, int top, double gain) {
+    return Piece{{200, 160, 3, SampleType::u8, [&](int x, int y, int c) {
+                    return std::min(gain * (c == 1 ? 0.7 + 0.3 * world.value(left + x + 3, top + y, 0)
+                                                   : 0.5 * world.value(left + x, top + y, 0)),
+                                    1.0);
+                  }}};
+  };
+  check_shift(aligned({frame(0, 0, 1), frame(21, 8, 2.6)})[1], 21, 8, 0.05);
+}
+
+void converging_lines_are_not_slid_along_themselves() {
+  const Picture profile = clouds(4000, 4, 24, 23), grain = noise(240, 400, 24);
+  const auto frame = [&](int left, int grain_top) {
+    return Piece{{240, 200, 1, SampleType::u8, [&](int x, int y, int) {
+                    const auto ray = static_cast<int>(2000 + 8000 * std::arg(Spot(left + x, y - 100)));
+                    return 0.9 * profile.value(ray, 0, 0) + 0.04 * grain.value(x, grain_top + y, 0);
+                  }}};
+  };
+  CHECK(aligned({frame(600, 0), frame(900, 200)}, {align::Motion::similarity})[1].failure);
+}
+
 void a_grid_takes_the_nearest_answer() {
   const Picture grid(300, 300, 1, SampleType::u8,
                      [](int x, int y, int) { return x % 16 < 2 || y % 16 < 2 ? 0 : 1; });
@@ -161,19 +218,7 @@ void holes_have_no_say() {
 }
 
 void any_angle_and_scale_are_found() {
-  Random random(13);
-  std::vector<std::pair<Spot, double>> waves(60);
-  for (auto& [way, phase] : waves)
-    std::tie(way, phase) =
-        std::pair(std::polar(0.03 + 0.4 * uniform(random), 7 * uniform(random)), 7 * uniform(random));
-  const auto frame = [&](const Pose& pose) {
-    return Piece{{180, 150, 1, SampleType::u16, [&](int x, int y, int) {
-                    double sum = 0.5;
-                    for (const auto& [way, phase] : waves)
-                      sum += 0.02 * std::sin((way * pose(Spot(x + 0.5, y + 0.5))).real() + phase);
-                    return sum;
-                  }}};
-  };
+  const auto frame = [](const Pose& pose) { return Piece{waves(180, 150, pose)}; };
   for (const auto& [angle, scale] : {std::pair(137.0, 0.55), {-71.0, 1.9}, {2.5, 1.0}, {180.0, 1.0}}) {
     const Pose truth =
         Pose::taking({90, 75}, {angle == 2.5 ? 230.0 : 110.0, 65}, std::polar(scale, angle * degree));
@@ -217,7 +262,7 @@ void a_selected_feature_is_held_still() {
 }
 
 void a_mosaic_is_solved_in_any_order() {
-  const Picture world = clouds(340, 260, 1.2, 18);
+  const Picture world = clouds(340, 270, 1.2, 18);
   const std::vector<Point> corners{{100, 80}, {0, 0},  {203, 158}, {201, 3}, {2, 161},
                                    {99, 1},   {3, 79}, {102, 160}, {200, 82}};
   std::vector<Piece> tiles;
@@ -258,14 +303,25 @@ void the_common_area_is_inside_every_layer() {
 }  // namespace
 
 int main() {
-  return run_group(
-      "align", {TEST(far_shifts_do_not_wrap_around), TEST(borders_do_not_pass_for_detail),
-                TEST(unrelated_layers_are_skipped), TEST(fractions_survive_noise_and_exposure),
-                TEST(a_fixed_header_does_not_hold_the_page), TEST(of_nearly_equal_rows_the_right_ones_meet),
-                TEST(a_shared_vignette_and_sensor_pattern_are_no_match),
-                TEST(a_grid_takes_the_nearest_answer), TEST(strokes_on_transparent_layers_align),
-                TEST(holes_have_no_say), TEST(any_angle_and_scale_are_found), TEST(limits_are_kept_and_named),
-                TEST(a_stack_goes_through_neighbours), TEST(a_selected_feature_is_held_still),
-                TEST(a_mosaic_is_solved_in_any_order), TEST(one_bad_pair_is_outvoted_and_errors_are_shared),
-                TEST(the_common_area_is_inside_every_layer)});
+  return run_group("align", {TEST(far_shifts_do_not_wrap_around),
+                             TEST(borders_do_not_pass_for_detail),
+                             TEST(unrelated_layers_are_skipped),
+                             TEST(fractions_survive_noise_and_exposure),
+                             TEST(a_fixed_header_does_not_hold_the_page),
+                             TEST(of_nearly_equal_rows_the_right_ones_meet),
+                             TEST(a_shared_vignette_and_sensor_pattern_are_no_match),
+                             TEST(a_strong_vignette_does_not_drag_a_faint_picture_away),
+                             TEST(a_blurred_frame_is_not_pulled_aside),
+                             TEST(colours_may_burn_out_one_by_one),
+                             TEST(converging_lines_are_not_slid_along_themselves),
+                             TEST(a_grid_takes_the_nearest_answer),
+                             TEST(strokes_on_transparent_layers_align),
+                             TEST(holes_have_no_say),
+                             TEST(any_angle_and_scale_are_found),
+                             TEST(limits_are_kept_and_named),
+                             TEST(a_stack_goes_through_neighbours),
+                             TEST(a_selected_feature_is_held_still),
+                             TEST(a_mosaic_is_solved_in_any_order),
+                             TEST(one_bad_pair_is_outvoted_and_errors_are_shared),
+                             TEST(the_common_area_is_inside_every_layer)});
 }

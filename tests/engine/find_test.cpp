@@ -49,6 +49,11 @@ void a_threshold_of_one_finds_the_exact_copies() {
   check_places(search(scene, pattern, {1, 3}), {places.begin(), places.begin() + 3});
   check_places(search(scene, pattern, {.threshold = 1, .centres = Rect{60, 60, 100, 30}}),
                {places[6], places[7]});
+  // The centre is the layer's, wherever in it the picture lies.
+  Picture margined(60, 20, 3, SampleType::u8, [](int, int, int) { return 0; });
+  margined.paste(pattern, 0, 0);
+  margined.with_alpha([](int x, int) { return x < 20 ? 1 : 0; });
+  check_places(search(scene, margined, {.threshold = 1, .centres = Rect{95, 60, 10, 30}}), {places[6]});
 }
 
 // The documented rule, on every placement's float64 score.

@@ -1,5 +1,6 @@
 // Kinds of input on which other correlation tools go wrong.
 #include <cmath>
+#include <numeric>
 
 #include "support/harness.h"
 #include "support/trial.h"
@@ -165,6 +166,34 @@ void phase_has_a_sharp_peak_and_no_other() {
             y);
 }
 
+void phase_is_the_cosine_between_the_whitened_layers() {
+  const Picture scene = clouds(70, 60, 1.5, 31), pattern = clouds(20, 16, 1, 32);
+  const correlate::Whitening filter =
+      correlate::Comparison(scene.prepared(), pattern.prepared(), Measure::phase, Channels::luminance, 0)
+          .whitening.value();
+  const auto whitened = [&](const Picture& picture) {
+    return Picture(picture.width - 2, picture.height - 2, 1, f32, [&](int x, int y, int) {
+      double sum = 0;
+      for (int tap = 0; tap < 9; ++tap)
+        sum += filter.taps[tap] *
+               (picture.value(x + 2, y + 2, 0) - picture.value(x + 2 - tap % 3, y + 2 - tap / 3, 0));
+      return sum;
+    });
+  };
+  const Picture all = whitened(scene), part = whitened(pattern);
+  const Outcome outcome = run(scene, pattern, {Measure::phase, Extent::valid});
+  for (int y = 0; y <= 44; ++y) {
+    for (int x = 0; x <= 50; ++x) {
+      const std::vector<double>&p = part.values, s = all.crop({x, y, part.width, part.height}).values;
+      const auto dot = [](const auto& a, const auto& b) {
+        return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+      };
+      const double truth = dot(p, s) / std::sqrt(dot(p, p) * dot(s, s));
+      CHECK(std::abs(outcome.map.at(x, y) - truth) < 1e-4, outcome.map.at(x, y), " for ", truth);
+    }
+  }
+}
+
 void phase_sees_through_uneven_light_and_noise() {
   const Picture world = clouds(200, 160, 1.2, 16);
   Random random(17);
@@ -199,16 +228,24 @@ void the_faintest_promised_detail_is_accurate() {
 
 int main() {
   using namespace testing;
-  return run_group(
-      "hard cases",
-      {TEST(a_flat_pattern_gives_zeros), TEST(a_flat_area_scores_zero_under_a_masked_pattern),
-       TEST(faint_detail_on_a_bright_level_is_found), TEST(a_hot_pixel_spoils_nothing_near_it),
-       TEST(broken_pixels_have_no_weight), TEST(what_lies_under_zero_alpha_does_not_matter),
-       TEST(colour_tells_a_red_disc_from_a_green_one), TEST(line_art_gives_its_shift),
-       TEST(strokes_of_several_colours_give_their_shift), TEST(a_soft_sprite_is_found_on_a_transparent_sheet),
-       TEST(the_first_of_equal_copies_wins), TEST(a_copy_with_another_tone_is_exact),
-       TEST(shifts_do_not_wrap_around), TEST(borders_make_no_peak_in_a_blurred_picture),
-       TEST(phase_has_a_sharp_peak_and_no_other), TEST(phase_sees_through_uneven_light_and_noise),
-       TEST(unrelated_layers_get_a_low_score), TEST(floats_alone_serve_an_ordinary_picture),
-       TEST(the_faintest_promised_detail_is_accurate)});
+  return run_group("hard cases", {TEST(a_flat_pattern_gives_zeros),
+                                  TEST(a_flat_area_scores_zero_under_a_masked_pattern),
+                                  TEST(faint_detail_on_a_bright_level_is_found),
+                                  TEST(a_hot_pixel_spoils_nothing_near_it),
+                                  TEST(broken_pixels_have_no_weight),
+                                  TEST(what_lies_under_zero_alpha_does_not_matter),
+                                  TEST(colour_tells_a_red_disc_from_a_green_one),
+                                  TEST(line_art_gives_its_shift),
+                                  TEST(strokes_of_several_colours_give_their_shift),
+                                  TEST(a_soft_sprite_is_found_on_a_transparent_sheet),
+                                  TEST(the_first_of_equal_copies_wins),
+                                  TEST(a_copy_with_another_tone_is_exact),
+                                  TEST(shifts_do_not_wrap_around),
+                                  TEST(borders_make_no_peak_in_a_blurred_picture),
+                                  TEST(phase_has_a_sharp_peak_and_no_other),
+                                  TEST(phase_is_the_cosine_between_the_whitened_layers),
+                                  TEST(phase_sees_through_uneven_light_and_noise),
+                                  TEST(unrelated_layers_get_a_low_score),
+                                  TEST(floats_alone_serve_an_ordinary_picture),
+                                  TEST(the_faintest_promised_detail_is_accurate)});
 }

@@ -110,7 +110,7 @@ void progress_runs_once_from_zero_to_one() {
   for (std::size_t i = 1; i < reports.size(); ++i) CHECK(reports[i] > reports[i - 1] - 1e-9);
 }
 
-void prepared_layers_are_not_uploaded_or_transformed_again() {
+void prepared_layers_are_not_transformed_again() {
   const Picture scene = noise(100, 80, 6), pattern = scene.crop({5, 7, 12, 10}),
                 other = scene.crop({50, 30, 12, 10});
   const Outcome fresh = run(scene, pattern, {}), other_fresh = run(scene, other, {});
@@ -164,6 +164,6 @@ int main() {
   return run_group("slices",
                    {TEST(slicing_changes_no_byte), TEST(a_job_stops_within_two_slices_wherever_it_is),
                     TEST(a_huge_direct_job_can_be_cancelled), TEST(progress_runs_once_from_zero_to_one),
-                    TEST(prepared_layers_are_not_uploaded_or_transformed_again),
+                    TEST(prepared_layers_are_not_transformed_again),
                     TEST(large_layers_are_split_when_memory_is_short), TEST(long_transforms_are_right)});
 }

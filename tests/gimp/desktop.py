@@ -5,6 +5,8 @@ import os
 import subprocess
 import time
 
+import numpy as np
+
 from driver import Gimp, wait_until
 from pictures import read
 
@@ -67,6 +69,14 @@ class Desktop:
         self.keys(f"alt+{mnemonic}", "ctrl+a")
         self.xdotool("type", text)
         self.keys("Tab")
+
+    def wait_until_still(self, window):
+        def is_still():
+            before = self.screenshot("still.png", window)
+            time.sleep(0.6)
+            return np.array_equal(before, self.screenshot("still.png", window))
+
+        wait_until(is_still, "the window to settle", seconds=30)
 
     def screenshot(self, name, window="root"):
         subprocess.run(

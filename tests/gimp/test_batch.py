@@ -1,5 +1,6 @@
 """The gimp-correlate command, which starts a GIMP of its own."""
 
+import io
 import json
 import os
 import pty
@@ -12,8 +13,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageCms
 
+import xcf
 from driver import wait_until
 from pictures import full_map, luminance, photograph, read, turned
 
@@ -33,10 +35,11 @@ def run(environment, tmp_path, cat, monkeypatch):
     for name, pixels in zip(("scene.png", "eye.png"), cat):
         Image.fromarray(pixels).save(name)
 
-    def call(*words, status=0):
+    def call(*words, status=0, notes=()):
         done = subprocess.run([COMMAND, *words], env=environment, capture_output=True, check=False, timeout=200)
         assert done.returncode == status, done
-        assert status == 2 or not done.stderr
+        if status != 2:
+            assert all(note in line for note, line in zip(notes, done.stderr.decode().splitlines(), strict=True))
         return done.stderr.decode() if status == 2 else [json.loads(line) for line in done.stdout.splitlines()]
 
     return call
@@ -98,29 +101,53 @@ def test_values_are_exact_and_no_input_is_replaced(run, cat):
     assert np.abs(read(line["output"]) - full_map(*map(luminance, cat))[0][29:-29, 39:-39]).max() < 1e-4
 
 
+def test_what_a_line_cannot_tell_is_noted_once(run, cat):
+    Image.new("RGB", (9, 9), "grey").save("flat.png")
+    Image.fromarray(cat[0]).save("pages.TIF", save_all=True, append_images=[Image.fromarray(cat[0])])
+    too_long = "x" * 250 + ".png"
+    shutil.copy("scene.png", too_long)
+    xcf.write(Path("hidden.xcf"), [xcf.Layer(cat[0], visible=False)])
+    files = ["pages.TIF", "scene.png", too_long, "hidden.xcf"]
+    notes = ["has several pages", "one flat color"]
+    lines = run("map", "--pattern", "flat.png", "--output-dir", "out", *files, status=1, notes=notes)
+    assert lines[1]["score"] == 0 and "could not be written" in lines[2]["error"]
+    assert "no visible layer" in lines[3]["error"]
+
+
 def test_find_and_devices(run):
     Image.fromarray(photograph("coffee.png")[:90, :90]).save("other.png")
-    found, none = run("find", "--pattern", "eye.png", "--threshold", "0.99", "scene.png", "other.png")
+    found, none = run("find", "--pattern", "eye.png", "--threshold", "0.99", "--max-matches", "1,000", "scene.png", "other.png")
     assert found == {"file": "scene.png", "matches": [{"x": 90, "y": 70, "angle": 0, "scale": 1, "score": 1}]}
     assert none == {"file": "other.png", "matches": []}
     assert any("Portable" in device["name"] and "CPU" in device["details"] for device in run("devices"))
 
 
-def test_a_folder_spread_over_devices_by_gnu_parallel(run, environment):
-    names = [f"scan {number}.png" for number in range(6)]
+@pytest.mark.parametrize(
+    ("places", "device"),
+    [("-j2", r"{= \$_ = qw(auto cpu)[slot() - 1] =}"), ('--sshlogin 1/alpha,1/beta --workdir "$PWD"', "auto")],
+    ids=["devices", "hosts"],
+)
+def test_a_folder_spread_by_gnu_parallel(run, environment, places, device):
+    """As in docs/batches.md. Two names of one device stand in for two, and a local shell for ssh."""
+    names = [f"scan {number}.png" for number in range(4)]
     for name in names:
         shutil.copy("scene.png", name)
-    # As in docs/batches.md; here, two names of one device stand in for two devices.
-    script = f"""printf '%s\\n' scan*.png | parallel --will-cite --pipe -N3 -j2 --keep-order \\
-      "xargs -d '\\n' {COMMAND} map --pattern eye.png --output-dir out --device {{= \\$_ = qw(auto cpu)[slot() - 1] =}}" """
-    lines = subprocess.run(["sh", "-c", script], env=environment, capture_output=True, check=True).stdout.splitlines()
+    ssh = Path("ssh").resolve()
+    ssh.write_text(f'#!/bin/sh\necho "$1" >>{ssh}.log; shift; [ "$1" = -- ] && shift; cd /; exec sh -c "$*"\n')
+    ssh.chmod(0o755)
+    script = f"""printf '%s\\n' scan*.png | parallel --will-cite --pipe -N2 {places} --keep-order \\
+      "xargs -d '\\n' {COMMAND} map --pattern eye.png --output-dir out --device {device}" """
+    variables = environment | {"PARALLEL_SSH": str(ssh)}
+    lines = subprocess.run(["sh", "-c", script], env=variables, capture_output=True, check=True).stdout.splitlines()
     assert [(line["file"], line["score"]) for line in map(json.loads, lines)] == [(name, 1) for name in names]
     assert len(os.listdir("out")) == len(names)
+    if "sshlogin" in places:
+        assert set(Path("ssh.log").read_text().split()) == {"alpha", "beta"}
 
 
 def test_align(run, gimp):
     world = photograph("chelsea.png")
-    Image.fromarray(world[75:225, 125:326]).convert("L").save("a.png")
+    Image.fromarray(world[75:225, 125:326]).convert("L").save("a.png", dpi=(600, 600))
     cv2.imwrite("b.png", turned(world, 4, 1, (9, -4))[75:225, 125:326, ::-1] * np.uint16(257))
     Image.fromarray(photograph("coffee.png")[:150, :200]).save("c.png")
     options = ["--motion", "rigid", "--canvas", "common", "--save", "all.xcf", "--output-dir", "out"]
@@ -130,8 +157,21 @@ def test_align(run, gimp):
     assert [b[key] for key in ("dx", "dy", "angle", "scale")] == pytest.approx([9, -4, 4, 1], abs=0.05)
     first, second = (luminance(read(line["output"])[..., :3]) for line in (a, b))
     assert read(b["output"]).dtype == np.uint16 and np.abs(first - second).mean() < 0.02
+    assert Image.open(b["output"]).info["dpi"] == pytest.approx((600, 600), abs=0.1)
     image, _ = gimp.load(Path("all.xcf").resolve())
     assert [gimp.call("gimp-item-get-name", layer) for layer in gimp.layers(image)] == ["c.png", "b.png", "a.png"]
+
+
+def test_aligned_pictures_keep_their_colour_profile(run, cat):
+    # sRGB with its red and green changed over.
+    plain = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    profile = plain.replace(b"rXYZ", b"?XYZ").replace(b"gXYZ", b"rXYZ").replace(b"?XYZ", b"gXYZ")
+    Image.fromarray(cat[0]).save("a.png", icc_profile=profile)
+    Image.fromarray(cat[0][5:, 9:]).save("b.png", icc_profile=profile)
+    saved = Image.open(run("align", "--output-dir", "out", "a.png", "b.png")[1]["output"])
+    assert np.array_equal(np.array(saved)[5:, 9:, :3], cat[0][5:, 9:])
+    found, given = (ImageCms.ImageCmsProfile(io.BytesIO(one)).profile for one in (saved.info["icc_profile"], profile))
+    assert found.red_colorant == given.red_colorant
 
 
 @pytest.mark.parametrize(
@@ -142,7 +182,7 @@ def test_align(run, gimp):
         ("map --pattern eye.png --colour scene.png", "Unknown option --colour"),
         ("find --pattern eye.png --measure raw scene.png", '"normalized", "difference"'),
         ("find --pattern eye.png --threshold high scene.png", "needs a number"),
-        ("find --pattern eye.png --max-matches 1,000 scene.png", "two ways"),
+        ("find --pattern eye.png --max-scale 1,000 scene.png", "two ways"),
         ("find --pattern eye.png --max-angle 200 scene.png", "from 0 to 180"),
         ("map --pattern eye.png --device abacus scene.png", "No OpenCL device matches"),
         ("align --save a.xcf a.xcf scene.png", "one of the inputs"),

@@ -11,6 +11,7 @@ from driver import V3
 from pictures import full_map, luminance, scored, stored, values
 from xcf import Layer
 
+FROM_SELECTION = 4
 FOUND = (90, 70, 1)
 
 
@@ -194,12 +195,16 @@ def test_negative_huge_and_broken_floats(gimp, cat):
 
 
 @pytest.mark.skipif(not V3, reason="GIMP 2.10 has no non-destructive filters")
-@pytest.mark.parametrize("grouped", [False, True])
+@pytest.mark.parametrize("grouped", [False, True, "with a mask"])
 def test_a_filtered_layer_gives_the_map_of_what_is_visible(gimp, cat, grouped):
     mask = np.random.default_rng(3).integers(0, 2, (30, 40), np.uint8) * np.uint8(255)
     image, scene, pattern = gimp.open(cat[0], Layer(np.dstack([cat[1], np.full_like(mask, 255)]), (50, 60), mask=mask))
     if grouped:
         pattern = new_group(gimp, image, pattern)
+    if grouped == "with a mask":
+        gimp.call("gimp-image-select-rectangle", image, 2, 55, 65, 20, 20)
+        gimp.call("gimp-layer-add-mask", pattern, gimp.call("gimp-layer-create-mask", pattern, FROM_SELECTION))
+        gimp.call("gimp-selection-none", image)
     for operation in ("gegl:gaussian-blur", "gegl:invert-gamma"):
         gimp.call(
             "gimp-drawable-append-filter", pattern, gimp.call("gimp-drawable-filter-new", pattern, operation, "effect")

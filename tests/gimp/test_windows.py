@@ -9,7 +9,7 @@ import pytest
 from scipy.ndimage import label
 
 from desktop import HEIGHT, new_desktop
-from driver import wait_until
+from driver import V3, wait_until
 from pictures import photograph, turned
 from xcf import Layer
 
@@ -80,15 +80,47 @@ def test_find_dialog_undo_and_repeat(desktop):
         desktop.wait_for(lambda bounds=bounds: gimp.call("gimp-selection-bounds", image) == bounds, keys)
 
 
-def test_a_problem_shows_before_ok(desktop, cat):
-    image, *_ = desktop.show(cat[0], np.full((9, 9, 3), 99, np.uint8))
+def test_a_problem_shows_before_ok_and_goes_once_it_is_mended(desktop, cat):
+    gimp = desktop.gimp
+    image, scene, pattern = desktop.show(cat[0], np.full((30, 40, 3), 99, np.uint8))
     dialog = desktop.open_dialog("Find Matches")
-    desktop.keys("alt+m", "Home")
+    desktop.keys("alt+m", "Home", "alt+p", "Home", "Down")
+    desktop.wait_until_still(dialog)
+    assert outlines_in(desktop, dialog, "problem.png") == 0
     desktop.keys("alt+o")
-    desktop.screenshot("problem.png", dialog)
-    assert desktop.windows("^Find Matches$")
+    desktop.wait_until_still(dialog)
+    assert desktop.windows("^Find Matches$") and not gimp.call("gimp-image-is-dirty", image)
+
+    desktop.xdotool("windowactivate", "--sync", desktop.window)
+    gimp.call("gimp-image-remove-layer", image, pattern)
+    gimp.call("gimp-image-select-rectangle", image, 2, 90, 70, 40, 30)
+    desktop.focus("^Find Matches$")
+    desktop.keys("alt+p", "Home")
+    desktop.enter("t", "0.99")
+    wait_until(lambda: outlines_in(desktop, dialog, "mended.png") == 1, "the preview", seconds=20)
     desktop.keys("Escape")
-    desktop.wait_for(lambda: not desktop.gimp.call("gimp-image-is-dirty", image), "Cancel")
+    desktop.wait_for(lambda: gimp.layers(image) == [scene], "Cancel")
+
+
+@pytest.mark.skipif(not V3, reason="GIMP 2.10 has no presets")
+def test_a_preset_is_loaded_although_its_device_is_gone(desktop):
+    gimp = desktop.gimp
+    image, _ = desktop.show(photograph("coins.png"))
+    gimp.call("gimp-image-select-rectangle", image, 2, 80, 37, 41, 38)
+    dialog = desktop.open_dialog("Find Matches")
+    desktop.enter("t", "0.7")
+    desktop.keys("alt+s")
+    (preset,) = wait_until(lambda: list(gimp.folder.rglob("*find.default")), "the preset", seconds=10)
+    assert '"auto"' in preset.read_text()
+    preset.write_text(preset.read_text().replace('"auto"', '"Acme: Abacus"'))
+    desktop.enter("t", "0.8")
+    wait_until(lambda: outlines_in(desktop, dialog, "preset.png") == 4, "the preview", seconds=40)
+    desktop.keys("alt+l")
+    wait_until(lambda: outlines_in(desktop, dialog, "preset.png") == 6, "the preset's preview", seconds=20)
+    desktop.keys("alt+o")
+    desktop.wait_for(lambda: gimp.call("gimp-selection-bounds", image) == [1, 23, 37, 357, 216], "OK")
+    (last,) = gimp.folder.rglob("*find.last")
+    assert "Abacus" not in last.read_text()
 
 
 def test_align_dialog_undo_and_repeat(desktop):
@@ -138,6 +170,9 @@ def test_in_german_without_opencl(tmp_path, cat):
     with new_desktop(tmp_path, OCL_ICD_VENDORS=str(tmp_path / "vendors"), **german) as desktop:
         desktop.show(cat[0], cat[0])
         dialog = desktop.open_dialog("Ebenen nach Inhalt ausrichten", "Aktionen|Befehle|[Ss]uchen")
-        desktop.keys("alt+e", "alt+o")
+        desktop.keys("alt+e")
+        desktop.wait_until_still(dialog)
+        desktop.keys("alt+o")
+        desktop.wait_until_still(dialog)
         desktop.screenshot("german.png", dialog)
         assert desktop.windows("^Ebenen nach Inhalt ausrichten$")

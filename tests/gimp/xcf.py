@@ -8,7 +8,7 @@ import numpy as np
 
 TILE = 64
 COMPONENT_TYPES = {100: ">u1", 200: ">u2", 300: ">u4", 500: ">f2", 600: ">f4", 700: ">f8"}
-APPLY_MASK, OFFSETS, PARASITES = 11, 15, 21
+VISIBLE, APPLY_MASK, OFFSETS, PARASITES = 8, 11, 15, 21
 PERSISTENT_AND_UNDOABLE = 3
 
 
@@ -19,6 +19,7 @@ class Layer:
     name: str = ""
     mask: np.ndarray | None = None
     mask_enabled: bool = True
+    visible: bool = True
 
 
 def words(*numbers):
@@ -62,7 +63,7 @@ class Writer(io.BytesIO):
     def layer(self, layer, number):
         height, width, components = np.atleast_3d(layer.pixels).shape
         self.write(words(width, height, {1: 2, 2: 3, 3: 0, 4: 1}[components]) + text(layer.name or f"layer {number}"))
-        self.write(words(OFFSETS, 8, *layer.offsets, APPLY_MASK, 4, layer.mask_enabled, 0, 0))
+        self.write(words(OFFSETS, 8, *layer.offsets, APPLY_MASK, 4, layer.mask_enabled, VISIBLE, 4, layer.visible, 0, 0))
         aim_pixels, aim_mask = self.pointers(2)
         aim_pixels()
         self.hierarchy(layer.pixels)

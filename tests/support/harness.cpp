@@ -18,17 +18,13 @@ namespace {
 void run_one(void** state) {
   static std::string failure;
   failure.clear();
-  bool skipped = false;
   try {
     static_cast<const Test*>(*state)->body();
-  } catch (const Skipped&) {
-    skipped = true;
   } catch (const correlate::Error& error) {
     failure = text("fault ", static_cast<int>(error.fault()), ": ", error.what());
   } catch (const std::exception& error) {
     failure = text("failed: ", error.what());
   }
-  if (skipped) skip();
   if (!failure.empty()) fail_msg("%s", failure.c_str());
 }
 

@@ -20,8 +20,6 @@ struct Test {
 // Runs the tests whose names match the glob in CORRELATE_TEST_FILTER, or all of them.
 int run_group(const char* group, std::initializer_list<Test> tests);
 
-struct Skipped {};
-
 template <typename... Parts>
 std::string text(const Parts&... parts) {
   std::ostringstream stream;

@@ -62,6 +62,7 @@ Picture& Picture::with_selection(const Shape& shape) {
 }
 
 Picture Picture::crop(const Rect& area) const {
+  if (!Rect{0, 0, width, height}.contains(area)) throw std::out_of_range("the crop leaves the picture");
   Picture part(area.width, area.height, colours, type,
                [&](int x, int y, int c) { return value(area.x + x, area.y + y, c); });
   if (!alpha.empty()) part.with_alpha([&](int x, int y) { return alpha[index(area.x + x, area.y + y)]; });

@@ -113,7 +113,7 @@ void check_accuracy(const Picture& scene, const Picture& pattern, const Options&
         options.only.value_or(all).contains({x, y, 1, 1}) ? reference.at(x, y) : Reference::Truth{};
     CHECK(correlate::is_scored(value) == truth.scored, "at ", x, ", ", y, " with overlap ", truth.overlap);
     if (!truth.scored) continue;
-    CHECK(outcome.best && value <= std::ranges::max(outcome.map.strips, {}, &correlate::Strip::high).high);
+    CHECK(outcome.best && value <= outcome.map.highest());
     if (options.measure != Measure::phase)
       keep_promise(promise_for(options, reference, truth, value, magnitude), x, y, value, truth.score);
   }

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <span>
-
 #include "align/search.h"
+#include "align/slope_sums.h"
 
 namespace correlate::align {
 
@@ -16,8 +15,6 @@ struct Agreement {
   double evidence = 0, steadiness = 0;
 
   double noise = 0;  // the misfit of the cells that fit better than most
-  // If the frames may turn: the evidence along the motion, turning and scaling included, that has least.
-  double grip = HUGE_VAL;
 
   [[nodiscard]] double misfit() const { return 1 - overall; }
 };
@@ -30,8 +27,11 @@ class Meeting {
 
   [[nodiscard]] Refined refine(const Pose& pose, double tolerance, Freedom freedom) const;
   [[nodiscard]] Agreement agreement(const Pose& pose) const;
+  // The evidence along the motion that has least, turning and scaling included.
+  [[nodiscard]] double grip(const Pose& pose) const;
 
  private:
+  [[nodiscard]] std::vector<CellSums> sums(const Pose& pose, const std::function<void(Cell&)>& prepare) const;
   [[nodiscard]] Pose to_moving(const Pose& pose) const {
     return pose.inverse().between_levels(level_, moving_level_);
   }

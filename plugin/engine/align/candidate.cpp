@@ -21,7 +21,8 @@ bool convinces(const Agreement& agreement, double overlap, double leniency) {
 
 // Allowing for uneven lighting costs precision, so that is tried only if the cells disagree by over `doubt`
 // pixels, and taken only where it changes the answer.
-Refined refined_at(const Meeting& meeting, const Pair& pair, const Pose& pose, double tolerance, double doubt) {
+Refined refined_at(const Meeting& meeting, const Pair& pair, const Pose& pose, double tolerance,
+                   double doubt) {
   Freedom freedom = pair.freedom();
   const Refined plain = meeting.refine(pose, tolerance, freedom);
   if (plain.error < doubt) return plain;
@@ -38,7 +39,8 @@ Candidate::Candidate(const Pair& pair, const Guess& guess) : pose(guess.pose) {
   if (agreement.overall < 0.1) return;
   overlap_ = overlap_of(pair, pose);
   const Meeting meeting(pair, pose, guess.level, cells_to_steer);
-  const Refined refined = refined_at(meeting, pair, pose, 0.02, promising() ? usual_doubt * (1 << guess.level) : HUGE_VAL);
+  const Refined refined =
+      refined_at(meeting, pair, pose, 0.02, promising() ? usual_doubt * (1 << guess.level) : HUGE_VAL);
   pose = refined.pose;
   error = refined.error;
   agreement = meeting.agreement(pose);
@@ -52,7 +54,8 @@ void Candidate::pursue(const Pair& pair, const std::function<bool(const Pose&, i
     if (agreement.overall < 0.1) break;
     if (known(refined.pose, level)) return levels_.clear();
     if (trusted() && refined.error > 0.015 * (1 << level) && (level == 0 || agreement.overall < 0.8))
-      refined = refined_at(Meeting(pair, refined.pose, level, cells_to_finish, side_in_noise), pair, refined.pose, 0.005, 0);
+      refined = refined_at(Meeting(pair, refined.pose, level, cells_to_finish, side_in_noise), pair,
+                           refined.pose, 0.005, 0);
     // In a blurred or noisy picture, a finer level can know less.
     if (error > 0 && refined.error > 1.5 * error) continue;
     pose = refined.pose;
@@ -74,8 +77,15 @@ bool Candidate::promising() const {
 
 bool Candidate::trusted() const {
   return std::ranges::any_of(levels_,
-                             [&](const auto& level) { return convinces(level.second, overlap_, 1); }) &&
- std::ranges::any_of(levels_, [](const auto& level) { return level.second.grip >= least_grip; });
+                             [&](const auto& level) { return convinces(level.second, overlap_, 1); });
+}
+
+bool Candidate::may_have_slid(const Pair& pair) const {
+  if (!pair.freedom().angle) return false;
+  return error > std::max(1.0, 0.002 * radius_of(pair.shared_by(pose))) ||
+         std::ranges::none_of(levels_, [&](const auto& level) {
+           return Meeting(pair, pose, level.first, cells_to_steer).grip(pose) >= least_grip;
+         });
 }
 
 double Candidate::evidence() const {

@@ -17,6 +17,8 @@ class Candidate {
 
   [[nodiscard]] bool promising() const;
   [[nodiscard]] bool trusted() const;
+  // Lines that converge or curve can be slid along themselves by turning and scaling.
+  [[nodiscard]] bool may_have_slid(const Pair& pair) const;
   // Over all the levels seen.
   [[nodiscard]] double evidence() const;
   [[nodiscard]] double least_misfit() const;

@@ -48,7 +48,7 @@ class Contest {
     if (breach && (!trusted_.empty() || failure_ >= breach)) return false;
     candidate.pursue(pair_, [this](const Pose& pose, int level) { return is_known(pose, level); });
     if (!candidate.trusted() || is_known(candidate.pose, 0) || is_sensor_pattern(candidate) ||
-        may_have_slid(candidate))
+        candidate.may_have_slid(pair_))
       return false;
     if (const auto failure = broken_limit(candidate.pose, shift_slack, 0.995)) {
       failure_ = std::max(failure_, *failure);
@@ -76,8 +76,7 @@ class Contest {
     double noise = 1;
     const int level = leader.telling_level();
     for (const Candidate& rival : trusted_) {
-      const Agreement agreement =
-          Meeting(pair_, rival.pose, level, cells_to_decide).agreement(rival.pose);
+      const Agreement agreement = Meeting(pair_, rival.pose, level, cells_to_decide).agreement(rival.pose);
       noise = std::min(noise, agreement.noise);
       misfits.push_back(agreement.misfit());
       if (misfits.size() > 1 && misfits.front() < exact && misfits.back() < exact) break;
@@ -139,12 +138,6 @@ class Contest {
     enter(guesses, 6);
   }
 
-  // Lines that converge or curve can be slid along themselves by turning and scaling.
-  [[nodiscard]] bool may_have_slid(const Candidate& candidate) const {
-    return pair_.freedom().angle &&
-           candidate.error > std::max(1.0, 0.002 * radius_of(pair_.shared_by(candidate.pose)));
-  }
-
   [[nodiscard]] bool is_known(const Pose& pose, int level) const {
     const Rect shared = pair_.shared_by(pose);
     return std::ranges::any_of(trusted_, [&](const Candidate& known) {
@@ -157,8 +150,7 @@ class Contest {
     const Spot move = whole_.move_of(pose);
     if (std::max(std::abs(move.real()), std::abs(move.imag())) > whole_.reach + slack)
       return Failure::too_far;
-    if (overlap_of(whole_, pose) < whole_.options.min_overlap * share)
-      return Failure::small_overlap;
+    if (overlap_of(whole_, pose) < whole_.options.min_overlap * share) return Failure::small_overlap;
     return std::nullopt;
   }
 

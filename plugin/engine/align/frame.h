@@ -25,7 +25,8 @@ struct Colours {
 // large levels are needed after they were released.
 class Frame {
  public:
-  explicit Frame(std::function<Raster()> read, std::function<Colours()> read_colours = {}) : read_(std::move(read)), read_colours_(std::move(read_colours)) {}
+  explicit Frame(std::function<Raster()> read, std::function<Colours()> read_colours = {})
+      : read_(std::move(read)), read_colours_(std::move(read_colours)) {}
 
   // Halved `level` times.
   Raster level(int level);

@@ -26,19 +26,17 @@ bool is_drawing(const PreparedLayer& prepared) {
   return changes <= inner / 2 && changes < 4 * outline;
 }
 
-double paper_for(const PreparedLayer& drawing) {
-  const Statistics& whole = drawing.survey().whole();
-  const auto mean = [&](int c) { return whole.weighted_sum[c % drawing.layer().colours()] / whole.weight; };
-  const double ink = scaled_luminance(mean(0), mean(1), mean(2)) / luminance_scale;
-  return ink > 0.5 * full_scale(drawing.layer().pixels.type) ? 0 : 1;
-}
-
 }  // namespace
 
 Frames::Frames(const Layers& layers, Arrangement arrangement, const Control& control)
-    : layers_(layers), arrangement_(arrangement), control_(control), blank_(layers.places.size()), grey_(layers.places.size()) {
+    : layers_(layers),
+      arrangement_(arrangement),
+      control_(control),
+      blank_(layers.places.size()),
+      grey_(layers.places.size()) {
   for (int index = 0; index < std::ssize(layers.places); ++index)
-    frames_.emplace_back([this, index] { return read(index); }, [this, index] { return read_colours(index); });
+    frames_.emplace_back([this, index] { return read(index); },
+                         [this, index] { return read_colours(index); });
 }
 
 Frame& Frames::operator[](int index) {
@@ -69,7 +67,7 @@ SharedLayer Frames::prepare(int index) {
   auto prepared = std::make_shared<PreparedLayer>(layers_.read(index), control_);
   if (prepared->survey().whole().count > 0 && (prepared->line_art_background() || is_drawing(*prepared))) {
     // One paper for all, unless the ink would vanish on it.
-    if (!paper_) paper_ = paper_for(*prepared);
+    if (!paper_) paper_ = prepared->paper();
     prepared = std::make_shared<PreparedLayer>(prepared->layer(), control_,
                                                prepared->line_art_background().value_or(*paper_));
   }
@@ -78,7 +76,9 @@ SharedLayer Frames::prepare(int index) {
 
 Colours Frames::read_colours(int index) {
   if (grey_[index]) return Colours::grey(frames_[index].level(0));
-  return {3, [layer = prepare(index), gain = gain_.value_or(1)](const Rect& area) { return read_raster(*layer, area, 3, 0, gain); }};
+  return {3, [layer = prepare(index), gain = gain_.value_or(1)](const Rect& area) {
+            return read_raster(*layer, area, 3, 0, gain);
+          }};
 }
 
 Raster Frames::read(int index) {

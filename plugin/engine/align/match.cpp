@@ -55,7 +55,8 @@ void correct_for_focus(Link& link, const Pair& pair) {
 
 Verdict corrected(const Pair& pair, Verdict verdict) {
   // A copy needs no correcting.
-  if (auto* link = std::get_if<Link>(&verdict); link != nullptr && !link->pose.snapped(pair.moving.bounds(), 0)) {
+  if (auto* link = std::get_if<Link>(&verdict);
+      link != nullptr && !link->pose.snapped(pair.moving.bounds(), 0)) {
     Retoner retoner(pair);
     correct_for_focus(*link, correct_for_tone(*link, pair, retoner));
   }

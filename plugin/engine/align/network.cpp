@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "register/linear_system.h"
+#include "core/linear_system.h"
 
 namespace correlate::align {
 namespace {

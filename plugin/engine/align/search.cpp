@@ -15,7 +15,7 @@ struct Peak {
 // Each sum of products over the root of the sum of their squares. Unrelated pictures give about the same
 // spread of these whatever the overlap and however sparse the detail, so peaks can be compared.
 void weigh_by_chance(ScoreMap& sums, const ScoreMap& squares) {
-  const float largest = std::ranges::max(squares.strips, {}, &Strip::high).high;
+  const float largest = squares.highest();
   const float floor = 4 + 1e-5F * largest;
   const Rect& all = sums.placements();
   parallel_rows(all, [&](const Rect& strip) {

@@ -59,9 +59,10 @@ double burnt_share(Frame& frame, const Tones& tones) {
 // 1 if one's values are a straight function of the other's.
 double straightness(const Tones& a, const Tones& b) {
   const auto covariance = [](const Tones& one, const Tones& other) {
-    return std::transform_reduce(
-        one.begin(), one.end(), other.begin(), 0.0, std::plus(),
-        [first = mean_of(one), second = mean_of(other)](float x, float y) { return (x - first) * (y - second); });
+    return std::transform_reduce(one.begin(), one.end(), other.begin(), 0.0, std::plus(),
+                                 [first = mean_of(one), second = mean_of(other)](float x, float y) {
+                                   return (x - first) * (y - second);
+                                 });
   };
   return covariance(a, b) / std::sqrt(covariance(a, a) * covariance(b, b) + 1e-300);
 }
@@ -144,7 +145,8 @@ std::optional<Pair> Retoner::retoned(const std::optional<Pose>& pose) {
   const auto& colours = (*colours_)[0].count == (*colours_)[1].count ? *colours_ : greys;
   std::vector<Curve> curves;
   std::ranges::transform(tones_at(colours[dark], points[dark]), tones_at(colours[bright], points[bright]),
-                         std::back_inserter(curves), [](const Tones& from, const Tones& to) { return Curve(from, to); });
+                         std::back_inserter(curves),
+                         [](const Tones& from, const Tones& to) { return Curve(from, to); });
   stand_in_.emplace([curves, source = colours[dark], plain = frames[dark]->level(0)] {
     return luminance_through(curves, source, plain);
   });

@@ -22,7 +22,7 @@ void scan(const ScoreMap& map, const Strip& strip, const Visit& visit) {
 }
 
 Point highest_in_map(const ScoreMap& map) {
-  const float highest = std::ranges::max(map.strips, {}, &Strip::high).high;
+  const float highest = map.highest();
   std::optional<Point> first;
   for (const Strip& strip : map.strips) {
     if (strip.high < highest || (first && strip.placements.y > first->y)) continue;

@@ -32,6 +32,12 @@ struct Comparison {
   }
   // Whether the pattern is one colour, to a measure that ignores colour itself.
   [[nodiscard]] bool is_flat() const;
+  // The same measure on other layers, such as reduced copies of these.
+  [[nodiscard]] Comparison of(SharedLayer other_scene, SharedLayer other_pattern,
+                              double least_overlap) const {
+    return {std::move(other_scene), std::move(other_pattern), measure,
+            channels > 1 ? Channels::color : Channels::luminance, least_overlap};
+  }
   [[nodiscard]] Size reach() const { return whitening ? whitening->reach : Size{}; }
   // The pixels of `layer` that can have weight once whitened.
   [[nodiscard]] Rect weighted_rect(const PreparedLayer& layer) const;

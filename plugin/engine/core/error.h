@@ -17,6 +17,7 @@ enum class Fault {
   flat_pattern,
   blank_reference,
   phase_needs_fft,
+  host_out_of_memory,
   device_unusable,
   device_failed,
   device_out_of_memory,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <vector>
 
 #include "core/options.h"
@@ -12,6 +13,11 @@ struct Point {
   int x = 0, y = 0;
   bool operator==(const Point&) const = default;
 };
+
+// Different for every point, for hashing.
+constexpr std::int64_t key_of(Point point) {
+  return point.y * (std::int64_t{1} << 32) + point.x;
+}
 
 struct Size {
   int width = 0, height = 0;

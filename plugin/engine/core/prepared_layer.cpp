@@ -62,10 +62,18 @@ void PreparedLayer::measure_spread() {
 std::optional<double> PreparedLayer::line_art_background() const {
   const Statistics& whole = survey_.whole();
   if (!whole.one_colour(layer_.colours()) || whole.least_cover == whole.most_cover) return std::nullopt;
-  const double ink = layer_.colours() == 1
-                         ? whole.low[0]
-                         : scaled_luminance(whole.low[0], whole.low[1], whole.low[2]) / luminance_scale;
-  return ink > 0.5 * full_scale(layer_.pixels.type) ? 0.0 : 1.0;
+  return paper();
+}
+
+double PreparedLayer::paper() const {
+  const Statistics& whole = survey_.whole();
+  // The mean of one colour is off by rounding, which would decide for a grey of exactly a half.
+  const auto mean = [&](int channel) {
+    const int c = channel % layer_.colours();
+    return std::clamp(whole.weighted_sum[c] / whole.weight, whole.low[c], whole.high[c]);
+  };
+  const double ink = scaled_luminance(mean(0), mean(1), mean(2)) / luminance_scale;
+  return ink > 0.5 * full_scale(layer_.pixels.type) ? 0 : 1;
 }
 
 }  // namespace correlate

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <memory>
@@ -36,6 +37,10 @@ class ScoreMap {
   [[nodiscard]] float at(int x, int y) const {
     return placements_.contains({x, y, 1, 1}) ? data()[placements_.index_of(x, y)] : unscored;
   }
+
+  // Of a map with a scored placement.
+  [[nodiscard]] float lowest() const { return std::ranges::min(strips, {}, &Strip::low).low; }
+  [[nodiscard]] float highest() const { return std::ranges::max(strips, {}, &Strip::high).high; }
 
   std::vector<Strip> strips;  // together they hold every scored placement
 

@@ -2,12 +2,13 @@
 
 #include <numeric>
 
+#include "core/linear_system.h"
+
 namespace correlate {
 namespace {
 
 constexpr int tap_count = Whitening::side * Whitening::side;
 using Vector = std::array<double, tap_count>;
-using Matrix = std::array<Vector, tap_count>;
 
 bool in_reach(int tap, Size reach) {
   return tap > 0 && tap % Whitening::side <= reach.width && tap / Whitening::side <= reach.height;
@@ -15,10 +16,10 @@ bool in_reach(int tap, Size reach) {
 
 // Adds the covariance of a pixel's differences from its neighbours, scaled so that each layer has the
 // same say. Returns whether the layer has enough to whiten.
-bool add_covariance(const PreparedLayer& prepared, int channels, Size reach, Matrix& total) {
+bool add_covariance(const PreparedLayer& prepared, int channels, Size reach, LinearSystem& total) {
   constexpr int samples = 1024;
   const Layer& layer = prepared.layer();
-  Matrix covariance{};
+  std::array<Vector, tap_count> covariance{};
   std::array<PixelRun, Whitening::side> rows;
   int weighted = 0, varied = 0;
   for (const Point point : prepared.survey().sample(samples)) {
@@ -47,23 +48,8 @@ bool add_covariance(const PreparedLayer& prepared, int channels, Size reach, Mat
   double trace = 0;
   for (int i = 0; i < tap_count; ++i) trace += covariance[i][i];
   for (int i = 0; trace > 0 && i < tap_count; ++i)
-    for (int j = 0; j < tap_count; ++j) total[i][j] += covariance[i][j] / trace;
+    for (int j = 0; j < tap_count; ++j) total.at(i, j) += covariance[i][j] / trace;
   return prepared.survey().whole().opaque || 10 * varied > weighted;
-}
-
-// Gauss-Jordan elimination; a positive definite matrix needs no pivoting.
-Vector solve(Matrix matrix, Vector right) {
-  for (int pivot = 0; pivot < tap_count; ++pivot) {
-    for (int row = 0; row < tap_count; ++row) {
-      if (row == pivot) continue;
-      const double factor = matrix[row][pivot] / matrix[pivot][pivot];
-      for (int column = 0; column < tap_count; ++column)
-        matrix[row][column] -= factor * matrix[pivot][column];
-      right[row] -= factor * right[pivot];
-    }
-  }
-  for (int row = 0; row < tap_count; ++row) right[row] /= matrix[row][row];
-  return right;
 }
 
 }  // namespace
@@ -76,7 +62,7 @@ std::optional<Whitening> fit_whitening(const PreparedLayer& scene, const Prepare
   Whitening whitening;
   whitening.reach = {reach_along(scene.layer().size.width, pattern.layer().size.width),
                      reach_along(scene.layer().size.height, pattern.layer().size.height)};
-  Matrix covariance{};
+  LinearSystem covariance(tap_count);
   if (whitening.reach == Size{} || !add_covariance(scene, channels, whitening.reach, covariance) ||
       !add_covariance(pattern, channels, whitening.reach, covariance))
     return std::nullopt;
@@ -84,12 +70,13 @@ std::optional<Whitening> fit_whitening(const PreparedLayer& scene, const Prepare
   // The taps that sum to 1 and leave the least energy. The ridge keeps a perfectly predictable picture
   // from being filtered down to its rounding errors.
   constexpr double ridge = 2e-5;
-  Vector used{};
   for (int tap = 0; tap < tap_count; ++tap) {
-    covariance[tap][tap] += ridge;
-    used[tap] = in_reach(tap, whitening.reach) ? 1 : 0;
+    covariance.at(tap, tap) += ridge;
+    covariance.right[tap] = in_reach(tap, whitening.reach) ? 1 : 0;
   }
-  const Vector taps = solve(covariance, used);
+  const std::optional<std::vector<double>> solved = solve(covariance);
+  if (!solved) return std::nullopt;
+  const std::vector<double>& taps = *solved;
   const double sum = std::accumulate(taps.begin(), taps.end(), 0.0);
   std::ranges::transform(taps, whitening.taps.begin(),
                          [&](double tap) { return static_cast<float>(tap / sum); });

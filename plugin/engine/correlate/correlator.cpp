@@ -12,7 +12,7 @@ namespace {
 
 // Whole tiles, and whole rows of them if they fit.
 Size band_size(const Session& session, const Rect& placements, Size step, int margin) {
-  std::size_t room = std::min(session.memory * 3 / 8, session.device().largest_buffer) / sizeof(float);
+  std::size_t room = session.largest_share() / sizeof(float);
   // Scores that are used at once should still be in a CPU's cache.
   if (margin > 0 && session.device().lanes)
     room = std::min(room,
@@ -114,16 +114,15 @@ Account Correlator::correlate(const Comparison& comparison, Method method, const
   try {
     return stream(comparison, method, placements, sink, control, span);
   } catch (...) {
-    scene_.invalidate();
-    pattern_.invalidate();
+    release_layers();
     throw;
   }
 }
 
 Account Correlator::stream(const Comparison& comparison, Method method, const Rect& placements, MapSink& sink,
                            const Control& control, Span span) {
-  scene_.hold(comparison.scene, &pattern_);
-  pattern_.hold(comparison.pattern, &scene_);
+  scene_.hold(comparison.scene, pattern_);
+  pattern_.hold(comparison.pattern, scene_);
   const Rect pattern_used =
       pattern_in_reach(comparison.pattern->layer().size, comparison.scene->layer().rect(), placements);
   Account account;
@@ -161,15 +160,19 @@ Account Correlator::stream(const Comparison& comparison, Method method, const Re
 }
 
 Account Correlator::fill(const Comparison& comparison, Method method, const Rect& computed, ScoreMap& map,
-                         const Control& control, Span span) {
+                         const Control& control) {
   HostMapSink sink(map, computed);
-  return correlate(comparison, method, computed, sink, control, span);
+  return correlate(comparison, method, computed, sink, control);
+}
+
+void Correlator::release_layers() {
+  scene_.invalidate();
+  pattern_.invalidate();
 }
 
 bool Correlator::shrink() {
   band_.release();
-  scene_.invalidate();
-  pattern_.invalidate();
+  release_layers();
   return session_.shrink();
 }
 

@@ -23,8 +23,10 @@ class Correlator {
                     const Control& control, Span span = {});
   // Fills `map`; its placements outside `computed` are left unscored.
   Account fill(const Comparison& comparison, Method method, const Rect& computed, ScoreMap& map,
-               const Control& control, Span span = {});
+               const Control& control);
 
+  // Lets go of the last layers, on the device and on the host.
+  void release_layers();
   // Frees the device's memory and makes do with less; returns false once that would be too little.
   bool shrink();
 

@@ -21,7 +21,10 @@ void Engine::run(Method method, const Control& control, const std::function<void
     } catch (const cl::Error& error) {
       recover(opencl::as_engine_error(error));
     } catch (const std::bad_alloc&) {
-      if (!correlator_ || !correlator_->shrink()) throw;
+      if (correlator_ && correlator_->shrink()) continue;
+      // The next job must not inherit the shrunken memory.
+      correlator_.reset();
+      throw;
     } catch (const Error& error) {
       if (!blames_device(error.fault())) throw;
       recover(error);

@@ -44,14 +44,14 @@ records::Source source_record(const Comparison& comparison, const PreparedLayer&
 
 }  // namespace
 
-void ResidentLayer::hold(const SharedLayer& layer, const ResidentLayer* twin) {
+void ResidentLayer::hold(const SharedLayer& layer, const ResidentLayer& twin) {
   if (layer_ == layer) return;
   const std::array<Part, 3> parts = parts_of(layer->layer());
   const std::size_t area = layer->layer().size.area();
   // Two buffers over the same host memory are undefined behaviour, so an existing one is shared.
   std::array<cl::Buffer, 3> wrapped;
-  for (const ResidentLayer* other : {static_cast<const ResidentLayer*>(this), twin}) {
-    if (other == nullptr || !other->layer_ || !other->in_place_) continue;
+  for (const ResidentLayer* other : {static_cast<const ResidentLayer*>(this), &twin}) {
+    if (!other->layer_ || !other->in_place_) continue;
     for (std::size_t i = 0; i < parts.size(); ++i)
       if (parts_of(other->layer_->layer())[i].samples->data == parts[i].samples->data)
         wrapped[i] = other->buffers_[i];
@@ -79,7 +79,7 @@ void ResidentLayer::invalidate() {
 std::size_t ResidentLayer::capacity() const {
   std::size_t pixel_bytes = 0;
   for (const Part& part : parts_of(layer_->layer())) pixel_bytes += part.pixel_bytes;
-  return std::min(session_.memory * 3 / 8, session_.device().largest_buffer) / pixel_bytes;
+  return session_.largest_share() / pixel_bytes;
 }
 
 bool ResidentLayer::can_hold(const Rect& area) const {

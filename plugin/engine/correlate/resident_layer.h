@@ -25,7 +25,7 @@ class ResidentLayer {
   explicit ResidentLayer(Session& session) : session_(session) {}
 
   // `twin` holds the job's other layer, which may be the same memory.
-  void hold(const SharedLayer& layer, const ResidentLayer* twin = nullptr);
+  void hold(const SharedLayer& layer, const ResidentLayer& twin);
   // Forgets what was copied to the device, as after a schedule that did not finish.
   void invalidate();
   // Whether `area` can be on the device at once without taking more than the usual memory.

@@ -59,6 +59,8 @@ class Session {
 
   // Halves the memory that jobs may take; returns false once that would be too little.
   bool shrink();
+  // The most bytes that one layer, or one band of a map, may take on the device.
+  [[nodiscard]] std::size_t largest_share() const { return std::min(memory * 3 / 8, device_.largest_buffer); }
 
   std::size_t memory;             // for working buffers
   std::size_t most_memory;        // the same, for two large layers

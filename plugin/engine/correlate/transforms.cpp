@@ -8,7 +8,9 @@
 namespace correlate {
 namespace {
 
-constexpr int lanes = 8;
+// The planes are sized by the one and indexed by the other.
+static_assert(vector_width == records::ROW_GROUP);
+constexpr int lanes = vector_width;
 
 std::vector<records::Stages> stages_of(int length, int longest) {
   std::vector<records::Stages> runs;

@@ -1,13 +1,6 @@
 #include "find/crowd.h"
 
 namespace correlate::find {
-namespace {
-
-std::int64_t key_of(Point point) {
-  return point.y * (std::int64_t{1} << 32) + point.x;
-}
-
-}  // namespace
 
 Footprint::Footprint(const PreparedLayer& pattern) : rect_(pattern.layer().rect()) {
   const Statistics& whole = pattern.survey().whole();

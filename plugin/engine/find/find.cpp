@@ -44,7 +44,10 @@ Findings find_matches(Correlator& correlator, const Comparison& comparison, cons
   if (comparison.is_flat()) throw Error(Fault::flat_pattern);
   // A sprite is often on a layer as large as the canvas.
   const PreparedLayer& pattern = *comparison.pattern;
-  const Rect used = weighted_bounds(pattern.layer(), pattern.background());
+  Rect used = weighted_bounds(pattern.layer(), pattern.background());
+  // Where the centre matters, it must stay the layer's.
+  if (const Size all = pattern.layer().size; options.centres)
+    used = enclosure(used, {all.width - used.right(), all.height - used.bottom(), used.width, used.height});
   Comparison tight = comparison;
   if (used != pattern.layer().rect())
     tight.pattern =

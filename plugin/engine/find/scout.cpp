@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "core/host_memory.h"
 #include "find/peak_sink.h"
 #include "register/filters.h"
 #include "register/posed_score.h"
@@ -13,7 +14,7 @@ namespace {
 // From one pose to the next, the pattern's pixels move by about this many of the reduced scene's.
 constexpr double pose_step = 1;
 
-// The poses of one scale, which are drawn in squares of one size and so share the scene's transforms.
+// Poses of one scale, which are drawn in squares of one size and so share the scene's transforms.
 struct Round {
   int level;
   double scale;
@@ -28,14 +29,23 @@ std::vector<double> steps_within(double limit, double step) {
   return steps;
 }
 
+int side_of_drawings(const Model& model, const Round& round) {
+  return static_cast<int>(std::ldexp(2 * radius_of(model.rect()) * round.scale, -round.level)) + 2;
+}
+
 std::vector<Round> rounds_for(const Model& model, const Options& options) {
   std::vector<Round> rounds;
   const auto step_at = [&](double scale) {
     return pose_step / std::ldexp(model.spread() * scale, -model.search_level(scale));
   };
   const auto add = [&](double scale) {
-    rounds.push_back(
-        {model.search_level(scale), scale, steps_within(options.max_angle * degree, step_at(scale))});
+    Round round{model.search_level(scale), scale, {}};
+    // A round's drawings are all in memory at once.
+    const auto most = static_cast<std::size_t>(1 + 4e6 / std::pow(side_of_drawings(model, round), 2));
+    for (std::size_t i = 0; const double angle : steps_within(options.max_angle * degree, step_at(scale))) {
+      if (i++ % most == 0) rounds.push_back(round);
+      rounds.back().angles.push_back(angle);
+    }
   };
   add(1);
   const double limit = std::log(options.max_scale);
@@ -95,10 +105,7 @@ class Leads final : public PeakCollector {
     const double side = std::ldexp(3.0, model_.search_level(1));
     for (const Lead& lead : leads_) {
       const Pose& pose = lead.found.pose;
-      const auto key = [&](Spot offset) {
-        const Point place = pixel_at(pose(centre) / side + offset);
-        return place.y * (std::int64_t{1} << 32) + place.x;
-      };
+      const auto key = [&](Spot offset) { return key_of(pixel_at(pose(centre) / side + offset)); };
       int neighbours = 0;
       for (const Spot offset : {Spot(-0.5, -0.5), Spot(0.5, -0.5), Spot(-0.5, 0.5), Spot(0.5, 0.5)}) {
         for (auto [other, end] = places.equal_range(key(offset)); other != end; ++other) {
@@ -137,7 +144,7 @@ struct Drawing {
 
 Drawing draw(const Model& model, const Round& round, double angle) {
   const int own = model.level_for(round.scale, round.level);
-  const int side = static_cast<int>(std::ldexp(2 * radius_of(model.rect()) * round.scale, -round.level)) + 2;
+  const int side = side_of_drawings(model, round);
   const Rect square{0, 0, side, side};
   const Pose pose = Pose::taking(centre_of(model.rect()), std::ldexp(1.0, round.level) * centre_of(square),
                                  std::polar(round.scale, angle));
@@ -172,6 +179,10 @@ Scouting scout(Correlator& correlator, const Comparison& comparison, const Model
     total += effort(round);
     if (scenes.contains(round.level)) continue;
     control.check();
+    // Floats with weights, once as planes and once for the correlator.
+    const std::size_t bytes = at_level(comparison.scene->layer().rect(), round.level).area() * 2 *
+                              sizeof(float) * (comparison.channels + 1);
+    if (bytes > available_host_memory().value_or(bytes)) throw Error(Fault::host_out_of_memory);
     Raster scene = read_raster(*comparison.scene, comparison.scene->layer().rect(), comparison.channels,
                                std::max(round.level - 1, 0), gain);
     if (round.level > 0) scene = halved(scene);
@@ -182,6 +193,7 @@ Scouting scout(Correlator& correlator, const Comparison& comparison, const Model
   Leads leads(model, options);
   PeakSink sink(correlator.session(), leads, control);
   for (const Round& round : rounds) {
+    control.check();
     std::vector<Drawing> drawings;
     drawings.reserve(round.angles.size());
     for (const double angle : round.angles) drawings.push_back(draw(model, round, angle));
@@ -207,9 +219,7 @@ Scouting scout(Correlator& correlator, const Comparison& comparison, const Model
         leads.current = {{drawing.pose}, round.level};
         const double share = effort(round) * static_cast<double>(region.area()) /
                              static_cast<double>(all.area() * drawings.size());
-        const Comparison reduced(scene, drawing.layer, comparison.measure,
-                                 comparison.channels > 1 ? Channels::color : Channels::luminance,
-                                 0.8 * comparison.min_overlap);
+        const Comparison reduced = comparison.of(scene, drawing.layer, 0.8 * comparison.min_overlap);
         correlator.correlate(reduced, Method::repeated, region, sink, control,
                              span.part(done / total, (done + share) / total));
         done += share;

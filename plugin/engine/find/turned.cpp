@@ -68,7 +68,8 @@ class Tracker {
   [[nodiscard]] Pose within_limits(const Pose& pose) const {
     const double angle = std::clamp(pose.degrees(), -options_.max_angle, options_.max_angle);
     const double scale = std::clamp(pose.scale(), 1 / options_.max_scale, options_.max_scale);
-    if (angle == pose.degrees() && std::abs(scale - pose.scale()) < 1e-12) return pose;
+    // A pose that was put on a limit may be a rounding past it.
+    if (std::abs(angle - pose.degrees()) < 1e-9 && std::abs(scale - pose.scale()) < 1e-12) return pose;
     const Spot centre = centre_of(model_.rect());
     return Pose::taking(centre, pose(centre), std::polar(scale, angle * degree));
   }

@@ -64,9 +64,6 @@ const Kernel& Program::kernel(const std::string& name) {
                   kernel.handle.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device_.handle)));
   kernel.preferred_multiple =
       kernel.handle.getWorkGroupInfo<CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE>(device_.handle);
-  const auto used =
-      static_cast<std::size_t>(kernel.handle.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device_.handle));
-  kernel.free_local_memory = device_.local_memory - std::min(used, device_.local_memory);
   return kernels_.emplace(name, std::move(kernel)).first->second;
 }
 

@@ -14,7 +14,6 @@ struct Kernel {
   cl::Kernel handle;
   std::string name;
   std::size_t widest_group = 1, preferred_multiple = 1;
-  std::size_t free_local_memory = 0;
 
   // A power of two that the device and the kernel allow, as near to `wanted` as they prefer.
   [[nodiscard]] int group_size(int wanted) const;

@@ -115,6 +115,18 @@ void Cell::remove_ramps(std::vector<float>& array) const {
   for (const std::vector<float>& ramp : ramps_) remove_along(ramp, array);
 }
 
+void Cell::keep_slopes_along(const Pose& motion, Spot centre, double radius) {
+  for (Side* side : {&own, &others}) {
+    if (side->values.empty()) continue;
+    const std::vector<float> turned = change(*side, true, centre, radius),
+                             grown = change(*side, false, centre, radius);
+    for (std::size_t i = 0; i < turned.size(); ++i)
+      side->across[i] = static_cast<float>(motion.shift.real() * side->across[i] +
+                                           motion.shift.imag() * std::exchange(side->down[i], 0) +
+                                           motion.turn.imag() * turned[i] + motion.turn.real() * grown[i]);
+  }
+}
+
 std::vector<float> Cell::change(const Side& side, bool turned, Spot centre, double radius) const {
   std::vector<float> changes(side.values.size());
   const Spot corner = (Spot(area_.x + 0.5, area_.y + 0.5) - centre) / radius;

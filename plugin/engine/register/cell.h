@@ -25,6 +25,10 @@ class Cell {
   // How a side's values change as it is turned, or else scaled, by a pixel at `radius` from `centre`.
   [[nodiscard]] std::vector<float> change(const Side& side, bool turned, Spot centre, double radius) const;
 
+  // Leaves, as the slopes `across`, how the values change under a motion, and none `down`. It moves a point
+  // at `radius` to the right of `centre` by motion(1).
+  void keep_slopes_along(const Pose& motion, Spot centre, double radius);
+
   // Takes out of an array what a plane explains, as uneven lighting would add.
   void remove_ramps(std::vector<float>& array) const;
 

@@ -5,10 +5,10 @@
 
 #include <numeric>
 
+#include "core/linear_system.h"
 #include "core/parallel.h"
 #include "register/cell.h"
 #include "register/lanes.h"
-#include "register/linear_system.h"
 
 namespace correlate {
 namespace {
@@ -20,8 +20,6 @@ struct Motions {
   Freedom freedom;
   Spot centre;
   double radius;
-
-  
 
   [[nodiscard]] std::vector<std::vector<float>> changes(const Cell& cell, const Cell::Side& side) const {
     std::vector<std::vector<float>> all{side.across, side.down};

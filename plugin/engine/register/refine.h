@@ -11,13 +11,15 @@ namespace correlate {
 struct Freedom {
   bool angle = false, scale = false;
   bool shading = false;  // each cell may also be lit unevenly, at the cost of what a smooth picture tells
-  bool focus = false;  // one side of each cell may be more blurred than the other
+  bool focus = false;    // one side of each cell may be more blurred than the other
 
   [[nodiscard]] int unknowns() const { return 2 + (angle ? 1 : 0) + (scale ? 1 : 0); }
 };
 
 // How a point moves under a unit of each unknown: two shifts, then a turn and a growth about the origin.
-inline std::array<Spot, 4> small_moves_at(Spot place) { return {1, Spot(0, 1), Spot(0, 1) * place, place}; }
+inline std::array<Spot, 4> small_moves_at(Spot place) {
+  return {1, Spot(0, 1), Spot(0, 1) * place, place};
+}
 
 struct Refined {
   Pose pose;

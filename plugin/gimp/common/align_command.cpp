@@ -8,7 +8,7 @@
 
 namespace correlate::gimp {
 
-Values align_by_content(const Procedure& procedure, const Call& call, EngineTask& engine) {
+Alignment align_image(const Procedure& procedure, const Call& call, EngineTask& engine) {
   const AlignInputs inputs(procedure, call);
   engine.start(inputs.device);
   const Span estimating{0, inputs.apply == Apply::transform ? 0.6 : 0.95}, moving{estimating.to, 1};
@@ -20,54 +20,64 @@ Values align_by_content(const Procedure& procedure, const Call& call, EngineTask
     return layer;
   };
   std::vector<align::Placement> placements;
-  const std::string device = engine.run(
+  Alignment alignment;
+  alignment.by_selection = inputs.feature.has_value();
+  alignment.device = engine.run(
       [&](Correlator& correlator) {
         placements = align::align_layers(correlator, layers, inputs.options, progress.control());
       },
       progress, estimating);
 
   std::vector<Move> moves{{inputs.layers[inputs.reference], {}}};
-  std::vector<int> aligned, skipped;
-  std::vector<double> transforms;
-  std::vector<std::string> reasons;
-  std::string listed;
   for (int index = 0; index < std::ssize(placements); ++index) {
     if (index == inputs.reference) continue;
     const auto& [failure, pose, score] = placements[index];
     const Move move{inputs.layers[index], pose};
     const char* reason = inputs.apply == Apply::none ? nullptr : obstacle_to(move);
     if (reason == nullptr && failure) reason = describe(*failure);
-    if (reason != nullptr) {
-      // A message has only so much room.
-      constexpr std::size_t most_listed = 20;
-      if (skipped.size() <= most_listed)
-        (listed += '\n') +=
-            (skipped.size() == most_listed ? "…" : format(_("\"%s\": %s."), move.layer.name.c_str(), reason));
-      skipped.push_back(move.layer.id);
-      reasons.emplace_back(reason);
-      continue;
-    }
-    moves.push_back(move);
-    aligned.push_back(move.layer.id);
-    std::ranges::copy(row_of(pose, move.layer.bounds, score), std::back_inserter(transforms));
+    if (reason == nullptr) moves.push_back(move);
+    alignment.outcomes.push_back({move.layer.id, reason, row_of(pose, move.layer.bounds, score)});
   }
 
-  if (inputs.apply != Apply::none && !aligned.empty() &&
+  if (inputs.apply != Apply::none && moves.size() > 1 &&
       !move_layers(call.image, moves, inputs.canvas,
                    [&](double done) { progress.show(_("Moving the layers"), moving.at(done)); }))
-    gimp_message(
+    progress.note(
         inputs.canvas == Canvas::common
             ? _("The canvas was kept, since no part of it is covered by all the aligned layers.")
             : _("The canvas was kept, since GIMP has none large enough for all the aligned layers."));
+  return alignment;
+}
+
+Values align_by_content(const Procedure& procedure, const Call& call, EngineTask& engine) {
+  const Alignment alignment = align_image(procedure, call, engine);
   if (call.mode != RunMode::scripted) gimp_displays_flush();
+  std::vector<int> aligned, skipped;
+  std::vector<double> transforms;
+  std::string listed;
+  for (const auto& [layer, why_skipped, row] : alignment.outcomes) {
+    if (why_skipped == nullptr) {
+      aligned.push_back(layer);
+      transforms.insert(transforms.end(), row.begin(), row.end());
+      continue;
+    }
+    // A message has only so much room.
+    constexpr std::size_t most_listed = 20;
+    if (skipped.size() < most_listed)
+      (listed += '\n') +=
+          format(_("\"%s\": %s."), host::describe_drawable(layer).value().name.c_str(), why_skipped);
+    if (skipped.size() == most_listed) listed += "\n…";
+    skipped.push_back(layer);
+  }
+  if (alignment.by_selection)
+    (listed += '\n') += _("Only the selection was compared; select none to align whole layers.");
   if (const auto count = static_cast<int>(skipped.size()); count > 0)
     gimp_message(
         (plural("%d layer was not aligned:", "%d layers were not aligned:", count) + listed).c_str());
   return {{"aligned", aligned},
           {"transforms", transforms},
           {"skipped", skipped},
-          {"device-used", device},
-          {"reasons", reasons}};
+          {"device-used", alignment.device}};
 }
 
 }  // namespace correlate::gimp

@@ -49,7 +49,8 @@ AlignInputs::AlignInputs(const Procedure& procedure, const Call& call)
   if (options.whole_pixels &&
       (options.motion == align::Motion::rigid || options.motion == align::Motion::similarity))
     refuse(
-        _("Layers cannot be turned or scaled by whole pixels. Apply \"transform\", or choose a motion that "
+        _("Layers cannot be turned or scaled by whole pixels. Apply the moves exactly (\"transform\"), or "
+          "choose a motion that "
           "only shifts."));
   const std::set<int> meant = layers_meant(procedure.choice<Which>(call.arguments, "layers"), call);
   const int given = given_reference(call);
@@ -66,7 +67,8 @@ AlignInputs::AlignInputs(const Procedure& procedure, const Call& call)
   if (layers.size() < 2)
     fail(
         _("There is nothing to align: it takes two layers or more. Add layers with File > Open as Layers, or "
-          "make more of them visible or selected."));
+          "make more of them visible or selected. A group moves as one, so take its layers out to align "
+          "them."));
 
   // Two layers are held as floats, with weights and at every level, while a third is read.
   const host::Drawable& largest =

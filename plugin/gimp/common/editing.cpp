@@ -1,6 +1,7 @@
 #include "common/editing.h"
 
 #include "common/gimp_enums.h"
+#include "common/images.h"
 #include "handles.h"
 
 namespace correlate::gimp {
@@ -20,7 +21,7 @@ Edit::~Edit() {
 }
 
 SelectionAside::SelectionAside(int image) : image_(image) {
-  if (!host::selection_bounds(image)) return;
+  if (!selection_bounds(image)) return;
   channel_ = host::id_of(gimp_selection_save(host::image_of(image)));
   require(channel_ != host::none && gimp_selection_none(host::image_of(image)));
 }

@@ -1,7 +1,5 @@
 #include "common/engine_task.h"
 
-#include <libgimp/gimp.h>
-
 #include "common/wording.h"
 
 namespace correlate::gimp {
@@ -44,12 +42,16 @@ void EngineTask::check() {
 
 std::string EngineTask::run(const EngineJob& job, Progress& progress, Span span) {
   Station& station = stations_.front();
-  progress.follow([&] { station.run(job, progress.control()); }, span);
+  const EngineJob tidy_job = [&](Correlator& correlator) {
+    job(correlator);
+    // Or the next file would find its memory taken.
+    if (keep_open) correlator.release_layers();
+  };
+  progress.follow([&] { station.run(tidy_job, progress.control()); }, span);
 
   std::string name = valid_text(station.engine_->device_name());
   for (const Error& error : station.engine_->passed_over())
-    gimp_message(valid_text(device_trouble(error) + " " + format(_("\"%s\" was used instead."), name.c_str()))
-                     .c_str());
+    progress.note(device_trouble(error) + " " + format(_("\"%s\" was used instead."), name.c_str()));
   if (!keep_open) released_ = std::async(std::launch::async, [&station] { station.engine_.reset(); });
   return name;
 }

@@ -2,16 +2,15 @@
 
 #include <libgimp/gimp.h>
 
-#include "common/engine_task.h"
 #include "common/mark_matches.h"
 #include "common/wording.h"
 
 namespace correlate::gimp {
 
 FindSettings::FindSettings(const Procedure& procedure, const Values& values)
-    : measure(procedure.choice<bool>(values, "measure") ? Measure::difference : Measure::normalized),
-      channels(procedure.choice<bool>(values, "channels") ? Channels::luminance : Channels::color),
-      min_overlap(procedure.number(values, "min-overlap")),
+    : terms{procedure.word(values, "measure") == "difference" ? Measure::difference : Measure::normalized,
+            procedure.word(values, "channels") == "luminance" ? Channels::luminance : Channels::color,
+            procedure.number(values, "min-overlap")},
       options{procedure.number(values, "threshold"),
               static_cast<int>(procedure.number(values, "max-matches")),
               procedure.number(values, "max-angle"), procedure.number(values, "max-scale")},
@@ -31,30 +30,21 @@ std::string no_match_message(const find::Findings& findings, double threshold) {
 Values find_copies(const Procedure& procedure, const Call& call, EngineTask& engine) {
   const FindSettings settings(procedure, call.arguments);
   const Roles roles(call);
-  for (const Size size : {roles.scene.bounds.size(), roles.pattern_size()}) check_size(size);
-  check_memory(roles.bytes_to_read());
+  roles.check_limits();
 
   constexpr Span reading{0, 0.1}, searching{0.1, 0.9};
   engine.start(settings.device);
   Progress progress(call, _("Searching"));
-  const Inputs inputs = read_inputs(roles, [&](double done) {
-    engine.check();
-    progress.show(_("Reading the layers"), reading.at(done));
-  });
-  std::optional<Comparison> comparison;
-  progress.follow(
-      [&] {
-        comparison =
-            inputs.compare(settings.measure, settings.channels, settings.min_overlap, progress.control());
-      },
-      searching);
+  const auto read = read_and_compare(roles, settings.terms, engine, progress, reading);
+  const Inputs& inputs = read.first;
+  const Comparison& comparison = read.second;
 
   find::Options options = settings.options;
   options.centres = roles.searched_area(inputs.origin);
   find::Findings findings;
   const std::string device = engine.run(
       [&](Correlator& correlator) {
-        findings = find::find_matches(correlator, *comparison, options, progress.control());
+        findings = find::find_matches(correlator, comparison, options, progress.control());
       },
       progress, searching);
 
@@ -65,7 +55,8 @@ Values find_copies(const Procedure& procedure, const Call& call, EngineTask& eng
     std::ranges::copy(row_of(poses.back(), inputs.pattern.rect(), score), std::back_inserter(rows));
   }
   if (poses.empty()) {
-    gimp_message(no_match_message(findings, options.threshold).c_str());
+    const std::string hint = options.centres ? std::string(" ") + selection_limits_message() : "";
+    if (!call.batch) progress.note(no_match_message(findings, options.threshold) + hint);
   } else if (settings.output != FindOutput::none) {
     progress.show(_("Marking the matches"), searching.to);
     (settings.output == FindOutput::selection ? select_matches : outline_matches)(

@@ -11,9 +11,7 @@ struct FindSettings {
   // Refuses values that are not allowed.
   FindSettings(const Procedure& procedure, const Values& values);
 
-  Measure measure;
-  Channels channels;
-  double min_overlap;
+  Terms terms;
   find::Options options;
   FindOutput output;
   std::string device;

@@ -40,10 +40,10 @@ std::string last_error();
 Image describe_image(int image);
 // None if there is no such drawable.
 std::optional<Drawable> describe_drawable(int drawable);
-// None if nothing is selected.
-std::optional<Rect> selection_bounds(int image);
 
-// These two list from the top down.
+std::vector<int> open_images();
+// These list from the top down.
+std::vector<int> channels_of(int image);
 std::vector<int> layers_of(int image);
 std::vector<int> children_of(int group);
 int layer_of_mask(int mask);
@@ -62,16 +62,12 @@ void while_unlinked(int layer, const std::function<void()>& action);
 void read_pixels(const Drawable& drawable, const Rect& area, std::byte* pixels);
 void write_pixels(const Drawable& drawable, const Rect& area, const std::byte* pixels);
 
-int new_image(const Image& like);
-// An empty image with the precision and colour space of `image`, and RGB if that is indexed.
-int new_image_like(int image);
 // Upright by its EXIF orientation; none if GIMP cannot read the file.
 int load_image(const std::string& path);
 // In the format that the extension names. The image has one layer, unless that is XCF.
 bool save_image(int image, const std::string& path);
-void delete_image(int image);
-void show_image(int image);
-// A copy of a drawable as the user sees it, converted into `image`, at the same place on the canvas.
+// A copy of a drawable as the user sees it, converted into `image`, at the same place on the canvas. A
+// group with filters needs an empty image, and has its mask merged into it.
 int copy_into(int image, int drawable);
 
 int new_layer(int image, const std::string& name, Size size, bool alpha);

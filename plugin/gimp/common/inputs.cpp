@@ -1,5 +1,6 @@
 #include "common/inputs.h"
 
+#include "common/images.h"
 #include "common/wording.h"
 #include "core/host_memory.h"
 #include "handles.h"
@@ -45,7 +46,7 @@ void check_memory(std::size_t bytes) {
 }
 
 std::optional<Rect> selection_on(const host::Drawable& drawable) {
-  const std::optional<Rect> selection = host::selection_bounds(drawable.image);
+  const std::optional<Rect> selection = selection_bounds(drawable.image);
   if (selection && intersection(*selection, drawable.bounds).empty())
     fail(format(_("The selection misses \"%s\". Select a part of that layer, or select none."),
                 drawable.name.c_str()));
@@ -77,6 +78,11 @@ Roles::Roles(const Call& call) {
   selection = selection_on(scene);
 }
 
+void Roles::check_limits(Size map) const {
+  for (const Size size : {scene.bounds.size(), pattern_size(), map}) check_size(size);
+  check_memory(bytes_to_read() + map.area() * sizeof(float));
+}
+
 Size Roles::pattern_size() const {
   return (pattern ? pattern->bounds : intersection(selection.value_or(scene.bounds), scene.bounds)).size();
 }
@@ -91,13 +97,20 @@ std::optional<Rect> Roles::searched_area(Point origin) const {
   return pattern && selection ? std::optional(selection->moved(-origin.x, -origin.y)) : std::nullopt;
 }
 
+const char* selection_limits_message() {
+  return _("The selection limits the search; select none to search everywhere.");
+}
+
 int likely_pattern(const Call& call) {
   const auto scene = host::describe_drawable(call.drawables.size() == 1 ? call.drawables[0] : host::none);
   if (!scene) return host::none;
   const auto last = host::describe_drawable(std::get<int>(call.arguments.at("pattern")));
-  const bool selected = host::selection_bounds(call.image).has_value();
-  if (last && last->id != scene->id && (last->image == call.image || !selected)) return last->id;
-  if (selected) return host::none;
+  const std::optional<Rect> selection = selection_bounds(call.image);
+  // A selection with little room for the last pattern is a new pattern rather than a place to search.
+  if (last && last->id != scene->id &&
+      (!selection || (last->image == call.image && selection->area() > 4 * last->bounds.area())))
+    return last->id;
+  if (selection) return host::none;
   host::Drawable smallest = *scene;
   for (const int layer : host::layers_of(call.image))
     if (const auto other = host::describe_drawable(layer); other->bounds.area() < smallest.bounds.area())
@@ -105,15 +118,14 @@ int likely_pattern(const Call& call) {
   return smallest.id == scene->id ? host::none : smallest.id;
 }
 
-Comparison Inputs::compare(Measure measure, Channels channels, double min_overlap,
-                           const Control& control) const {
+Comparison Inputs::compare(const Terms& terms, const Control& control) const {
   const auto prepared = std::make_shared<PreparedLayer>(scene, control);
   return {
       prepared,
       pattern.pixels.data == scene.pixels.data ? prepared : std::make_shared<PreparedLayer>(pattern, control),
-      measure,
-      channels,
-      min_overlap,
+      terms.measure,
+      terms.channels,
+      terms.min_overlap,
       control};
 }
 
@@ -134,6 +146,17 @@ Inputs read_inputs(const Roles& roles, const RowsMoved& moved) {
     inputs.pattern.selection = read_selection(roles.scene.image, area, pattern_moved);
   }
   return inputs;
+}
+
+std::pair<Inputs, Comparison> read_and_compare(const Roles& roles, const Terms& terms, EngineTask& engine,
+                                               Progress& progress, Span span) {
+  const Inputs inputs = read_inputs(roles, [&](double done) {
+    engine.check();
+    progress.show(_("Reading the layers"), span.at(done));
+  });
+  std::optional<Comparison> comparison;
+  progress.follow([&] { comparison = inputs.compare(terms, progress.control()); }, span.part(1, 1));
+  return {inputs, comparison.value()};
 }
 
 }  // namespace correlate::gimp

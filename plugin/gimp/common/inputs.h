@@ -2,8 +2,7 @@
 
 #include <optional>
 
-#include "common/host.h"
-#include "common/parameters.h"
+#include "common/engine_task.h"
 #include "common/pixel_transfer.h"
 #include "core/comparison.h"
 
@@ -24,23 +23,36 @@ struct Roles {
   std::optional<host::Drawable> pattern;  // without one, the pattern is the scene or its selected part
   std::optional<Rect> selection;          // on the canvas; it meets the scene
 
+  // Refuses layers, or a map, past the limits.
+  void check_limits(Size map = {}) const;
   [[nodiscard]] Size pattern_size() const;
   [[nodiscard]] std::size_t bytes_to_read() const;
   // Where the pattern's centre must be, if the selection limits that, in a scene at `origin`.
   [[nodiscard]] std::optional<Rect> searched_area(Point origin) const;
 };
 
+const char* selection_limits_message();
+
 // What a dialog should offer: the last pattern, the selection, or else a smaller layer of the image.
 int likely_pattern(const Call& call);
+
+// How two layers are compared.
+struct Terms {
+  Measure measure;
+  Channels channels;
+  double min_overlap;
+};
 
 struct Inputs {
   Layer scene, pattern;
   Point origin;  // of the scene, on the canvas
 
-  [[nodiscard]] Comparison compare(Measure measure, Channels channels, double min_overlap,
-                                   const Control& control) const;
+  [[nodiscard]] Comparison compare(const Terms& terms, const Control& control) const;
 };
 
 Inputs read_inputs(const Roles& roles, const RowsMoved& moved);
+// Within `span` of the progress bar. It gives up as soon as the engine has failed to start.
+std::pair<Inputs, Comparison> read_and_compare(const Roles& roles, const Terms& terms, EngineTask& engine,
+                                               Progress& progress, Span span);
 
 }  // namespace correlate::gimp

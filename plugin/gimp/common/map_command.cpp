@@ -2,9 +2,9 @@
 
 #include <libgimp/gimp.h>
 
-#include "common/engine_task.h"
 #include "common/wording.h"
 #include "core/best_match.h"
+#include "handles.h"
 
 namespace correlate::gimp {
 namespace {
@@ -19,14 +19,13 @@ std::string layer_name(const Roles& roles) {
 }  // namespace
 
 MapSettings::MapSettings(const Procedure& procedure, const Values& values)
-    : measure(procedure.choice<Measure>(values, "measure")),
+    : terms{procedure.choice<Measure>(values, "measure"), procedure.choice<Channels>(values, "channels"),
+            procedure.number(values, "min-overlap")},
       extent(procedure.choice<Extent>(values, "extent")),
-      channels(procedure.choice<Channels>(values, "channels")),
-      min_overlap(procedure.number(values, "min-overlap")),
       output(procedure.choice<Output>(values, "output")),
       method(procedure.choice<Method>(values, "method")),
       device(std::get<std::string>(values.at("device"))) {
-  if (measure == Measure::phase && method == Method::direct) throw Error(Fault::phase_needs_fft);
+  if (terms.measure == Measure::phase && method == Method::direct) throw Error(Fault::phase_needs_fft);
 }
 
 MapPlacements::MapPlacements(Extent extent, Size scene, Size pattern, const std::optional<Rect>& searched)
@@ -58,35 +57,25 @@ Values correlation_map(const Procedure& procedure, const Call& call, EngineTask&
   const MapSettings settings(procedure, call.arguments);
   const Roles roles(call);
   const Rect& bounds = roles.scene.bounds;
-  const Size expected = MapPlacements(settings.extent, bounds.size(), roles.pattern_size(),
-                                      roles.searched_area({bounds.x, bounds.y}))
-                            .all.size();
-  for (const Size size : {bounds.size(), roles.pattern_size(), expected}) check_size(size);
-  check_memory(roles.bytes_to_read() + expected.area() * sizeof(float));
+  roles.check_limits(MapPlacements(settings.extent, bounds.size(), roles.pattern_size(),
+                                   roles.searched_area({bounds.x, bounds.y}))
+                         .all.size());
 
   constexpr Span reading{0, 0.1}, correlating{0.1, 0.9}, writing{0.9, 1};
   engine.start(settings.device, settings.method);
   Progress progress(call, _("Correlating"));
-  const Inputs inputs = read_inputs(roles, [&](double done) {
-    engine.check();
-    progress.show(_("Reading the layers"), reading.at(done));
-  });
+  const auto read = read_and_compare(roles, settings.terms, engine, progress, reading);
+  const Inputs& inputs = read.first;
+  const Comparison& comparison = read.second;
   const MapPlacements placements(settings.extent, inputs.scene.size, inputs.pattern.size,
                                  roles.searched_area(inputs.origin));
-  std::optional<Comparison> comparison;
-  progress.follow(
-      [&] {
-        comparison =
-            inputs.compare(settings.measure, settings.channels, settings.min_overlap, progress.control());
-      },
-      correlating);
 
   ScoreMap map(placements.all);
   std::optional<Match> best;
   const std::string device = engine.run(
       [&](Correlator& correlator) {
-        correlator.fill(*comparison, settings.method, placements.computed, map, progress.control());
-        best = best_match(*comparison, map, progress.control());
+        correlator.fill(comparison, settings.method, placements.computed, map, progress.control());
+        best = best_match(comparison, map, progress.control());
       },
       progress, correlating);
   if (!best) fail(lack_of_overlap_message());
@@ -99,10 +88,11 @@ Values correlation_map(const Procedure& procedure, const Call& call, EngineTask&
       call.batch ? new_map_image(map, settings.output, layer_name(roles), written)
                  : add_map_layer(map, settings.output, roles.scene, offset, layer_name(roles), written);
   if (call.mode != RunMode::scripted) {
-    if (layer.image != call.image) host::show_image(layer.image);
+    if (layer.image != call.image) gimp_display_new(host::image_of(layer.image));
     gimp_displays_flush();
-    if (comparison->is_flat()) gimp_message(flat_pattern_warning());
   }
+  if (comparison.is_flat() && (call.batch || call.mode != RunMode::scripted))
+    progress.note(flat_pattern_warning());
   return {{"layer", layer.id},
           {"x", inputs.origin.x + best->x},
           {"y", inputs.origin.y + best->y},

@@ -9,10 +9,8 @@ struct MapSettings {
   // Refuses values that are not allowed.
   MapSettings(const Procedure& procedure, const Values& values);
 
-  Measure measure;
+  Terms terms;
   Extent extent;
-  Channels channels;
-  double min_overlap;
   Output output;
   Method method;
   std::string device;

@@ -5,6 +5,7 @@
 #include "common/editing.h"
 #include "common/gimp_enums.h"
 #include "common/heat_ramp.h"
+#include "common/images.h"
 #include "core/parallel.h"
 #include "handles.h"
 
@@ -15,9 +16,8 @@ namespace {
 template <typename Sample, int colours>
 class Painter {
  public:
-  Painter(const ScoreMap& map, Output output, bool linear)
-      : output_(output), low_(std::ranges::min(map.strips, {}, &Strip::low).low) {
-    const double range = std::ranges::max(map.strips, {}, &Strip::high).high - low_;
+  Painter(const ScoreMap& map, Output output, bool linear) : output_(output), low_(map.lowest()) {
+    const double range = map.highest() - low_;
     stretch_ = range > 0 ? 1 / range : 0;
     if (output == Output::heat && colours == 3) {
       for (int step = 0; step <= last_heat_step; ++step) {
@@ -103,30 +103,36 @@ void insert_above(const host::Drawable& layer, Point offset, int neighbour) {
   require(gimp_image_insert_layer(image, host::layer_of(layer.id), host::layer_of(parent), position));
 }
 
+host::Drawable in_new_image(const host::Image& format, const ScoreMap& map, Output output, Point offset,
+                            const std::string& name, const RowsMoved& moved) {
+  OwnedImage image(new_image(format));
+  const host::Drawable layer = painted_layer(map, output, image.id(), name, moved);
+  insert_above(layer, offset, host::none);
+  image.release();
+  return layer;
+}
+
 }  // namespace
 
 host::Drawable new_map_image(const ScoreMap& map, Output output, const std::string& name,
                              const RowsMoved& moved) {
   // Not linear, or exporting would apply a tone curve to the numbers.
-  const int image =
-      host::new_image({map.placements().size(), output == Output::heat ? host::Model::rgb : host::Model::gray,
-                       output == Output::values ? SampleType::f32 : SampleType::u8, false});
-  const host::Drawable layer = painted_layer(map, output, image, name, moved);
-  insert_above(layer, {}, host::none);
-  return layer;
+  return in_new_image({map.placements().size(), output == Output::heat ? host::Model::rgb : host::Model::gray,
+                       output == Output::values ? SampleType::f32 : SampleType::u8, false},
+                      map, output, {}, name, moved);
 }
 
 host::Drawable add_map_layer(const ScoreMap& map, Output output, const host::Drawable& scene, Point offset,
                              const std::string& name, const RowsMoved& moved) {
   const host::Image format = host::describe_image(scene.image);
-  int image = scene.image;
-  if (output == Output::values && format.type != SampleType::f32) {
-    image = host::new_image({format.size, host::Model::gray, SampleType::f32, true});
-  } else if (format.model == host::Model::indexed) {
-    image = host::new_image({format.size, host::Model::rgb, SampleType::u8, false});
-  }
-  const host::Drawable layer = painted_layer(map, output, image, name, moved);
-  insert_above(layer, offset, image == scene.image ? layer_behind(scene.id) : host::none);
+  if (output == Output::values && format.type != SampleType::f32)
+    return in_new_image({format.size, host::Model::gray, SampleType::f32, true}, map, output, offset, name,
+                        moved);
+  if (format.model == host::Model::indexed)
+    return in_new_image({format.size, host::Model::rgb, SampleType::u8, false}, map, output, offset, name,
+                        moved);
+  const host::Drawable layer = painted_layer(map, output, scene.image, name, moved);
+  insert_above(layer, offset, layer_behind(scene.id));
   return layer;
 }
 

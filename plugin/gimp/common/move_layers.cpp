@@ -19,6 +19,8 @@ void resample(const Move& move) {
                                                  1)) != host::none);
 }
 
+}  // namespace
+
 Rect fitted_canvas(const Rect& now, std::span<const Move> moves, Canvas canvas) {
   Rect all = now;
   std::vector<align::PosedRect> covers{{now, {}}};
@@ -31,8 +33,6 @@ Rect fitted_canvas(const Rect& now, std::span<const Move> moves, Canvas canvas) 
   }
   return canvas == Canvas::all ? all : canvas == Canvas::common ? align::common_area(covers) : now;
 }
-
-}  // namespace
 
 std::optional<Point> Move::by_offsets() const {
   const std::optional<Pose> whole = pose.snapped(layer.bounds, align::whole_pixel_tolerance);

@@ -17,6 +17,9 @@ struct Move {
 // Why GIMP would not make the move; null if it would.
 const char* obstacle_to(const Move& move);
 
+// The canvas that the moves call for, where the present one is `now`; empty if there is none.
+Rect fitted_canvas(const Rect& now, std::span<const Move> moves, Canvas canvas);
+
 // Makes the moves and fits the canvas to the moved layers, as one undo step. Returns false if the canvas
 // could not be fitted, since they have nothing in common or lie too far apart.
 bool move_layers(int image, std::span<const Move> moves, Canvas canvas, const RowsMoved& moved);

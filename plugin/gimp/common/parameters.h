@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -46,13 +47,18 @@ struct Parameter {
 
 enum class RunMode { interactive, repeated, scripted };
 
+// What the gimp-correlate command wants to know instead of GIMP.
+struct Batch {
+  std::function<void(double)> progress;
+  std::function<void(const std::string&)> note;
+};
+
 struct Call {
   RunMode mode = RunMode::scripted;
   int image = -1;
   std::vector<int> drawables;
   Values arguments;
-  // Set in a batch, which follows the progress itself and wants a map in an image of its own.
-  std::function<void(double)> batch{};
+  std::optional<Batch> batch{};
 };
 
 // What both versions of GIMP register. Scripts depend on the order of the parameters.
@@ -67,8 +73,11 @@ struct Procedure {
   [[nodiscard]] Values defaults() const;
   // The same without the items.
   [[nodiscard]] Values default_settings() const;
-  // These two refuse a value that the parameter does not allow.
+  // These refuse a value that the parameter does not allow.
   [[nodiscard]] double number(const Values& values, const std::string& parameter) const;
+  [[nodiscard]] std::string word(const Values& values, const std::string& parameter) const {
+    return argument(parameter).choices[choice_index(values, parameter)].word;
+  }
   template <typename Enumeration>
   [[nodiscard]] Enumeration choice(const Values& values, const std::string& parameter) const {
     return static_cast<Enumeration>(choice_index(values, parameter));

@@ -30,20 +30,12 @@ SampleType sample_type_of(const host::Drawable& drawable) {
 
 Source::Source(const host::Drawable& drawable, int encoding_image) : pixels_(drawable) {
   if (drawable.filtered || drawable.image != encoding_image) {
-    scratch_ = host::new_image_like(encoding_image);
-    try {
-      pixels_ = host::describe_drawable(host::copy_into(scratch_, drawable.id)).value();
-    } catch (...) {
-      host::delete_image(scratch_);
-      throw;
-    }
+    scratch_.emplace(new_image_like(encoding_image));
+    pixels_ = host::describe_drawable(host::copy_into(scratch_->id(), drawable.id)).value();
   }
   // The original's mask has lost no precision, but only the copy's grows with its filters.
-  mask_ = host::describe_drawable(pixels_.bounds == drawable.bounds ? drawable.mask : pixels_.mask);
-}
-
-Source::~Source() {
-  if (scratch_ != host::none) host::delete_image(scratch_);
+  if (pixels_.mask != host::none)
+    mask_ = host::describe_drawable(pixels_.bounds == drawable.bounds ? drawable.mask : pixels_.mask);
 }
 
 Layer Source::read(const Rect& area, const RowsMoved& moved) const {

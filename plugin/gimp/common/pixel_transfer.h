@@ -3,7 +3,7 @@
 #include <functional>
 #include <optional>
 
-#include "common/host.h"
+#include "common/images.h"
 #include "core/layer.h"
 
 namespace correlate::gimp {
@@ -16,9 +16,6 @@ class Source {
  public:
   // Where filters or a conversion must be applied, that is done on a copy in a scratch image.
   Source(const host::Drawable& drawable, int encoding_image);
-  ~Source();
-  Source(const Source&) = delete;
-  Source& operator=(const Source&) = delete;
 
   // On the canvas; a filter can make them larger than the drawable's own.
   [[nodiscard]] const Rect& bounds() const { return pixels_.bounds; }
@@ -26,7 +23,7 @@ class Source {
   [[nodiscard]] Layer read(const Rect& area, const RowsMoved& moved) const;
 
  private:
-  int scratch_ = host::none;
+  std::optional<OwnedImage> scratch_;
   host::Drawable pixels_;
   std::optional<host::Drawable> mask_;
 };

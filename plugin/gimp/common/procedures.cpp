@@ -52,7 +52,7 @@ Parameter device_result() {
 
 Procedure map_procedure() {
   return {
-      "plug-in-correlate-map",
+      map_name.data(),
       N_("Correlation _Map…"),
       N_("Correlation Map"),
       N_("Show how well a pattern matches each place of a layer"),
@@ -105,7 +105,7 @@ Procedure map_procedure() {
 
 Procedure finding_procedure() {
   return {
-      "plug-in-correlate-find",
+      find_name.data(),
       N_("_Find Matches…"),
       N_("Find Matches"),
       N_("Select every copy of a thing"),
@@ -164,7 +164,7 @@ Procedure finding_procedure() {
 
 Procedure align_procedure() {
   return {
-      "plug-in-correlate-align",
+      align_name.data(),
       N_("_Align Layers by Content…"),
       N_("Align Layers by Content"),
       N_("Register a stack of frames, or join overlapping pieces"),
@@ -236,7 +236,7 @@ Procedure align_procedure() {
 
 Procedure devices_procedure() {
   return {
-      "plug-in-correlate-devices",
+      devices_name.data(),
       nullptr,
       nullptr,
       N_("List the OpenCL devices"),
@@ -252,7 +252,7 @@ Procedure devices_procedure() {
 
 Procedure worker_procedure() {
   const char* purpose = N_("This procedure is for the command gimp-correlate alone.");
-  return {"plug-in-correlate-worker", nullptr, nullptr, purpose, purpose, {}, {}};
+  return {worker_name.data(), nullptr, nullptr, purpose, purpose, {}, {}};
 }
 
 }  // namespace

@@ -56,7 +56,12 @@ void Progress::on_gimp_thread(const std::function<void()>& errand) {
 void Progress::show(const char* phase, double done) {
   if (phase_ != phase) gimp_progress_set_text((phase_ = phase).c_str());
   if (done > done_) gimp_progress_update(done_ = done);
-  if (call_.batch) call_.batch(done_);
+  if (call_.batch) call_.batch->progress(done_);
+}
+
+void Progress::note(const std::string& text) const {
+  if (call_.batch) return call_.batch->note(text);
+  gimp_message(valid_text(text).c_str());
 }
 
 void Progress::pass_on(Span span) {

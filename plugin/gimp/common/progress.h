@@ -20,6 +20,8 @@ class Progress {
 
   // Never moves the bar backwards.
   void show(const char* phase, double done);
+  // A message that is no error.
+  void note(const std::string& text) const;
   // For work on other threads.
   [[nodiscard]] const Control& control() const { return control_; }
 

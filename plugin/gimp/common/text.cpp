@@ -29,7 +29,7 @@ std::string taken(char* text) {
   return copy;
 }
 
-std::optional<double> parse_number(const char* text) {
+std::optional<double> parse_number(const char* text, bool whole) {
   std::string plain;
   for (; *text != '\0'; text = g_utf8_next_char(text)) {
     const gunichar letter = g_utf8_get_char(text);
@@ -37,6 +37,8 @@ std::optional<double> parse_number(const char* text) {
              : letter == ','           ? '.'
                                        : *text;
   }
+  if (whole && g_regex_match_simple(R"(^\s*[1-9]\d{0,2}([. ']\d{3})+\s*$)", plain.c_str(), {}, {}))
+    std::erase_if(plain, [](char letter) { return !g_ascii_isdigit(letter); });
   char* end = nullptr;
   const double number = g_ascii_strtod(g_strstrip(plain.data()), &end);
   return end != plain.data() && *end == '\0' && std::isfinite(number) ? std::optional(number) : std::nullopt;

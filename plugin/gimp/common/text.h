@@ -29,8 +29,9 @@ std::string format(const char* pattern, ...) G_GNUC_PRINTF(1, 2);
 std::string valid_text(const std::string& text);
 std::string quoted_list(const std::vector<std::string>& words);
 
-// With a decimal point or comma, and in the digits of any script.
-std::optional<double> parse_number(const char* text);
+// With a decimal point or comma, and in the digits of any script. Where a `whole` number is
+// expected, a separator before three digits marks thousands.
+std::optional<double> parse_number(const char* text, bool whole);
 // Takes over a string that GLib has allocated.
 std::string taken(char* text);
 // The same as `one` or `many` in the user's language, with `count` for its %d.

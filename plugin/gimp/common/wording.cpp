@@ -32,6 +32,8 @@ const char* obstacle_name(opencl::Obstacle obstacle) {
   }
 }
 
+}  // namespace
+
 Refusal refusal_for(const Error& error) {
   const std::string devices = quoted_list(error.devices());
   switch (error.fault()) {
@@ -70,6 +72,9 @@ Refusal refusal_for(const Error& error) {
       return {Refusal::Kind::bad_call,
               _("The measure \"phase\" cannot be computed by the method \"direct\". Use the method "
                 "\"auto\", or another measure.")};
+    case Fault::host_out_of_memory:
+      return {Refusal::Kind::failed,
+              _("There is not enough memory. Close other images and programs, or use smaller layers.")};
     case Fault::device_out_of_memory:
       return {Refusal::Kind::failed,
               device_trouble(error) + " " + _("Close other programs that use it, or choose another device.")};
@@ -78,8 +83,6 @@ Refusal refusal_for(const Error& error) {
               device_trouble(error) + " " + _("Choose another device, or update this one's driver.")};
   }
 }
-
-}  // namespace
 
 Refusal current_refusal() {
   const auto worded = []() -> Refusal {
@@ -90,11 +93,9 @@ Refusal current_refusal() {
     } catch (const Error& error) {
       return refusal_for(error);
     } catch (const std::bad_alloc&) {
-      return {Refusal::Kind::failed,
-              _("There is not enough memory. Close other images and programs, or use smaller layers.")};
+      return refusal_for(Error(Fault::host_out_of_memory));
     } catch (const std::exception& error) {
-      return {Refusal::Kind::failed,
-              format(_("The correlation failed unexpectedly (%s). The image is unchanged."), error.what())};
+      return {Refusal::Kind::failed, format(_("The correlation failed unexpectedly (%s)."), error.what())};
     }
   }();
   return {worded.kind, valid_text(worded.what())};

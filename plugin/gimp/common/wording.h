@@ -9,6 +9,7 @@ namespace correlate::gimp {
 
 // Puts the exception being handled into the user's words.
 Refusal current_refusal();
+Refusal refusal_for(const Error& error);
 
 const char* describe(Phase phase, const char* working);
 // Why a layer was not aligned, as the end of a sentence.

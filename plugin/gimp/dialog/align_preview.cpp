@@ -1,7 +1,7 @@
 #include "dialog/align_preview.h"
 
-#include "common/align_inputs.h"
 #include "common/heat_ramp.h"
+#include "common/move_layers.h"
 #include "common/wording.h"
 
 namespace correlate::gimp {
@@ -34,11 +34,16 @@ struct Overlay {
         }
       }
     }
+    std::array<double, 4> total{};
+    for (const auto& sum : sums) std::ranges::transform(total, sum, total.begin(), std::plus());
+    // Night skies and microscopes' 12 bits would be all black.
+    const double gain =
+        std::clamp((linear ? 0.03 : 0.2) * (total[1] + total[3]) / (total[0] + total[2] + 1e-9), 1.0, 256.0);
     sketch.paint(area, [&](Point at) -> Sketch::Colour {
       const auto [even, even_weight, odd, odd_weight] = sums[area.index_of(at.x, at.y)];
       const double all = (even + odd) / (even_weight + odd_weight + 1e-9);
       const auto shown = [&](double sum, double weight) {
-        const double value = weight > 0.01 ? sum / weight : all;
+        const double value = std::min(gain * (weight > 0.01 ? sum / weight : all), 1.0);
         return linear ? srgb_encoded(value) : value;
       };
       const double magenta = shown(odd, odd_weight);
@@ -47,40 +52,55 @@ struct Overlay {
   }
 };
 
+// What the preview needs to know of the image, since only GIMP's thread may ask.
+struct Stage {
+  AlignInputs inputs;
+  host::Image image;
+  std::vector<const char*> obstacles;  // to moving each layer
+  int level;
+  Overlay before;
+};
+
 // Side by side, or one above the other if that shows them larger.
-Sketch before_and_after(const Overlay& before, const Overlay& after, bool linear, bool& stacked) {
+std::array<Rect, 2> halves_for(const Rect& subject, const Rect& room) {
   constexpr int gap = 8;
-  const Rect &all = Sketch::whole, subject = after.bounds();
-  const Rect left{0, 0, (all.width - gap) / 2, all.height}, top{0, 0, all.width, (all.height - gap) / 2};
-  stacked = Sketch::fitting(subject, top).scale() > Sketch::fitting(subject, left).scale();
-  const Rect first = stacked ? top : left;
-  const Rect second = stacked ? top.moved(0, top.height + gap) : left.moved(left.width + gap, 0);
-  Sketch sketch;
-  before.draw(sketch, Sketch::fitting(before.bounds(), first), linear);
-  after.draw(sketch, Sketch::fitting(subject, second), linear);
-  return sketch;
+  const Rect left{0, 0, (room.width - gap) / 2, room.height}, top{0, 0, room.width, (room.height - gap) / 2};
+  if (Sketch::fitting(subject, top).scale() > Sketch::fitting(subject, left).scale())
+    return {top, top.moved(0, top.height + gap)};
+  return {left, left.moved(left.width + gap, 0)};
 }
 
-Preview preview_of(const Overlay& before, const std::vector<align::Placement>& placements,
-                   const AlignInputs& inputs, bool linear, bool reduced) {
+Preview preview_of(const Stage& stage, const std::vector<align::Placement>& placements, const Rect& room) {
+  const auto& [inputs, image, obstacles, level, before] = stage;
   Overlay after = before;
-  int aligned = -1;
+  std::vector<Move> moves;
   std::string trouble;
-  for (std::size_t i = 0; i < placements.size(); ++i) {
-    after.poses[i] = placements[i].pose.after(before.poses[i]);
-    aligned += placements[i].failure ? 0 : 1;
-    if (placements[i].failure && trouble.empty())
-      trouble = format(_("\"%s\": %s."), inputs.layers[i].name.c_str(), describe(*placements[i].failure));
+  for (int i = 0; const auto& [failure, pose, score] : placements) {
+    const char* reason = obstacles[i] == nullptr && failure ? describe(*failure) : obstacles[i];
+    if (reason == nullptr) {
+      after.poses[i] = pose.after(before.poses[i]);
+      moves.push_back({inputs.layers[i], pose.between_levels(-level, -level)});
+    } else if (trouble.empty()) {
+      trouble = '\n' + format(_("\"%s\": %s."), inputs.layers[i].name.c_str(), reason);
+    }
+    ++i;
   }
-  bool stacked = false;
-  const Sketch sketch = before_and_after(before, after, linear, stacked);
-  const std::string count = format(
-      reduced ? _("Layers aligned at the preview's reduced size: %d of %d.") : _("Layers aligned: %d of %d."),
-      aligned, static_cast<int>(placements.size()) - 1);
+
+  const auto [first, second] = halves_for(after.bounds(), room);
+  const Pose view = Sketch::fitting(after.bounds(), second);
+  Sketch sketch(room);
+  after.draw(sketch, view, image.linear);
+  const Rect canvas = fitted_canvas({0, 0, image.size.width, image.size.height}, moves, inputs.canvas);
+  if (!canvas.empty()) sketch.dim_outside(view.between_levels(-level, 0).bounds_of(canvas));
+  before.draw(sketch, Sketch::fitting(before.bounds(), first), image.linear);
+
+  const std::string count =
+      format(level > 0 ? _("Layers aligned at the preview's reduced size: %d of %d.")
+                       : _("Layers aligned: %d of %d."),
+             static_cast<int>(moves.size()) - 1, static_cast<int>(placements.size()) - 1);
   const char* layout =
-      stacked ? _("Before above, after below.") : _("Before on the left, after on the right.");
-  return {sketch, format("%s %s%s%s", layout, count.c_str(), trouble.empty() ? "" : "\n", trouble.c_str()),
-          !trouble.empty()};
+      second.y > 0 ? _("Before above, after below.") : _("Before on the left, after on the right.");
+  return {sketch, layout + (" " + count) + trouble, !trouble.empty()};
 }
 
 Layer as_layer(const Raster& raster) {
@@ -96,19 +116,21 @@ Previewer align_previewer(const Procedure& procedure) {
     align::Layers layers = inputs.describe();
     const std::size_t most_pixels = std::min<std::size_t>(600'000, 12'000'000 / layers.places.size());
     int level = 0;
-    for (const Rect& place : layers.places)
-      level = std::max(level, level_within(place, most_pixels));
+    for (const Rect& place : layers.places) level = std::max(level, level_within(place, most_pixels));
 
-    Overlay before;
+    Stage stage{inputs, host::describe_image(call.image), {}, level, {}};
+    Overlay& before = stage.before;
     for (int index = 0; Rect & place : layers.places) {
       Raster& picture = cache[{inputs.layers[index].id, level}];
-      if (picture.planes() == 0) {
+      if (picture.bounds() != at_level({0, 0, place.width, place.height}, level)) {
         const PreparedLayer layer(inputs.read(index, moved));
         picture = read_raster(layer, layer.layer().rect(), 1, level);
       }
       place = picture.bounds().moved(place.x >> level, place.y >> level);
       before.pictures.push_back(picture);
       before.poses.push_back({1, spot_of({place.x, place.y})});
+      const bool stays = index == inputs.reference || inputs.apply == Apply::none;
+      stage.obstacles.push_back(stays ? nullptr : obstacle_to({inputs.layers[index], {}}));
       ++index;
     }
     if (layers.feature) {
@@ -121,10 +143,13 @@ Previewer align_previewer(const Procedure& procedure) {
     align::Options options = inputs.options;
     options.max_shift = std::ldexp(options.max_shift, -level);
     options.whole_pixels &= level == 0;
-    return [=, linear = host::describe_image(call.image).linear](Correlator& correlator,
-                                                                 const Control& control, const auto& show) {
-      show(preview_of(before, align::align_layers(correlator, layers, options, control), inputs, linear,
-                      level > 0));
+    return [=](Correlator& correlator, const Control& control, const Rect& room, const auto& show) {
+      try {
+        show(preview_of(stage, align::align_layers(correlator, layers, options, control), room));
+      } catch (const Error& error) {
+        if (error.fault() != Fault::blank_reference || level == 0 || !layers.feature) throw;
+        show({{}, _("The selection shows no detail at the preview's reduced size."), true});
+      }
     };
   };
 }

@@ -3,6 +3,7 @@
 #include "common/inputs.h"
 #include "common/wording.h"
 #include "dialog/host_widgets.h"
+#include "dialog/subject.h"
 #include "toolkit.h"
 
 namespace correlate::gimp {
@@ -16,11 +17,13 @@ Editor::Editor(GtkWidget* dialog, const Procedure& procedure, Call call, EngineT
     : dialog_(dialog),
       procedure_(procedure),
       call_(std::move(call)),
+      grey_(host::describe_image(call_.image).model == host::Model::gray),
       preview_(procedure, engine,
                [dialog](bool can_run) {
                  gtk_dialog_set_response_sensitive(GTK_DIALOG(dialog), GTK_RESPONSE_OK,
                                                    can_run ? TRUE : FALSE);
                }),
+      subject_(host::new_paragraph(form_width)),
       note_(host::new_paragraph(form_width)) {
   GtkSizeGroup* labels = gtk_size_group_new(GTK_SIZE_GROUP_HORIZONTAL);
   GtkWidget* column = new_form(false, labels);
@@ -29,12 +32,13 @@ Editor::Editor(GtkWidget* dialog, const Procedure& procedure, Call call, EngineT
   g_object_unref(labels);
   gtk_container_set_border_width(GTK_CONTAINER(advanced), 4);
   gtk_container_add(GTK_CONTAINER(expander), advanced);
-  for (GtkWidget* part : {expander, note_}) gtk_box_pack_start(GTK_BOX(column), part, FALSE, FALSE, 6);
+  for (GtkWidget* part : {expander, subject_, note_})
+    gtk_box_pack_start(GTK_BOX(column), part, FALSE, FALSE, 6);
 
   GtkWidget* both = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 12);
   gtk_container_set_border_width(GTK_CONTAINER(both), 12);
-  gtk_box_pack_start(GTK_BOX(both), preview_.widget(), FALSE, FALSE, 0);
-  gtk_box_pack_start(GTK_BOX(both), column, TRUE, TRUE, 0);
+  gtk_box_pack_start(GTK_BOX(both), preview_.widget(), TRUE, TRUE, 0);
+  gtk_box_pack_start(GTK_BOX(both), column, FALSE, FALSE, 0);
   gtk_box_pack_start(GTK_BOX(gtk_dialog_get_content_area(GTK_DIALOG(dialog))), both, TRUE, TRUE, 0);
   gtk_widget_show_all(both);
   gtk_dialog_set_default_response(GTK_DIALOG(dialog), GTK_RESPONSE_OK);
@@ -47,6 +51,11 @@ Editor::Editor(GtkWidget* dialog, const Procedure& procedure, Call call, EngineT
       self->preview_.stop();
   };
   g_signal_connect(dialog, "response", G_CALLBACK(answered), this);
+  // The user may have been to the image, to change the selection or to mend what was in the way.
+  const auto activated = +[](GtkWindow* window, GParamSpec*, Editor* self) {
+    if (gtk_window_is_active(window) && std::exchange(self->was_active_, true)) self->changed(false);
+  };
+  g_signal_connect(dialog, "notify::is-active", G_CALLBACK(activated), this);
   Values initial = call_.arguments;
   if (initial.contains("pattern")) initial["pattern"] = likely_pattern(call_);
   set(initial);
@@ -90,12 +99,13 @@ void Editor::changed(bool by_user) {
   for (const auto& [name, field] : fields_) call_.arguments[name] = field.read();
   if (on_change && by_user) on_change(call_.arguments);
   for (const Parameter& parameter : procedure_.arguments) {
-    const bool applies = (parameter.applies == nullptr || parameter.applies(call_.arguments)) &&
-                         (parameter.name != std::string_view("channels") ||
-                          host::describe_image(call_.image).model != host::Model::gray);
-    gtk_widget_set_sensitive(rows_.at(parameter.name), applies ? TRUE : FALSE);
+    const bool applies = parameter.applies == nullptr || parameter.applies(call_.arguments);
+    // This one does no harm, so it keeps its value for the next image.
+    const bool moot = parameter.name == std::string_view("channels") && grey_;
+    gtk_widget_set_sensitive(rows_.at(parameter.name), applies && !moot ? TRUE : FALSE);
     if (!applies) call_.arguments[parameter.name] = parameter.default_value();
   }
+  gtk_label_set_text(GTK_LABEL(subject_), subject_of(procedure_, call_).c_str());
   preview_.update(call_);
   muted_ = false;
 }

@@ -28,11 +28,12 @@ class Editor {
   GtkWidget* dialog_;
   const Procedure& procedure_;
   Call call_;
+  bool grey_;
   PreviewPane preview_;
   std::map<std::string, Field> fields_;
   std::map<std::string, GtkWidget*> rows_;
-  GtkWidget* note_;
-  bool muted_ = false;
+  GtkWidget *subject_, *note_;
+  bool muted_ = false, was_active_ = false;
 };
 
 }  // namespace correlate::gimp

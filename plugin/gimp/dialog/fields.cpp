@@ -1,9 +1,8 @@
 #include "dialog/fields.h"
 
 #include "common/engine_task.h"
-#include "common/host.h"
 #include "common/wording.h"
-#include "dialog/host_widgets.h"
+#include "dialog/item_field.h"
 #include "toolkit.h"
 
 namespace correlate::gimp {
@@ -13,61 +12,23 @@ struct Entry {
   std::string word, label;
 };
 
-Field list_field(const std::vector<Entry>& entries) {
+Field word_field(const std::vector<Entry>& entries) {
   GtkWidget* widget = gtk_combo_box_text_new();
-  for (const Entry& entry : entries)
-    gtk_combo_box_text_append_text(GTK_COMBO_BOX_TEXT(widget), entry.label.c_str());
-  GtkComboBox* list = GTK_COMBO_BOX(widget);
-  return {widget,
-          widget,
-          widget,
-          "changed",
-          [=] { return entries.at(gtk_combo_box_get_active(list)).word; },
-          [=](const Value& value) {
-            const auto found = std::ranges::find(entries, std::get<std::string>(value), &Entry::word);
-            gtk_combo_box_set_active(list,
-                                     found == entries.end() ? 0 : static_cast<int>(found - entries.begin()));
-          }};
-}
-
-// Names of devices and layers can be far wider than a dialog should be.
-void shorten_texts(GtkWidget* list) {
-  GList* cells = gtk_cell_layout_get_cells(GTK_CELL_LAYOUT(list));
-  for (GList* cell = cells; cell != nullptr; cell = cell->next)
-    if (GTK_IS_CELL_RENDERER_TEXT(cell->data))
-      g_object_set(cell->data, "ellipsize", PANGO_ELLIPSIZE_MIDDLE, nullptr);
-  g_list_free(cells);
+  std::vector<Value> words;
+  for (const auto& [word, label] : entries) {
+    gtk_combo_box_text_append_text(GTK_COMBO_BOX_TEXT(widget), label.c_str());
+    words.emplace_back(word);
+  }
+  return list_field(widget, words);
 }
 
 Field device_field() {
   std::vector<Entry> entries{{"auto", _("Automatic")}};
   for (const opencl::Device& device : known_devices())
     entries.push_back({valid_text(device.name), valid_text(device.name)});
-  const Field field = list_field(entries);
+  const Field field = word_field(entries);
   shorten_texts(field.widget);
   return field;
-}
-
-Field drawable_field(const Parameter& parameter, int image) {
-  const bool own_layers = parameter.kind == Parameter::Kind::layer;
-  GtkWidget* widget = own_layers ? host::new_layer_list(image) : host::new_drawable_list();
-  GimpIntComboBox* list = GIMP_INT_COMBO_BOX(widget);
-  gimp_int_combo_box_prepend(list, GIMP_INT_STORE_VALUE, host::none, GIMP_INT_STORE_LABEL,
-                             own_layers ? _("The lowest layer") : _("The selection, or the layer itself"),
-                             -1);
-  return {widget,
-          widget,
-          widget,
-          "changed",
-          [=] {
-            int chosen = host::none;
-            gimp_int_combo_box_get_active(list, &chosen);
-            return chosen;
-          },
-          [=](const Value& value) {
-            if (!gimp_int_combo_box_set_active(list, std::get<int>(value)))
-              gimp_int_combo_box_set_active(list, host::none);
-          }};
 }
 
 Field number_field(const Parameter& parameter) {
@@ -79,7 +40,8 @@ Field number_field(const Parameter& parameter) {
   // So that a decimal comma gets as far as the parser, which takes a point too.
   gtk_spin_button_set_numeric(GTK_SPIN_BUTTON(spin), FALSE);
   const auto parse = +[](GtkSpinButton* button, double* value, gpointer) -> gint {
-    *value = parse_number(gtk_entry_get_text(GTK_ENTRY(button))).value_or(gtk_spin_button_get_value(button));
+    *value = parse_number(gtk_entry_get_text(GTK_ENTRY(button)), gtk_spin_button_get_digits(button) == 0)
+                 .value_or(gtk_spin_button_get_value(button));
     // GIMP's own handler would run next, and have the text parsed again.
     g_signal_stop_emission_by_name(button, "input");
     return TRUE;
@@ -113,14 +75,36 @@ Field number_field(const Parameter& parameter) {
 
 }  // namespace
 
+void shorten_texts(GtkWidget* list) {
+  GList* cells = gtk_cell_layout_get_cells(GTK_CELL_LAYOUT(list));
+  for (GList* cell = cells; cell != nullptr; cell = cell->next)
+    if (GTK_IS_CELL_RENDERER_TEXT(cell->data))
+      g_object_set(cell->data, "ellipsize", PANGO_ELLIPSIZE_MIDDLE, nullptr);
+  g_list_free(cells);
+}
+
+Field list_field(GtkWidget* widget, const std::vector<Value>& values) {
+  GtkComboBox* list = GTK_COMBO_BOX(widget);
+  return {widget,
+          widget,
+          widget,
+          "changed",
+          [=] { return values.at(gtk_combo_box_get_active(list)); },
+          [=](const Value& value) {
+            const auto found = std::ranges::find(values, value);
+            gtk_combo_box_set_active(list,
+                                     found == values.end() ? 0 : static_cast<int>(found - values.begin()));
+          }};
+}
+
 Field field_for(const Parameter& parameter, int image) {
-  if (parameter.is_item()) return drawable_field(parameter, image);
+  if (parameter.is_item()) return item_field(parameter, image);
   if (parameter.kind == Parameter::Kind::device) return device_field();
   if (parameter.choices.empty()) return number_field(parameter);
   std::vector<Entry> entries(parameter.choices.size());
   std::ranges::transform(parameter.choices, entries.begin(),
                          [](const Choice& choice) { return Entry{choice.word, _(choice.label)}; });
-  return list_field(entries);
+  return word_field(entries);
 }
 
 }  // namespace correlate::gimp

@@ -21,4 +21,9 @@ struct Field {
 
 Field field_for(const Parameter& parameter, int image);
 
+// For a combo box with a row for each of `values`.
+Field list_field(GtkWidget* widget, const std::vector<Value>& values);
+// Names of devices and layers can be far wider than a dialog should be.
+void shorten_texts(GtkWidget* list);
+
 }  // namespace correlate::gimp

@@ -7,9 +7,7 @@ namespace correlate::gimp::host {
 
 // A label that wraps at about `width` pixels.
 GtkWidget* new_paragraph(int width);
-// GimpIntComboBoxes of IDs, with thumbnails: the layers and channels of all open images, and the layers of
-// one.
-GtkWidget* new_drawable_list();
-GtkWidget* new_layer_list(int image);
+// Null if GIMP has none.
+GdkPixbuf* new_thumbnail(int drawable, int side);
 
 }  // namespace correlate::gimp::host

@@ -26,15 +26,19 @@ class PreviewPane {
   void collect();
   void launch(const Call& call);
   void show(const Preview& preview);
+  void caption(const std::string& text, bool warns);
   void show_problem();
+  [[nodiscard]] Rect room() const;
 
   EngineTask& engine_;
   Previewer previewer_;
   std::function<void(bool)> on_verdict_;
-  GtkWidget *box_, *image_, *icon_, *caption_;
+  GtkWidget *box_, *room_, *image_, *icon_, *caption_;
   guint timer_ = 0;
 
-  std::optional<Call> wanted_;
+  std::optional<Call> call_;
+  bool wanted_ = false;  // a new preview of it
+  Rect drawn_in_;
   std::stop_source stop_;
   bool captioned_ = false;
   std::atomic<Phase> phase_ = Phase::correlating;

@@ -12,13 +12,14 @@ namespace {
 
 constexpr std::size_t quick_pixels = 1'000'000, most_pixels = 40'000'000;
 
-// The scene and the pattern, read again only when the pattern changes.
+// The scene and the pattern, read again only when they, their places or the selection change.
 class InputCache {
  public:
   const Inputs& read(const Roles& roles, const RowsMoved& moved) {
-    const std::pair wanted(roles.scene.id, roles.pattern ? roles.pattern->id : host::none);
+    const host::Drawable pattern = roles.pattern.value_or(host::Drawable{});
+    const Key wanted{roles.scene.id, pattern.id, roles.scene.bounds, pattern.bounds, roles.selection};
     if (wanted != held_) {
-      check_memory(roles.bytes_to_read());
+      roles.check_limits();
       inputs_ = read_inputs(roles, moved);
     }
     held_ = wanted;
@@ -26,10 +27,10 @@ class InputCache {
   }
 
  private:
-  std::optional<std::pair<int, int>> held_;
+  using Key = std::tuple<int, int, Rect, Rect, std::optional<Rect>>;
+  std::optional<Key> held_;
   Inputs inputs_;
 };
-
 
 // Shows a comparison at a reduced size first, and then at its own if that is affordable.
 void in_stages(const Comparison& full, const std::function<void(const Comparison&, int level)>& stage) {
@@ -42,8 +43,7 @@ void in_stages(const Comparison& full, const std::function<void(const Comparison
     const auto reduced = [&](const SharedLayer& layer) {
       return read_raster(*layer, layer->layer().rect(), full.channels, level).prepared();
     };
-    const Comparison small(reduced(full.scene), reduced(full.pattern), full.measure,
-                           full.channels > 1 ? Channels::color : Channels::luminance, full.min_overlap);
+    const Comparison small = full.of(reduced(full.scene), reduced(full.pattern), full.min_overlap);
     if (full.is_flat() || !small.is_flat()) stage(small, level);
   }
   if (both.area() <= most_pixels && (level == 0 || pattern.area() <= 4 * quick_pixels)) stage(full, 0);
@@ -54,10 +54,10 @@ std::optional<Rect> reduced_area(const std::optional<Rect>& area, int level) {
 }
 
 // Each pixel shows the highest score under it, or a sharp peak would vanish.
-Sketch sketch_of(const ScoreMap& map, const Pose& view, Output output) {
-  const double low = std::ranges::min(map.strips, {}, &Strip::low).low;
-  const double range = std::ranges::max(map.strips, {}, &Strip::high).high - low;
-  Sketch sketch;
+Sketch sketch_of(const ScoreMap& map, const Rect& room, const Pose& view, Output output) {
+  const double low = map.lowest();
+  const double range = map.highest() - low;
+  Sketch sketch(room);
   sketch.paint(view.bounds_of(map.placements()), [&](Point at) -> Sketch::Colour {
     const Rect under = intersection(view.inverse().bounds_of({at.x, at.y, 1, 1}), map.placements());
     double highest = -HUGE_VAL;
@@ -74,11 +74,11 @@ Sketch sketch_of(const ScoreMap& map, const Pose& view, Output output) {
 }
 
 Preview preview_map(const Comparison& comparison, int level, const ScoreMap& map, Output output, Point origin,
-                    const Control& control) {
+                    const Rect& room, const Control& control) {
   const std::optional<Match> best = best_match(comparison, map, control);
-  if (!best) return {Sketch(), lack_of_overlap_message(), true};
-  const Pose view = Sketch::fitting(map.placements());
-  Preview preview{sketch_of(map, view, output), flat_pattern_warning(), true};
+  if (!best) return {{}, lack_of_overlap_message(), true};
+  const Pose view = Sketch::fitting(map.placements(), room);
+  Preview preview{sketch_of(map, room, view, output), flat_pattern_warning(), true};
   if (comparison.is_flat()) return preview;
 
   const Rect pattern = comparison.pattern->layer().rect();
@@ -100,10 +100,10 @@ std::string count_caption(const find::Findings& findings, const find::Options& o
   if (count == 0)
     return reduced ? _("No match at the preview's reduced size")
                    : no_match_message(findings, options.threshold);
+  if (count == options.max_matches)
+    return plural("%d match, the most allowed", "%d matches, the most allowed", count);
   return reduced ? plural("About %d match", "About %d matches", count)
-         : count == options.max_matches
-             ? plural("%d match, the most allowed", "%d matches, the most allowed", count)
-             : plural("%d match", "%d matches", count);
+                 : plural("%d match", "%d matches", count);
 }
 
 }  // namespace
@@ -115,17 +115,15 @@ Previewer map_previewer(const Procedure& procedure) {
     const Inputs inputs = cache.read(roles, moved);
     const std::optional<Rect> searched = roles.searched_area(inputs.origin);
     check_size(MapPlacements(settings.extent, inputs.scene.size, inputs.pattern.size, searched).all.size());
-    return [=](Correlator& correlator, const Control& control, const auto& show) {
-      in_stages(inputs.compare(settings.measure, settings.channels, settings.min_overlap, control),
-                [&](const Comparison& comparison, int level) {
-                  const MapPlacements placements(
-                      settings.extent, comparison.scene->layer().size, comparison.pattern->layer().size,
-                      searched ? std::optional(at_level(*searched, level).grown(std::min(level, 1)))
-                               : std::nullopt);
-                  ScoreMap map(placements.all);
-                  correlator.fill(comparison, Method::rough, placements.computed, map, control);
-                  show(preview_map(comparison, level, map, settings.output, inputs.origin, control));
-                });
+    return [=](Correlator& correlator, const Control& control, const Rect& room, const auto& show) {
+      in_stages(inputs.compare(settings.terms, control), [&](const Comparison& comparison, int level) {
+        const MapPlacements placements(
+            settings.extent, comparison.scene->layer().size, comparison.pattern->layer().size,
+            searched ? std::optional(at_level(*searched, level).grown(std::min(level, 1))) : std::nullopt);
+        ScoreMap map(placements.all);
+        correlator.fill(comparison, Method::rough, placements.computed, map, control);
+        show(preview_map(comparison, level, map, settings.output, inputs.origin, room, control));
+      });
     };
   };
 }
@@ -137,11 +135,10 @@ Previewer find_previewer(const Procedure& procedure) {
     const Inputs inputs = cache.read(roles, moved);
     const bool linear = host::describe_image(call.image).linear;
     return [=, searched = roles.searched_area(inputs.origin)](Correlator& correlator, const Control& control,
-                                                              const auto& show) {
-      const Comparison full =
-          inputs.compare(settings.measure, settings.channels, settings.min_overlap, control);
+                                                              const Rect& room, const auto& show) {
+      const Comparison full = inputs.compare(settings.terms, control);
       const Rect scene = inputs.scene.rect();
-      const Pose view = Sketch::fitting(scene);
+      const Pose view = Sketch::fitting(scene, room);
       const int shown = level_within(scene, quick_pixels);
       const Raster backdrop = read_raster(*full.scene, scene, inputs.scene.colours(), shown);
       in_stages(full, [&](const Comparison& comparison, int level) {
@@ -152,8 +149,9 @@ Previewer find_previewer(const Procedure& procedure) {
         std::vector<Pose> poses(std::min<std::size_t>(findings.matches.size(), 3000));
         for (std::size_t i = 0; i < poses.size(); ++i)
           poses[i] = view.after(findings.matches[i].pose.between_levels(-level, -level));
-        Sketch sketch;
+        Sketch sketch(room);
         sketch.paint(backdrop, view.between_levels(shown, 0), linear);
+        if (searched) sketch.dim_outside(view.bounds_of(*searched));
         sketch.outline(find::Shape(inputs.pattern).outline(), poses);
         show({sketch, count_caption(findings, options, level > 0), poses.empty() && level == 0});
       });

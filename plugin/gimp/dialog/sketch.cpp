@@ -6,8 +6,9 @@
 
 namespace correlate::gimp {
 
-Sketch::Sketch()
-    : surface_(cairo_image_surface_create(CAIRO_FORMAT_ARGB32, whole.width, whole.height),
+Sketch::Sketch(const Rect& whole)
+    : whole_(whole),
+      surface_(cairo_image_surface_create(CAIRO_FORMAT_ARGB32, whole_.width, whole_.height),
                cairo_surface_destroy) {}
 
 Pose Sketch::fitting(const Rect& subject, const Rect& room) {
@@ -23,12 +24,13 @@ Raster Sketch::seen(Raster picture, const Pose& view, const Rect& area) {
 }
 
 std::uint32_t& Sketch::pixel(int x, int y) const {
-  return reinterpret_cast<std::uint32_t*>(cairo_image_surface_get_data(surface_.get()))[whole.index_of(x, y)];
+  return reinterpret_cast<std::uint32_t*>(
+      cairo_image_surface_get_data(surface_.get()))[whole_.index_of(x, y)];
 }
 
 void Sketch::paint(const Rect& area, const std::function<Colour(Point)>& colour_at) {
   cairo_surface_flush(surface_.get());
-  const Rect shown = intersection(area, whole);
+  const Rect shown = intersection(area, whole_);
   for (int y = shown.y; y < shown.bottom(); ++y) {
     for (int x = shown.x; x < shown.right(); ++x) {
       const Colour colour = colour_at({x, y});
@@ -54,6 +56,17 @@ void Sketch::paint(const Raster& picture, const Pose& view, bool linear) {
   });
 }
 
+void Sketch::dim_outside(const Rect& area) {
+  cairo_t* pen = cairo_create(surface_.get());
+  for (const Rect& edge : {whole_, area}) cairo_rectangle(pen, edge.x, edge.y, edge.width, edge.height);
+  cairo_set_fill_rule(pen, CAIRO_FILL_RULE_EVEN_ODD);
+  cairo_set_operator(pen, CAIRO_OPERATOR_ATOP);
+  cairo_set_source_rgba(pen, 0, 0, 0, 0.55);
+  cairo_fill(pen);
+  cairo_destroy(pen);
+  cairo_surface_flush(surface_.get());
+}
+
 void Sketch::outline(std::span<const Spot> corners, std::span<const Pose> poses) {
   cairo_t* pen = cairo_create(surface_.get());
   for (const Pose& pose : poses) {
@@ -74,10 +87,10 @@ void Sketch::outline(std::span<const Spot> corners, std::span<const Pose> poses)
 }
 
 GdkPixbuf* Sketch::new_pixbuf() const {
-  GdkPixbuf* pixbuf = gdk_pixbuf_new(GDK_COLORSPACE_RGB, TRUE, 8, whole.width, whole.height);
+  GdkPixbuf* pixbuf = gdk_pixbuf_new(GDK_COLORSPACE_RGB, TRUE, 8, whole_.width, whole_.height);
   guchar* to = gdk_pixbuf_get_pixels(pixbuf);
-  for (int y = 0; y < whole.height; ++y)
-    for (int x = 0; x < whole.width; ++x)
+  for (int y = 0; y < whole_.height; ++y)
+    for (int x = 0; x < whole_.width; ++x)
       for (const unsigned shift : {16U, 8U, 0U, 24U}) *to++ = static_cast<guchar>(pixel(x, y) >> shift);
   return pixbuf;
 }

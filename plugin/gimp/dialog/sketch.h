@@ -16,19 +16,19 @@ namespace correlate::gimp {
 // The picture of a preview. It uses neither GTK nor libgimp, so any thread can draw it.
 class Sketch {
  public:
-  static constexpr Rect whole{0, 0, 480, 340};
   using Colour = std::array<double, 4>;  // sRGB and alpha
 
-  Sketch();
+  explicit Sketch(const Rect& whole);
 
   // The pose that shows all of `subject`, as large as fits, in the middle of `room`.
-  static Pose fitting(const Rect& subject, const Rect& room = whole);
+  static Pose fitting(const Rect& subject, const Rect& room);
   // A picture as it looks from `view`, in `area` of the sketch.
   static Raster seen(Raster picture, const Pose& view, const Rect& area);
 
   // Over a checkerboard.
   void paint(const Rect& area, const std::function<Colour(Point)>& colour_at);
   void paint(const Raster& picture, const Pose& view, bool linear);
+  void dim_outside(const Rect& area);
   void outline(std::span<const Spot> corners, std::span<const Pose> poses);
 
   [[nodiscard]] GdkPixbuf* new_pixbuf() const;
@@ -36,6 +36,7 @@ class Sketch {
  private:
   [[nodiscard]] std::uint32_t& pixel(int x, int y) const;
 
+  Rect whole_;
   std::shared_ptr<cairo_surface_t> surface_;
 };
 

@@ -78,11 +78,12 @@ std::optional<Drawable> describe_drawable(int drawable) {
   return found;
 }
 
-std::optional<Rect> selection_bounds(int image) {
-  gboolean any = FALSE;
-  int left = 0, top = 0, right = 0, bottom = 0;
-  gimp_selection_bounds(image, &any, &left, &top, &right, &bottom);
-  return any ? std::optional(Rect{left, top, right - left, bottom - top}) : std::nullopt;
+std::vector<int> open_images() {
+  return ids_taken([](int, int* count) { return gimp_image_list(count); }, none);
+}
+
+std::vector<int> channels_of(int image) {
+  return ids_taken(gimp_image_get_channels, image);
 }
 
 std::vector<int> layers_of(int image) {
@@ -114,9 +115,10 @@ std::vector<int> with_linked(int image, std::vector<int> drawables) {
 
 void while_unlinked(int layer, const std::function<void()>& action) {
   const bool linked = gimp_item_get_linked(layer);
-  if (linked) gimp_item_set_linked(layer, FALSE);
+  if (!linked) return action();
+  gimp_item_set_linked(layer, FALSE);
+  const std::shared_ptr<void> relink(nullptr, [layer](void*) { gimp_item_set_linked(layer, TRUE); });
   action();
-  if (linked) gimp_item_set_linked(layer, TRUE);
 }
 
 void read_pixels(const Drawable& drawable, const Rect& area, std::byte* pixels) {
@@ -128,39 +130,12 @@ void write_pixels(const Drawable& drawable, const Rect& area, const std::byte* p
   Region(drawable.id, area, true).write(pixels);
 }
 
-int new_image(const Image& like) {
-  const int image = gimp_image_new_with_precision(
-      like.size.width, like.size.height, static_cast<GimpImageBaseType>(like.model), precision_of(like));
-  require(image != none);
-  return image;
-}
-
-int new_image_like(int image) {
-  const int copy = gimp_image_new_with_precision(
-      1, 1, gimp_image_base_type(image) == GIMP_GRAY ? GIMP_GRAY : GIMP_RGB, gimp_image_get_precision(image));
-  require(copy != none);
-  gimp_image_undo_disable(copy);
-  if (GimpColorProfile* profile = gimp_image_get_color_profile(image)) {
-    gimp_image_set_color_profile(copy, profile);
-    g_object_unref(profile);
-  }
-  return copy;
-}
-
 int load_image(const std::string& path) {
   return gimp_file_load(GIMP_RUN_NONINTERACTIVE, path.c_str(), path.c_str());
 }
 
 bool save_image(int image, const std::string& path) {
   return gimp_file_save(GIMP_RUN_NONINTERACTIVE, image, layers_of(image).front(), path.c_str(), path.c_str());
-}
-
-void delete_image(int image) {
-  gimp_image_delete(image);
-}
-
-void show_image(int image) {
-  gimp_display_new(image);
 }
 
 int copy_into(int image, int drawable) {

@@ -11,15 +11,8 @@ GtkWidget* new_paragraph(int width) {
   return label;
 }
 
-GtkWidget* new_drawable_list() {
-  return gimp_drawable_combo_box_new(nullptr, nullptr);
-}
-
-GtkWidget* new_layer_list(int image) {
-  const GimpItemConstraintFunc in_image = [](int owner, int, gpointer wanted) -> gboolean {
-    return owner == GPOINTER_TO_INT(wanted);
-  };
-  return gimp_layer_combo_box_new(in_image, GINT_TO_POINTER(image));  // NOLINT(performance-no-int-to-ptr)
+GdkPixbuf* new_thumbnail(int drawable, int side) {
+  return gimp_drawable_get_thumbnail(drawable, side, side, GIMP_PIXBUF_SMALL_CHECKS);
 }
 
 }  // namespace correlate::gimp::host

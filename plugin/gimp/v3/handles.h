@@ -20,6 +20,9 @@ inline GimpLayer* layer_of(int id) {
 inline GimpChannel* channel_of(int id) {
   return gimp_channel_get_by_id(id);
 }
+inline int id_of(GimpImage* image) {
+  return gimp_image_get_id(image);
+}
 inline int id_of(gpointer item) {
   return gimp_item_get_id(static_cast<GimpItem*>(item));
 }

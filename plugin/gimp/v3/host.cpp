@@ -55,7 +55,8 @@ Image describe_image(int image) {
 
 std::optional<Drawable> describe_drawable(int drawable) {
   GimpDrawable* own = drawable == none ? nullptr : gimp_drawable_get_by_id(drawable);
-  if (own == nullptr) return std::nullopt;
+  // libgimp remembers an item that has since been deleted.
+  if (own == nullptr || !gimp_item_is_valid(GIMP_ITEM(own))) return std::nullopt;
   g_autofree char* name = gimp_item_get_name(GIMP_ITEM(own));
   Drawable found{drawable,
                  gimp_image_get_id(gimp_item_get_image(GIMP_ITEM(own))),
@@ -70,11 +71,12 @@ std::optional<Drawable> describe_drawable(int drawable) {
   return found;
 }
 
-std::optional<Rect> selection_bounds(int image) {
-  gboolean any = FALSE;
-  int left = 0, top = 0, right = 0, bottom = 0;
-  gimp_selection_bounds(image_of(image), &any, &left, &top, &right, &bottom);
-  return any ? std::optional(Rect{left, top, right - left, bottom - top}) : std::nullopt;
+std::vector<int> open_images() {
+  return ids_taken(gimp_get_images());
+}
+
+std::vector<int> channels_of(int image) {
+  return ids_taken(gimp_image_get_channels(image_of(image)));
 }
 
 std::vector<int> layers_of(int image) {
@@ -125,26 +127,6 @@ void write_pixels(const Drawable& drawable, const Rect& area, const std::byte* p
   gegl_buffer_flush(buffer);
 }
 
-int new_image(const Image& like) {
-  GimpImage* image = gimp_image_new_with_precision(
-      like.size.width, like.size.height, static_cast<GimpImageBaseType>(like.model), precision_of(like));
-  require(image != nullptr);
-  return gimp_image_get_id(image);
-}
-
-int new_image_like(int image) {
-  GimpImage* own = image_of(image);
-  GimpImage* copy = gimp_image_new_with_precision(
-      1, 1, gimp_image_get_base_type(own) == GIMP_GRAY ? GIMP_GRAY : GIMP_RGB, gimp_image_get_precision(own));
-  require(copy != nullptr);
-  gimp_image_undo_disable(copy);
-  if (GimpColorProfile* profile = gimp_image_get_color_profile(own)) {
-    gimp_image_set_color_profile(copy, profile);
-    g_object_unref(profile);
-  }
-  return gimp_image_get_id(copy);
-}
-
 int load_image(const std::string& path) {
   g_autoptr(GFile) file = g_file_new_for_path(path.c_str());
   GimpImage* image = gimp_file_load(GIMP_RUN_NONINTERACTIVE, file);
@@ -154,15 +136,19 @@ int load_image(const std::string& path) {
 
 bool save_image(int image, const std::string& path) {
   g_autoptr(GFile) file = g_file_new_for_path(path.c_str());
-  return gimp_file_save(GIMP_RUN_NONINTERACTIVE, image_of(image), file, nullptr);
-}
-
-void delete_image(int image) {
-  gimp_image_delete(image_of(image));
-}
-
-void show_image(int image) {
-  gimp_display_new(image_of(image));
+  g_autoptr(GimpColorProfile) profile = gimp_image_get_color_profile(image_of(image));
+  const char* exporter = path.ends_with(".png")   ? "file-png-export"
+                         : path.ends_with(".tif") ? "file-tiff-export"
+                                                  : nullptr;
+  if (profile == nullptr || exporter == nullptr)
+    return gimp_file_save(GIMP_RUN_NONINTERACTIVE, image_of(image), file, nullptr);
+  // By default they leave the profile out, and yet keep the numbers.
+  GimpValueArray* results = gimp_procedure_run(gimp_pdb_lookup_procedure(gimp_get_pdb(), exporter),
+                                               "run-mode", GIMP_RUN_NONINTERACTIVE, "image", image_of(image),
+                                               "file", file, "include-color-profile", TRUE, nullptr);
+  const bool saved = g_value_get_enum(gimp_value_array_index(results, 0)) == GIMP_PDB_SUCCESS;
+  gimp_value_array_unref(results);
+  return saved;
 }
 
 int copy_into(int image, int drawable) {
@@ -174,7 +160,6 @@ int copy_into(int image, int drawable) {
     gimp_item_set_visible(GIMP_ITEM(copy), TRUE);
     gimp_layer_set_opacity(copy, 100);
     gimp_layer_set_mode(copy, GIMP_LAYER_MODE_NORMAL);
-    if (gimp_layer_get_mask(copy) != nullptr) gimp_layer_set_apply_mask(copy, FALSE);
     copy = gimp_image_merge_visible_layers(image_of(image), GIMP_EXPAND_AS_NECESSARY);
     require(copy != nullptr);
   } else {

@@ -14,15 +14,18 @@ GtkWidget* new_paragraph(int width) {
   return label;
 }
 
-GtkWidget* new_drawable_list() {
-  return gimp_drawable_combo_box_new(nullptr, nullptr, nullptr);
-}
-
-GtkWidget* new_layer_list(int image) {
-  const GimpItemConstraintFunc in_image = [](GimpImage* owner, GimpItem*, gpointer wanted) -> gboolean {
-    return owner == wanted;
-  };
-  return gimp_layer_combo_box_new(in_image, gimp_image_get_by_id(image), nullptr);
+// libgimp's own pixbuf fails on a layer of over 8 bits.
+GdkPixbuf* new_thumbnail(int drawable, int side) {
+  GimpDrawable* own = gimp_drawable_get_by_id(drawable);
+  int width = 0, height = 0, pixel_bytes = 0;
+  g_autoptr(GBytes) pixels = gimp_drawable_get_thumbnail_data(own, side, side, &width, &height, &pixel_bytes);
+  if (pixels == nullptr || g_bytes_get_size(pixels) == 0) return nullptr;
+  const Babl* format = gimp_drawable_get_thumbnail_format(own);
+  if (format == nullptr || babl_format_get_bytes_per_pixel(format) != pixel_bytes) return nullptr;
+  GdkPixbuf* picture = gdk_pixbuf_new(GDK_COLORSPACE_RGB, TRUE, 8, width, height);
+  babl_process(babl_fish(format, babl_format("R'G'B'A u8")), g_bytes_get_data(pixels, nullptr),
+               gdk_pixbuf_get_pixels(picture), long{width} * height);
+  return picture;
 }
 
 }  // namespace correlate::gimp::host

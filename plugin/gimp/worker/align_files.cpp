@@ -13,20 +13,23 @@ class FileStack {
  public:
   explicit FileStack(const Order& order) : order_(order), entries_(order.files.size()) {}
 
-  void load(std::size_t index) try {
-    const Picture picture(order_.files[index]);
-    const host::Image own = host::describe_image(picture.image.id);
-    if (!image_) image_.emplace(host::new_image_like(picture.image.id));
+  void load(std::size_t index, const Reporter& reporter) try {
+    const Picture picture(order_.files[index], reporter);
+    const host::Image own = host::describe_image(picture.image.id());
+    if (!image_) image_.emplace(new_image_like(picture.image.id()));
     // No file loses colour or precision to the others.
-    const auto handle = host::image_of(image_->id);
-    const host::Image all = host::describe_image(image_->id);
+    const auto handle = host::image_of(image_->id());
+    const host::Image all = host::describe_image(image_->id());
     if (all.model == host::Model::gray && own.model != host::Model::gray)
       require(gimp_image_convert_rgb(handle));
-    if (own.type > all.type)
-      require(
-          gimp_image_convert_precision(handle, gimp_image_get_precision(host::image_of(picture.image.id))));
+    host::Image wider = own.type > all.type ? own : all;
+    // Half floats have the range, but fewer steps than 16 bits.
+    if (wider.type == SampleType::half && std::min(own.type, all.type) != SampleType::u8 &&
+        own.type != all.type)
+      wider.type = SampleType::f32;
+    if (wider.type != all.type) require(gimp_image_convert_precision(handle, precision_of(wider)));
 
-    const int layer = entries_[index].layer = host::copy_into(image_->id, picture.layer);
+    const int layer = entries_[index].layer = host::copy_into(image_->id(), picture.layer);
     gimp_item_set_name(host::item_of(layer),
                        taken(g_filename_display_basename(order_.files[index].c_str())).c_str());
     if (order_.reference < 0 ? reference_ != host::none : std::cmp_not_equal(index, order_.reference)) return;
@@ -38,25 +41,20 @@ class FileStack {
 
   void align(const Reporter& reporter, EngineTask& engine, Span span) try {
     if (reference_ == host::none) fail(_("The reference could not be opened."));
-    Call call{RunMode::scripted, image_->id, {reference_}, order_.arguments, [&](double done) {
-                reporter.progress(span.at(done));
-              }};
+    Call call{RunMode::scripted, image_->id(), {reference_}, order_.arguments, reporter.batch(span)};
     call.arguments["reference"] = reference_;
     call.arguments["layers"] = "all";
     // Unless the layers are saved, moving them would only take time.
     if (order_.save.empty() && order_.outputs.empty() &&
-        find_procedure(align_name).choice<int>(call.arguments, "apply") == 0)
+        find_procedure(align_name).word(call.arguments, "apply") == "transform")
       call.arguments["apply"] = "none";
-    const Values results = align_by_content(find_procedure(align_name), call, engine);
-
-    const auto entry_of = [&](int layer) { return std::ranges::find(entries_, layer, &Entry::layer); };
-    for (auto row = std::get<std::vector<double>>(results.at("transforms")).begin();
-         const int layer : std::get<std::vector<int>>(results.at("aligned")))
-      row = std::ranges::copy_n(row, 5, entry_of(layer)->row.begin()).in;
-    for (auto reason = std::get<std::vector<std::string>>(results.at("reasons")).begin();
-         const int layer : std::get<std::vector<int>>(results.at("skipped")))
-      entry_of(layer)->error = format(_("Not aligned: %s."), reason++->c_str());
-    if (!order_.save.empty()) save_atomically(image_->id, order_.save, order_.token);
+    for (const auto& [layer, why_skipped, row] :
+         align_image(find_procedure(align_name), call, engine).outcomes) {
+      Entry& entry = *std::ranges::find(entries_, layer, &Entry::layer);
+      entry.row = row;
+      if (why_skipped != nullptr) entry.error = format(_("Not aligned: %s."), why_skipped);
+    }
+    if (!order_.save.empty()) save_atomically(image_->id(), order_.save, order_.token);
   } catch (...) {
     const std::string error = error_for_one_file();
     for (Entry& entry : entries_)
@@ -83,14 +81,14 @@ class FileStack {
 
   // The layer alone on the canvas.
   [[nodiscard]] std::string export_layer(int layer, const std::string& stem) const {
-    const OwnedImage alone(host::new_image_like(image_->id));
-    const Size size = host::describe_image(image_->id).size;
-    require(gimp_image_resize(host::image_of(alone.id), size.width, size.height, 0, 0));
-    const host::Drawable copy = host::describe_drawable(host::copy_into(alone.id, layer)).value();
+    const OwnedImage alone(new_image_like(image_->id()));
+    const Size size = host::describe_image(image_->id()).size;
+    require(gimp_image_resize(host::image_of(alone.id()), size.width, size.height, 0, 0));
+    const host::Drawable copy = host::describe_drawable(host::copy_into(alone.id(), layer)).value();
     if (!copy.bounds.contains({0, 0, size.width, size.height}))
       require(gimp_layer_add_alpha(host::layer_of(copy.id)));
     require(gimp_layer_resize_to_image_size(host::layer_of(copy.id)));
-    return export_image(alone.id, stem, order_.token);
+    return export_image(alone.id(), stem, order_.token);
   }
 
   const Order& order_;
@@ -106,7 +104,7 @@ void align_files(const Order& order, const Reporter& reporter, EngineTask& engin
   FileStack stack(order);
   for (std::size_t index = 0; index < order.files.size(); ++index) {
     reporter.progress(loading.at(static_cast<double>(index) / static_cast<double>(order.files.size())));
-    stack.load(index);
+    stack.load(index, reporter);
   }
   stack.align(reporter, engine, aligning);
   for (std::size_t index = 0; index < order.files.size(); ++index) reporter.result(stack.result(index));

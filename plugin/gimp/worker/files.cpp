@@ -15,20 +15,33 @@ int opened(const std::string& path) {
   return image;
 }
 
+bool looks_as_stored(int layer, Size canvas) {
+  const host::Drawable drawable = host::describe_drawable(layer).value();
+  return drawable.bounds == Rect{0, 0, canvas.width, canvas.height} && !drawable.filtered &&
+         !gimp_item_is_group(host::item_of(layer)) && gimp_item_get_visible(host::item_of(layer)) &&
+         gimp_layer_get_opacity(host::layer_of(layer)) == 100;
+}
+
 }  // namespace
 
-Picture::Picture(const std::string& path) : image(opened(path)) {
-  const auto handle = host::image_of(image.id);
+Picture::Picture(const std::string& path, const Reporter& reporter) : image(opened(path)) {
+  const auto handle = host::image_of(image.id());
   gimp_image_undo_disable(handle);
   gimp_selection_none(handle);
-  const std::vector<int> layers = host::layers_of(image.id);
-  const Size size = host::describe_image(image.id).size;
-  if (layers.size() == 1 &&
-      host::describe_drawable(layers[0])->bounds == Rect{0, 0, size.width, size.height}) {
+  const std::vector<int> layers = host::layers_of(image.id());
+  const Size size = host::describe_image(image.id()).size;
+  // GIMP opens pages as layers.
+  if (layers.size() > 1 && g_regex_match_simple(R"(\.(pdf|tiff?|gif)$)", path.c_str(),
+                                                GRegexCompileFlags(G_REGEX_CASELESS | G_REGEX_RAW), {}))
+    reporter.note(format(_("\"%s\" has several pages, and one hides the others. Give each page as a file."),
+                         valid_text(path).c_str()));
+  if (layers.size() == 1 && looks_as_stored(layers[0], size)) {
     layer = layers[0];
   } else {
+    if (std::ranges::none_of(layers, [](int one) { return gimp_item_get_visible(host::item_of(one)); }))
+      fail(_("The file has no visible layer."));
     layer = host::id_of(gimp_image_merge_visible_layers(handle, GIMP_CLIP_TO_IMAGE));
-    if (layer == host::none) fail(_("The file has no visible layer."));
+    require(layer != host::none);
     gimp_layer_resize_to_image_size(host::layer_of(layer));
   }
   gimp_item_set_lock_position(host::item_of(layer), FALSE);
@@ -36,10 +49,7 @@ Picture::Picture(const std::string& path) : image(opened(path)) {
 }
 
 void save_atomically(int image, const std::string& path, const std::string& token) {
-  // GIMP picks the format by the extension.
-  const std::string folder = taken(g_path_get_dirname(path.c_str()));
-  const std::string draft =
-      taken(g_build_filename(folder.c_str(), (token + path.substr(path.rfind('.'))).c_str(), nullptr));
+  const std::string draft = draft_of(path, token);
   const bool saved = host::save_image(image, draft);
   if (saved && g_rename(draft.c_str(), path.c_str()) == 0) return;
   const std::string cause = saved ? g_strerror(errno) : host::last_error();

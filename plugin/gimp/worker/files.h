@@ -2,24 +2,14 @@
 
 #include <string>
 
-#include "common/host.h"
+#include "common/images.h"
+#include "worker/reporter.h"
 
 namespace correlate::gimp {
 
-// An image that is deleted with this object.
-class OwnedImage {
- public:
-  explicit OwnedImage(int image) : id(image) {}
-  ~OwnedImage() { host::delete_image(id); }
-  OwnedImage(const OwnedImage&) = delete;
-  OwnedImage& operator=(const OwnedImage&) = delete;
-
-  const int id;
-};
-
 // A file as it looks, in one layer at (0, 0).
 struct Picture {
-  explicit Picture(const std::string& path);
+  Picture(const std::string& path, const Reporter& reporter);
 
   OwnedImage image;
   int layer = host::none;

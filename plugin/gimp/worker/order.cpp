@@ -15,6 +15,11 @@ std::string escaped(const std::string& bytes) {
 
 }  // namespace
 
+std::string draft_of(const std::string& path, const std::string& token) {
+  const std::string folder = taken(g_path_get_dirname(path.c_str()));
+  return taken(g_build_filename(folder.c_str(), (token + path.substr(path.rfind('.'))).c_str(), nullptr));
+}
+
 std::string Order::text() const {
   g_autoptr(GKeyFile) file = g_key_file_new();
   store_values(file, procedure.c_str(), arguments);

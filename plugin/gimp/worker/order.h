@@ -30,10 +30,14 @@ struct Order {
   static Order parse(const char* text);
 };
 
+// What a file is called while it is written: the token, with its extension, in its folder.
+std::string draft_of(const std::string& path, const std::string& token);
+
 // After the token, a line has one of these and the text of a GVariant.
 enum class News : char {
   progress = 'p',  // a double, for the files that are under way
   result = 'r',    // a dictionary, for the next file or device
+  note = 'n',      // a string, for the standard error
   misuse = 'u',    // a string
   done = 'd',
 };

@@ -30,6 +30,11 @@ void Reporter::tell(News news, GVariant* content) const {
   if (std::fputs(line.c_str(), stdout) < 0 || std::fflush(stdout) != 0) throw Error(Fault::cancelled);
 }
 
+Batch Reporter::batch(Span span) const {
+  return {[this, span](double done) { progress(span.at(done)); },
+          [this](const std::string& text) { note(text); }};
+}
+
 std::string error_for_one_file() {
   const Refusal refusal = current_refusal();
   if (refusal.kind != Refusal::Kind::failed) throw Refusal(refusal);

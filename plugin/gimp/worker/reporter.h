@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "core/control.h"
 #include "worker/order.h"
 
 namespace correlate::gimp {
@@ -21,7 +22,10 @@ class Reporter {
   // Throws Fault::cancelled once the command is gone.
   void tell(News news, GVariant* content) const;
   void result(const Fields& fields) const { tell(News::result, dictionary_of(fields)); }
+  void note(const std::string& text) const { tell(News::note, text_variant(text)); }
   void progress(double done) const { tell(News::progress, g_variant_new_double(done)); }
+  // For a call that takes `span` of the files under way.
+  [[nodiscard]] Batch batch(Span span = {}) const;
 
  private:
   std::string token_;

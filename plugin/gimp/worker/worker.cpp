@@ -25,7 +25,7 @@ Fields mapped(const Call& call, const Order& order, std::size_t index, EngineTas
   const Values results = correlation_map(find_procedure(map_name), call, engine);
   const OwnedImage map(host::describe_drawable(std::get<int>(results.at("layer")))->image);
   const std::string output =
-      order.outputs.empty() ? "" : export_image(map.id, order.outputs[index], order.token);
+      order.outputs.empty() ? "" : export_image(map.id(), order.outputs[index], order.token);
   Fields fields;
   for (const char* name : {"x", "y", "score"})
     fields.emplace_back(name, g_variant_new_double(std::get<double>(results.at(name))));
@@ -36,8 +36,10 @@ Fields mapped(const Call& call, const Order& order, std::size_t index, EngineTas
 void search_files(const Order& order, const Reporter& reporter, EngineTask& engine) {
   std::optional<Picture> pattern;
   std::string trouble;
+  // The first news shows that the plug-in is there, should the pattern take GIMP down.
+  reporter.progress(0);
   try {
-    pattern.emplace(order.pattern);
+    pattern.emplace(order.pattern, reporter);
   } catch (...) {
     trouble = format(_("The pattern \"%s\" cannot be used. %s"), valid_text(order.pattern).c_str(),
                      error_for_one_file().c_str());
@@ -47,10 +49,8 @@ void search_files(const Order& order, const Reporter& reporter, EngineTask& engi
     reporter.progress(0);
     try {
       if (!pattern) fail(trouble);
-      const Picture scene(order.files[index]);
-      Call call{RunMode::scripted, scene.image.id, {scene.layer}, order.arguments, [&](double done) {
-                  reporter.progress(done);
-                }};
+      const Picture scene(order.files[index], reporter);
+      Call call{RunMode::scripted, scene.image.id(), {scene.layer}, order.arguments, reporter.batch()};
       call.arguments["pattern"] = pattern->layer;
       fields = order.procedure == find_name ? found_in(call, engine) : mapped(call, order, index, engine);
     } catch (...) {
@@ -72,6 +72,7 @@ void work_through_order(EngineTask& engine) {
   engine.keep_open = true;
   try {
     if (order.procedure == devices_name) {
+      if (known_devices().empty()) reporter.note(refusal_for(Error(Fault::no_runtime)).what());
       for (const opencl::Device& device : known_devices())
         reporter.result({{"name", text_variant(device.name)}, {"details", text_variant(describe(device))}});
     } else {
