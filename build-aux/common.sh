@@ -35,8 +35,8 @@ need_from_conda() {
 }
 
 engine_packages=(g++ meson ninja-build pkgconf python3 opencl-headers opencl-clhpp-headers ocl-icd-opencl-dev pocl-opencl-icd)
-# Debian 12 has GIMP 2.10; later releases have GIMP 3.
-if [[ $debian == 12 ]]; then
+# Debian 12 and Ubuntu 24.04 have GIMP 2.10; later releases have GIMP 3.
+if [[ $debian == 12 || $debian == 24.04 ]]; then
   gimp=2.10 gimp_packages=(gimp libgimp2.0-dev libjson-glib-dev gettext)
 else
   gimp=3 gimp_packages=(gimp libgimp-3.0-dev libjson-glib-dev gettext)

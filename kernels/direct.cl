@@ -4,8 +4,6 @@
 
 // Running sums use the SUM_ places, followed by each side's anchor: its first value with weight.
 // Summing deviations from it avoids cancellation, and gives exactly zero on a flat area.
-#define PATTERN_ANCHOR SUM_TOTAL
-#define SCENE_ANCHOR (SUM_TOTAL + 3)
 
 // `area` is in the coordinates of the sums, `chunk` in those of the pattern's planes. The scene's planes
 // start under the pattern's first element at placement (0, 0).

@@ -33,6 +33,8 @@ enum {
   SUM_SCENE_VALUE = SUM_PATTERN_VALUE + 3,
   SUM_TOTAL = SUM_SCENE_VALUE + 3
 };
+// The direct sums keep each side's anchor, in three places, after them.
+enum { PATTERN_ANCHOR = SUM_TOTAL, SCENE_ANCHOR = PATTERN_ANCHOR + 3, ANCHORED_TOTAL = SCENE_ANCHOR + 3 };
 enum { FROM_NOWHERE, FROM_AREA, FROM_PRODUCT, FROM_SCENE_TABLE, FROM_PATTERN_TABLE };
 
 struct Box {

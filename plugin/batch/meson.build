@@ -1,7 +1,8 @@
+release = libgimp.version().split('.')
 fixed = {
   'VERSION': meson.project_version(),
   'PLUG_INS': get_option('prefix') / plugin_dir,
-  'GIMP': gimp_3 ? 'gimp-console-3' : 'gimp-console-2.10',
+  'GIMP': 'gimp-console-@0@.@1@'.format(release[0], release[1]),
   'SCRIPT': gimp_3 ? '(plug-in-correlate-worker #:run-mode RUN-NONINTERACTIVE)' : '(plug-in-correlate-worker RUN-NONINTERACTIVE)',
   'QUIT': gimp_3 ? '--quit' : '--batch=(gimp-quit 0)',
 }

@@ -116,7 +116,9 @@ def test_what_a_line_cannot_tell_is_noted_once(run, cat):
 
 def test_find_and_devices(run):
     Image.fromarray(photograph("coffee.png")[:90, :90]).save("other.png")
-    found, none = run("find", "--pattern", "eye.png", "--threshold", "0.99", "--max-matches", "1,000", "scene.png", "other.png")
+    found, none = run(
+        "find", "--pattern", "eye.png", "--threshold", "0.99", "--max-matches", "1,000", "scene.png", "other.png"
+    )
     assert found == {"file": "scene.png", "matches": [{"x": 90, "y": 70, "angle": 0, "scale": 1, "score": 1}]}
     assert none == {"file": "other.png", "matches": []}
     assert any("Portable" in device["name"] and "CPU" in device["details"] for device in run("devices"))
@@ -206,6 +208,22 @@ def test_help_and_version():
         for option in re.findall(r"(--[\w-]+)=", output(command, "--help"))
     }
     assert "--max-angle" in options and all(option in manual for option in options)
+
+
+def test_memory_stays_flat_over_a_thousand_files(run, environment, cat):
+    # GIMP reads its own format without starting a plug-in, which would take most of the time.
+    xcf.write(Path("scene.xcf"), [xcf.Layer(cat[0])])
+    words = [COMMAND, "map", "--pattern", "eye.png", *["scene.xcf"] * 1100]
+
+    def resident_mebibytes():
+        pages = [Path(f"/proc/{one}/statm").read_text().split()[1] for one in processes_of(environment).values()]
+        return sum(map(int, pages)) * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+    with subprocess.Popen(words, env=environment, stdout=subprocess.PIPE) as command:
+        sizes = [resident_mebibytes() for count, _ in enumerate(command.stdout) if count in (100, 1000)]
+    print(sizes)
+    # A scene or a map that stayed behind would come to 80 MiB.
+    assert command.returncode == 0 and sizes[1] - sizes[0] < 20
 
 
 def test_progress_a_crash_and_ctrl_c(run, environment):

@@ -63,7 +63,9 @@ class Writer(io.BytesIO):
     def layer(self, layer, number):
         height, width, components = np.atleast_3d(layer.pixels).shape
         self.write(words(width, height, {1: 2, 2: 3, 3: 0, 4: 1}[components]) + text(layer.name or f"layer {number}"))
-        self.write(words(OFFSETS, 8, *layer.offsets, APPLY_MASK, 4, layer.mask_enabled, VISIBLE, 4, layer.visible, 0, 0))
+        self.write(
+            words(OFFSETS, 8, *layer.offsets, APPLY_MASK, 4, layer.mask_enabled, VISIBLE, 4, layer.visible, 0, 0)
+        )
         aim_pixels, aim_mask = self.pointers(2)
         aim_pixels()
         self.hierarchy(layer.pixels)

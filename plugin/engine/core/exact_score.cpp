@@ -68,15 +68,14 @@ double rounding_loss(SampleType type, const std::array<double, 3>& mean, double 
 }
 
 double normalized(const Comparison& comparison, const Moments& sums) {
-  if (sums.pattern_spread <= 0 || sums.scene_spread <= 0) return 0;
-  const double score = sums.covariance / (std::sqrt(sums.pattern_spread) * std::sqrt(sums.scene_spread));
+  if (!sums.both_vary()) return 0;
   constexpr double summation_loss = 1e-13, most_forgiven = 1e-7;
   const double loss =
       summation_loss +
       rounding_loss(comparison.pattern->layer().pixels.type, sums.pattern_mean, sums.weight,
                     sums.pattern_spread) +
       rounding_loss(comparison.scene->layer().pixels.type, sums.scene_mean, sums.weight, sums.scene_spread);
-  return 1 - score <= std::min(loss, most_forgiven) ? 1 : std::max(score, -1.0);
+  return sums.correlation(std::min(loss, most_forgiven));
 }
 
 }  // namespace
@@ -91,7 +90,7 @@ ExactScore exact_score(const Comparison& comparison, Point placement) {
     return {score, score == 1};
   }
   // The same value can round differently in layers of different precision.
-  const double distance = std::sqrt(sums.gap / (sums.weight * comparison.channels));
+  const double distance = sums.distance(comparison.channels);
   const bool copy = distance < 1e-15;
   if (comparison.measure == Measure::raw) return {sums.product * pattern_unit * scene_unit, copy};
   return {copy ? 1 : 1 - distance, copy};

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 
 namespace correlate {
 
@@ -10,6 +12,16 @@ struct Moments {
   std::array<double, 3> pattern_mean{}, scene_mean{};
   double pattern_spread = 0, scene_spread = 0, covariance = 0;
   double product = 0, gap = 0;  // the sums of m P S and of m (P - S)^2
+
+  [[nodiscard]] bool both_vary() const { return pattern_spread > 0 && scene_spread > 0; }
+  // The measure `normalized`, which is exactly 1 if it is within `rounding` of that.
+  [[nodiscard]] double correlation(double rounding) const {
+    if (!both_vary()) return 0;
+    const double score = covariance / (std::sqrt(pattern_spread) * std::sqrt(scene_spread));
+    return 1 - score <= rounding ? 1 : std::max(score, -1.0);
+  }
+  // 1 less the measure `difference`.
+  [[nodiscard]] double distance(int channels) const { return std::sqrt(gap / (weight * channels)); }
 
   void merge(const Moments& other) {
     if (other.weight == 0) return;

@@ -31,7 +31,7 @@ struct Layout {
     const int slots = comparison.channels + (products ? 0 : 1);
     const int partial_sums = job.session.device().lanes ? 1 : 4;
     const int sum_slots = products                                    ? partial_sums
-                          : comparison.measure == Measure::normalized ? records::SUM_TOTAL + 6
+                          : comparison.measure == Measure::normalized ? records::ANCHORED_TOTAL
                                                                       : 3;
     for (int side = 2048;; side /= 2) {
       tile = {std::min(side, region.width), std::min(side, region.height)};

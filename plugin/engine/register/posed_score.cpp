@@ -77,14 +77,10 @@ PosedScore posed_score(const Raster& fixed, const Raster& other, const Pose& pos
     result.count += count;
   }
   if (sums.weight == 0) return result;
-  if (measure == Measure::difference) {
-    result.score = 1 - std::sqrt(sums.gap / (sums.weight * fixed.channels()));
-  } else if (sums.pattern_spread > 0 && sums.scene_spread > 0) {
-    // Rounding the pixels to floats takes this much from a copy in another tone.
-    constexpr double rounding_loss = 1e-11;
-    const double score = sums.covariance / std::sqrt(sums.pattern_spread * sums.scene_spread);
-    result.score = 1 - score < rounding_loss ? 1 : std::max(score, -1.0);
-  }
+  // Rounding the pixels to floats takes this much from a copy in another tone.
+  constexpr double rounding_loss = 1e-11;
+  result.score =
+      measure == Measure::difference ? 1 - sums.distance(fixed.channels()) : sums.correlation(rounding_loss);
   return result;
 }
 

@@ -77,9 +77,11 @@ Field number_field(const Parameter& parameter) {
 
 void shorten_texts(GtkWidget* list) {
   GList* cells = gtk_cell_layout_get_cells(GTK_CELL_LAYOUT(list));
-  for (GList* cell = cells; cell != nullptr; cell = cell->next)
-    if (GTK_IS_CELL_RENDERER_TEXT(cell->data))
-      g_object_set(cell->data, "ellipsize", PANGO_ELLIPSIZE_MIDDLE, nullptr);
+  for (GList* cell = cells; cell != nullptr; cell = cell->next) {
+    if (!GTK_IS_CELL_RENDERER_TEXT(cell->data)) continue;
+    g_object_set(cell->data, "ellipsize", PANGO_ELLIPSIZE_MIDDLE, nullptr);
+    if (GTK_MAJOR_VERSION > 2) g_object_set(cell->data, "max-width-chars", 40, nullptr);
+  }
   g_list_free(cells);
 }
 
