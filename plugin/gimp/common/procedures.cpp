@@ -50,6 +50,8 @@ Parameter device_result() {
   return {Kind::device, "device-used", N_("Device used"), N_("The name of the device that did the work")};
 }
 
+// The names are views of literals, so they end in a null.
+// NOLINTBEGIN(bugprone-suspicious-stringview-data-usage)
 Procedure map_procedure() {
   return {
       map_name.data(),
@@ -254,6 +256,7 @@ Procedure worker_procedure() {
   const char* purpose = N_("This procedure is for the command gimp-correlate alone.");
   return {worker_name.data(), nullptr, nullptr, purpose, purpose, {}, {}};
 }
+// NOLINTEND(bugprone-suspicious-stringview-data-usage)
 
 }  // namespace
 

@@ -43,11 +43,11 @@ class FileStack {
     if (reference_ == host::none) fail(_("The reference could not be opened."));
     Call call{RunMode::scripted, image_->id(), {reference_}, order_.arguments, reporter.batch(span)};
     call.arguments["reference"] = reference_;
-    call.arguments["layers"] = "all";
+    call.arguments["layers"] = std::string("all");
     // Unless the layers are saved, moving them would only take time.
     if (order_.save.empty() && order_.outputs.empty() &&
         find_procedure(align_name).word(call.arguments, "apply") == "transform")
-      call.arguments["apply"] = "none";
+      call.arguments["apply"] = std::string("none");
     for (const auto& [layer, why_skipped, row] :
          align_image(find_procedure(align_name), call, engine).outcomes) {
       Entry& entry = *std::ranges::find(entries_, layer, &Entry::layer);

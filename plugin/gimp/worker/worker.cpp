@@ -11,7 +11,7 @@ namespace correlate::gimp {
 namespace {
 
 Fields found_in(Call call, EngineTask& engine) {
-  call.arguments["output"] = "none";
+  call.arguments["output"] = std::string("none");
   const auto rows =
       std::get<std::vector<double>>(find_copies(find_procedure(find_name), call, engine).at("matches"));
   constexpr std::array names{"x", "y", "angle", "scale", "score"};
