@@ -31,6 +31,16 @@ Refined refined_at(const Meeting& meeting, const Pair& pair, const Pose& pose, d
   return plain.pose.distance_to(shaded.pose, pair.shared_by(pose)) > 3 * shaded.error ? shaded : plain;
 }
 
+// Two estimates, each weighed by how sure it is. They come from the same pixels, so the blend is no surer.
+Refined blended(const Refined& a, const Refined& b, const Rect& area) {
+  if (a.error == 0 || b.error == 0) return b;
+  const double share = std::pow(a.error, 2) / (std::pow(a.error, 2) + std::pow(b.error, 2));
+  const Spot centre = centre_of(area);
+  return {Pose::taking(centre, a.pose(centre) + share * (b.pose(centre) - a.pose(centre)),
+                       a.pose.turn * std::pow(b.pose.turn / a.pose.turn, share)),
+          std::min(a.error, b.error)};
+}
+
 }  // namespace
 
 Candidate::Candidate(const Pair& pair, const Guess& guess) : pose(guess.pose) {
@@ -53,9 +63,10 @@ void Candidate::pursue(const Pair& pair, const std::function<bool(const Pose&, i
     const Agreement& agreement = levels_[level] = meeting.agreement(refined.pose);
     if (agreement.overall < 0.1) break;
     if (known(refined.pose, level)) return levels_.clear();
-    if (trusted() && refined.error > 0.015 * (1 << level) && (level == 0 || agreement.overall < 0.8))
-      refined = refined_at(Meeting(pair, refined.pose, level, cells_to_finish, side_in_noise), pair,
-                           refined.pose, 0.005, 0);
+    if (trusted() && refined.error > 0.015 * (1 << level) && (level == 0 || agreement.overall < 0.8)) {
+      const Meeting wide(pair, refined.pose, level, cells_to_finish, side_in_noise);
+      refined = blended(refined, refined_at(wide, pair, refined.pose, 0.005, 0), pair.shared_by(pose));
+    }
     // In a blurred or noisy picture, a finer level can know less.
     if (error > 0 && refined.error > 1.5 * error) continue;
     pose = refined.pose;

@@ -40,11 +40,11 @@ Pair correct_for_tone(Link& link, const Pair& pair, Retoner& retoner) {
 // A blurred edge that a cell cuts off seems to have moved. A wide blur is matched at a coarse level, where
 // uneven lighting tells more.
 void correct_for_focus(Link& link, const Pair& pair) {
-  constexpr double good_enough = 0.02;
+  constexpr double good_enough = 0.013;
   Freedom freedom = pair.freedom();
   freedom.focus = freedom.shading = true;
-  // By a margin, since the least of several estimates of the error flatters.
-  double to_beat = 0.7 * link.error;
+  // By a wide margin, since the least of several estimates of the error flatters.
+  double to_beat = 0.45 * link.error;
   for (int level = 0, last = level_with(pair, 1000); level <= last && to_beat > good_enough; ++level) {
     const Refined refined = Meeting(pair, link.pose, level, 96).refine(link.pose, 0.005, freedom);
     if (refined.error == 0 || refined.error >= to_beat) continue;
