@@ -113,7 +113,8 @@ gimp::Value value_of(const gimp::Procedure& procedure, const Parameter& paramete
   // "1,000" is one to some and a thousand to others.
   if (!whole && g_regex_match_simple(R"(^\s*[1-9]\d{0,2},\d{3}\s*$)", text.c_str(), {}, {}))
     refuse(format(_("\"%s\" can be read in two ways. Write it without a comma."), text.c_str()));
-  const std::optional<double> number = gimp::parse_number(text.c_str(), whole);
+  // A script that prints its numbers with three decimals means five by "5.000".
+  const std::optional<double> number = gimp::parse_number(text.c_str(), whole && !text.ends_with(".000"));
   if (!number || (whole && *number != std::floor(*number)))
     refuse(format(whole ? _("--%s needs a whole number, not \"%s\".") : _("--%s needs a number, not \"%s\"."),
                   parameter.name, text.c_str()));

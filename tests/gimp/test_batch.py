@@ -185,6 +185,8 @@ def test_aligned_pictures_keep_their_colour_profile(run, cat):
         ("find --pattern eye.png --measure raw scene.png", '"normalized", "difference"'),
         ("find --pattern eye.png --threshold high scene.png", "needs a number"),
         ("find --pattern eye.png --max-scale 1,000 scene.png", "two ways"),
+        ("find --pattern eye.png --max-matches 200,000 scene.png", "is 200000, which is out of range"),
+        ("find --pattern eye.png --max-matches 200.000 --max-angle 181 scene.png", "is 181, which is out of range"),
         ("find --pattern eye.png --max-angle 200 scene.png", "from 0 to 180"),
         ("map --pattern eye.png --device abacus scene.png", "No OpenCL device matches"),
         ("align --save a.xcf a.xcf scene.png", "one of the inputs"),

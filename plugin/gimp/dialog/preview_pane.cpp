@@ -125,6 +125,7 @@ Rect PreviewPane::room() const {
 
 void PreviewPane::show_problem() {
   show({{}, current_refusal().what(), true});
+  captioned_ = true;
   on_verdict_(false);
 }
 
