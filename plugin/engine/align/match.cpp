@@ -24,7 +24,7 @@ Verdict without_furniture(const Pair& pair, Effort effort) {
 }
 
 // The tones are matched under the pose, so each round takes out only part of its error.
-// Returns the frames that the link was last measured on.
+// Returns the retoned frames if the last round bore the link out, and else the plain ones.
 Pair correct_for_tone(Link& link, const Pair& pair, Retoner& retoner) {
   for (int round = 1;; ++round) {
     const std::optional<Pair> retoned = retoner.retoned(link.pose);

@@ -142,10 +142,13 @@ std::optional<Pair> Retoner::retoned(const std::optional<Pose>& pose) {
   if (!burnt && !bent) return std::nullopt;
 
   if (!colours_) colours_ = {frames[0]->colours(), frames[1]->colours()};
-  const auto& colours = (*colours_)[0].count == (*colours_)[1].count ? *colours_ : greys;
+  const bool in_colour = (*colours_)[0].count > 1 && (*colours_)[1].count > 1;
+  const auto& colours = in_colour ? *colours_ : greys;
+  const auto channels_of = [&](int side) {
+    return in_colour ? tones_at(colours[side], points[side]) : std::vector<Tones>{tones[side]};
+  };
   std::vector<Curve> curves;
-  std::ranges::transform(tones_at(colours[dark], points[dark]), tones_at(colours[bright], points[bright]),
-                         std::back_inserter(curves),
+  std::ranges::transform(channels_of(dark), channels_of(bright), std::back_inserter(curves),
                          [](const Tones& from, const Tones& to) { return Curve(from, to); });
   stand_in_.emplace([curves, source = colours[dark], plain = frames[dark]->level(0)] {
     return luminance_through(curves, source, plain);

@@ -50,8 +50,7 @@ AlignInputs::AlignInputs(const Procedure& procedure, const Call& call)
       (options.motion == align::Motion::rigid || options.motion == align::Motion::similarity))
     refuse(
         _("Layers cannot be turned or scaled by whole pixels. Apply the moves exactly (\"transform\"), or "
-          "choose a motion that "
-          "only shifts."));
+          "choose a motion that only shifts."));
   const std::set<int> meant = layers_meant(procedure.choice<Which>(call.arguments, "layers"), call);
   const int given = given_reference(call);
   if (host::id_of(gimp_image_get_floating_sel(host::image_of(call.image))) != host::none)
