@@ -135,12 +135,15 @@ def test_a_folder_spread_by_gnu_parallel(run, environment, places, device):
     for name in names:
         shutil.copy("scene.png", name)
     ssh = Path("ssh").resolve()
-    ssh.write_text(f'#!/bin/sh\necho "$1" >>{ssh}.log; shift; [ "$1" = -- ] && shift; cd /; exec sh -c "$*"\n')
+    # As sshd does, it starts elsewhere and sets SHELL, which parallel runs its job with.
+    ssh.write_text(
+        f'#!/bin/sh\necho "$1" >>{ssh}.log; shift; [ "$1" = -- ] && shift\ncd /; SHELL=/bin/sh exec sh -c "$*"\n'
+    )
     ssh.chmod(0o755)
     script = f"""printf '%s\\n' scan*.png | parallel --will-cite --pipe -N2 {places} --keep-order \\
       "xargs -d '\\n' {COMMAND} map --pattern eye.png --output-dir out --device {device}" """
     variables = environment | {"PARALLEL_SSH": str(ssh)}
-    lines = subprocess.run(["sh", "-c", script], env=variables, capture_output=True, check=True).stdout.splitlines()
+    lines = subprocess.check_output(["sh", "-c", script], env=variables).splitlines()
     assert [(line["file"], line["score"]) for line in map(json.loads, lines)] == [(name, 1) for name in names]
     assert len(os.listdir("out")) == len(names)
     if "sshlogin" in places:
