@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy.ndimage import label
 
-from desktop import HEIGHT, new_desktop
+from desktop import HEIGHT, WIDTH, new_desktop
 from driver import V3, wait_until
 from pictures import photograph, turned
 from xcf import Layer
@@ -35,10 +35,14 @@ def processor_seconds(process):
     return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
 
 
-def outlines_in(desktop, dialog, name):
-    """How many cyan outlines the preview shows."""
+def cyan_in(desktop, dialog, name):
     red, green, blue = desktop.screenshot(name, dialog)[..., :3].transpose(2, 0, 1).astype(int)
-    return label((green > red + 70) & (abs(green - blue) < 12), np.ones((3, 3)))[1]
+    return (green > red + 70) & (abs(green - blue) < 12)
+
+
+def outlines_in(desktop, dialog, name):
+    """How many outlines the preview shows."""
+    return label(cyan_in(desktop, dialog, name), np.ones((3, 3)))[1]
 
 
 def test_map_dialog_undo_and_repeat(desktop, cat):
@@ -100,6 +104,26 @@ def test_a_problem_shows_before_ok_and_goes_once_it_is_mended(desktop, cat):
     wait_until(lambda: outlines_in(desktop, dialog, "mended.png") == 1, "the preview", seconds=20)
     desktop.keys("Escape")
     desktop.wait_for(lambda: gimp.layers(image) == [scene], "Cancel")
+
+
+def test_the_preview_follows_the_pixels_and_the_window(desktop, cat):
+    _, _, pattern = desktop.show(cat[0], 255 - cat[1])
+    dialog = desktop.open_dialog("Find Matches")
+    desktop.keys("alt+m", "Home", "alt+p", "Home", "Down")
+    desktop.enter("t", "0.99")
+    desktop.wait_until_still(dialog)
+    assert outlines_in(desktop, dialog, "negative.png") == 0
+
+    desktop.xdotool("windowactivate", "--sync", desktop.window)
+    desktop.gimp.call("gimp-drawable-invert", pattern, 0)
+    desktop.focus("^Find Matches$")
+    wait_until(lambda: outlines_in(desktop, dialog, "positive.png") == 1, "the new pixels", seconds=20)
+
+    small = cyan_in(desktop, dialog, "small.png").any(axis=0).sum()
+    desktop.xdotool("windowmove", dialog, 0, 0, "windowsize", "--sync", dialog, WIDTH, HEIGHT)
+    wait_until(lambda: cyan_in(desktop, dialog, "large.png").any(axis=0).sum() > 1.3 * small, "a larger picture", 20)
+    desktop.keys("Escape")
+    desktop.wait_for(lambda: True, "Cancel")
 
 
 @pytest.mark.skipif(not V3, reason="GIMP 2.10 has no presets")

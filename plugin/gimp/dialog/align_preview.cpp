@@ -143,12 +143,12 @@ Previewer align_previewer(const Procedure& procedure) {
     align::Options options = inputs.options;
     options.max_shift = std::ldexp(options.max_shift, -level);
     options.whole_pixels &= level == 0;
-    return [=](Correlator& correlator, const Control& control, const Rect& room, const auto& show) {
+    return [=](Correlator& correlator, const Control& control, const auto& show) {
       try {
-        show(preview_of(stage, align::align_layers(correlator, layers, options, control), room));
+        show(std::bind_front(preview_of, stage, align::align_layers(correlator, layers, options, control)));
       } catch (const Error& error) {
         if (error.fault() != Fault::blank_reference || level == 0 || !layers.feature) throw;
-        show({{}, _("The selection shows no detail at the preview's reduced size."), true});
+        show(warning_alone(_("The selection shows no detail at the preview's reduced size.")));
       }
     };
   };

@@ -53,7 +53,9 @@ Editor::Editor(GtkWidget* dialog, const Procedure& procedure, Call call, EngineT
   g_signal_connect(dialog, "response", G_CALLBACK(answered), this);
   // The user may have been to the image, to change the selection or to mend what was in the way.
   const auto activated = +[](GtkWindow* window, GParamSpec*, Editor* self) {
-    if (gtk_window_is_active(window) && std::exchange(self->was_active_, true)) self->changed(false);
+    if (!gtk_window_is_active(window) || !std::exchange(self->was_active_, true)) return;
+    self->preview_.forget_pixels();
+    self->changed(false);
   };
   g_signal_connect(dialog, "notify::is-active", G_CALLBACK(activated), this);
   Values initial = call_.arguments;

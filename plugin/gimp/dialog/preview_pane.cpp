@@ -9,8 +9,8 @@ namespace correlate::gimp {
 constexpr Size least_preview{480, 340};
 
 PreviewPane::PreviewPane(const Procedure& procedure, EngineTask& engine, std::function<void(bool)> on_verdict)
-    : engine_(engine),
-      previewer_(previewer_for(procedure)),
+    : procedure_(procedure),
+      engine_(engine),
       on_verdict_(std::move(on_verdict)),
       box_(gtk_box_new(GTK_ORIENTATION_VERTICAL, 6)),
       // Unlike an image, a layout lets the window shrink again.
@@ -56,15 +56,18 @@ void PreviewPane::update(const Call& call) {
 void PreviewPane::stop() {
   stop_.request_stop();
   call_.reset();
+  shown_ = {};
 }
 
 void PreviewPane::tick() {
   try {
     if (job_.valid()) collect();
-    if (job_.valid() || !call_ || (!wanted_ && room() == drawn_in_)) return;
-    // A new size keeps the caption, whose height could change the size again.
-    if (std::exchange(wanted_, false)) captioned_ = false;
-    launch(Call(*call_));
+    if (job_.valid() || !call_) return;
+    if (std::exchange(wanted_, false)) {
+      launch(Call(*call_));
+    } else if (shown_ && room() != drawn_in_) {
+      job_ = std::async(std::launch::async, &PreviewPane::paint, this, shown_, drawn_in_ = room());
+    }
   } catch (...) {
     if (!stop_.stop_requested()) show_problem();
   }
@@ -73,9 +76,9 @@ void PreviewPane::tick() {
 void PreviewPane::collect() {
   const bool ended = job_.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
   const std::scoped_lock lock(mutex_);
-  if (const std::optional<Preview> preview = std::exchange(finished_, std::nullopt);
-      preview && !stop_.stop_requested()) {
-    show(*preview);
+  if (const auto finished = std::exchange(finished_, std::nullopt); finished && !stop_.stop_requested()) {
+    shown_ = finished->first;
+    show(finished->second);
     captioned_ = true;
   } else if (!captioned_) {
     caption(describe(phase_, _("Computing the preview")) + std::string("…"), false);
@@ -85,6 +88,8 @@ void PreviewPane::collect() {
 
 void PreviewPane::launch(const Call& call) {
   stop_ = {};
+  captioned_ = false;
+  if (std::exchange(pixels_stale_, false)) previewer_ = previewer_for(procedure_);
   drawn_in_ = room();
   const Control control{stop_.get_token(), [this](Phase phase, double) { phase_ = phase; }};
   EngineTask::Station& station = engine_.start(std::get<std::string>(call.arguments.at("device")));
@@ -96,13 +101,16 @@ void PreviewPane::launch(const Call& call) {
   job_ = std::async(std::launch::async, [this, &station, job, control, area = drawn_in_] {
     station.run(
         [&](Correlator& correlator) {
-          job(correlator, control, area, [this](Preview preview) {
-            const std::scoped_lock lock(mutex_);
-            finished_ = std::move(preview);
-          });
+          job(correlator, control, [&](const PreviewPainter& painter) { paint(painter, area); });
         },
         control);
   });
+}
+
+void PreviewPane::paint(const PreviewPainter& painter, const Rect& area) {
+  Preview preview = painter(area);
+  const std::scoped_lock lock(mutex_);
+  finished_.emplace(painter, std::move(preview));
 }
 
 void PreviewPane::show(const Preview& preview) {
@@ -124,6 +132,7 @@ Rect PreviewPane::room() const {
 }
 
 void PreviewPane::show_problem() {
+  shown_ = {};
   show({{}, current_refusal().what(), true});
   captioned_ = true;
   on_verdict_(false);

@@ -18,9 +18,16 @@ struct Preview {
   bool warns = false;
 };
 
-// Runs on a worker thread, and may show a quick preview before a better one.
-using PreviewJob = std::function<void(Correlator&, const Control&, const Rect& room,
-                                      const std::function<void(Preview)>& show)>;
+// Holds a result, and draws it at any size, on a worker thread.
+using PreviewPainter = std::function<Preview(const Rect& room)>;
+
+inline PreviewPainter warning_alone(const std::string& caption) {
+  return [caption](const Rect&) { return Preview{{}, caption, true}; };
+}
+
+// Runs on a worker thread, and may show a quick result before a better one.
+using PreviewJob =
+    std::function<void(Correlator&, const Control&, const std::function<void(PreviewPainter)>& show)>;
 
 // Runs on GIMP's thread, and keeps what it has read for the next time. It refuses what the procedure would.
 using Previewer = std::function<PreviewJob(const Call&, const RowsMoved&)>;

@@ -73,26 +73,27 @@ Sketch sketch_of(const ScoreMap& map, const Rect& room, const Pose& view, Output
   return sketch;
 }
 
-Preview preview_map(const Comparison& comparison, int level, const ScoreMap& map, Output output, Point origin,
-                    const Rect& room, const Control& control) {
+PreviewPainter map_painter(const Comparison& comparison, int level, const ScoreMap& map, Output output,
+                           Point origin, const Control& control) {
   const std::optional<Match> best = best_match(comparison, map, control);
-  if (!best) return {{}, lack_of_overlap_message(), true};
-  const Pose view = Sketch::fitting(map.placements(), room);
-  Preview preview{sketch_of(map, room, view, output), flat_pattern_warning(), true};
-  if (comparison.is_flat()) return preview;
-
-  const Rect pattern = comparison.pattern->layer().rect();
-  const Pose around = view.after(Pose::taking(centre_of(pattern), Spot(best->x + 0.5, best->y + 0.5), 1));
-  const Rect mark = around.bounds_of(pattern);
-  const Pose unmoved;
-  preview.sketch->outline(corners_of(mark.grown(std::max(5 - std::min(mark.width, mark.height) / 2, 0))),
-                          {&unmoved, 1});
+  if (!best) return warning_alone(lack_of_overlap_message());
   const double x = origin.x + std::ldexp(best->x, level), y = origin.y + std::ldexp(best->y, level);
   // `raw` is a sum over the pixels.
   const double score = std::ldexp(best->score, comparison.measure == Measure::raw ? 2 * level : 0);
-  return {preview.sketch,
-          level > 0 ? format(_("Best match near %.0f, %.0f, with a score of about %.2g"), x, y, score)
-                    : format(_("Best match at %.1f, %.1f, with a score of %.4g"), x, y, score)};
+  const std::string caption =
+      level > 0 ? format(_("Best match near %.0f, %.0f, with a score of about %.2g"), x, y, score)
+                : format(_("Best match at %.1f, %.1f, with a score of %.4g"), x, y, score);
+  const Rect pattern = comparison.pattern->layer().rect();
+  const Pose on_map = Pose::taking(centre_of(pattern), Spot(best->x + 0.5, best->y + 0.5), 1);
+  return [=, flat = comparison.is_flat()](const Rect& room) -> Preview {
+    const Pose view = Sketch::fitting(map.placements(), room), unmoved;
+    Sketch sketch = sketch_of(map, room, view, output);
+    if (flat) return {sketch, flat_pattern_warning(), true};
+    const Rect mark = view.after(on_map).bounds_of(pattern);
+    sketch.outline(corners_of(mark.grown(std::max(5 - std::min(mark.width, mark.height) / 2, 0))),
+                   {&unmoved, 1});
+    return {sketch, caption};
+  };
 }
 
 std::string count_caption(const find::Findings& findings, const find::Options& options, bool reduced) {
@@ -115,14 +116,14 @@ Previewer map_previewer(const Procedure& procedure) {
     const Inputs inputs = cache.read(roles, moved);
     const std::optional<Rect> searched = roles.searched_area(inputs.origin);
     check_size(MapPlacements(settings.extent, inputs.scene.size, inputs.pattern.size, searched).all.size());
-    return [=](Correlator& correlator, const Control& control, const Rect& room, const auto& show) {
+    return [=](Correlator& correlator, const Control& control, const auto& show) {
       in_stages(inputs.compare(settings.terms, control), [&](const Comparison& comparison, int level) {
         const MapPlacements placements(
             settings.extent, comparison.scene->layer().size, comparison.pattern->layer().size,
             searched ? std::optional(at_level(*searched, level).grown(std::min(level, 1))) : std::nullopt);
         ScoreMap map(placements.all);
         correlator.fill(comparison, Method::rough, placements.computed, map, control);
-        show(preview_map(comparison, level, map, settings.output, inputs.origin, room, control));
+        show(map_painter(comparison, level, map, settings.output, inputs.origin, control));
       });
     };
   };
@@ -135,12 +136,12 @@ Previewer find_previewer(const Procedure& procedure) {
     const Inputs inputs = cache.read(roles, moved);
     const bool linear = host::describe_image(call.image).linear;
     return [=, searched = roles.searched_area(inputs.origin)](Correlator& correlator, const Control& control,
-                                                              const Rect& room, const auto& show) {
+                                                              const auto& show) {
       const Comparison full = inputs.compare(settings.terms, control);
       const Rect scene = inputs.scene.rect();
-      const Pose view = Sketch::fitting(scene, room);
       const int shown = level_within(scene, quick_pixels);
       const Raster backdrop = read_raster(*full.scene, scene, inputs.scene.colours(), shown);
+      const std::vector<Spot> outline = find::Shape(inputs.pattern).outline();
       in_stages(full, [&](const Comparison& comparison, int level) {
         find::Options options = settings.options;
         options.centres = reduced_area(searched, level);
@@ -148,12 +149,17 @@ Previewer find_previewer(const Procedure& procedure) {
         // More would only cover the picture.
         std::vector<Pose> poses(std::min<std::size_t>(findings.matches.size(), 3000));
         for (std::size_t i = 0; i < poses.size(); ++i)
-          poses[i] = view.after(findings.matches[i].pose.between_levels(-level, -level));
-        Sketch sketch(room);
-        sketch.paint(backdrop, view.between_levels(shown, 0), linear);
-        if (searched) sketch.dim_outside(view.bounds_of(*searched));
-        sketch.outline(find::Shape(inputs.pattern).outline(), poses);
-        show({sketch, count_caption(findings, options, level > 0), poses.empty() && level == 0});
+          poses[i] = findings.matches[i].pose.between_levels(-level, -level);
+        show([=, caption = count_caption(findings, options, level > 0)](const Rect& room) -> Preview {
+          const Pose view = Sketch::fitting(scene, room);
+          Sketch sketch(room);
+          sketch.paint(backdrop, view.between_levels(shown, 0), linear);
+          if (searched) sketch.dim_outside(view.bounds_of(*searched));
+          std::vector<Pose> seen = poses;
+          for (Pose& pose : seen) pose = view.after(pose);
+          sketch.outline(outline, seen);
+          return {sketch, caption, poses.empty() && level == 0};
+        });
       });
     };
   };
