@@ -71,9 +71,7 @@ std::string run_gimp(const gimp::Order& order, GCancellable* stop,
       listen(static_cast<gimp::News>(line[content - 1]), news);
     } else if (start != std::string::npos && line[content - 1] == static_cast<char>(gimp::News::result)) {
       // Only a result is long enough for other output to cut into it, and the next must not take its place.
-      g_autoptr(GVariant) lost = g_variant_ref_sink(g_variant_new_parsed(
-          "{'error': <%s>}", _("GIMP's own messages garbled the result. Run this file again.")));
-      listen(gimp::News::result, lost);
+      listen(gimp::News::result, nullptr);
     } else if (!line.empty()) {
       chatter += line + '\n';
       chatter.erase(0, chatter.size() - std::min(chatter.size(), most_chatter));

@@ -55,7 +55,9 @@ bool carry_out(Request& request) {
     const std::string chatter = run_gimp(order, Interruption::stop, [&](gimp::News news, GVariant* content) {
       answered = true;
       if (news == gimp::News::progress) results.progress(g_variant_get_double(content));
-      if (news == gimp::News::result) results.add(content);
+      if (news == gimp::News::result && content != nullptr) results.add(content);
+      if (content == nullptr)
+        results.add_error(_("GIMP's own messages garbled the result. Run this file again."));
       if (news == gimp::News::note) results.note(g_variant_get_string(content, nullptr));
       if (news == gimp::News::misuse) misuse = g_variant_get_string(content, nullptr);
       done = news == gimp::News::done;

@@ -16,10 +16,11 @@ import pytest
 from PIL import Image, ImageCms
 
 import xcf
-from driver import wait_until
+from driver import SUFFIX, wait_until
 from pictures import full_map, luminance, photograph, read, turned
 
 COMMAND = os.environ.get("CORRELATE_COMMAND", "gimp-correlate")
+ORIENTATION, CAMERA_TAGS, ISO = 0x0112, 0x8769, 0x8827
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +64,7 @@ def test_files_as_people_name_and_save_them(run, cat):
     for name in names[:-1]:
         Path(name).write_bytes(Path("scene.png").read_bytes())
     upright = Image.Exif()
-    upright[0x0112] = 6
+    upright[ORIENTATION] = 6
     Image.fromarray(np.rot90(cat[0])).save("turned.jpg", quality=98, exif=upright)
     Path("broken.png").write_text("no picture")
     lines = run(
@@ -167,6 +168,31 @@ def test_align(run, gimp):
     assert [gimp.call("gimp-item-get-name", layer) for layer in gimp.layers(image)] == ["c.png", "b.png", "a.png"]
 
 
+def test_half_floats_do_not_cost_other_files_their_sixteen_bits(run):
+    world = photograph("camera.png")[60:260, 150:400] / 255
+    fine = (world[5:, 9:] * 65000).astype(np.uint16)
+    xcf.write(Path("half.xcf"), [xcf.Layer(world.astype(np.float16))])
+    cv2.imwrite("fine.png", fine)
+    for files in (["half.xcf", "fine.png"], ["fine.png", "half.xcf"]):
+        lines = run("align", "--reference", "fine.png", "--output-dir", "out", *files)
+        saved = read(lines[files.index("fine.png")]["output"])
+        assert np.abs(np.atleast_3d(saved)[..., 0] * 65535 - fine).max() < 0.5
+
+
+@pytest.mark.parametrize("deep", [False, True], ids=["png", "tiff"])
+def test_aligned_pictures_keep_their_exposure_and_stay_upright(run, cat, deep):
+    for name, pixels, iso in (("a.jpg", cat[0], 100), ("b.jpg", cat[0][5:, 9:], 800)):
+        exif = Image.Exif()
+        exif[ORIENTATION], exif[CAMERA_TAGS] = 6, {ISO: iso}
+        Image.fromarray(np.rot90(pixels)).save(name, quality=98, exif=exif)
+    xcf.write(Path("c.xcf"), [xcf.Layer(cat[0] / np.float32(255) if deep else cat[0])])
+    lines = run("align", "--output-dir", "out", "a.jpg", "b.jpg", "c.xcf")
+    for line, iso in zip(lines, (100, 800)):
+        assert read(line["output"]).shape[:2] == (150, 200)
+        tags = subprocess.check_output(["exiv2", "-Pkv", line["output"]], text=True)
+        assert re.search(rf"ISOSpeedRatings +{iso}\n", tags) and not re.search("Orientation +[2-8]", tags)
+
+
 def test_aligned_pictures_keep_their_colour_profile(run, cat):
     # sRGB with its red and green changed over.
     plain = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
@@ -229,6 +255,16 @@ def test_memory_stays_flat_over_a_thousand_files(run, environment, cat):
     print(sizes)
     # A scene or a map that stayed behind would come to 80 MiB.
     assert command.returncode == 0 and sizes[1] - sizes[0] < 20
+
+
+def test_a_garbled_result_is_not_taken_from_the_next_file(run, environment, monkeypatch, cat):
+    Image.fromarray(cat[0][5:, 9:]).save("moved.png")
+    gimp = Path(f"gimp-console-{SUFFIX}").resolve()
+    gimp.write_text(f"""#!/bin/sh\n{shutil.which(gimp.name)} "$@" | sed -u "s/<90.0>/<9GEGL says hello/"\n""")
+    gimp.chmod(0o755)
+    monkeypatch.setitem(environment, "PATH", f"{gimp.parent}:{environment['PATH']}")
+    garbled, whole = run("map", "--pattern", "eye.png", "scene.png", "moved.png", status=1)
+    assert "garbled" in garbled["error"] and whole == {"file": "moved.png", "x": 81, "y": 65, "score": 1}
 
 
 def test_progress_a_crash_and_ctrl_c(run, environment):

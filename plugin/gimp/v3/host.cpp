@@ -136,16 +136,16 @@ int load_image(const std::string& path) {
 
 bool save_image(int image, const std::string& path) {
   g_autoptr(GFile) file = g_file_new_for_path(path.c_str());
-  g_autoptr(GimpColorProfile) profile = gimp_image_get_color_profile(image_of(image));
   const char* exporter = path.ends_with(".png")   ? "file-png-export"
                          : path.ends_with(".tif") ? "file-tiff-export"
                                                   : nullptr;
-  if (profile == nullptr || exporter == nullptr)
-    return gimp_file_save(GIMP_RUN_NONINTERACTIVE, image_of(image), file, nullptr);
-  // By default they leave the profile out, and yet keep the numbers.
+  if (exporter == nullptr) return gimp_file_save(GIMP_RUN_NONINTERACTIVE, image_of(image), file, nullptr);
+  // By default they leave the profile out, and yet keep the numbers; and they ignore the user's preferences.
+  g_autoptr(GimpColorProfile) profile = gimp_image_get_color_profile(image_of(image));
   GimpValueArray* results = gimp_procedure_run(gimp_pdb_lookup_procedure(gimp_get_pdb(), exporter),
                                                "run-mode", GIMP_RUN_NONINTERACTIVE, "image", image_of(image),
-                                               "file", file, "include-color-profile", TRUE, nullptr);
+                                               "file", file, "include-color-profile", profile != nullptr,
+                                               "include-exif", gimp_export_exif(), nullptr);
   const bool saved = g_value_get_enum(gimp_value_array_index(results, 0)) == GIMP_PDB_SUCCESS;
   gimp_value_array_unref(results);
   return saved;

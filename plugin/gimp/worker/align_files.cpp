@@ -30,6 +30,7 @@ class FileStack {
     if (wider.type != all.type) require(gimp_image_convert_precision(handle, precision_of(wider)));
 
     const int layer = entries_[index].layer = host::copy_into(image_->id(), picture.layer);
+    entries_[index].metadata.reset(gimp_image_get_metadata(host::image_of(picture.image.id())));
     gimp_item_set_name(host::item_of(layer),
                        taken(g_filename_display_basename(order_.files[index].c_str())).c_str());
     if (order_.reference < 0 ? reference_ != host::none : std::cmp_not_equal(index, order_.reference)) return;
@@ -64,7 +65,7 @@ class FileStack {
   Fields result(std::size_t index) try {
     const Entry& entry = entries_[index];
     if (!entry.error.empty()) fail(entry.error);
-    const std::string output = order_.outputs.empty() ? "" : export_layer(entry.layer, order_.outputs[index]);
+    const std::string output = order_.outputs.empty() ? "" : export_layer(entry, order_.outputs[index]);
     Fields fields = named_numbers(std::array{"dx", "dy", "angle", "scale", "score"}, entry.row);
     if (!output.empty()) fields.emplace_back("output", text_variant(output));
     return fields;
@@ -77,17 +78,20 @@ class FileStack {
     int layer = host::none;
     std::array<double, 5> row{0, 0, 0, 1, 1};
     std::string error;
+    std::unique_ptr<GimpMetadata, void (*)(gpointer)> metadata{nullptr, g_object_unref};
   };
 
   // The layer alone on the canvas.
-  [[nodiscard]] std::string export_layer(int layer, const std::string& stem) const {
+  [[nodiscard]] std::string export_layer(const Entry& entry, const std::string& stem) const {
     const OwnedImage alone(new_image_like(image_->id()));
     const Size size = host::describe_image(image_->id()).size;
     require(gimp_image_resize(host::image_of(alone.id()), size.width, size.height, 0, 0));
-    const host::Drawable copy = host::describe_drawable(host::copy_into(alone.id(), layer)).value();
+    const host::Drawable copy = host::describe_drawable(host::copy_into(alone.id(), entry.layer)).value();
     if (!copy.bounds.contains({0, 0, size.width, size.height}))
       require(gimp_layer_add_alpha(host::layer_of(copy.id)));
     require(gimp_layer_resize_to_image_size(host::layer_of(copy.id)));
+    // Programs that merge brackets need the exposure.
+    if (entry.metadata) gimp_image_set_metadata(host::image_of(alone.id()), entry.metadata.get());
     return export_image(alone.id(), stem, order_.token);
   }
 
