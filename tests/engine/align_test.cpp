@@ -229,6 +229,40 @@ void any_angle_and_scale_are_found() {
   }
 }
 
+// About a dozen stars in noise. Every frame has the same hot pixels.
+Piece sky(unsigned seed, const Pose& pose, unsigned grain_seed) {
+  Random random(seed);
+  std::vector<std::pair<Spot, double>> stars(45);
+  for (auto& [place, height] : stars) {
+    place = pose.inverse()(Spot{700 * uniform(random) - 150, 600 * uniform(random) - 150});
+    height = 0.1 + 0.2 * uniform(random);
+  }
+  const Picture grain = noise(400, 300, grain_seed), sensor = noise(400, 300, 25);
+  return {{400, 300, 1, SampleType::u16, [&](int x, int y, int) {
+             double sum = 0.04 * grain.value(x, y, 0) + (sensor.value(x, y, 0) > 0.9992 ? 0.6 : 0);
+             for (const auto& [place, height] : stars)
+               sum += height * std::exp(-std::min(std::norm(Spot(x + 0.5, y + 0.5) - place) / 4, 30.0));
+             return sum;
+           }}};
+}
+
+void a_few_stars_outweigh_noise_and_hot_pixels() {
+  const Piece reference = sky(26, {}, 27);
+  for (const auto& [motion, turn] : {std::pair(align::Motion::shift, Spot(1)),
+                                     {align::Motion::rigid, std::polar(1.0, 178 * degree)},
+                                     {align::Motion::similarity, std::polar(1.2, -40 * degree)}}) {
+    const Pose truth = Pose::taking({200, 150}, {223.4, 138.7}, turn);
+    for (const auto arrangement : {align::Arrangement::stack, align::Arrangement::mosaic}) {
+      const align::Placement found = aligned({reference, sky(26, truth, 28)}, {motion, arrangement})[1];
+      CHECK(!found.failure && found.pose.distance_to(truth, {0, 0, 400, 300}) < 0.3, found.pose.turn,
+            found.pose.shift);
+    }
+  }
+  check_shift(aligned({reference, sky(26, {1, 0.2}, 28)})[1], 0.2, 0, 0.2);
+  CHECK(aligned({reference, sky(26, {1, 30}, 28)}, {.max_shift = 20})[1].failure == align::Failure::too_far);
+  CHECK(aligned({reference, sky(29, {}, 28)}, {align::Motion::rigid})[1].failure == align::Failure::no_match);
+}
+
 void limits_are_kept_and_named() {
   const Picture world = clouds(300, 200, 1.5, 14);
   const std::vector<Piece> frames{{world.crop({0, 0, 150, 150})},
@@ -318,6 +352,7 @@ int main() {
                              TEST(strokes_on_transparent_layers_align),
                              TEST(holes_have_no_say),
                              TEST(any_angle_and_scale_are_found),
+                             TEST(a_few_stars_outweigh_noise_and_hot_pixels),
                              TEST(limits_are_kept_and_named),
                              TEST(a_stack_goes_through_neighbours),
                              TEST(a_selected_feature_is_held_still),

@@ -134,4 +134,11 @@ double overlap_of(const Pair& pair, const Pose& pose) {
          std::min(pair.fixed.count(), pair.moving.count() * std::norm(pose.turn));
 }
 
+std::optional<Failure> broken_limit(const Pair& pair, const Pose& pose, double slack, double share) {
+  const Spot move = pair.move_of(pose);
+  if (std::max(std::abs(move.real()), std::abs(move.imag())) > pair.reach + slack) return Failure::too_far;
+  if (overlap_of(pair, pose) < pair.options.min_overlap * share) return Failure::small_overlap;
+  return std::nullopt;
+}
+
 }  // namespace correlate::align

@@ -44,5 +44,8 @@ class Meeting {
 
 // The pixels that have weight in both frames, as a share of the smaller frame's.
 double overlap_of(const Pair& pair, const Pose& pose);
+// With `slack` pixels of shift to spare, and needing only `share` of the least overlap.
+std::optional<Failure> broken_limit(const Pair& pair, const Pose& pose, double slack = shift_slack,
+                                    double share = 0.995);
 
 }  // namespace correlate::align

@@ -44,13 +44,14 @@ class Contest {
     if (is_known(guess.pose, guess.level)) return false;
     Candidate candidate(pair_, guess);
     if (!candidate.promising() || is_known(candidate.pose, guess.level)) return false;
-    const std::optional<Failure> breach = broken_limit(candidate.pose, std::ldexp(1.0, guess.level), 0.8);
+    const std::optional<Failure> breach =
+        broken_limit(whole_, candidate.pose, std::ldexp(1.0, guess.level), 0.8);
     if (breach && (!trusted_.empty() || failure_ >= breach)) return false;
     candidate.pursue(pair_, [this](const Pose& pose, int level) { return is_known(pose, level); });
     if (!candidate.trusted() || is_known(candidate.pose, 0) || is_sensor_pattern(candidate) ||
         candidate.may_have_slid(pair_))
       return false;
-    if (const auto failure = broken_limit(candidate.pose, shift_slack, 0.995)) {
+    if (const auto failure = broken_limit(whole_, candidate.pose)) {
       failure_ = std::max(failure_, *failure);
       return false;
     }
@@ -143,15 +144,6 @@ class Contest {
     return std::ranges::any_of(trusted_, [&](const Candidate& known) {
       return known.pose.distance_to(pose, shared) < std::ldexp(1.5, level);
     });
-  }
-
-  // With `slack` pixels of shift to spare, and needing only `share` of the least overlap.
-  [[nodiscard]] std::optional<Failure> broken_limit(const Pose& pose, double slack, double share) const {
-    const Spot move = whole_.move_of(pose);
-    if (std::max(std::abs(move.real()), std::abs(move.imag())) > whole_.reach + slack)
-      return Failure::too_far;
-    if (overlap_of(whole_, pose) < whole_.options.min_overlap * share) return Failure::small_overlap;
-    return std::nullopt;
   }
 
   // Frames of one camera agree with no shift at all in its dust, vignette and pattern of noise. Those fade

@@ -15,6 +15,10 @@ struct Link {
 
 using Verdict = std::variant<Link, Failure>;
 
+inline bool is_no_match(const Verdict& verdict) {
+  return std::holds_alternative<Failure>(verdict) && std::get<Failure>(verdict) == Failure::no_match;
+}
+
 enum class Effort {
   quick,       // shifts and small angles, on reduced frames
   thorough,    // then every angle, and finer levels

@@ -36,6 +36,11 @@ Detail Frame::detail(int level) {
   return made;
 }
 
+const std::vector<Star>& Frame::stars(int level) {
+  if (!stars_.contains(level)) stars_[level] = stars_of(this->level(level));
+  return stars_[level];
+}
+
 std::size_t Frame::large_bytes() const {
   std::size_t bytes = 0;
   for (const Raster& raster : levels_) bytes += is_large(raster) ? raster.bytes() : 0;

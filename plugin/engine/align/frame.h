@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "align/detail.h"
+#include "align/stars.h"
 
 namespace correlate::align {
 
@@ -31,6 +32,7 @@ class Frame {
   // Halved `level` times.
   Raster level(int level);
   Detail detail(int level);
+  const std::vector<Star>& stars(int level);
   Colours colours() { return read_colours_ ? read_colours_() : Colours::grey(level(0)); }
   const Rect& bounds() { return facts().bounds; }
   // The number of pixels with weight.
@@ -54,6 +56,7 @@ class Frame {
   std::optional<Facts> facts_;
   std::vector<Raster> levels_;
   std::map<int, Detail> details_;
+  std::map<int, std::vector<Star>> stars_;
 };
 
 }  // namespace correlate::align

@@ -1,6 +1,7 @@
 #include "align/match.h"
 
 #include "align/agreement.h"
+#include "align/constellation.h"
 #include "align/furniture.h"
 #include "align/tones.h"
 
@@ -13,7 +14,7 @@ Verdict without_furniture(const Pair& pair, Effort effort) {
     Frame moving([&] { return pair.moving.level(0).cropped(*page); });
     if (fixed.count() > 0 && moving.count() > 0) {
       const Verdict verdict = contest(pair.with(fixed, moving), pair, effort);
-      if (verdict.index() == 0 || std::get<Failure>(verdict) != Failure::no_match) return verdict;
+      if (!is_no_match(verdict)) return verdict;
       // The margins may have been blank parts of the picture. But that they match themselves says nothing.
       const Verdict second = contest(pair, pair, effort);
       const auto* link = std::get_if<Link>(&second);
@@ -73,10 +74,22 @@ Verdict last_resort(const Pair& pair) {
   return pair.freedom().angle ? without_furniture(pair, Effort::last_resort) : Failure::no_match;
 }
 
+// By hot pixels, or by one bright star. Looking for stars takes too long to do it for every link.
+bool misled_in_a_sky(const Pair& pair, const Verdict& verdict) {
+  constexpr double beyond_doubt = 60;
+  const auto* link = std::get_if<Link>(&verdict);
+  return link != nullptr &&
+         (link->evidence < beyond_doubt || link->pose.distance_to({}, pair.moving.bounds()) < 1) &&
+         stars_refute(pair, link->pose);
+}
+
 }  // namespace
 
 Verdict match(const Pair& pair, Effort effort) {
-  return corrected(pair, effort == Effort::last_resort ? last_resort(pair) : without_furniture(pair, effort));
+  const Verdict verdict = effort == Effort::last_resort ? last_resort(pair) : without_furniture(pair, effort);
+  if (is_no_match(verdict) || misled_in_a_sky(pair, verdict))
+    return effort == Effort::thorough ? match_stars(pair) : Failure::no_match;
+  return corrected(pair, verdict);
 }
 
 Verdict match_near(const Pair& pair, const Pose& expected) {
