@@ -131,6 +131,22 @@ void short_memory_means_smaller_tiles() {
         Fault::device_out_of_memory);
 }
 
+void a_job_too_large_for_the_host_does_not_cramp_the_next() {
+  Engine engine(copies_of_the_device(1), test_cache_folder());
+  std::vector<std::size_t> allowances;
+  const auto record = [&](Correlator& correlator) { allowances.push_back(correlator.session().memory); };
+  try {
+    engine.run(Method::automatic, {}, [&](Correlator& correlator) {
+      record(correlator);
+      throw std::bad_alloc();
+    });
+  } catch (const std::bad_alloc&) {
+    CHECK(allowances.back() < allowances.front());
+    engine.run(Method::automatic, {}, record);
+  }
+  CHECK(allowances.size() > 2 && allowances.back() == allowances.front());
+}
+
 void listing_survives_any_failure_and_an_empty_platform() {
   faults().reset();
   const std::size_t all = opencl::list_devices().size(), calls = faults().calls.size();
@@ -209,10 +225,11 @@ void a_cache_can_be_written_and_read_at_once() {
 
 int main() {
   using namespace testing;
-  return run_group("faults", {TEST(every_call_can_fail), TEST(a_named_device_that_fails_is_an_error),
-                              TEST(a_failed_build_from_source_moves_on), TEST(a_wrong_answer_is_caught),
-                              TEST(short_memory_means_smaller_tiles),
-                              TEST(listing_survives_any_failure_and_an_empty_platform),
-                              TEST(work_items_in_one_dimension_are_enough), TEST(a_bad_cache_costs_only_time),
-                              TEST(a_cache_can_be_written_and_read_at_once)});
+  return run_group(
+      "faults",
+      {TEST(every_call_can_fail), TEST(a_named_device_that_fails_is_an_error),
+       TEST(a_failed_build_from_source_moves_on), TEST(a_wrong_answer_is_caught),
+       TEST(short_memory_means_smaller_tiles), TEST(a_job_too_large_for_the_host_does_not_cramp_the_next),
+       TEST(listing_survives_any_failure_and_an_empty_platform), TEST(work_items_in_one_dimension_are_enough),
+       TEST(a_bad_cache_costs_only_time), TEST(a_cache_can_be_written_and_read_at_once)});
 }

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "find/shape.h"
+#include "register/resample.h"
 #include "support/harness.h"
 #include "support/reference.h"
 #include "support/trial.h"
@@ -180,6 +181,18 @@ void turned_and_resized_copies_are_refined() {
   CHECK(search(scene, pattern, {0.93, 1000, 180, 1}).matches.size() == 2);
 }
 
+// It is too thin to be reduced, so its drawings are large, and made a few at a time.
+void a_long_thin_pattern_is_found_at_its_last_angle() {
+  const Picture world = clouds(640, 120, 2, 40);
+  const Pose truth = Pose::taking({300, 3}, {320, 60}, std::polar(1.0, 4.4 * degree));
+  const correlate::Raster strip = correlate::resampled(
+      correlate::read_raster(*world.prepared(), {0, 0, 640, 120}, 1), truth, {0, 0, 600, 6});
+  const Picture pattern(600, 6, 1, SampleType::u16, [&](int x, int y, int) { return *strip.at(0, x, y); });
+  const find::Findings findings = search(world, pattern, {.threshold = 0.95, .max_angle = 4.5});
+  CHECK(findings.matches.size() == 1, findings.matches.size());
+  CHECK(findings.matches[0].pose.distance_to(truth, strip.bounds()) < 0.2, findings.matches[0].pose.turn);
+}
+
 void kept_transforms_give_the_same_map() {
   const correlate::SharedLayer scene = clouds(150, 130, 1, 9).prepared();
   const auto map_of = [&](const correlate::SharedLayer& of, unsigned seed, int* transforms) {
@@ -222,5 +235,6 @@ int main() {
        TEST(plateaus_give_their_first_matches), TEST(a_flat_pattern_needs_difference),
        TEST(no_match_tells_the_best_score), TEST(colour_tells_red_from_green),
        TEST(a_soft_sprite_is_found_on_a_transparent_sheet), TEST(turned_and_resized_copies_are_refined),
-       TEST(kept_transforms_give_the_same_map), TEST(outlines_follow_the_shape)});
+       TEST(a_long_thin_pattern_is_found_at_its_last_angle), TEST(kept_transforms_give_the_same_map),
+       TEST(outlines_follow_the_shape)});
 }
