@@ -268,7 +268,9 @@ class Gimp:
 
     def plug_in_processes(self):
         program = (self.folder / "profile/plug-ins/correlate/correlate").resolve()
-        return [int(link.parts[2]) for link in Path("/proc").glob("[0-9]*/exe") if target_of(link) == program]
+        # The path is not enough, since tests in another root have the same one.
+        wanted = program, self.process.pid
+        return [int(folder.name) for folder in Path("/proc").glob("[0-9]*") if program_and_parent(folder) == wanted]
 
 
 @contextlib.contextmanager
@@ -286,8 +288,8 @@ def refused(gimp, image, message, bad_call=False):
     assert not gimp.call("gimp-image-is-dirty", image)
 
 
-def target_of(link):
+def program_and_parent(process):
     try:
-        return link.readlink()
+        return (process / "exe").readlink(), int(re.search(r"PPid:\s*(\d+)", (process / "status").read_text())[1])
     except OSError:
         return None

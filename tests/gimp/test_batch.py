@@ -8,6 +8,7 @@ import re
 import shutil
 import signal
 import subprocess
+import uuid
 from pathlib import Path
 
 import cv2
@@ -27,7 +28,9 @@ ORIENTATION, CAMERA_TAGS, ISO = 0x0112, 0x8769, 0x8827
 def environment(tmp_path_factory):
     profile = str(tmp_path_factory.mktemp("batch") / "profile")
     shutil.copytree(os.environ["CORRELATE_PLUGIN_DIR"], Path(profile, "plug-ins"))
-    return os.environ | {"GIMP2_DIRECTORY": profile, "GIMP3_DIRECTORY": profile, "LC_ALL": "C.UTF-8"}
+    own = {"GIMP2_DIRECTORY": profile, "GIMP3_DIRECTORY": profile, "LC_ALL": "C.UTF-8"}
+    # To know its processes by. Tests in another root have the same paths.
+    return os.environ | own | {"CORRELATE_TEST_MARK": uuid.uuid4().hex}
 
 
 @pytest.fixture
@@ -51,7 +54,7 @@ def processes_of(environment):
     found = {}
     for folder in Path("/proc").glob("[0-9]*"):
         try:
-            if environment["GIMP2_DIRECTORY"].encode() in (folder / "environ").read_bytes():
+            if environment["CORRELATE_TEST_MARK"].encode() in (folder / "environ").read_bytes():
                 found[(folder / "comm").read_text().strip()] = int(folder.name)
         except OSError:
             continue

@@ -95,7 +95,7 @@ def test_more_than_the_memory_there_is(gimp):
 
 
 def test_killed_while_computing_it_leaves_nothing(gimp):
-    image, scene = gimp.open(np.random.default_rng(1).integers(0, 256, (1500, 1500), np.uint8))
+    image, scene = gimp.open(np.random.default_rng(1).integers(0, 256, (600, 600), np.uint8))
     with ThreadPoolExecutor() as pool:
 
         def kill():
