@@ -1,6 +1,7 @@
 """The filters as a person uses them."""
 
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -185,6 +186,32 @@ def test_a_click_on_cancel_leaves_the_image_clean(desktop):
     wait_until(lambda: not gimp.plug_in_processes(), "the plug-in to end", seconds=20)
     assert (gimp.images(), gimp.layers(image)) == (images, [scene])
     assert not gimp.call("gimp-image-is-dirty", image)
+
+
+def test_one_undo_mends_an_alignment_cancelled_while_moving(desktop):
+    gimp, world = desktop.gimp, photograph("hubble_deep_field.jpg")
+    frames = [turned(world, step)[100:770, 100:900] for step in range(16)]
+    image, *layers = desktop.show(*frames)
+    gimp.call("gimp-image-select-rectangle", image, 2, 140, 130, 500, 400)
+
+    def state():
+        return [gimp.offsets(layer) for layer in layers], gimp.call("gimp-selection-bounds", image)
+
+    before = state()
+    desktop.open_dialog("Align Layers by Content")
+    desktop.keys("alt+m", "Home", "Down", "alt+o")
+    (process,) = gimp.plug_in_processes()
+    wait_until(lambda: gimp.offsets(layers[-1]) != (0, 0), "the top layer to move")
+    # So that it cannot finish before the click arrives.
+    os.kill(process, signal.SIGSTOP)
+    desktop.xdotool("mousemove", "--window", desktop.window, *CANCEL_BUTTON, "click", 1)
+    desktop.wait_for(lambda: True, "the plug-in to end")
+    assert gimp.offsets(layers[1]) == (0, 0)
+    (warning,) = wait_until(gimp.complaints, "GIMP to close the undo step", seconds=10)
+    assert "closing open undo groups" in warning
+    desktop.keys("ctrl+z")
+    desktop.wait_for(lambda: state() == before, "Undo")
+    assert all(np.array_equal(gimp.pixels(layer), frame) for layer, frame in zip(layers, frames))
 
 
 def test_in_german_without_opencl(tmp_path, cat):

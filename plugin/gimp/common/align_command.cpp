@@ -39,9 +39,14 @@ Alignment align_image(const Procedure& procedure, const Call& call, EngineTask& 
     alignment.outcomes.push_back({move.layer.id, reason, row_of(pose, move.layer.bounds, score)});
   }
 
+  bool flushed = call.mode == RunMode::scripted;
+  const auto moved = [&](double done) {
+    // GIMP 2.10 enables Undo only at a flush, and none follows a click on Cancel.
+    if (!std::exchange(flushed, true)) gimp_displays_flush();
+    progress.show(_("Moving the layers"), moving.at(done));
+  };
   if (inputs.apply != Apply::none && moves.size() > 1 &&
-      !move_layers(call.image, moves, inputs.canvas,
-                   [&](double done) { progress.show(_("Moving the layers"), moving.at(done)); }))
+      !move_layers(call.image, moves, inputs.canvas, moved))
     progress.note(
         inputs.canvas == Canvas::common
             ? _("The canvas was kept, since no part of it is covered by all the aligned layers.")
