@@ -229,10 +229,10 @@ void any_angle_and_scale_are_found() {
   }
 }
 
-// About a dozen stars in noise. Every frame has the same hot pixels.
-Piece sky(unsigned seed, const Pose& pose, unsigned grain_seed) {
+// Over a quarter of the stars are in view, in noise. Every frame has the same hot pixels.
+Piece sky(unsigned seed, const Pose& pose, unsigned grain_seed, std::size_t count = 45) {
   Random random(seed);
-  std::vector<std::pair<Spot, double>> stars(45);
+  std::vector<std::pair<Spot, double>> stars(count);
   for (auto& [place, height] : stars) {
     place = pose.inverse()(Spot{700 * uniform(random) - 150, 600 * uniform(random) - 150});
     height = 0.1 + 0.2 * uniform(random);
@@ -261,6 +261,15 @@ void a_few_stars_outweigh_noise_and_hot_pixels() {
   check_shift(aligned({reference, sky(26, {1, 0.2}, 28)})[1], 0.2, 0, 0.2);
   CHECK(aligned({reference, sky(26, {1, 30}, 28)}, {.max_shift = 20})[1].failure == align::Failure::too_far);
   CHECK(aligned({reference, sky(29, {}, 28)}, {align::Motion::rigid})[1].failure == align::Failure::no_match);
+}
+
+void hot_pixels_do_not_hold_a_nearly_empty_sky_still() {
+  // These have two to four stars in view. With none, hot pixels pass for sharp stars at rest.
+  for (const unsigned seed : {30, 32, 33, 34}) {
+    const Pose truth{1, {17, -9}};
+    const align::Placement found = aligned({sky(seed, {}, 27, 9), sky(seed, truth, 28, 9)})[1];
+    CHECK(found.failure || std::abs(found.pose.shift - truth.shift) < 0.5, seed, found.pose.shift);
+  }
 }
 
 void limits_are_kept_and_named() {
@@ -353,6 +362,7 @@ int main() {
                              TEST(holes_have_no_say),
                              TEST(any_angle_and_scale_are_found),
                              TEST(a_few_stars_outweigh_noise_and_hot_pixels),
+                             TEST(hot_pixels_do_not_hold_a_nearly_empty_sky_still),
                              TEST(limits_are_kept_and_named),
                              TEST(a_stack_goes_through_neighbours),
                              TEST(a_selected_feature_is_held_still),

@@ -78,8 +78,10 @@ class Constellation {
   // Only by wide stars, since a hot pixel that was noticed in one frame alone is still on its list.
   [[nodiscard]] bool refutes(const Pose& pose) {
     for (Sky* sky : {&fixed_, &moving_}) std::erase_if(sky->stars, std::mem_fn(&Star::narrow));
-    const std::size_t possible = could_meet(pose);
-    return possible >= 4 && 4 * couples_under(pose, guess_tolerance).size() <= possible;
+    const std::size_t possible = could_meet(pose), met = couples_under(pose, guess_tolerance).size();
+    // Hot pixels always vote for staying put, and two side by side pass for a star.
+    if (pose.distance_to({}, moving_.bounds) < 1) return possible > 0 && 2 * met <= possible;
+    return possible >= 4 && 4 * met <= possible;
   }
 
  private:
