@@ -202,16 +202,16 @@ def test_one_undo_mends_an_alignment_cancelled_while_moving(desktop):
     desktop.keys("alt+m", "Home", "Down", "alt+o")
     (process,) = gimp.plug_in_processes()
     wait_until(lambda: gimp.offsets(layers[-1]) != (0, 0), "the top layer to move")
-    # So that it cannot finish before the click arrives.
-    os.kill(process, signal.SIGSTOP)
-    desktop.xdotool("mousemove", "--window", desktop.window, *CANCEL_BUTTON, "click", 1)
+    # As Cancel does. A click could come just when GIMP's own transform has hidden the button.
+    os.kill(process, signal.SIGKILL)
     desktop.wait_for(lambda: True, "the plug-in to end")
     assert gimp.offsets(layers[1]) == (0, 0)
-    (warning,) = wait_until(gimp.complaints, "GIMP to close the undo step", seconds=10)
-    assert "closing open undo groups" in warning
+    wait_until(lambda: "closing open undo groups" in gimp.log.read_text(), "GIMP to close the undo step", seconds=10)
     desktop.keys("ctrl+z")
     desktop.wait_for(lambda: state() == before, "Undo")
     assert all(np.array_equal(gimp.pixels(layer), frame) for layer, frame in zip(layers, frames))
+    # GIMP also warns of the kill, in words that depend on the moment.
+    assert not [line for line in gimp.complaints() if "CRITICAL" in line]
 
 
 def test_in_german_without_opencl(tmp_path, cat):

@@ -39,11 +39,12 @@ Alignment align_image(const Procedure& procedure, const Call& call, EngineTask& 
     alignment.outcomes.push_back({move.layer.id, reason, row_of(pose, move.layer.bounds, score)});
   }
 
-  bool flushed = call.mode == RunMode::scripted;
-  const auto moved = [&](double done) {
+  // The reference comes first, and stays put.
+  const auto moved = [&, count = static_cast<int>(moves.size()) - 1](int made) {
     // GIMP 2.10 enables Undo only at a flush, and none follows a click on Cancel.
-    if (!std::exchange(flushed, true)) gimp_displays_flush();
-    progress.show(_("Moving the layers"), moving.at(done));
+    if (made == 1 && call.mode != RunMode::scripted) gimp_displays_flush();
+    progress.show(format(_("Moving layer %d of %d"), std::min(made, count), count).c_str(),
+                  moving.at((made - 1.0) / count));
   };
   if (inputs.apply != Apply::none && moves.size() > 1 &&
       !move_layers(call.image, moves, inputs.canvas, moved))

@@ -48,7 +48,8 @@ const char* obstacle_to(const Move& move) {
   return nullptr;
 }
 
-bool move_layers(int image, std::span<const Move> moves, Canvas canvas, const RowsMoved& moved) {
+bool move_layers(int image, std::span<const Move> moves, Canvas canvas,
+                 const std::function<void(int)>& moved) {
   const Size size = host::describe_image(image).size;
   const Rect now{0, 0, size.width, size.height}, wanted = fitted_canvas(now, moves, canvas);
   const bool possible = !wanted.empty() && std::max(wanted.width, wanted.height) <= GIMP_MAX_IMAGE_SIZE;
@@ -57,7 +58,7 @@ bool move_layers(int image, std::span<const Move> moves, Canvas canvas, const Ro
   gimp_context_set_transform_direction(GIMP_TRANSFORM_FORWARD);
   gimp_context_set_transform_resize(GIMP_TRANSFORM_RESIZE_ADJUST);
   std::optional<SelectionAside> aside;
-  for (double done = 0; const Move& move : moves) {
+  for (int made = 0; const Move& move : moves) {
     const std::optional<Point> by = move.by_offsets();
     if (!by && !aside) aside.emplace(image);
     if (by != Point{})
@@ -66,7 +67,7 @@ bool move_layers(int image, std::span<const Move> moves, Canvas canvas, const Ro
         require(gimp_layer_set_offsets(host::layer_of(move.layer.id), move.layer.bounds.x + by->x,
                                        move.layer.bounds.y + by->y));
       });
-    moved(++done / static_cast<double>(moves.size()));
+    moved(++made);
   }
   aside.reset();
   if (possible && wanted != now)

@@ -21,7 +21,9 @@ const char* obstacle_to(const Move& move);
 Rect fitted_canvas(const Rect& now, std::span<const Move> moves, Canvas canvas);
 
 // Makes the moves and fits the canvas to the moved layers, as one undo step. Returns false if the canvas
-// could not be fitted, since they have nothing in common or lie too far apart.
-bool move_layers(int image, std::span<const Move> moves, Canvas canvas, const RowsMoved& moved);
+// could not be fitted, since they have nothing in common or lie too far apart. `moved` is told how
+// many moves have been made.
+bool move_layers(int image, std::span<const Move> moves, Canvas canvas,
+                 const std::function<void(int)>& moved);
 
 }  // namespace correlate::gimp

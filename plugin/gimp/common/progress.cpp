@@ -54,8 +54,9 @@ void Progress::on_gimp_thread(const std::function<void()>& errand) {
 }
 
 void Progress::show(const char* phase, double done) {
-  if (phase_ != phase) gimp_progress_set_text((phase_ = phase).c_str());
+  // In this order, since GIMP's own transforms end the bar, and only an update brings it back.
   if (done > done_) gimp_progress_update(done_ = done);
+  if (phase_ != phase) gimp_progress_set_text((phase_ = phase).c_str());
   if (call_.batch) call_.batch->progress(done_);
 }
 
