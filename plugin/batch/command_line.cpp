@@ -5,9 +5,9 @@
 #include <cstdio>
 #include <deque>
 
-#include "common/procedures.h"
 #include "installation.h"
 #include "outputs.h"
+#include "procedures/procedures.h"
 
 namespace correlate::batch {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <memory>
 
-#include "common/text.h"
 #include "installation.h"
+#include "procedures/text.h"
 
 namespace correlate::batch {
 namespace {

@@ -6,10 +6,10 @@
 #include <iostream>
 #include <thread>
 
-#include "common/procedures.h"
 #include "headless_gimp.h"
 #include "installation.h"
 #include "outputs.h"
+#include "procedures/procedures.h"
 #include "results.h"
 
 namespace correlate::batch {

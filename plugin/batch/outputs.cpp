@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <set>
 
-#include "common/procedures.h"
+#include "procedures/procedures.h"
 
 namespace correlate::batch {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <iostream>
 
-#include "common/procedures.h"
+#include "procedures/procedures.h"
 
 namespace correlate::batch {
 

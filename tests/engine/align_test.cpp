@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "align/coverage.h"
 #include "align/network.h"
+#include "geometry/coverage.h"
 #include "support/harness.h"
 #include "support/trial.h"
 

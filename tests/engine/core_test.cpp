@@ -1,11 +1,11 @@
 // The parts that need no device.
 #include <cmath>
 
-#include "core/fft_lengths.h"
-#include "core/host_memory.h"
 #include "core/parallel.h"
-#include "core/tiling.h"
-#include "opencl/devices.h"
+#include "device/opencl/devices.h"
+#include "geometry/fft_lengths.h"
+#include "geometry/tiling.h"
+#include "platform/host_memory.h"
 #include "support/harness.h"
 #include "support/picture.h"
 

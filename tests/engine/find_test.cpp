@@ -4,7 +4,7 @@
 #include <set>
 
 #include "find/shape.h"
-#include "register/resample.h"
+#include "resample/resample.h"
 #include "support/harness.h"
 #include "support/reference.h"
 #include "support/trial.h"

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "opencl/api.h"
+#include "device/opencl/api.h"
 
 // A program linked with faults.cpp has its OpenCL calls pass through it on their way to the real runtime.
 namespace testing {

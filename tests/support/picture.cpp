@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/host_memory.h"
+#include "platform/host_memory.h"
 
 namespace testing {
 namespace {

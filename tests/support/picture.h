@@ -4,7 +4,7 @@
 #include <random>
 #include <vector>
 
-#include "core/comparison.h"
+#include "correlate/comparison.h"
 
 namespace testing {
 

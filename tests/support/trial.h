@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "core/best_match.h"
+#include "correlate/best_match.h"
 #include "correlate/correlator.h"
 #include "support/picture.h"
 

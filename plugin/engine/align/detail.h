@@ -1,7 +1,7 @@
 #pragma once
 
-#include "register/pose.h"
-#include "register/raster.h"
+#include "geometry/transform.h"
+#include "image/raster.h"
 
 namespace correlate::align {
 

@@ -1,6 +1,6 @@
 #include "align/frame.h"
 
-#include "register/filters.h"
+#include "image/filters.h"
 
 namespace correlate::align {
 namespace {

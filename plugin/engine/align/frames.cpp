@@ -1,6 +1,6 @@
 #include "align/frames.h"
 
-#include "core/host_memory.h"
+#include "platform/host_memory.h"
 
 namespace correlate::align {
 namespace {

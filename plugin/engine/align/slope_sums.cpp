@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "core/linear_system.h"
-#include "register/lanes.h"
+#include "image/lanes.h"
 
 namespace correlate::align {
 

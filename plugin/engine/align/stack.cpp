@@ -3,7 +3,7 @@
 #include <numeric>
 #include <set>
 
-#include "register/resample.h"
+#include "resample/resample.h"
 
 namespace correlate::align {
 namespace {

@@ -1,7 +1,7 @@
 #include "align/stars.h"
 
 #include "core/parallel.h"
-#include "register/filters.h"
+#include "image/filters.h"
 
 namespace correlate::align {
 namespace {

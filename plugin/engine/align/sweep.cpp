@@ -1,8 +1,8 @@
 #include "align/sweep.h"
 
 #include "core/parallel.h"
-#include "register/filters.h"
-#include "register/resample.h"
+#include "image/filters.h"
+#include "resample/resample.h"
 
 namespace correlate::align {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <functional>
 
-#include "core/geometry.h"
+#include "geometry/rect.h"
 
 namespace correlate {
 

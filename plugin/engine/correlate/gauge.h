@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "core/comparison.h"
+#include "correlate/comparison.h"
 #include "records.h"
 
 namespace correlate {

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "core/score_map.h"
 #include "correlate/job.h"
+#include "correlate/score_map.h"
 
 namespace correlate {
 

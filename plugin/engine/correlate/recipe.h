@@ -3,8 +3,8 @@
 #include <array>
 #include <vector>
 
-#include "core/comparison.h"
-#include "core/tiling.h"
+#include "correlate/comparison.h"
+#include "geometry/tiling.h"
 #include "records.h"
 
 namespace correlate {

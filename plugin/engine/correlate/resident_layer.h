@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 
-#include "core/comparison.h"
+#include "correlate/comparison.h"
 #include "correlate/session.h"
 #include "records.h"
 

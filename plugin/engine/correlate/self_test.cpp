@@ -3,7 +3,7 @@
 #include <cmath>
 #include <random>
 
-#include "core/exact_score.h"
+#include "correlate/exact_score.h"
 
 namespace correlate {
 namespace {

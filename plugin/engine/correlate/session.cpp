@@ -2,10 +2,10 @@
 
 #include <utility>
 
-#include "core/fft_lengths.h"
-#include "core/host_memory.h"
 #include "correlate/gauge.h"
 #include "correlate/kernel_source.h"
+#include "geometry/fft_lengths.h"
+#include "platform/host_memory.h"
 
 namespace correlate {
 namespace {

@@ -6,9 +6,9 @@
 #include <optional>
 #include <string>
 
-#include "core/tiling.h"
-#include "opencl/buffers.h"
-#include "opencl/slice_runner.h"
+#include "device/opencl/buffers.h"
+#include "device/opencl/slice_runner.h"
+#include "geometry/tiling.h"
 
 namespace correlate {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/fft_lengths.h"
 #include "correlate/gauge.h"
+#include "geometry/fft_lengths.h"
 
 namespace correlate {
 namespace {

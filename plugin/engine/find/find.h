@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "correlate/correlator.h"
-#include "register/pose.h"
+#include "geometry/transform.h"
 
 namespace correlate::find {
 

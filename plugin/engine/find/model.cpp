@@ -1,8 +1,8 @@
 #include "find/model.h"
 
-#include "register/filters.h"
+#include "image/filters.h"
 #include "register/posed_score.h"
-#include "register/resample.h"
+#include "resample/resample.h"
 
 namespace correlate::find {
 namespace {

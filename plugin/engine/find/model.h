@@ -1,7 +1,7 @@
 #pragma once
 
 #include "find/find.h"
-#include "register/raster.h"
+#include "image/raster.h"
 
 namespace correlate::find {
 

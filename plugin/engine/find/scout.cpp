@@ -2,11 +2,11 @@
 
 #include <unordered_map>
 
-#include "core/host_memory.h"
 #include "find/peak_sink.h"
-#include "register/filters.h"
+#include "image/filters.h"
+#include "platform/host_memory.h"
 #include "register/posed_score.h"
-#include "register/resample.h"
+#include "resample/resample.h"
 
 namespace correlate::find {
 namespace {

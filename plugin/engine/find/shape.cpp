@@ -1,7 +1,7 @@
 #include "find/shape.h"
 
 #include "core/parallel.h"
-#include "register/resample.h"
+#include "resample/resample.h"
 
 namespace correlate::find {
 namespace {

@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "register/pose.h"
-#include "register/raster.h"
+#include "geometry/transform.h"
+#include "image/raster.h"
 
 namespace correlate::find {
 

@@ -1,6 +1,6 @@
 #include "find/shortlist.h"
 
-#include "core/exact_score.h"
+#include "correlate/exact_score.h"
 
 namespace correlate::find {
 namespace {

@@ -1,12 +1,12 @@
 #include "find/turned.h"
 
-#include "core/exact_score.h"
 #include "core/parallel.h"
+#include "correlate/exact_score.h"
 #include "find/crowd.h"
 #include "find/scout.h"
 #include "register/posed_score.h"
 #include "register/refine.h"
-#include "register/resample.h"
+#include "resample/resample.h"
 
 namespace correlate::find {
 namespace {

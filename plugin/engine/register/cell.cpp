@@ -1,8 +1,8 @@
 #include "register/cell.h"
 
-#include "register/filters.h"
-#include "register/lanes.h"
-#include "register/resample.h"
+#include "image/filters.h"
+#include "image/lanes.h"
+#include "resample/resample.h"
 
 namespace correlate {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "register/pose.h"
-#include "register/raster.h"
+#include "geometry/transform.h"
+#include "image/raster.h"
 
 namespace correlate {
 

@@ -2,9 +2,9 @@
 
 #include <numeric>
 
-#include "core/moments.h"
 #include "core/parallel.h"
-#include "register/resample.h"
+#include "image/moments.h"
+#include "resample/resample.h"
 
 namespace correlate {
 namespace {

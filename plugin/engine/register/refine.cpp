@@ -7,8 +7,8 @@
 
 #include "core/linear_system.h"
 #include "core/parallel.h"
+#include "image/lanes.h"
 #include "register/cell.h"
-#include "register/lanes.h"
 
 namespace correlate {
 namespace {

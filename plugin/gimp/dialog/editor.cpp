@@ -1,9 +1,9 @@
 #include "dialog/editor.h"
 
-#include "common/inputs.h"
-#include "common/wording.h"
 #include "dialog/host_widgets.h"
-#include "dialog/subject.h"
+#include "filters/inputs.h"
+#include "filters/subject.h"
+#include "host/wording.h"
 #include "toolkit.h"
 
 namespace correlate::gimp {

@@ -1,8 +1,8 @@
 #include "dialog/fields.h"
 
-#include "common/engine_task.h"
-#include "common/wording.h"
 #include "dialog/item_field.h"
+#include "host/engine_task.h"
+#include "host/wording.h"
 #include "toolkit.h"
 
 namespace correlate::gimp {

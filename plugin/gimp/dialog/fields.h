@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "common/parameters.h"
+#include "procedures/parameters.h"
 
 namespace correlate::gimp {
 

@@ -1,9 +1,9 @@
 #include "dialog/item_field.h"
 
-#include "common/editing.h"
-#include "common/text.h"
 #include "dialog/host_widgets.h"
 #include "handles.h"
+#include "host/editing.h"
+#include "procedures/text.h"
 
 namespace correlate::gimp {
 namespace {

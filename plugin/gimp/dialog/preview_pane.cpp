@@ -1,7 +1,7 @@
 #include "dialog/preview_pane.h"
 
-#include "common/wording.h"
 #include "dialog/host_widgets.h"
+#include "host/wording.h"
 #include "toolkit.h"
 
 namespace correlate::gimp {

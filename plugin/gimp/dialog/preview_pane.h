@@ -2,8 +2,8 @@
 
 #include <gtk/gtk.h>
 
-#include "common/engine_task.h"
-#include "dialog/previewer.h"
+#include "filters/preview/previewer.h"
+#include "host/engine_task.h"
 
 namespace correlate::gimp {
 

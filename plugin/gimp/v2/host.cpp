@@ -1,11 +1,11 @@
-#include "common/host.h"
+#include "host/host.h"
 
 #include <libgimp/gimp.h>
 
 #include <memory>
 
-#include "common/editing.h"
-#include "common/gimp_enums.h"
+#include "host/editing.h"
+#include "host/gimp_enums.h"
 
 namespace correlate::gimp::host {
 namespace {

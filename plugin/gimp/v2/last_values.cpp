@@ -2,7 +2,7 @@
 
 #include <libgimp/gimp.h>
 
-#include "common/stored_values.h"
+#include "procedures/stored_values.h"
 
 namespace correlate::gimp {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/parameters.h"
+#include "procedures/parameters.h"
 
 namespace correlate::gimp {
 

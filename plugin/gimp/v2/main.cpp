@@ -3,10 +3,10 @@
 
 #include <list>
 
-#include "commands.h"
-#include "common/gimp_enums.h"
-#include "common/procedures.h"
-#include "common/translations.h"
+#include "filters/commands.h"
+#include "host/gimp_enums.h"
+#include "procedures/procedures.h"
+#include "procedures/translations.h"
 #include "v2/dialog.h"
 #include "v2/last_values.h"
 

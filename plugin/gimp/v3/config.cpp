@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "common/host.h"
+#include "host/host.h"
 
 namespace correlate::gimp {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <libgimp/gimp.h>
 
-#include "common/parameters.h"
+#include "procedures/parameters.h"
 
 namespace correlate::gimp {
 

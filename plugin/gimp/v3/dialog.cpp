@@ -1,7 +1,7 @@
 #include "v3/dialog.h"
 
-#include "common/wording.h"
 #include "dialog/editor.h"
+#include "host/wording.h"
 #include "toolkit.h"
 #include "v3/config.h"
 

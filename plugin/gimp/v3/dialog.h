@@ -1,7 +1,7 @@
 #pragma once
 
 #include <libgimp/gimp.h>
-#include "common/parameters.h"
+#include "procedures/parameters.h"
 
 namespace correlate::gimp {
 

@@ -1,9 +1,9 @@
-#include "common/host.h"
+#include "host/host.h"
 
 #include <libgimp/gimp.h>
 
-#include "common/gimp_enums.h"
 #include "handles.h"
+#include "host/gimp_enums.h"
 
 namespace correlate::gimp::host {
 namespace {

@@ -1,10 +1,10 @@
 // Registration with GIMP 3, and the conversion of its calls.
 #include <libgimp/gimp.h>
 
-#include "commands.h"
-#include "common/gimp_enums.h"
-#include "common/procedures.h"
-#include "common/translations.h"
+#include "filters/commands.h"
+#include "host/gimp_enums.h"
+#include "procedures/procedures.h"
+#include "procedures/translations.h"
 #include "v3/config.h"
 #include "v3/dialog.h"
 

@@ -1,9 +1,9 @@
 #include "worker/align_files.h"
 
-#include "common/align_command.h"
-#include "common/gimp_enums.h"
-#include "common/procedures.h"
+#include "filters/align/align_command.h"
 #include "handles.h"
+#include "host/gimp_enums.h"
+#include "procedures/procedures.h"
 #include "worker/files.h"
 
 namespace correlate::gimp {

@@ -2,8 +2,8 @@
 
 #include <glib/gstdio.h>
 
-#include "common/gimp_enums.h"
 #include "handles.h"
+#include "host/gimp_enums.h"
 
 namespace correlate::gimp {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "common/images.h"
+#include "host/images.h"
 #include "worker/reporter.h"
 
 namespace correlate::gimp {

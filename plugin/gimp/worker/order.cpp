@@ -1,7 +1,7 @@
 #include "worker/order.h"
 
-#include "common/procedures.h"
-#include "common/stored_values.h"
+#include "procedures/procedures.h"
+#include "procedures/stored_values.h"
 
 namespace correlate::gimp {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "common/parameters.h"
+#include "procedures/parameters.h"
 
 // What the gimp-correlate command and the plug-in tell each other. They are installed together, so none of
 // this is a public interface.

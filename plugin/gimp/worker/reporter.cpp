@@ -2,7 +2,7 @@
 
 #include <cstdio>
 
-#include "common/wording.h"
+#include "host/wording.h"
 
 namespace correlate::gimp {
 

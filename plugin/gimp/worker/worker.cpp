@@ -1,9 +1,9 @@
 #include "worker/worker.h"
 
-#include "common/find_command.h"
-#include "common/map_command.h"
-#include "common/procedures.h"
-#include "common/wording.h"
+#include "filters/find/find_command.h"
+#include "filters/map/map_command.h"
+#include "host/wording.h"
+#include "procedures/procedures.h"
 #include "worker/align_files.h"
 #include "worker/files.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/engine_task.h"
+#include "host/engine_task.h"
 
 namespace correlate::gimp {
 

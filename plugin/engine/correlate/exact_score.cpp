@@ -1,0 +1,99 @@
+#include "correlate/exact_score.h"
+
+#include <cmath>
+
+#include "core/parallel.h"
+#include "image/moments.h"
+
+namespace correlate {
+namespace {
+
+Moments moments_of(PixelRun& pattern, const PixelRun& scene, int channels, double pattern_unit,
+                   double scene_unit) {
+  Moments run;
+  std::vector<double>& m = pattern.weights;
+  for (std::size_t i = 0; i < m.size(); ++i) run.weight += m[i] *= scene.weights[i];
+  if (run.weight == 0) return run;
+  // Means are taken from a value of the run, so that a flat run has no spread at all.
+  const auto anchor = std::ranges::find_if(m, [](double weight) { return weight > 0; }) - m.begin();
+  for (int c = 0; c < channels; ++c) {
+    const std::vector<double>&p = pattern.values[c], &s = scene.values[c];
+    double p_sum = 0, s_sum = 0;
+    for (std::size_t i = 0; i < m.size(); ++i) {
+      p_sum += m[i] * (p[i] - p[anchor]);
+      s_sum += m[i] * (s[i] - s[anchor]);
+      const double gap = p[i] * pattern_unit - s[i] * scene_unit;
+      run.gap += m[i] * gap * gap;
+      run.product += m[i] * p[i] * s[i];
+    }
+    const double p_mean = p[anchor] + p_sum / run.weight, s_mean = s[anchor] + s_sum / run.weight;
+    for (std::size_t i = 0; i < m.size(); ++i) {
+      run.pattern_spread += m[i] * (p[i] - p_mean) * (p[i] - p_mean);
+      run.scene_spread += m[i] * (s[i] - s_mean) * (s[i] - s_mean);
+      run.covariance += m[i] * (p[i] - p_mean) * (s[i] - s_mean);
+    }
+    run.pattern_mean[c] = p_mean;
+    run.scene_mean[c] = s_mean;
+  }
+  return run;
+}
+
+Moments moments_at(const Comparison& comparison, Point placement, double pattern_unit, double scene_unit) {
+  const Layer &scene = comparison.scene->layer(), &pattern = comparison.pattern->layer();
+  const Rect shared = intersection(scene.rect(), pattern.rect().moved(placement.x, placement.y));
+  const std::vector<Rect> blocks = cut(shared, {1024, 128});
+  std::vector<Moments> parts(blocks.size());
+  parallel_for(static_cast<int>(blocks.size()), [&](int index) {
+    const Rect& block = blocks[index];
+    PixelRun scene_run, pattern_run;
+    for (int y = block.y; y < block.bottom(); ++y) {
+      scene_run.read(scene, comparison.scene->background(), block.x, y, block.width);
+      pattern_run.read(pattern, comparison.pattern->background(), block.x - placement.x, y - placement.y,
+                       block.width);
+      scene_run.reduce(scene.colours(), comparison.channels);
+      pattern_run.reduce(pattern.colours(), comparison.channels);
+      parts[index].merge(moments_of(pattern_run, scene_run, comparison.channels, pattern_unit, scene_unit));
+    }
+  });
+  Moments total;
+  for (const Moments& part : parts) total.merge(part);
+  return total;
+}
+
+// How far under 1 the rounding of float pixels alone can put the score of a copy with another tone.
+double rounding_loss(SampleType type, const std::array<double, 3>& mean, double weight, double spread) {
+  if (is_integer(type)) return 0;
+  const double energy = spread + weight * (mean[0] * mean[0] + mean[1] * mean[1] + mean[2] * mean[2]);
+  return 0x1p-47 * energy / spread;
+}
+
+double normalized(const Comparison& comparison, const Moments& sums) {
+  if (!sums.both_vary()) return 0;
+  constexpr double summation_loss = 1e-13, most_forgiven = 1e-7;
+  const double loss =
+      summation_loss +
+      rounding_loss(comparison.pattern->layer().pixels.type, sums.pattern_mean, sums.weight,
+                    sums.pattern_spread) +
+      rounding_loss(comparison.scene->layer().pixels.type, sums.scene_mean, sums.weight, sums.scene_spread);
+  return sums.correlation(std::min(loss, most_forgiven));
+}
+
+}  // namespace
+
+ExactScore exact_score(const Comparison& comparison, Point placement) {
+  const double pattern_unit = 1 / full_scale(comparison.pattern->layer().pixels.type);
+  const double scene_unit = 1 / full_scale(comparison.scene->layer().pixels.type);
+  const Moments sums = moments_at(comparison, placement, pattern_unit, scene_unit);
+  if (sums.weight == 0) return {};
+  if (comparison.measure == Measure::normalized || comparison.measure == Measure::phase) {
+    const double score = normalized(comparison, sums);
+    return {score, score == 1};
+  }
+  // The same value can round differently in layers of different precision.
+  const double distance = sums.distance(comparison.channels);
+  const bool copy = distance < 1e-15;
+  if (comparison.measure == Measure::raw) return {sums.product * pattern_unit * scene_unit, copy};
+  return {copy ? 1 : 1 - distance, copy};
+}
+
+}  // namespace correlate

@@ -1,0 +1,206 @@
+#include "image/raster.h"
+
+#include <cmath>
+#include <numeric>
+
+#include "core/parallel.h"
+#include "platform/host_memory.h"
+
+namespace correlate {
+namespace {
+
+// Fourth powers of anything larger would overflow.
+constexpr float largest_value = 1e8F;
+
+// Cells come and go by the thousand, and aligning them to pages would take longer than filling them.
+bool is_small(std::size_t bytes) {
+  return bytes < mebibyte / 16;
+}
+
+float held(float value) {
+  return std::min(std::max(value, -largest_value), largest_value);
+}
+
+template <typename Sample, int components>
+void convert_opaque(const Sample* __restrict from, float gain, const Raster& to, int y) {
+  const int count = to.bounds().width;
+  const auto read = [&](int x, int c) { return static_cast<float>(from[x * components + c % components]); };
+  const auto fill = [&](int plane, const auto& value_at) {
+    float* __restrict row = to.row(plane, y).data();
+    for (int x = 0; x < count; ++x) row[x] = std::is_integral_v<Sample> ? value_at(x) : held(value_at(x));
+  };
+  if (components >= 3 && to.channels() == 1) {
+    const auto share = [&](double red, double green, double blue) {
+      return static_cast<float>(gain * scaled_luminance(red, green, blue) / luminance_scale);
+    };
+    const float red = share(1, 0, 0), green = share(0, 1, 0), blue = share(0, 0, 1);
+    return fill(0, [&](int x) { return red * read(x, 0) + green * read(x, 1) + blue * read(x, 2); });
+  }
+  for (int c = 0; c < to.channels(); ++c)
+    fill(c, [&](int x) { return gain * read(x, components >= 3 ? c : 0); });
+}
+
+// Fills `to` from the same pixels of the layer.
+void convert(const PreparedLayer& prepared, double gain, const Raster& to) {
+  const Layer& layer = prepared.layer();
+  const Rect& area = to.bounds();
+  gain /= full_scale(layer.pixels.type);
+  const Statistics held_there = prepared.survey().around(area);
+  if (held_there.opaque && held_there.least_cover == 1 && layer.pixels.type != SampleType::half) {
+    with_sample_type(layer.pixels.type, [&]<typename Sample>(Sample) {
+      if constexpr (std::is_arithmetic_v<Sample>) {
+        constexpr std::array converters{convert_opaque<Sample, 1>, convert_opaque<Sample, 2>,
+                                        convert_opaque<Sample, 3>, convert_opaque<Sample, 4>};
+        for (int y = area.y; y < area.bottom(); ++y) {
+          const Sample* row = layer.pixels.as<Sample>() + layer.rect().index_of(area.x, y) * layer.components;
+          converters.at(layer.components - 1)(row, static_cast<float>(gain), to, y);
+          if (to.weighted()) std::ranges::fill(to.row(to.channels(), y), 1.0F);
+        }
+      }
+    });
+    return;
+  }
+  PixelRun run;
+  for (int y = area.y; y < area.bottom(); ++y) {
+    run.read(layer, prepared.background(), area.x, y, area.width);
+    run.reduce(layer.colours(), to.channels());
+    for (int c = 0; c < to.channels(); ++c)
+      for (int x = 0; x < area.width; ++x)
+        to.row(c, y)[x] = run.weights[x] > 0 ? held(static_cast<float>(run.values[c][x] * gain)) : 0;
+    if (to.weighted()) std::ranges::copy(run.weights, to.row(to.channels(), y).begin());
+  }
+}
+
+// Makes row `y` of `to` from `rows`, which holds all the pixels that it stands for.
+void average_row(const Raster& rows, int level, const Raster& to, int y) {
+  const Rect& area = rows.bounds();
+  const int side = 1 << level, skipped = area.x & (side - 1), width = to.bounds().width;
+  std::vector<float> columns(static_cast<std::size_t>(width) * side), weights(width);
+  const auto total = [&](int plane, float* sums) {
+    std::ranges::fill(columns, 0.0F);
+    float* __restrict column = columns.data() + skipped;
+    for (int row = area.y; row < area.bottom(); ++row) {
+      const float *values = rows.row(plane, row).data(), *shares = rows.row(rows.planes() - 1, row).data();
+      const bool weigh = rows.weighted() && plane < rows.channels();
+      for (int x = 0; x < area.width; ++x) column[x] += weigh ? values[x] * shares[x] : values[x];
+    }
+    for (std::size_t count = columns.size() / 2; count >= weights.size(); count /= 2)
+      for (std::size_t x = 0; x < count; ++x) columns[x] = columns[2 * x] + columns[2 * x + 1];
+    std::copy_n(columns.begin(), width, sums);
+  };
+  for (int x = 0; x < width; ++x)
+    weights[x] = static_cast<float>(
+        area.height * (std::min((x + 1) * side, skipped + area.width) - std::max(x * side, skipped)));
+  if (rows.weighted()) {
+    float* shares = to.row(to.channels(), y).data();
+    total(to.channels(), shares);
+    for (int x = 0; x < width; ++x) shares[x] /= std::exchange(weights[x], std::max(shares[x], 1e-30F));
+  }
+  for (int c = 0; c < to.channels(); ++c) {
+    float* values = to.row(c, y).data();
+    total(c, values);
+    for (int x = 0; x < width; ++x) values[x] /= weights[x];
+  }
+}
+
+}  // namespace
+
+Raster::Raster(const Rect& bounds, int channels, bool weighted)
+    : stored_(bounds), bounds_(bounds), channels_(channels), weighted_(weighted) {
+  memory_ = is_small(bytes())
+                ? std::shared_ptr<std::byte>(static_cast<std::byte*>(::operator new(bytes())),
+                                             [](std::byte* memory) { ::operator delete(memory); })
+                : allocate_pages(bytes());
+}
+
+double Raster::total_weight() const {
+  if (!weighted_) return static_cast<double>(bounds_.area());
+  double total = 0;
+  for (int y = bounds_.y; y < bounds_.bottom(); ++y)
+    total += std::reduce(row(channels_, y).begin(), row(channels_, y).end());
+  return total;
+}
+
+double Raster::count() const {
+  std::size_t count = weighted_ ? 0 : bounds_.area();
+  for (int y = bounds_.y; weighted_ && y < bounds_.bottom(); ++y)
+    count += std::ranges::count_if(row(channels_, y), [](float weight) { return weight > 0; });
+  return static_cast<double>(count);
+}
+
+Raster Raster::cropped(const Rect& area) const {
+  Raster part = *this;
+  part.bounds_ = intersection(bounds_, area);
+  return part;
+}
+
+Raster Raster::moved(int dx, int dy) const {
+  Raster same = *this;
+  same.stored_ = stored_.moved(dx, dy);
+  same.bounds_ = bounds_.moved(dx, dy);
+  return same;
+}
+
+Raster Raster::weighted_by(const Raster& other) const {
+  Raster product(bounds_, channels_, true);
+  for (int y = bounds_.y; y < bounds_.bottom(); ++y) {
+    for (int c = 0; c < channels_; ++c) std::ranges::copy(row(c, y), product.row(c, y).begin());
+    const std::span<float> weights = product.row(channels_, y);
+    std::ranges::fill(weights, 1.0F);
+    for (const Raster* factor : {this, &other})
+      if (factor->weighted_)
+        std::ranges::transform(weights, factor->row(factor->channels_, y), weights.begin(),
+                               std::multiplies());
+  }
+  return product;
+}
+
+SharedLayer Raster::prepared() const {
+  Layer layer{bounds_.size(), planes(), {memory_, SampleType::f32}, {}, {}};
+  if (planes() > 1 || bounds_ != stored_ || is_small(bytes())) {
+    const std::shared_ptr<std::byte> pixels = allocate_pages(bounds_.area() * planes() * sizeof(float));
+    parallel_rows(bounds_, [&](const Rect& strip) {
+      for (int y = strip.y; y < strip.bottom(); ++y) {
+        float* to = reinterpret_cast<float*>(pixels.get()) + bounds_.index_of(bounds_.x, y) * planes();
+        for (int plane = 0; plane < planes(); ++plane)
+          for (int x = 0; const float value : row(plane, y)) to[x++ * planes() + plane] = value;
+      }
+    });
+    layer.pixels.data = pixels;
+  }
+  return std::make_shared<PreparedLayer>(layer);
+}
+
+Raster read_raster(const PreparedLayer& layer, const Rect& area, int channels, int level, double gain) {
+  const Rect inside = intersection(area, layer.layer().rect());
+  Raster raster(at_level(inside, level), channels, !layer.survey().around(inside).opaque);
+  parallel_rows(raster.bounds(), [&](const Rect& strip) {
+    if (level == 0) return convert(layer, gain, raster.cropped(strip));
+    const Raster room({inside.x, 0, inside.width, 1 << level}, channels, raster.weighted());
+    for (int y = strip.y; y < strip.bottom(); ++y) {
+      const Raster rows = room.moved(0, y << level).cropped(inside);
+      convert(layer, gain, rows);
+      average_row(rows, level, raster, y);
+    }
+  });
+  return raster;
+}
+
+double safe_gain(const PreparedLayer& layer) {
+  const double range = layer.typical_range(1) / full_scale(layer.layer().pixels.type);
+  return range > 0 ? std::ldexp(1.0, std::clamp(-std::ilogb(range), -120, 120)) : 1;
+}
+
+int level_within(const Rect& area, std::size_t pixels) {
+  int level = 0;
+  while (at_level(area, level).area() > pixels) ++level;
+  return level;
+}
+
+Rect at_level(const Rect& area, int levels) {
+  if (area.empty()) return {};
+  const int x = area.x >> levels, y = area.y >> levels;
+  return {x, y, ((area.right() - 1) >> levels) + 1 - x, ((area.bottom() - 1) >> levels) + 1 - y};
+}
+
+}  // namespace correlate

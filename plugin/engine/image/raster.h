@@ -1,0 +1,66 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "correlate/comparison.h"
+
+namespace correlate {
+
+// Part of a picture as planes of floats: the channels, then the weights unless they are all 1. Values
+// without weight are 0. Copies and crops share the memory, and keep the picture's coordinates.
+class Raster {
+ public:
+  Raster() = default;
+  // Uninitialised.
+  Raster(const Rect& bounds, int channels, bool weighted);
+
+  [[nodiscard]] const Rect& bounds() const { return bounds_; }
+  [[nodiscard]] int channels() const { return channels_; }
+  [[nodiscard]] bool weighted() const { return weighted_; }
+  [[nodiscard]] int planes() const { return channels_ + (weighted_ ? 1 : 0); }
+  [[nodiscard]] std::size_t bytes() const { return stored_.area() * planes() * sizeof(float); }
+  [[nodiscard]] std::ptrdiff_t pitch() const { return stored_.width; }
+
+  [[nodiscard]] float* at(int plane, int x, int y) const {
+    return reinterpret_cast<float*>(memory_.get()) + plane * stored_.area() + stored_.index_of(x, y);
+  }
+  [[nodiscard]] std::span<float> row(int plane, int y) const {
+    return {at(plane, bounds_.x, y), static_cast<std::size_t>(bounds_.width)};
+  }
+  // 0 outside the bounds.
+  [[nodiscard]] float weight(Point pixel) const {
+    if (!bounds_.contains({pixel.x, pixel.y, 1, 1})) return 0;
+    return weighted_ ? *at(channels_, pixel.x, pixel.y) : 1;
+  }
+  [[nodiscard]] double total_weight() const;
+  // Of the pixels with weight.
+  [[nodiscard]] double count() const;
+
+  [[nodiscard]] Raster cropped(const Rect& area) const;
+  // The same memory, with its coordinates moved.
+  [[nodiscard]] Raster moved(int dx, int dy) const;
+  // A copy whose weights are multiplied by those of `other`, which has the same bounds.
+  [[nodiscard]] Raster weighted_by(const Raster& other) const;
+  // For the correlator, which counts pixels from the first one.
+  [[nodiscard]] SharedLayer prepared() const;
+
+ private:
+  std::shared_ptr<std::byte> memory_;
+  Rect stored_, bounds_;
+  int channels_ = 0;
+  bool weighted_ = false;
+};
+
+// The values of `area` of a layer, times `gain`, averaged over squares of 2^level pixels.
+Raster read_raster(const PreparedLayer& layer, const Rect& area, int channels, int level = 0,
+                   double gain = 1);
+// A power of two that brings a layer's usual values near 1, so that sums of their powers stay finite.
+double safe_gain(const PreparedLayer& layer);
+
+// The pixels of the picture halved `levels` times that `area` touches.
+Rect at_level(const Rect& area, int levels);
+// The first level at which `area` has at most so many pixels.
+int level_within(const Rect& area, std::size_t pixels);
+
+}  // namespace correlate

@@ -1,0 +1,96 @@
+#include "filters/align/align_inputs.h"
+
+#include <set>
+
+#include "filters/inputs.h"
+#include "handles.h"
+#include "host/editing.h"
+#include "host/wording.h"
+
+namespace correlate::gimp {
+namespace {
+
+enum class Which { visible, all, selected };
+
+std::set<int> layers_meant(Which which, const Call& call) {
+  std::set<int> meant;
+  if (which == Which::selected) {
+    for (const int drawable : host::with_linked(call.image, call.drawables))
+      if (host::describe_drawable(drawable)) meant.insert(top_level_of(layer_behind(drawable)));
+    return meant;
+  }
+  for (const int layer : host::layers_of(call.image))
+    if (which == Which::all || gimp_item_get_visible(host::item_of(layer))) meant.insert(layer);
+  return meant;
+}
+
+int given_reference(const Call& call) {
+  const int given = std::get<int>(call.arguments.at("reference"));
+  if (given == host::none) return given;
+  const std::optional<host::Drawable> found = host::describe_drawable(given);
+  if (found && found->image == call.image &&
+      std::ranges::count(host::layers_of(call.image), top_level_of(layer_behind(given))) > 0)
+    return layer_behind(given);
+  // The last one may belong to the image that the filter was last used on.
+  if (call.mode == RunMode::repeated) return host::none;
+  refuse(_("The reference is not a layer of this image. Choose another, or none (-1) for the lowest layer."));
+}
+
+}  // namespace
+
+AlignInputs::AlignInputs(const Procedure& procedure, const Call& call)
+    : options{procedure.choice<align::Motion>(call.arguments, "motion"),
+              procedure.choice<align::Arrangement>(call.arguments, "arrangement"),
+              procedure.number(call.arguments, "max-shift"), procedure.number(call.arguments, "min-overlap")},
+      apply(procedure.choice<Apply>(call.arguments, "apply")),
+      canvas(procedure.choice<Canvas>(call.arguments, "canvas")),
+      device(std::get<std::string>(call.arguments.at("device"))) {
+  options.whole_pixels = apply == Apply::whole_pixels;
+  if (options.whole_pixels &&
+      (options.motion == align::Motion::rigid || options.motion == align::Motion::similarity))
+    refuse(
+        _("Layers cannot be turned or scaled by whole pixels. Apply the moves exactly (\"transform\"), or "
+          "choose a motion that only shifts."));
+  const std::set<int> meant = layers_meant(procedure.choice<Which>(call.arguments, "layers"), call);
+  const int given = given_reference(call);
+  if (host::id_of(gimp_image_get_floating_sel(host::image_of(call.image))) != host::none)
+    fail(_("The image has a floating selection. Anchor it, or make it a layer of its own."));
+
+  // A reference within a group stands for that group, which stays where it is.
+  const int holder = given == host::none ? host::none : top_level_of(given);
+  for (const int layer : host::layers_of(call.image)) {
+    if (layer != holder && !meant.contains(layer)) continue;
+    if (layer == holder || holder == host::none) reference = static_cast<int>(layers.size());
+    layers.push_back(host::describe_drawable(layer == holder ? given : layer).value());
+  }
+  if (layers.size() < 2)
+    fail(
+        _("There is nothing to align: it takes two layers or more. Add layers with File > Open as Layers, or "
+          "make more of them visible or selected. A group moves as one, so take its layers out to align "
+          "them."));
+
+  // Two layers are held as floats, with weights and at every level, while a third is read.
+  const host::Drawable& largest =
+      *std::ranges::max_element(layers, {}, [](const host::Drawable& layer) { return layer.bounds.area(); });
+  check_size(largest.bounds.size());
+  check_memory(bytes_to_read(largest, largest.bounds.size()) + 16 * largest.bounds.area());
+  if (options.arrangement == align::Arrangement::stack) feature = selection_on(layers[reference]);
+  if (feature) feature = intersection(*feature, layers[reference].bounds);
+}
+
+align::Layers AlignInputs::describe() const {
+  align::Layers described;
+  for (const host::Drawable& layer : layers) described.places.push_back(layer.bounds);
+  described.reference = reference;
+  if (const host::Drawable& own = layers[reference]; feature) {
+    described.feature = feature->moved(-own.bounds.x, -own.bounds.y);
+    described.feature_weights = read_selection(own.image, *feature, [](double) {});
+  }
+  return described;
+}
+
+Layer AlignInputs::read(int index, const RowsMoved& moved) const {
+  return Source(layers[index], layers[index].image).read(layers[index].bounds, moved);
+}
+
+}  // namespace correlate::gimp

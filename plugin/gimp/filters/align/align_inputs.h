@@ -1,0 +1,31 @@
+#pragma once
+
+#include "align/align.h"
+#include "host/host.h"
+#include "host/pixel_transfer.h"
+#include "procedures/parameters.h"
+
+namespace correlate::gimp {
+
+enum class Apply { transform, whole_pixels, none };
+enum class Canvas { keep, common, all };
+
+// What a call of Align means. Nothing has been read yet.
+struct AlignInputs {
+  // Refuses a call that makes no sense.
+  AlignInputs(const Procedure& procedure, const Call& call);
+
+  // All but the way to read the layers.
+  [[nodiscard]] align::Layers describe() const;
+  [[nodiscard]] Layer read(int index, const RowsMoved& moved) const;
+
+  align::Options options;
+  Apply apply;
+  Canvas canvas;
+  std::string device;
+  std::vector<host::Drawable> layers;  // from the top of the stack down
+  int reference = 0;
+  std::optional<Rect> feature;  // on the canvas
+};
+
+}  // namespace correlate::gimp

@@ -1,0 +1,41 @@
+#include "filters/commands.h"
+
+#include <libgimp/gimp.h>
+
+#include "filters/align/align_command.h"
+#include "filters/find/find_command.h"
+#include "filters/map/map_command.h"
+#include "host/wording.h"
+#include "procedures/procedures.h"
+#include "worker/worker.h"
+
+namespace correlate::gimp {
+namespace {
+
+Values list_devices() {
+  std::vector<std::string> names, details;
+  for (const opencl::Device& device : known_devices()) {
+    names.push_back(valid_text(device.name));
+    details.push_back(describe(device));
+  }
+  return {{"names", names}, {"details", details}};
+}
+
+}  // namespace
+
+Values run_command(const Procedure& procedure, Call call, EngineTask& engine) {
+  if (procedure.name == devices_name) return list_devices();
+  if (procedure.name == worker_name) {
+    work_through_order(engine);
+    return {};
+  }
+  if (call.mode == RunMode::repeated)
+    if (const std::string note = replace_lost_device(call.arguments); !note.empty())
+      gimp_message(note.c_str());
+  const auto command = procedure.name == map_name    ? correlation_map
+                       : procedure.name == find_name ? find_copies
+                                                     : align_by_content;
+  return command(procedure, call, engine);
+}
+
+}  // namespace correlate::gimp

@@ -1,0 +1,50 @@
+#include "filters/find/mark_matches.h"
+
+#include "core/parallel.h"
+#include "handles.h"
+#include "host/editing.h"
+#include "host/gimp_enums.h"
+#include "host/pixel_transfer.h"
+
+namespace correlate::gimp {
+
+// One channel with all the shapes, since each call to select would redraw the selection's outline.
+void select_matches(int image, const find::Shape& shape, std::span<const Pose> poses) {
+  const Size size = host::describe_image(image).size;
+  const host::Drawable channel = host::describe_drawable(host::new_channel(image, size)).value();
+  const SampleType type = sample_type_of(channel);
+  const auto paint = [&](const Rect& strip, std::byte* memory) {
+    const Raster cover = shape.drawn(poses, strip);
+    with_sample_type(type, [&]<typename Sample>(Sample) {
+      parallel_for(strip.height, [&](int row) {
+        std::ranges::transform(cover.row(0, strip.y + row),
+                               reinterpret_cast<Sample*>(memory) + std::ptrdiff_t{row} * strip.width,
+                               [](float share) { return share > 0 ? to_sample<Sample>(share) : Sample{}; });
+      });
+    });
+  };
+  write_samples(channel, paint, [](double) {});
+
+  const Edit edit(image);
+  require(gimp_image_insert_channel(host::image_of(image), host::channel_of(channel.id),
+                                    host::channel_of(host::none), 0));
+  const bool selected =
+      gimp_image_select_item(host::image_of(image), GIMP_CHANNEL_OP_REPLACE, host::item_of(channel.id));
+  gimp_image_remove_channel(host::image_of(image), host::channel_of(channel.id));
+  require(selected);
+}
+
+void outline_matches(int image, const find::Shape& shape, std::span<const Pose> poses) {
+  const std::vector<Spot> outline = shape.outline();
+  std::vector<std::vector<double>> strokes;
+  for (const Pose& pose : poses) {
+    std::vector<double>& stroke = strokes.emplace_back();
+    // An anchor with both of its handles on it is a corner.
+    for (const Spot corner : outline)
+      for (int i = 0; i < 3; ++i) stroke.insert(stroke.end(), {pose(corner).real(), pose(corner).imag()});
+  }
+  const Edit edit(image);
+  host::add_path(image, _("Matches"), strokes);
+}
+
+}  // namespace correlate::gimp

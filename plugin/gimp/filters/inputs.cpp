@@ -1,0 +1,162 @@
+#include "filters/inputs.h"
+
+#include "handles.h"
+#include "host/images.h"
+#include "host/wording.h"
+#include "platform/host_memory.h"
+
+namespace correlate::gimp {
+namespace {
+
+// The item's place in its stack, after that of each group around it; the topmost is 0.
+std::vector<int> stacking_path(int image, int item) {
+  std::vector<int> path;
+  for (; item != host::none; item = host::id_of(gimp_item_get_parent(host::item_of(item))))
+    path.insert(path.begin(), gimp_image_get_item_position(host::image_of(image), host::item_of(item)));
+  return path;
+}
+
+host::Drawable chosen_drawable(const Call& call, int id) {
+  const auto drawable = host::describe_drawable(id);
+  if (!drawable) refuse(_("There is no layer to search. Select one layer, or pass one drawable."));
+  if (drawable->image != call.image)
+    refuse(format(_("\"%s\" belongs to another image. Pass the image that the scene is in."),
+                  drawable->name.c_str()));
+  return *drawable;
+}
+
+}  // namespace
+
+void check_size(Size size) {
+  constexpr std::size_t most_pixels = 2'000'000'000;
+  if (size.area() > most_pixels || std::max(size.width, size.height) > GIMP_MAX_IMAGE_SIZE)
+    fail(format(
+        _("%d × %d pixels is too large: layers and maps may have at most %d megapixels, and %d pixels on a "
+          "side. Crop or scale the layers."),
+        size.width, size.height, static_cast<int>(most_pixels / 1'000'000), GIMP_MAX_IMAGE_SIZE));
+}
+
+void check_memory(std::size_t bytes) {
+  const std::size_t working = 100 * mebibyte, needed = bytes + working;
+  if (const auto available = available_host_memory(); available && needed > *available)
+    fail(format(
+        _("These layers need %d MiB of memory, and %d MiB are free. Close other images and programs, or crop "
+          "or scale the layers."),
+        static_cast<int>(needed / mebibyte), static_cast<int>(*available / mebibyte)));
+}
+
+std::optional<Rect> selection_on(const host::Drawable& drawable) {
+  const std::optional<Rect> selection = selection_bounds(drawable.image);
+  if (selection && intersection(*selection, drawable.bounds).empty())
+    fail(format(_("The selection misses \"%s\". Select a part of that layer, or select none."),
+                drawable.name.c_str()));
+  return selection;
+}
+
+Roles::Roles(const Call& call) {
+  if (call.drawables.size() > 2)
+    refuse(_(
+        "More than two layers are selected. Select the layer to search, or that and the pattern above it."));
+  scene = chosen_drawable(call, call.drawables.empty() ? host::none : call.drawables[0]);
+  const int given = std::get<int>(call.arguments.at("pattern"));
+  pattern = host::describe_drawable(given);
+  if (given != host::none && !pattern)
+    refuse(
+        _("The pattern is not a layer or channel of an open image. Choose another pattern, or none (-1)."));
+
+  if (call.drawables.size() == 2) {
+    host::Drawable other = chosen_drawable(call, call.drawables[1]);
+    if (pattern ? given == scene.id
+                : stacking_path(call.image, scene.id) < stacking_path(call.image, other.id))
+      std::swap(scene, other);
+    if (pattern && given != other.id)
+      refuse(
+          _("Two layers are selected, and the pattern is neither of them. Select only the layer to search."));
+    pattern = other;
+  }
+
+  selection = selection_on(scene);
+}
+
+void Roles::check_limits(Size map) const {
+  for (const Size size : {scene.bounds.size(), pattern_size(), map}) check_size(size);
+  check_memory(bytes_to_read() + map.area() * sizeof(float));
+}
+
+Size Roles::pattern_size() const {
+  return (pattern ? pattern->bounds : intersection(selection.value_or(scene.bounds), scene.bounds)).size();
+}
+
+std::size_t Roles::bytes_to_read() const {
+  const bool separate = pattern ? pattern->id != scene.id : selection.has_value();
+  return gimp::bytes_to_read(scene, scene.bounds.size()) +
+         (separate ? gimp::bytes_to_read(pattern.value_or(scene), pattern_size()) : 0);
+}
+
+std::optional<Rect> Roles::searched_area(Point origin) const {
+  return pattern && selection ? std::optional(selection->moved(-origin.x, -origin.y)) : std::nullopt;
+}
+
+const char* selection_limits_message() {
+  return _("The selection limits the search; select none to search everywhere.");
+}
+
+int likely_pattern(const Call& call) {
+  const auto scene = host::describe_drawable(call.drawables.size() == 1 ? call.drawables[0] : host::none);
+  if (!scene) return host::none;
+  const auto last = host::describe_drawable(std::get<int>(call.arguments.at("pattern")));
+  const std::optional<Rect> selection = selection_bounds(call.image);
+  // A selection with little room for the last pattern is a new pattern rather than a place to search.
+  if (last && last->id != scene->id &&
+      (!selection || (last->image == call.image && selection->area() > 4 * last->bounds.area())))
+    return last->id;
+  if (selection) return host::none;
+  host::Drawable smallest = *scene;
+  for (const int layer : host::layers_of(call.image))
+    if (const auto other = host::describe_drawable(layer); other->bounds.area() < smallest.bounds.area())
+      smallest = *other;
+  return smallest.id == scene->id ? host::none : smallest.id;
+}
+
+Comparison Inputs::compare(const Terms& terms, const Control& control) const {
+  const auto prepared = std::make_shared<PreparedLayer>(scene, control);
+  return {
+      prepared,
+      pattern.pixels.data == scene.pixels.data ? prepared : std::make_shared<PreparedLayer>(pattern, control),
+      terms.measure,
+      terms.channels,
+      terms.min_overlap,
+      control};
+}
+
+Inputs read_inputs(const Roles& roles, const RowsMoved& moved) {
+  const double share = static_cast<double>(bytes_to_read(roles.scene, roles.scene.bounds.size())) /
+                       static_cast<double>(roles.bytes_to_read());
+  const RowsMoved pattern_moved = [&](double done) { moved(share + (1 - share) * done); };
+  const Source scene(roles.scene, roles.scene.image);
+  Inputs inputs;
+  inputs.origin = {scene.bounds().x, scene.bounds().y};
+  inputs.scene = inputs.pattern = scene.read(scene.bounds(), [&](double done) { moved(share * done); });
+  if (roles.pattern && roles.pattern->id != roles.scene.id) {
+    const Source pattern(*roles.pattern, roles.scene.image);
+    inputs.pattern = pattern.read(pattern.bounds(), pattern_moved);
+  } else if (!roles.pattern && roles.selection) {
+    const Rect area = intersection(*roles.selection, scene.bounds());
+    inputs.pattern = scene.read(area, pattern_moved);
+    inputs.pattern.selection = read_selection(roles.scene.image, area, pattern_moved);
+  }
+  return inputs;
+}
+
+std::pair<Inputs, Comparison> read_and_compare(const Roles& roles, const Terms& terms, EngineTask& engine,
+                                               Progress& progress, Span span) {
+  const Inputs inputs = read_inputs(roles, [&](double done) {
+    engine.check();
+    progress.show(_("Reading the layers"), span.at(done));
+  });
+  std::optional<Comparison> comparison;
+  progress.follow([&] { comparison = inputs.compare(terms, progress.control()); }, span.part(1, 1));
+  return {inputs, comparison.value()};
+}
+
+}  // namespace correlate::gimp

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+
+#include "correlate/comparison.h"
+#include "host/engine_task.h"
+#include "host/pixel_transfer.h"
+
+namespace correlate::gimp {
+
+// These two refuse what is past the limits, before anything is read.
+void check_size(Size size);
+void check_memory(std::size_t bytes);
+// The selection's bounds on the canvas, if there is one. Refuses one that misses the drawable.
+std::optional<Rect> selection_on(const host::Drawable& drawable);
+
+// Which drawables a call means, and what its selection is for. Nothing has been read yet.
+struct Roles {
+  // Refuses a call whose drawables make no sense.
+  explicit Roles(const Call& call);
+
+  host::Drawable scene;
+  std::optional<host::Drawable> pattern;  // without one, the pattern is the scene or its selected part
+  std::optional<Rect> selection;          // on the canvas; it meets the scene
+
+  // Refuses layers, or a map, past the limits.
+  void check_limits(Size map = {}) const;
+  [[nodiscard]] Size pattern_size() const;
+  [[nodiscard]] std::size_t bytes_to_read() const;
+  // Where the pattern's centre must be, if the selection limits that, in a scene at `origin`.
+  [[nodiscard]] std::optional<Rect> searched_area(Point origin) const;
+};
+
+const char* selection_limits_message();
+
+// What a dialog should offer: the last pattern, the selection, or else a smaller layer of the image.
+int likely_pattern(const Call& call);
+
+// How two layers are compared.
+struct Terms {
+  Measure measure;
+  Channels channels;
+  double min_overlap;
+};
+
+struct Inputs {
+  Layer scene, pattern;
+  Point origin;  // of the scene, on the canvas
+
+  [[nodiscard]] Comparison compare(const Terms& terms, const Control& control) const;
+};
+
+Inputs read_inputs(const Roles& roles, const RowsMoved& moved);
+// Within `span` of the progress bar. It gives up as soon as the engine has failed to start.
+std::pair<Inputs, Comparison> read_and_compare(const Roles& roles, const Terms& terms, EngineTask& engine,
+                                               Progress& progress, Span span);
+
+}  // namespace correlate::gimp

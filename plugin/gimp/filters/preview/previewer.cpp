@@ -1,0 +1,14 @@
+#include "filters/preview/previewer.h"
+
+#include "filters/align/align_preview.h"
+#include "filters/preview/search_previews.h"
+#include "procedures/procedures.h"
+
+namespace correlate::gimp {
+
+Previewer previewer_for(const Procedure& procedure) {
+  if (procedure.name == align_name) return align_previewer(procedure);
+  return procedure.name == find_name ? find_previewer(procedure) : map_previewer(procedure);
+}
+
+}  // namespace correlate::gimp

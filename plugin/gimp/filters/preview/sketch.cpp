@@ -1,0 +1,98 @@
+#include "filters/preview/sketch.h"
+
+#include "filters/preview/heat_ramp.h"
+#include "image/filters.h"
+#include "resample/resample.h"
+
+namespace correlate::gimp {
+
+Sketch::Sketch(const Rect& whole)
+    : whole_(whole),
+      surface_(cairo_image_surface_create(CAIRO_FORMAT_ARGB32, whole_.width, whole_.height),
+               cairo_surface_destroy) {}
+
+Pose Sketch::fitting(const Rect& subject, const Rect& room) {
+  const double scale = std::min(static_cast<double>(room.width) / subject.width,
+                                static_cast<double>(room.height) / subject.height);
+  return Pose::taking(centre_of(subject), centre_of(room), scale);
+}
+
+Raster Sketch::seen(Raster picture, const Pose& view, const Rect& area) {
+  Pose back = view.inverse();
+  for (; back.scale() > 1.5; back = back.between_levels(0, 1)) picture = halved(picture);
+  return resampled(picture, back, area);
+}
+
+std::uint32_t& Sketch::pixel(int x, int y) const {
+  return reinterpret_cast<std::uint32_t*>(
+      cairo_image_surface_get_data(surface_.get()))[whole_.index_of(x, y)];
+}
+
+void Sketch::paint(const Rect& area, const std::function<Colour(Point)>& colour_at) {
+  cairo_surface_flush(surface_.get());
+  const Rect shown = intersection(area, whole_);
+  for (int y = shown.y; y < shown.bottom(); ++y) {
+    for (int x = shown.x; x < shown.right(); ++x) {
+      const Colour colour = colour_at({x, y});
+      const double check = (x / 8 + y / 8) % 2 == 0 ? 0.4 : 0.6;
+      std::uint32_t packed = 0xff;
+      for (int c = 0; c < 3; ++c)
+        packed = packed << 8U | to_sample<std::uint8_t>(std::lerp(check, colour[c], colour[3]));
+      pixel(x, y) = packed;
+    }
+  }
+  cairo_surface_mark_dirty(surface_.get());
+}
+
+void Sketch::paint(const Raster& picture, const Pose& view, bool linear) {
+  const Raster shown = seen(picture, view, view.bounds_of(picture.bounds()));
+  paint(shown.bounds(), [&](Point at) {
+    Colour colour{0, 0, 0, shown.weight(at)};
+    for (int c = 0; c < 3; ++c) {
+      const double value = std::clamp(*shown.at(c % shown.channels(), at.x, at.y), 0.0F, 1.0F);
+      colour[c] = linear ? srgb_encoded(value) : value;
+    }
+    return colour;
+  });
+}
+
+void Sketch::dim_outside(const Rect& area) {
+  cairo_t* pen = cairo_create(surface_.get());
+  for (const Rect& edge : {whole_, area}) cairo_rectangle(pen, edge.x, edge.y, edge.width, edge.height);
+  cairo_set_fill_rule(pen, CAIRO_FILL_RULE_EVEN_ODD);
+  cairo_set_operator(pen, CAIRO_OPERATOR_ATOP);
+  cairo_set_source_rgba(pen, 0, 0, 0, 0.55);
+  cairo_fill(pen);
+  cairo_destroy(pen);
+  cairo_surface_flush(surface_.get());
+}
+
+void Sketch::outline(std::span<const Spot> corners, std::span<const Pose> poses) {
+  cairo_t* pen = cairo_create(surface_.get());
+  for (const Pose& pose : poses) {
+    cairo_new_sub_path(pen);
+    for (const Spot corner : corners) cairo_line_to(pen, pose(corner).real(), pose(corner).imag());
+    cairo_close_path(pen);
+  }
+  // A light line on a dark one shows on any picture.
+  cairo_set_line_join(pen, CAIRO_LINE_JOIN_ROUND);
+  cairo_set_source_rgba(pen, 0, 0, 0, 0.7);
+  cairo_set_line_width(pen, 3.5);
+  cairo_stroke_preserve(pen);
+  cairo_set_source_rgb(pen, 0.3, 1, 1);
+  cairo_set_line_width(pen, 1.5);
+  cairo_stroke(pen);
+  cairo_destroy(pen);
+  cairo_surface_flush(surface_.get());
+}
+
+GdkPixbuf* Sketch::new_pixbuf() const {
+  GdkPixbuf* pixbuf = gdk_pixbuf_new(GDK_COLORSPACE_RGB, TRUE, 8, whole_.width, whole_.height);
+  guchar* to = gdk_pixbuf_get_pixels(pixbuf);
+  for (int y = 0; y < whole_.height; ++y)
+    for (int x = 0; x < whole_.width; ++x)
+      for (const unsigned shift : {16U, 8U, 0U, 24U}) *to++ = static_cast<guchar>(pixel(x, y) >> shift);
+  return pixbuf;
+}
+
+}  // namespace correlate::gimp

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cairo.h>
+#include <gdk-pixbuf/gdk-pixbuf.h>
+
+#include <array>
+#include <functional>
+#include <memory>
+#include <span>
+
+#include "geometry/transform.h"
+#include "image/raster.h"
+
+namespace correlate::gimp {
+
+// The picture of a preview. It uses neither GTK nor libgimp, so any thread can draw it.
+class Sketch {
+ public:
+  using Colour = std::array<double, 4>;  // sRGB and alpha
+
+  explicit Sketch(const Rect& whole);
+
+  // The pose that shows all of `subject`, as large as fits, in the middle of `room`.
+  static Pose fitting(const Rect& subject, const Rect& room);
+  // A picture as it looks from `view`, in `area` of the sketch.
+  static Raster seen(Raster picture, const Pose& view, const Rect& area);
+
+  // Over a checkerboard.
+  void paint(const Rect& area, const std::function<Colour(Point)>& colour_at);
+  void paint(const Raster& picture, const Pose& view, bool linear);
+  void dim_outside(const Rect& area);
+  void outline(std::span<const Spot> corners, std::span<const Pose> poses);
+
+  [[nodiscard]] GdkPixbuf* new_pixbuf() const;
+
+ private:
+  [[nodiscard]] std::uint32_t& pixel(int x, int y) const;
+
+  Rect whole_;
+  std::shared_ptr<cairo_surface_t> surface_;
+};
+
+}  // namespace correlate::gimp

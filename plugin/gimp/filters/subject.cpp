@@ -1,0 +1,39 @@
+#include "filters/subject.h"
+
+#include "filters/align/align_inputs.h"
+#include "filters/inputs.h"
+#include "procedures/procedures.h"
+
+namespace correlate::gimp {
+namespace {
+
+std::string subject_of(const AlignInputs& inputs) {
+  const char* reference = inputs.layers[inputs.reference].name.c_str();
+  return inputs.feature
+             ? format(_("Holding the selected part of \"%s\" still. Select none to align whole layers."),
+                      reference)
+             : format(_("Aligning with \"%s\"."), reference);
+}
+
+std::string subject_of(const Roles& roles) {
+  const char* scene = roles.scene.name.c_str();
+  if (roles.pattern) {
+    const std::string both = format(_("Looking for \"%s\" in \"%s\"."), roles.pattern->name.c_str(), scene);
+    return roles.selection ? both + " " + selection_limits_message() : both;
+  }
+  return roles.selection
+             ? format(_("Looking for the selection in \"%s\"."), scene)
+             : format(_("Comparing \"%s\" with itself. Select a part of it, or make the layer to search "
+                        "the active one and choose a pattern."),
+                      scene);
+}
+
+}  // namespace
+
+std::string subject_of(const Procedure& procedure, const Call& call) try {
+  return procedure.name == align_name ? subject_of(AlignInputs(procedure, call)) : subject_of(Roles(call));
+} catch (const Refusal&) {
+  return {};
+}
+
+}  // namespace correlate::gimp

@@ -1,0 +1,52 @@
+#include "host/editing.h"
+
+#include "handles.h"
+#include "host/gimp_enums.h"
+#include "host/images.h"
+
+namespace correlate::gimp {
+
+Edit::Edit(int image) : image_(image), chosen_(host::chosen_items(image)) {
+  const GimpInterpolationType interpolation = gimp_context_get_interpolation();
+  gimp_context_push();
+  gimp_context_set_defaults();
+  gimp_context_set_interpolation(interpolation);
+  gimp_image_undo_group_start(host::image_of(image));
+}
+
+Edit::~Edit() {
+  host::choose_items(image_, chosen_);
+  gimp_image_undo_group_end(host::image_of(image_));
+  gimp_context_pop();
+}
+
+SelectionAside::SelectionAside(int image) : image_(image) {
+  if (!selection_bounds(image)) return;
+  channel_ = host::id_of(gimp_selection_save(host::image_of(image)));
+  require(channel_ != host::none && gimp_selection_none(host::image_of(image)));
+}
+
+SelectionAside::~SelectionAside() {
+  if (channel_ == host::none) return;
+  gimp_image_select_item(host::image_of(image_), GIMP_CHANNEL_OP_REPLACE, host::item_of(channel_));
+  gimp_image_remove_channel(host::image_of(image_), host::channel_of(channel_));
+}
+
+std::vector<int> with_descendants(int layer) {
+  std::vector<int> all{layer};
+  for (std::size_t i = 0; i < all.size(); ++i)
+    if (gimp_item_is_group(host::item_of(all[i])))
+      for (const int child : host::children_of(all[i])) all.push_back(child);
+  return all;
+}
+
+int layer_behind(int drawable) {
+  return gimp_item_is_layer_mask(host::item_of(drawable)) ? host::layer_of_mask(drawable) : drawable;
+}
+
+int top_level_of(int layer) {
+  const int parent = host::id_of(gimp_item_get_parent(host::item_of(layer)));
+  return parent == host::none ? layer : top_level_of(parent);
+}
+
+}  // namespace correlate::gimp

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <vector>
+
+#include "host/host.h"
+
+namespace correlate::gimp {
+
+// One undo step. While it lasts, tools have their default settings, but for the interpolation; after it, the
+// user's context and choice of layers are as they were.
+class Edit {
+ public:
+  explicit Edit(int image);
+  ~Edit();
+  Edit(const Edit&) = delete;
+  Edit& operator=(const Edit&) = delete;
+
+ private:
+  int image_;
+  host::Chosen chosen_;
+};
+
+// Puts the selection aside, since GIMP would transform only the selected part of a layer.
+class SelectionAside {
+ public:
+  explicit SelectionAside(int image);
+  ~SelectionAside();
+  SelectionAside(const SelectionAside&) = delete;
+  SelectionAside& operator=(const SelectionAside&) = delete;
+
+ private:
+  int image_, channel_ = host::none;
+};
+
+// The layer and, if it is a group, all that it holds.
+std::vector<int> with_descendants(int layer);
+// The layer of a mask, or else the drawable itself.
+int layer_behind(int drawable);
+// The layer of the image's own stack that is or holds `layer`.
+int top_level_of(int layer);
+
+}  // namespace correlate::gimp

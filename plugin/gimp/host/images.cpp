@@ -1,0 +1,47 @@
+#include "host/images.h"
+
+#include "handles.h"
+#include "host/gimp_enums.h"
+
+namespace correlate::gimp {
+namespace {
+
+int empty_image(Size size, host::Model model, GimpPrecision precision) {
+  const int image = host::id_of(gimp_image_new_with_precision(
+      size.width, size.height, static_cast<GimpImageBaseType>(model), precision));
+  require(image != host::none);
+  return image;
+}
+
+}  // namespace
+
+OwnedImage::~OwnedImage() {
+  if (id_ != host::none) gimp_image_delete(host::image_of(id_));
+}
+
+int new_image(const host::Image& like) {
+  return empty_image(like.size, like.model, precision_of(like));
+}
+
+int new_image_like(int image) {
+  const bool grey = host::describe_image(image).model == host::Model::gray;
+  const int copy = empty_image({1, 1}, grey ? host::Model::gray : host::Model::rgb,
+                               gimp_image_get_precision(host::image_of(image)));
+  gimp_image_undo_disable(host::image_of(copy));
+  if (double across = 0, down = 0; gimp_image_get_resolution(host::image_of(image), &across, &down))
+    gimp_image_set_resolution(host::image_of(copy), across, down);
+  if (GimpColorProfile* profile = gimp_image_get_color_profile(host::image_of(image))) {
+    gimp_image_set_color_profile(host::image_of(copy), profile);
+    g_object_unref(profile);
+  }
+  return copy;
+}
+
+std::optional<Rect> selection_bounds(int image) {
+  gboolean any = FALSE;
+  int left = 0, top = 0, right = 0, bottom = 0;
+  gimp_selection_bounds(host::image_of(image), &any, &left, &top, &right, &bottom);
+  return any ? std::optional(Rect{left, top, right - left, bottom - top}) : std::nullopt;
+}
+
+}  // namespace correlate::gimp

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "host/host.h"
+
+namespace correlate::gimp {
+
+// An image that is deleted with this object, unless it is released.
+class OwnedImage {
+ public:
+  explicit OwnedImage(int image) : id_(image) {}
+  ~OwnedImage();
+  OwnedImage(const OwnedImage&) = delete;
+  OwnedImage& operator=(const OwnedImage&) = delete;
+
+  [[nodiscard]] int id() const { return id_; }
+  void release() { id_ = host::none; }
+
+ private:
+  int id_;
+};
+
+int new_image(const host::Image& like);
+// An empty image with the precision, resolution and colour space of `image`, and RGB if that is indexed.
+int new_image_like(int image);
+// None if nothing is selected.
+std::optional<Rect> selection_bounds(int image);
+
+}  // namespace correlate::gimp

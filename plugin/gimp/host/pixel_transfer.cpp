@@ -1,0 +1,94 @@
+#include "host/pixel_transfer.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "handles.h"
+#include "platform/host_memory.h"
+
+namespace correlate::gimp {
+namespace {
+
+// Whole rows of GIMP's tiles, and few enough to stay in the cache.
+std::vector<Rect> strips_of(const Rect& area) {
+  return cut(area, {area.width, 128});
+}
+
+// The engine works on floats at most.
+bool has_doubles(const host::Drawable& drawable) {
+  return drawable.sample_bytes == sizeof(double);
+}
+
+}  // namespace
+
+SampleType sample_type_of(const host::Drawable& drawable) {
+  const SampleType image = host::describe_image(drawable.image).type;
+  if (drawable.sample_bytes == 1) return SampleType::u8;
+  if (drawable.sample_bytes == 2) return image == SampleType::half ? image : SampleType::u16;
+  return image == SampleType::u32 ? image : SampleType::f32;
+}
+
+Source::Source(const host::Drawable& drawable, int encoding_image) : pixels_(drawable) {
+  if (drawable.filtered || drawable.image != encoding_image) {
+    scratch_.emplace(new_image_like(encoding_image));
+    pixels_ = host::describe_drawable(host::copy_into(scratch_->id(), drawable.id)).value();
+  }
+  // The original's mask has lost no precision, but only the copy's grows with its filters.
+  if (pixels_.mask != host::none)
+    mask_ = host::describe_drawable(pixels_.bounds == drawable.bounds ? drawable.mask : pixels_.mask);
+}
+
+Layer Source::read(const Rect& area, const RowsMoved& moved) const {
+  const double share = mask_ ? 0.7 : 1;
+  Layer layer{area.size(),
+              pixels_.components,
+              read_samples(pixels_, area, [&](double done) { moved(share * done); }),
+              {},
+              {}};
+  if (mask_) layer.mask = read_samples(*mask_, area, [&](double done) { moved(share + (1 - share) * done); });
+  return layer;
+}
+
+std::size_t bytes_to_read(const host::Drawable& drawable, Size area) {
+  return area.area() * (drawable.components + (drawable.mask != host::none ? 1 : 0)) *
+         sample_size(sample_type_of(drawable));
+}
+
+Samples read_samples(const host::Drawable& drawable, const Rect& area, const RowsMoved& moved) {
+  const SampleType type = sample_type_of(drawable);
+  const std::size_t pixel_bytes = drawable.components * sample_size(type);
+  const std::shared_ptr<std::byte> memory = allocate_pages(area.area() * pixel_bytes);
+  std::vector<double> doubles;
+  for (const Rect& strip : strips_of(area)) {
+    std::byte* to = memory.get() + area.index_of(strip.x, strip.y) * pixel_bytes;
+    if (has_doubles(drawable)) doubles.resize(strip.area() * drawable.components);
+    host::read_pixels(drawable, strip.moved(-drawable.bounds.x, -drawable.bounds.y),
+                      doubles.empty() ? to : reinterpret_cast<std::byte*>(doubles.data()));
+    std::ranges::transform(doubles, reinterpret_cast<float*>(to), to_sample<float>);
+    moved(static_cast<double>(strip.bottom() - area.y) / area.height);
+  }
+  return {memory, type};
+}
+
+Samples read_selection(int image, const Rect& area, const RowsMoved& moved) {
+  const int selection = host::id_of(gimp_image_get_selection(host::image_of(image)));
+  return read_samples(host::describe_drawable(selection).value(), area, moved);
+}
+
+void write_samples(const host::Drawable& drawable, const std::function<void(const Rect&, std::byte*)>& paint,
+                   const RowsMoved& moved) {
+  const std::vector<Rect> strips = strips_of({0, 0, drawable.bounds.width, drawable.bounds.height});
+  const std::shared_ptr<std::byte> memory =
+      allocate_pages(strips[0].area() * drawable.components * drawable.sample_bytes);
+  std::vector<double> doubles;
+  for (const Rect& strip : strips) {
+    paint(strip, memory.get());
+    const auto* floats = reinterpret_cast<const float*>(memory.get());
+    if (has_doubles(drawable)) doubles.assign(floats, floats + strip.area() * drawable.components);
+    host::write_pixels(drawable, strip,
+                       doubles.empty() ? memory.get() : reinterpret_cast<std::byte*>(doubles.data()));
+    moved(static_cast<double>(strip.bottom()) / drawable.bounds.height);
+  }
+}
+
+}  // namespace correlate::gimp

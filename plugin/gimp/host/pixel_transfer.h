@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "host/images.h"
+#include "image/layer.h"
+
+namespace correlate::gimp {
+
+// Told the share of the rows that have been moved so far.
+using RowsMoved = std::function<void(double)>;
+
+// A drawable as the user sees it, in the encoding of some image.
+class Source {
+ public:
+  // Where filters or a conversion must be applied, that is done on a copy in a scratch image.
+  Source(const host::Drawable& drawable, int encoding_image);
+
+  // On the canvas; a filter can make them larger than the drawable's own.
+  [[nodiscard]] const Rect& bounds() const { return pixels_.bounds; }
+  // `area` is on the canvas.
+  [[nodiscard]] Layer read(const Rect& area, const RowsMoved& moved) const;
+
+ private:
+  std::optional<OwnedImage> scratch_;
+  host::Drawable pixels_;
+  std::optional<host::Drawable> mask_;
+};
+
+// Masks and channels need not have their image's precision.
+SampleType sample_type_of(const host::Drawable& drawable);
+// The bytes that reading `area` of a drawable takes.
+std::size_t bytes_to_read(const host::Drawable& drawable, Size area);
+
+// For both, `area` is on the canvas.
+Samples read_samples(const host::Drawable& drawable, const Rect& area, const RowsMoved& moved);
+Samples read_selection(int image, const Rect& area, const RowsMoved& moved);
+
+// Fills a drawable strip by strip with what `paint` makes: samples of its own type.
+void write_samples(const host::Drawable& drawable, const std::function<void(const Rect&, std::byte*)>& paint,
+                   const RowsMoved& moved);
+
+}  // namespace correlate::gimp

@@ -1,0 +1,152 @@
+#include "host/wording.h"
+
+#include <new>
+
+namespace correlate::gimp {
+namespace {
+
+const char* kind_name(opencl::DeviceKind kind) {
+  switch (kind) {
+    case opencl::DeviceKind::discrete_gpu:
+      return _("discrete GPU");
+    case opencl::DeviceKind::integrated_gpu:
+      return _("integrated GPU");
+    case opencl::DeviceKind::cpu:
+      return _("CPU");
+    case opencl::DeviceKind::other:
+      break;
+  }
+  return _("accelerator");
+}
+
+const char* obstacle_name(opencl::Obstacle obstacle) {
+  switch (obstacle) {
+    case opencl::Obstacle::no_compiler:
+      return _("its driver has no OpenCL compiler");
+    case opencl::Obstacle::too_old:
+      return _("its driver is older than OpenCL 1.2");
+    case opencl::Obstacle::byte_order:
+      return _("its byte order is not this computer's");
+    default:
+      return _("its driver says that it is not available");
+  }
+}
+
+}  // namespace
+
+Refusal refusal_for(const Error& error) {
+  const std::string devices = quoted_list(error.devices());
+  switch (error.fault()) {
+    case Fault::cancelled:
+      return {Refusal::Kind::cancelled, _("The correlation was cancelled.")};
+    case Fault::no_runtime:
+      return {Refusal::Kind::failed,
+              _("No OpenCL device was found. Install your graphics card's OpenCL driver, or PoCL to use "
+                "the processor (on Debian and Ubuntu, the package pocl-opencl-icd).")};
+    case Fault::unknown_device:
+      return {Refusal::Kind::bad_call,
+              format(_("No OpenCL device matches \"%s\". Use \"auto\" or one of: %s."), error.what(),
+                     devices.c_str())};
+    case Fault::ambiguous_device:
+      return {Refusal::Kind::bad_call,
+              format(_("Several OpenCL devices match \"%s\". Give more of the name of one of: %s."),
+                     error.what(), devices.c_str())};
+    case Fault::empty_scene:
+      return {Refusal::Kind::failed,
+              _("The scene is empty: all of it is transparent, masked out or not a number. Choose a "
+                "layer with something on it.")};
+    case Fault::empty_pattern:
+      return {Refusal::Kind::failed,
+              _("The pattern is empty: all of it is transparent, masked out or not a number. Choose a "
+                "layer or select an area with something on it.")};
+    case Fault::flat_pattern:
+      return {Refusal::Kind::failed, _("The pattern is one flat color, which the measure \"normalized\" "
+                                       "cannot look for. Use the measure "
+                                       "\"difference\" to find a color.")};
+    case Fault::blank_reference:
+      return {
+          Refusal::Kind::failed,
+          _("The reference layer, or its selected part, is empty or of one color, so nothing can be aligned "
+            "with it. Choose another reference or selection, or hide that layer.")};
+    case Fault::phase_needs_fft:
+      return {Refusal::Kind::bad_call,
+              _("The measure \"phase\" cannot be computed by the method \"direct\". Use the method "
+                "\"auto\", or another measure.")};
+    case Fault::host_out_of_memory:
+      return {Refusal::Kind::failed,
+              _("There is not enough memory. Close other images and programs, or use smaller layers.")};
+    case Fault::device_out_of_memory:
+      return {Refusal::Kind::failed,
+              device_trouble(error) + " " + _("Close other programs that use it, or choose another device.")};
+    default:
+      return {Refusal::Kind::failed,
+              device_trouble(error) + " " + _("Choose another device, or update this one's driver.")};
+  }
+}
+
+Refusal current_refusal() {
+  const auto worded = []() -> Refusal {
+    try {
+      throw;
+    } catch (const Refusal& refusal) {
+      return refusal;
+    } catch (const Error& error) {
+      return refusal_for(error);
+    } catch (const std::bad_alloc&) {
+      return refusal_for(Error(Fault::host_out_of_memory));
+    } catch (const std::exception& error) {
+      return {Refusal::Kind::failed, format(_("The correlation failed unexpectedly (%s)."), error.what())};
+    }
+  }();
+  return {worded.kind, valid_text(worded.what())};
+}
+
+const char* describe(Phase phase, const char* working) {
+  if (phase == Phase::starting) return _("Starting OpenCL");
+  return phase == Phase::compiling ? _("Compiling for this device (first use only)") : working;
+}
+
+const char* describe(align::Failure failure) {
+  switch (failure) {
+    case align::Failure::unconnected:
+      return _("it fits other layers, but none that leads to the reference");
+    case align::Failure::ambiguous:
+      return _("it fits several places about as well; limit the shift");
+    case align::Failure::small_overlap:
+      return _("it fits only with less than the minimum overlap; lower that");
+    case align::Failure::too_far:
+      return _("it fits only beyond the maximum shift; raise that");
+    case align::Failure::blank:
+      return _("it is empty or of one color");
+    case align::Failure::no_match:
+      break;
+  }
+  return _("it matches no other layer well enough with this motion and these limits");
+}
+
+std::string describe(const opencl::Device& device) {
+  const std::string memory = taken(g_format_size_full(device.memory, G_FORMAT_SIZE_IEC_UNITS));
+  std::string facts =
+      /* Translators: a kind of device, its memory, and whether it has double precision. */
+      format(_("%s, %s of memory, %s"), kind_name(device.kind), memory.c_str(),
+             device.doubles ? _("double precision") : _("no double precision"));
+  if (device.obstacle == opencl::Obstacle::none) return facts;
+  return format(_("%s; cannot be used: %s"), facts.c_str(), obstacle_name(device.obstacle));
+}
+
+std::string device_trouble(const Error& error) {
+  const std::string name = quoted_list(error.devices());
+  switch (error.fault()) {
+    case Fault::device_unusable:
+      return format(_("The OpenCL device %s is unavailable, has no compiler or is older than OpenCL 1.2."),
+                    name.c_str());
+    case Fault::device_out_of_memory:
+      return format(_("The OpenCL device %s ran out of memory (%s)."), name.c_str(), error.what());
+    case Fault::wrong_answer:
+      return format(_("The OpenCL device %s gave a wrong answer to a test."), name.c_str());
+    default:
+      return format(_("The OpenCL device %s failed (%s)."), name.c_str(), error.what());
+  }
+}
+
+}  // namespace correlate::gimp

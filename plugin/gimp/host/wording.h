@@ -1,0 +1,21 @@
+#pragma once
+
+#include "align/align.h"
+#include "core/error.h"
+#include "device/opencl/devices.h"
+#include "procedures/text.h"
+
+namespace correlate::gimp {
+
+// Puts the exception being handled into the user's words.
+Refusal current_refusal();
+Refusal refusal_for(const Error& error);
+
+const char* describe(Phase phase, const char* working);
+// Why a layer was not aligned, as the end of a sentence.
+const char* describe(align::Failure failure);
+std::string describe(const opencl::Device& device);
+// What went wrong with a device, without a remedy.
+std::string device_trouble(const Error& error);
+
+}  // namespace correlate::gimp

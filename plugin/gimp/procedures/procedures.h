@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "procedures/parameters.h"
+#include "procedures/text.h"
+
+namespace correlate::gimp {
+
+constexpr const char* parent_menu = "<Image>/Filters";
+constexpr const char* own_menu = N_("Correlate");
+constexpr const char* authors = "The gimp-correlate authors";
+constexpr const char* year = "2026";
+
+constexpr std::string_view map_name = "plug-in-correlate-map", find_name = "plug-in-correlate-find",
+                           align_name = "plug-in-correlate-align", devices_name = "plug-in-correlate-devices",
+                           worker_name = "plug-in-correlate-worker";
+
+std::span<const Procedure> procedures();
+const Procedure& find_procedure(std::string_view name);
+
+}  // namespace correlate::gimp
