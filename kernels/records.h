@@ -14,6 +14,8 @@ enum { ROW_GROUP = 8 };
 enum { DIRECT_ROWS = 16 };
 // The whitening filter is a square that ends at the pixel.
 enum { WHITENING_SIDE = 3 };
+// A patch is looked for at this many shifts along each axis.
+enum { PATCH_SHIFTS = 16 };
 enum { SAMPLE_U8, SAMPLE_U16, SAMPLE_U32, SAMPLE_HALF, SAMPLE_FLOAT, SAMPLE_ABSENT };
 enum { MEASURE_NORMALIZED, MEASURE_RAW, MEASURE_DIFFERENCE, MEASURE_PHASE };
 

@@ -11,7 +11,8 @@ if not cmocka.found()
 endif
 
 support = static_library('test-support',
-  'support/harness.cpp', 'support/picture.cpp', 'support/reference.cpp', 'support/trial.cpp',
+  'support/harness.cpp', 'support/picture.cpp', 'support/reference.cpp', 'support/scenes.cpp',
+  'support/trial.cpp',
   dependencies: [engine, cmocka],
 )
 programs = {
@@ -21,6 +22,7 @@ programs = {
   'hard_cases': [],
   'kernel_paths': [],
   'property': [],
+  'register': [],
   'slices': [],
   'faults': ['support/faults.cpp'],
 }

@@ -11,7 +11,7 @@ using namespace correlate;
 // The arrays are the caller's, and outlive the call.
 struct Array {
   const std::byte* pixels;
-  int width, height, components, type, x, y;
+  int width, height, components, type;
 };
 
 namespace {
@@ -40,20 +40,27 @@ Engine* open_engine(const char* device, const char* cache) {
   return new Engine(opencl::choose_devices(opencl::list_devices(), device), cache);
 }
 
-// Fills a row of `dx dy angle scale score` for each layer, the reference first. A skipped one scores NaN.
+// Fills a row of Register's eleven numbers for each layer, the reference first. A skipped one scores NaN.
+// `feature` is null, or `x y width height` in the reference.
 int align_arrays(Engine* engine, const Array* arrays, int count, int motion, int arrangement,
-                 double max_shift, double min_overlap, double* rows) {
+                 double max_shift, double min_overlap, const int* feature, double* rows) {
   align::Layers layers;
   for (const Array& array : std::span(arrays, count))
-    layers.places.push_back({array.x, array.y, array.width, array.height});
+    layers.places.push_back({0, 0, array.width, array.height});
   layers.read = [&](int index) { return layer_of(arrays[index]); };
+  std::vector<std::byte> selected;
+  if (feature != nullptr) {
+    layers.feature = Rect{feature[0], feature[1], feature[2], feature[3]};
+    selected.assign(layers.feature->area(), std::byte{255});
+    layers.feature_weights = {{selected.data(), [](const std::byte*) {}}, SampleType::u8};
+  }
   const align::Options options{static_cast<align::Motion>(motion),
                                static_cast<align::Arrangement>(arrangement), max_shift, min_overlap};
   return run(engine, [&](Correlator& correlator) {
-    for (int i = 0;
-         const auto& [failure, pose, score] : align::align_layers(correlator, layers, options, {})) {
-      std::ranges::copy(row_of(pose, layers.places[i], failure ? NAN : score), rows + 5 * i);
-      ++i;
+    for (const align::Placement& placement : align::align_layers(correlator, layers, options, {})) {
+      rows = std::ranges::copy(elements_of(placement.transform), rows).out;
+      *rows++ = placement.failure ? NAN : placement.score;
+      *rows++ = placement.misfit;
     }
   });
 }

@@ -1,24 +1,28 @@
 """Align and Find on arrays, through library.cpp."""
 
 import ctypes
+from collections import namedtuple
 from pathlib import Path
 
 import numpy as np
 
-MOTIONS = ("shift", "rigid", "similarity", "horizontal", "vertical")
+MOTIONS = ("shift", "rigid", "similarity", "horizontal", "vertical", "affine", "perspective", "auto")
 TYPES = {"uint8": 0, "uint16": 1, "float32": 4}
+
+# The matrix takes pixel centres to the reference's, as OpenCV counts them.
+Aligned = namedtuple("Aligned", "matrix score misfit")
 
 
 class Array(ctypes.Structure):
     _fields_ = [("pixels", ctypes.c_void_p)] + [
-        (name, ctypes.c_int) for name in ("width", "height", "components", "type", "x", "y")
+        (name, ctypes.c_int) for name in ("width", "height", "components", "type")
     ]
 
 
-def described(array, place=(0, 0)):
+def described(array):
     assert array.flags.c_contiguous
     height, width, components = np.atleast_3d(array).shape
-    return Array(array.ctypes.data, width, height, components, TYPES[array.dtype.name], *place)
+    return Array(array.ctypes.data, width, height, components, TYPES[array.dtype.name])
 
 
 class Library:
@@ -27,16 +31,27 @@ class Library:
         self.code.open_engine.restype = ctypes.c_void_p
         self.engine = ctypes.c_void_p(self.code.open_engine(device.encode(), bytes(Path(build) / "bench-cache")))
 
-    def align(self, arrays, motion="shift", mosaic=False, max_shift=0, min_overlap=0.1, places=None):
-        """`dx dy angle scale score` for each array but the first, or None where it was skipped."""
+    def align(self, arrays, motion="shift", mosaic=False, max_shift=0, min_overlap=0.1, feature=None):
+        """An Aligned for each array but the first, or None where it was skipped. `feature` is `x y width height`."""
         arrays = [np.ascontiguousarray(array) for array in arrays]
-        rows = np.zeros((len(arrays), 5))
-        layers = (Array * len(arrays))(*map(described, arrays, places or [(0, 0)] * len(arrays)))
-        limits = map(ctypes.c_double, (max_shift, min_overlap))
+        rows = np.zeros((len(arrays), 11))
         failed = self.code.align_arrays(
-            self.engine, layers, len(arrays), MOTIONS.index(motion), mosaic, *limits, rows.ctypes
+            self.engine,
+            (Array * len(arrays))(*map(described, arrays)),
+            len(arrays),
+            MOTIONS.index(motion),
+            mosaic,
+            *map(ctypes.c_double, (max_shift, min_overlap)),
+            feature and (ctypes.c_int * 4)(*feature),
+            rows.ctypes,
         )
-        return [None if failed or np.isnan(row[4]) else row for row in rows[1:]]
+        to_corners = np.array([(1, 0, 0.5), (0, 1, 0.5), (0, 0, 1)])
+        return [
+            None
+            if failed or np.isnan(row[9])
+            else Aligned(np.linalg.inv(to_corners) @ row[:9].reshape(3, 3) @ to_corners, *row[9:])
+            for row in rows[1:]
+        ]
 
     def find(self, scene, pattern, measure="normalized", colour=True, max_matches=1000, **limits):
         """A row of `x y angle scale score` for each match."""

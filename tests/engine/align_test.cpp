@@ -2,18 +2,21 @@
 
 #include <cmath>
 
-#include "align/network.h"
+#include "align/global_adjustment.h"
 #include "geometry/coverage.h"
 #include "support/harness.h"
+#include "support/scenes.h"
 #include "support/trial.h"
 
 namespace {
 
 using namespace testing;
+using correlate::common_area;
 using correlate::degree;
+using correlate::PlacedRect;
 using correlate::Point;
-using correlate::Pose;
 using correlate::Spot;
+using correlate::Transform;
 namespace align = correlate::align;
 
 struct Piece {
@@ -41,7 +44,8 @@ std::vector<align::Placement> aligned(const std::vector<Piece>& pieces, const al
 
 void check_shift(const align::Placement& found, double dx, double dy, double tolerance = 0) {
   CHECK(!found.failure, "failure ", static_cast<int>(*found.failure));
-  CHECK(found.pose.is_shift() && std::abs(found.pose.shift - Spot(dx, dy)) <= tolerance, found.pose.shift);
+  CHECK(found.transform.is_shift() && std::abs(found.transform.shift() - Spot(dx, dy)) <= tolerance,
+        found.transform.shift());
 }
 
 void check_crops(const Picture& world, const Rect& first, int dx, int dy) {
@@ -140,25 +144,9 @@ void a_strong_vignette_does_not_drag_a_faint_picture_away() {
   check_shift(aligned({tile(0, 0), tile(170, 6)})[1], 170, 6, 0.3);
 }
 
-Picture waves(int width, int height, const Pose& pose, double blur = 0) {
-  Random random(13);
-  std::vector<std::tuple<Spot, double, double>> all(60);
-  for (auto& [way, phase, size] : all) {
-    const double frequency = 0.03 + 0.4 * uniform(random);
-    way = std::polar(frequency, 7 * uniform(random));
-    phase = 7 * uniform(random);
-    size = 0.02 * std::exp(-std::pow(blur * frequency, 2) / 2);
-  }
-  return {width, height, 1, SampleType::u16, [&](int x, int y, int) {
-            double sum = 0.5;
-            for (const auto& [way, phase, size] : all)
-              sum += size * std::sin((way * pose(Spot(x + 0.5, y + 0.5))).real() + phase);
-            return sum;
-          }};
-}
-
 void a_blurred_frame_is_not_pulled_aside() {
-  check_shift(aligned({{waves(300, 240, {})}, {waves(300, 240, {1, {17.3, -9.6}}, 6)}})[1], 17.3, -9.6, 0.05);
+  check_shift(aligned({{waves(300, 240, {})}, {waves(300, 240, Transform::translation({17.3, -9.6}), 6)}})[1],
+              17.3, -9.6, 0.05);
 }
 
 void colours_may_burn_out_one_by_one() {
@@ -175,14 +163,22 @@ void colours_may_burn_out_one_by_one() {
 }
 
 void converging_lines_are_not_slid_along_themselves() {
-  const Picture profile = clouds(4000, 4, 24, 23), grain = noise(240, 400, 24);
-  const auto frame = [&](int left, int grain_top) {
-    return Piece{{240, 200, 1, SampleType::u8, [&](int x, int y, int) {
-                    const auto ray = static_cast<int>(2000 + 8000 * std::arg(Spot(left + x, y - 100)));
-                    return 0.9 * profile.value(ray, 0, 0) + 0.04 * grain.value(x, grain_top + y, 0);
-                  }}};
+  const Picture profile = clouds(4000, 4, 24, 23), grain = noise(240, 400, 24),
+                marks = clouds(540, 200, 2, 25);
+  const auto with_marks = [&](int apart, double strength) {
+    const auto frame = [&](int left, int grain_top) {
+      return Piece{{240, 200, 1, SampleType::u8, [&](int x, int y, int) {
+                      const auto ray =
+                          static_cast<int>(2000 + 8000 * std::arg(Spot(600 + left + x, y - 100)));
+                      return 0.7 * profile.value(ray, 0, 0) + 0.04 * grain.value(x, grain_top + y, 0) +
+                             strength * marks.value(left + x, y, 0);
+                    }}};
+    };
+    return aligned({frame(0, 0), frame(apart, 200)}, {align::Motion::similarity})[1];
   };
-  CHECK(aligned({frame(600, 0), frame(900, 200)}, {align::Motion::similarity})[1].failure);
+  // Scaling about their meeting point lays the lines on themselves, so only marks on them tell the place.
+  CHECK(with_marks(300, 0).failure);
+  check_shift(with_marks(60, 0.2), 60, 0, 0.2);
 }
 
 void a_grid_takes_the_nearest_answer() {
@@ -208,29 +204,31 @@ void strokes_on_transparent_layers_align() {
 }
 
 void holes_have_no_say() {
-  const Picture world = clouds(200, 200, 1.5, 11);
-  std::vector<Piece> frames{{world.crop({0, 0, 150, 150})}, {world.crop({21, 34, 150, 150})}};
-  for (Piece& frame : frames) {
-    frame.picture.paste(noise(150, 50, 12), 0, 0);
-    frame.picture.with_mask([](int, int y) { return y < 50 ? 0 : 1; }).set(70, 90, 0, NAN);
-  }
-  check_shift(aligned(frames)[1], 21, 34);
+  // What the masks hide is the greater part, and moves another way.
+  const Picture world = clouds(200, 200, 1.5, 11), hidden = clouds(200, 120, 1.5, 12);
+  std::vector<Piece> frames{{world.crop({0, 0, 150, 150})}, {world.crop({21, 14, 150, 150})}};
+  for (int left = 0; Piece & frame : frames)
+    frame.picture.paste(hidden.crop({std::exchange(left, 9), 0, 150, 100}), 0, 0);
+  check_shift(aligned(frames)[1], 9, 0);
+  for (Piece& frame : frames)
+    frame.picture.with_mask([](int, int y) { return y < 100 ? 0 : 1; }).set(70, 120, 0, NAN);
+  check_shift(aligned(frames)[1], 21, 14);
 }
 
 void any_angle_and_scale_are_found() {
-  const auto frame = [](const Pose& pose) { return Piece{waves(180, 150, pose)}; };
+  const auto frame = [](const Transform& pose) { return Piece{waves(180, 150, pose)}; };
   for (const auto& [angle, scale] : {std::pair(137.0, 0.55), {-71.0, 1.9}, {2.5, 1.0}, {180.0, 1.0}}) {
-    const Pose truth =
-        Pose::taking({90, 75}, {angle == 2.5 ? 230.0 : 110.0, 65}, std::polar(scale, angle * degree));
+    const Transform truth =
+        Transform::taking({90, 75}, {angle == 2.5 ? 230.0 : 110.0, 65}, std::polar(scale, angle * degree));
     const align::Placement found = aligned(
         {frame({}), frame(truth)}, {scale == 1 ? align::Motion::rigid : align::Motion::similarity})[1];
-    CHECK(!found.failure && found.pose.distance_to(truth, {0, 0, 180, 150}) < 0.1, angle, found.pose.turn,
-          found.pose.shift);
+    CHECK(!found.failure && found.transform.distance_to(truth, {0, 0, 180, 150}) < 0.1, angle,
+          found.transform.turn(), found.transform.shift());
   }
 }
 
 // Over a quarter of the stars are in view, in noise. Every frame has the same hot pixels.
-Piece sky(unsigned seed, const Pose& pose, unsigned grain_seed, std::size_t count = 45) {
+Piece sky(unsigned seed, const Transform& pose, unsigned grain_seed, std::size_t count = 45) {
   Random random(seed);
   std::vector<std::pair<Spot, double>> stars(count);
   for (auto& [place, height] : stars) {
@@ -251,25 +249,112 @@ void a_few_stars_outweigh_noise_and_hot_pixels() {
   for (const auto& [motion, turn] : {std::pair(align::Motion::shift, Spot(1)),
                                      {align::Motion::rigid, std::polar(1.0, 178 * degree)},
                                      {align::Motion::similarity, std::polar(1.2, -40 * degree)}}) {
-    const Pose truth = Pose::taking({200, 150}, {223.4, 138.7}, turn);
+    const Transform truth = Transform::taking({200, 150}, {223.4, 138.7}, turn);
     for (const auto arrangement : {align::Arrangement::stack, align::Arrangement::mosaic}) {
       const align::Placement found = aligned({reference, sky(26, truth, 28)}, {motion, arrangement})[1];
-      CHECK(!found.failure && found.pose.distance_to(truth, {0, 0, 400, 300}) < 0.3, found.pose.turn,
-            found.pose.shift);
+      CHECK(!found.failure && found.transform.distance_to(truth, {0, 0, 400, 300}) < 0.3,
+            found.transform.turn(), found.transform.shift());
     }
   }
-  check_shift(aligned({reference, sky(26, {1, 0.2}, 28)})[1], 0.2, 0, 0.2);
-  CHECK(aligned({reference, sky(26, {1, 30}, 28)}, {.max_shift = 20})[1].failure == align::Failure::too_far);
+  check_shift(aligned({reference, sky(26, Transform::translation(0.2), 28)})[1], 0.2, 0, 0.2);
+  CHECK(aligned({reference, sky(26, Transform::translation(30), 28)}, {.max_shift = 20})[1].failure ==
+        align::Failure::too_far);
   CHECK(aligned({reference, sky(29, {}, 28)}, {align::Motion::rigid})[1].failure == align::Failure::no_match);
 }
 
 void hot_pixels_do_not_hold_a_nearly_empty_sky_still() {
-  // These have two to four stars in view. With none, hot pixels pass for sharp stars at rest.
+  // With no stars in view, hot pixels pass for sharp stars at rest.
   for (const unsigned seed : {30, 32, 33, 34}) {
-    const Pose truth{1, {17, -9}};
-    const align::Placement found = aligned({sky(seed, {}, 27, 9), sky(seed, truth, 28, 9)})[1];
-    CHECK(found.failure || std::abs(found.pose.shift - truth.shift) < 0.5, seed, found.pose.shift);
+    const auto with_stars = [&](std::size_t count) {
+      return aligned({sky(seed, {}, 27, count), sky(seed, Transform::translation({17, -9}), 28, count)})[1];
+    };
+    // Two to four are in view, which is too few to tell where they went.
+    CHECK(with_stars(9).failure == align::Failure::no_match, seed);
+    check_shift(with_stars(36), 17, -9, 0.2);
   }
+}
+
+void a_known_homography_comes_back() {
+  const Transform shear = Transform::affine({1.06, 0.02}, {0.09, 0.93}, {-11.2, 4.7});
+  using enum align::Motion;
+  for (const auto& [motion, truth] :
+       {std::pair(perspective, keystone), {automatic, keystone}, {affine, shear}, {automatic, shear}}) {
+    const align::Placement found = aligned({{waves(320, 240, {})}, {waves(320, 240, truth)}}, {motion})[1];
+    CHECK(!found.failure && found.transform.distance_to(truth, {0, 0, 320, 240}) < 0.05,
+          found.transform.shift());
+    CHECK(found.transform.is_affine() == truth.is_affine());
+    CHECK(found.score > 0.999 && found.misfit < 0.1, found.score, " ", found.misfit);
+  }
+}
+
+void a_poor_motion_tells_its_misfit_or_asks_for_a_richer_one() {
+  const auto under = [](const Transform& truth) {
+    return aligned({{waves(320, 240, {})}, {waves(320, 240, truth)}})[1];
+  };
+  const align::Placement near =
+      under(Transform::taking({160, 120}, {165, 118}, std::polar(1.0, 0.6 * degree)));
+  // Nine tenths of the frame lie within 160 pixels of its middle.
+  CHECK(!near.failure && std::abs(near.misfit - 160 * 0.6 * degree) < 0.6, near.misfit);
+  CHECK(under(Transform::taking({160, 120}, {165, 118}, std::polar(1.3, 50 * degree))).failure ==
+        align::Failure::richer_motion);
+}
+
+void crops_are_whole_numbers_under_every_motion() {
+  const Picture world = clouds(260, 200, 1.5, 40, SampleType::u8);
+  using enum align::Motion;
+  for (const align::Motion motion : {rigid, similarity, affine, perspective, automatic})
+    check_shift(aligned({{world.crop({0, 30, 170, 150})}, {world.crop({71, 7, 180, 160})}}, {motion})[1], 71,
+                -23);
+}
+
+void a_negative_is_one_more_tone_mapping() {
+  const Picture world = clouds(200, 200, 1.5, 41);
+  const Picture negative =
+      changed(world.crop({17, 9, 150, 150}), [](int, int, double value) { return 1 - value; });
+  const align::Placement found = aligned({{world.crop({0, 0, 150, 150})}, {negative}})[1];
+  check_shift(found, 17, 9);
+  CHECK(found.score < -0.999, found.score);
+}
+
+void a_field_stop_does_not_hold_its_subject() {
+  const Picture world = clouds(260, 260, 2, 42);
+  const auto frame = [&](int left, int top) {
+    return Piece{changed(world.crop({left, top, 220, 220}),
+                         [stop = disc(110, 110, 100, 1)](int x, int y, double value) {
+                           return stop(x, y) * (0.5 + 0.1 * value);
+                         })};
+  };
+  for (const align::Motion motion : {align::Motion::shift, align::Motion::automatic})
+    check_shift(aligned({frame(10, 10), frame(17, 6)}, {motion})[1], 7, -4, 0.05);
+}
+
+void a_row_of_frames_does_not_run_away() {
+  // As when a camera pans: each frame is 25 degrees from the last, so on one plane the fifth has no end.
+  const auto turned = [](double angle) {
+    constexpr double focal = 300;
+    const Transform centred = Transform::translation({-120, -90});
+    const Transform pan(
+        {std::cos(angle), 0, focal * std::sin(angle), 0, 1, 0, -std::sin(angle) / focal, 0, std::cos(angle)});
+    return centred.inverse().after(pan).after(centred);
+  };
+  const Transform step = turned(25 * degree);
+  const std::vector<Rect> pieces(6, {0, 0, 240, 180});
+  std::vector<align::Edge> edges;
+  for (int i = 1; i < 6; ++i)
+    edges.push_back({i - 1, i, {{{step, correlate::models::perspective, 0.1}}, {500, 1, 1, {}}}});
+  align::PoseGraph graph = align::consistent_graph(pieces, 0, edges);
+  align::adjust_globally(graph, pieces, 0);
+  for (const auto& pose : graph.poses)
+    CHECK(pose && pose->bounds_of(pieces[0]).area() < 12 * pieces[0].area());
+  for (int i = 1; i < 6; ++i)
+    CHECK(std::abs((*graph.poses[i])({50, 90}) - (*graph.poses[i - 1])(step({50, 90}))) < 5, i);
+}
+
+void thin_layers_are_aligned() {
+  const Picture line = noise(1, 30000, 43);
+  check_shift(aligned({{line.crop({0, 0, 1, 29000})}, {line.crop({0, 700, 1, 29000})}},
+                      {align::Motion::automatic})[1],
+              0, 700);
 }
 
 void limits_are_kept_and_named() {
@@ -277,7 +362,7 @@ void limits_are_kept_and_named() {
   const std::vector<Piece> frames{{world.crop({0, 0, 150, 150})},
                                   {world.crop({120, 4, 150, 150})},
                                   {changed(world, [](int, int, double) { return 0.5; })}};
-  CHECK(aligned(frames, {.max_shift = 100})[1].failure);
+  CHECK(aligned(frames, {.max_shift = 100})[1].failure == align::Failure::too_far);
   CHECK(aligned(frames, {.min_overlap = 0.3})[1].failure == align::Failure::small_overlap);
   CHECK(aligned(frames)[2].failure == align::Failure::blank);
   check_shift(aligned(frames, {.max_shift = 120})[1], 120, 4);
@@ -320,26 +405,27 @@ void a_mosaic_is_solved_in_any_order() {
 
 void one_bad_pair_is_outvoted_and_errors_are_shared() {
   const auto edge = [](int fixed, int moving, Spot shift, double evidence) {
-    return align::Edge{fixed, moving, {{1, shift}, 0, evidence}};
+    return align::Edge{fixed, moving, {{{Transform::translation(shift), {}, 0.1}}, {evidence, 1, 1, {}}}};
   };
-  const align::Layout layout =
-      align::solve_layout(std::vector<Rect>(4, {0, 0, 100, 100}), 0,
-                          {edge(0, 3, {-60, 10}, 900), edge(0, 1, {80.4, 0}, 30), edge(1, 3, {0, 80}, 30),
-                           edge(0, 2, {0, 80}, 30), edge(2, 3, {80, 0}, 30)},
-                          {});
-  CHECK(layout.edges.size() == 4);
-  CHECK(std::abs(layout.poses[1]->shift - 80.3) < 1e-6 &&
-            std::abs(layout.poses[3]->shift - Spot(80.2, 80)) < 1e-6,
-        layout.poses[3]->shift);
+  const std::vector<Rect> pieces(4, {0, 0, 100, 100});
+  align::PoseGraph graph =
+      align::consistent_graph(pieces, 0,
+                              {edge(0, 3, {-60, 10}, 900), edge(0, 1, {80.4, 0}, 30), edge(1, 3, {0, 80}, 30),
+                               edge(0, 2, {0, 80}, 30), edge(2, 3, {80, 0}, 30)});
+  align::adjust_globally(graph, pieces, 0);
+  CHECK(graph.edges.size() == 4);
+  CHECK(std::abs(graph.poses[1]->shift() - 80.3) < 1e-6 &&
+            std::abs(graph.poses[3]->shift() - Spot(80.2, 80)) < 1e-6,
+        graph.poses[3]->shift());
 }
 
 void the_common_area_is_inside_every_layer() {
   const Rect square{0, 0, 100, 100};
-  CHECK((align::common_area(std::vector<align::PosedRect>{{square, {}}, {square, {1, {7, -9}}}}) ==
+  CHECK((common_area(std::vector<PlacedRect>{{square, {}}, {square, Transform::translation({7, -9})}}) ==
          Rect{7, 0, 93, 91}));
-  CHECK(align::common_area(std::vector<align::PosedRect>{{square, {}}, {square, {1, {100, 0}}}}).empty());
-  const Rect inside = align::common_area(std::vector<align::PosedRect>{
-      {square, Pose::taking({50, 50}, {50, 50}, std::polar(1.0, 45 * degree))}});
+  CHECK(common_area(std::vector<PlacedRect>{{square, {}}, {square, Transform::translation(100)}}).empty());
+  const Rect inside = common_area(
+      std::vector<PlacedRect>{{square, Transform::taking({50, 50}, {50, 50}, std::polar(1.0, 45 * degree))}});
   CHECK(inside.area() >= 4900 && inside.area() <= 5000, inside.area());
 }
 
@@ -363,6 +449,13 @@ int main() {
                              TEST(any_angle_and_scale_are_found),
                              TEST(a_few_stars_outweigh_noise_and_hot_pixels),
                              TEST(hot_pixels_do_not_hold_a_nearly_empty_sky_still),
+                             TEST(a_known_homography_comes_back),
+                             TEST(a_poor_motion_tells_its_misfit_or_asks_for_a_richer_one),
+                             TEST(crops_are_whole_numbers_under_every_motion),
+                             TEST(a_negative_is_one_more_tone_mapping),
+                             TEST(a_field_stop_does_not_hold_its_subject),
+                             TEST(a_row_of_frames_does_not_run_away),
+                             TEST(thin_layers_are_aligned),
                              TEST(limits_are_kept_and_named),
                              TEST(a_stack_goes_through_neighbours),
                              TEST(a_selected_feature_is_held_still),

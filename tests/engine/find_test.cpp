@@ -14,8 +14,8 @@ namespace {
 using namespace testing;
 using correlate::degree;
 using correlate::Point;
-using correlate::Pose;
 using correlate::Spot;
+using correlate::Transform;
 namespace find = correlate::find;
 
 find::Findings search(const Picture& scene, const Picture& pattern, const find::Options& options = {},
@@ -29,8 +29,8 @@ void check_places(const find::Findings& findings, const std::vector<Point>& plac
   CHECK(findings.matches.size() == places.size(), findings.matches.size(), " for ", places.size());
   for (std::size_t i = 0; i < places.size(); ++i)
     CHECK(findings.matches[i].pose.is_shift() &&
-              findings.matches[i].pose.shift == correlate::spot_of(places[i]),
-          i, findings.matches[i].pose.shift);
+              findings.matches[i].pose.shift() == correlate::spot_of(places[i]),
+          i, findings.matches[i].pose.shift());
 }
 
 Picture flat(int width, int height, double value) {
@@ -155,13 +155,13 @@ void turned_and_resized_copies_are_refined() {
   };
   const Picture pattern(64, 64, 3, SampleType::u8,
                         [&](int x, int y, int c) { return thing({x + 0.5, y + 0.5}, c); });
-  const std::vector<Pose> poses{{1, {5, 7}},
-                                Pose::taking({32, 32}, {150, 60}, {0, 1}),
-                                Pose::taking({32, 32}, {260.3, 70.6}, std::polar(1.3, -143 * degree)),
-                                Pose::taking({32, 32}, {60.8, 150.1}, std::polar(0.72, 31 * degree))};
+  const std::vector<Transform> poses{
+      Transform::translation({5, 7}), Transform::taking({32, 32}, {150, 60}, {0, 1}),
+      Transform::taking({32, 32}, {260.3, 70.6}, std::polar(1.3, -143 * degree)),
+      Transform::taking({32, 32}, {60.8, 150.1}, std::polar(0.72, 31 * degree))};
   const Picture background = clouds(330, 200, 2, 8, SampleType::u8, 3);
   const Picture scene(330, 200, 3, SampleType::u8, [&](int x, int y, int c) {
-    for (const Pose& pose : poses)
+    for (const Transform& pose : poses)
       if (const Spot at = pose.inverse()({x + 0.5, y + 0.5});
           std::max(std::abs(at.real() - 32), std::abs(at.imag() - 32)) < 32)
         return thing(at, c);
@@ -170,12 +170,12 @@ void turned_and_resized_copies_are_refined() {
   for (const Measure measure : {Measure::normalized, Measure::difference}) {
     const std::vector<find::Found> all = search(scene, pattern, {0.93, 1000, 180, 1.5}, measure).matches;
     CHECK(all.size() == poses.size(), all.size());
-    for (const Pose& pose : poses)
+    for (const Transform& pose : poses)
       CHECK(std::ranges::any_of(
                 all,
                 [&](const find::Found& found) { return found.pose.distance_to(pose, {0, 0, 64, 64}) < 0.2; }),
-            pose.turn);
-    CHECK(all[1].score == 1 && all[2].score < 1 && all[0].pose.shift == poses[0].shift);
+            pose.turn());
+    CHECK(all[1].score == 1 && all[2].score < 1 && all[0].pose.shift() == poses[0].shift());
   }
   CHECK(search(scene, pattern, {0.93, 1000, 40, 1.5}).matches.size() == 2);
   CHECK(search(scene, pattern, {0.93, 1000, 180, 1}).matches.size() == 2);
@@ -184,13 +184,32 @@ void turned_and_resized_copies_are_refined() {
 // It is too thin to be reduced, so its drawings are large, and made a few at a time.
 void a_long_thin_pattern_is_found_at_its_last_angle() {
   const Picture world = clouds(640, 120, 2, 40);
-  const Pose truth = Pose::taking({300, 3}, {320, 60}, std::polar(1.0, 4.4 * degree));
+  const Transform truth = Transform::taking({300, 3}, {320, 60}, std::polar(1.0, 4.4 * degree));
   const correlate::Raster strip = correlate::resampled(
       correlate::read_raster(*world.prepared(), {0, 0, 640, 120}, 1), truth, {0, 0, 600, 6});
   const Picture pattern(600, 6, 1, SampleType::u16, [&](int x, int y, int) { return *strip.at(0, x, y); });
   const find::Findings findings = search(world, pattern, {.threshold = 0.95, .max_angle = 4.5});
   CHECK(findings.matches.size() == 1, findings.matches.size());
-  CHECK(findings.matches[0].pose.distance_to(truth, strip.bounds()) < 0.2, findings.matches[0].pose.turn);
+  CHECK(findings.matches[0].pose.distance_to(truth, strip.bounds()) < 0.2, findings.matches[0].pose.turn());
+}
+
+void a_small_sprite_is_found_at_the_least_scale() {
+  for (unsigned seed = 0; seed < 6; ++seed) {
+    const Picture sprite = noise(24, 24, seed, SampleType::u8, 3);
+    Picture scene = clouds(120, 100, 2, seed + 9, SampleType::u8, 3);
+    scene.paste({16, 16, 3, SampleType::u8,
+                 [&](int x, int y, int c) {
+                   double sum = 0;
+                   for (int i = 0; i < 9; ++i)
+                     sum += sprite.value((3 * x + i % 3) / 2, (3 * y + i / 3) / 2, c);
+                   return sum / 9;
+                 }},
+                70, 50);
+    const find::Findings findings = search(scene, sprite, {.max_scale = 1.5});
+    CHECK(findings.matches.size() == 1, seed);
+    CHECK(findings.matches[0].pose.distance_to(Transform::taking(0, {70, 50}, 1 / 1.5), {0, 0, 24, 24}) < 0.3,
+          seed);
+  }
 }
 
 void kept_transforms_give_the_same_map() {
@@ -235,6 +254,6 @@ int main() {
        TEST(plateaus_give_their_first_matches), TEST(a_flat_pattern_needs_difference),
        TEST(no_match_tells_the_best_score), TEST(colour_tells_red_from_green),
        TEST(a_soft_sprite_is_found_on_a_transparent_sheet), TEST(turned_and_resized_copies_are_refined),
-       TEST(a_long_thin_pattern_is_found_at_its_last_angle), TEST(kept_transforms_give_the_same_map),
-       TEST(outlines_follow_the_shape)});
+       TEST(a_long_thin_pattern_is_found_at_its_last_angle), TEST(a_small_sprite_is_found_at_the_least_scale),
+       TEST(kept_transforms_give_the_same_map), TEST(outlines_follow_the_shape)});
 }

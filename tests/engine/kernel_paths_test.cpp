@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "find/find.h"
+#include "register/patch_search.h"
 #include "support/harness.h"
 #include "support/trial.h"
 
@@ -57,6 +58,18 @@ void peaks_and_plateaus() {
   CHECK(correlate::find::find_matches(shared_correlator(), comparison, {1}, {}).matches.size() == 3);
 }
 
+void patches_find_their_shifts() {
+  const Picture world = clouds(50, 44, 1.2, 8);
+  const auto raster = [&](const Rect& part) {
+    return correlate::read_raster(*world.crop(part).prepared(), {0, 0, part.width, part.height}, 1);
+  };
+  const correlate::registration::Patches patches{
+      raster({5, 2, 44, 38}), raster({2, 6, 44, 38}), {{12, 12, 13, 12}, {20, 14, 12, 12}}, {}};
+  for (const correlate::Spot shift :
+       search_patches(shared_correlator().session(), {}, patches, patches.areas, {}))
+    CHECK(shift == correlate::Spot(3, -4), shift);
+}
+
 }  // namespace
 }  // namespace testing
 
@@ -65,5 +78,6 @@ int main() {
   return run_group("kernel paths",
                    {TEST(opaque_layers_in_several_tiles), TEST(weights_in_every_sample_type),
                     TEST(every_radix_and_a_split_pattern), TEST(axes_too_long_for_local_memory),
-                    TEST(direct_sums_and_the_precise_transform), TEST(peaks_and_plateaus)});
+                    TEST(direct_sums_and_the_precise_transform), TEST(peaks_and_plateaus),
+                    TEST(patches_find_their_shifts)});
 }

@@ -57,6 +57,7 @@ DEFAULTS = {
         "device": "auto",
     },
 }
+DEFAULTS["register"] = {name: value for name, value in DEFAULTS["align"].items() if name not in ("apply", "canvas")}
 # Writes any value as JSON, since Script-Fu's own printing differs between the versions.
 PRELUDE = r"""
 (define (json value port)
@@ -222,6 +223,12 @@ class Gimp:
         results = self.filter("align", image, drawable or self.layers(image)[0], options)
         aligned, rows, skipped = results[:3] if V3 else results[1::2]
         return dict(zip(aligned, np.reshape(rows, (-1, 5)), strict=True)), skipped
+
+    def register(self, image, **options):
+        """The rows of a matrix, a score and a misfit by layer, and the skipped layers."""
+        results = self.filter("register", image, self.layers(image)[0], options)
+        aligned, rows, skipped = results[:3] if V3 else results[1::2]
+        return dict(zip(aligned, np.reshape(rows, (-1, 11)), strict=True)), skipped
 
     def size(self, image):
         return tuple(self.call(f"gimp-image-{'get-' if V3 else ''}{side}", image) for side in ("width", "height"))

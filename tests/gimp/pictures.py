@@ -48,6 +48,24 @@ def turned(pixels, angle, scale=1, move=(0, 0)):
     return cv2.warpAffine(pixels, matrix, size, flags=cv2.INTER_LANCZOS4 | cv2.WARP_INVERSE_MAP)
 
 
+# Between pixel corners, as GIMP counts them.
+KEYSTONE = np.array([(1.03, 0.04, -6.5), (-0.02, 0.96, 4.2), (2e-4, -1.5e-4, 1)])
+
+
+def tilted(pixels, matrix):
+    """The view that `matrix` aligns with `pixels`."""
+    to_corners = np.array([(1, 0, 0.5), (0, 1, 0.5), (0, 0, 1)])
+    between_centres = np.linalg.inv(to_corners) @ matrix @ to_corners
+    flags = cv2.INTER_LANCZOS4 | cv2.WARP_INVERSE_MAP
+    return cv2.warpPerspective(pixels, between_centres, pixels.shape[1::-1], flags=flags, borderMode=cv2.BORDER_REFLECT)
+
+
+def corners_apart(numbers, matrix, width, height):
+    corners = np.float64([[(0, 0), (width, 0), (0, height), (width, height)]])
+    found, truth = (cv2.perspectiveTransform(corners, np.reshape(one, (3, 3)))[0] for one in (numbers, matrix))
+    return np.hypot(*(found - truth).T).max()
+
+
 def values(pixels):
     return pixels.astype(float) / (np.iinfo(pixels.dtype).max if pixels.dtype.kind == "u" else 1)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from driver import V3, refused
-from pictures import photograph, shared_answer, shared_pixels, turned
+from pictures import KEYSTONE, corners_apart, photograph, shared_answer, shared_pixels, tilted, turned
 from xcf import Layer
 
 NOHALO = 3
@@ -55,13 +55,40 @@ def test_resampled_pixels_and_masks_land_on_the_reference(gimp, world, motion, r
     )
 
 
+@pytest.mark.parametrize("motion", ["perspective", "Auto"])
+def test_a_perspective_is_measured_and_applied(gimp, world, motion):
+    place = np.array([(1, 0, 12), (0, 1, -7), (0, 0, 1)])
+    image, _, layer, crop = gimp.open(Layer(world, (12, -7)), tilted(world, KEYSTONE)[:280, :420], frame(world, 30, 41))
+    gimp.call("gimp-image-clean-all", image)
+    rows, skipped = gimp.register(image, motion=motion)
+    assert not gimp.call("gimp-image-is-dirty", image) and skipped == []
+    assert list(rows[crop]) == [1, 0, 42, 0, 1, 34, 0, 0, 1, 1, pytest.approx(0, abs=0.01)]
+    assert corners_apart(rows[layer][:9], place @ KEYSTONE, 420, 280) < 0.05
+    assert rows[layer][8] == 1 and rows[layer][9] > 0.99 and rows[layer][10] < 0.2
+
+    gimp.call("gimp-context-set-interpolation", NOHALO)
+    row = gimp.align(image, motion=motion)[0][layer]
+    middle = place @ KEYSTONE @ (210, 140, 1)
+    assert row[:2] == pytest.approx(middle[:2] / middle[2] - (210, 140), abs=4)
+    (x, y), pixels = gimp.offsets(layer), gimp.pixels(layer)
+    inside = pixels[23 - y : 223 - y, 42 - x : 362 - x, :3].astype(float)
+    assert np.abs(inside - world[30:230, 30:350]).mean() < 2
+    assert gimp.offsets(crop) == (42, 34) and np.array_equal(gimp.pixels(crop), frame(world, 30, 41))
+
+
+def test_a_motion_that_is_too_poor_is_named(gimp, world):
+    image, _, layer = gimp.open(world, turned(world, 40, 0.8))
+    assert gimp.align(image) == ({}, [layer])
+    assert "choose the automatic motion" in gimp.messages()
+
+
 def test_whole_pixels_and_none_never_resample(gimp, world):
     moved = frame(turned(world, 0, 1, (3.7, -2.3)), 100, 50)
     image, _, layer = gimp.open(frame(world, 100, 50), moved)
     gimp.call("gimp-image-clean-all", image)
     assert gimp.align(image, apply="none", canvas="all")[0][layer][:2] == pytest.approx((3.7, -2.3), abs=0.05)
     assert not gimp.call("gimp-image-is-dirty", image)
-    assert list(gimp.align(image, apply="Whole-Pixels")[0][layer][:2]) == [4, -2]
+    assert list(gimp.align(image, apply="Whole-Pixels", motion="auto")[0][layer][:2]) == [4, -2]
     assert gimp.offsets(layer) == (4, -2)
     assert np.array_equal(gimp.pixels(layer), moved)
 
@@ -112,7 +139,11 @@ def test_skipped_layers_are_named_with_the_reason(gimp, world):
     told = gimp.messages()
     assert all(
         line in told
-        for line in ('"100% <b>": its position is locked', '"stranger": it matches no', '"void": it is empty')
+        for line in (
+            '"100% <b>": its position is locked',
+            '"stranger": nothing in it was recognized',
+            '"void": it is empty',
+        )
     )
 
 
@@ -127,8 +158,9 @@ def test_a_selection_holds_its_feature_still(gimp, world):
 def test_calls_that_make_no_sense(gimp, world):
     image, _, upper = gimp.open(np.zeros((50, 50, 3), np.uint8), frame(world, 0, 0))
     alone, stranger = gimp.open(world)
-    with refused(gimp, image, "cannot be turned or scaled by whole pixels", bad_call=True):
-        gimp.align(image, motion="rigid", apply="whole-pixels")
+    for motion in ("rigid", "perspective"):
+        with refused(gimp, image, "cannot be turned or scaled by whole pixels", bad_call=True):
+            gimp.align(image, motion=motion, apply="whole-pixels")
     with refused(gimp, image, "max-shift.*out of range", bad_call=True):
         gimp.align(image, max_shift=-1)
     with refused(gimp, image, "reference is not a layer of this image", bad_call=True):

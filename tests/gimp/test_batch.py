@@ -18,7 +18,7 @@ from PIL import Image, ImageCms
 
 import xcf
 from driver import SUFFIX, wait_until
-from pictures import full_map, luminance, photograph, read, turned
+from pictures import KEYSTONE, corners_apart, full_map, luminance, photograph, read, tilted, turned
 
 COMMAND = os.environ.get("CORRELATE_COMMAND", "gimp-correlate")
 ORIENTATION, CAMERA_TAGS, ISO = 0x0112, 0x8769, 0x8827
@@ -161,7 +161,7 @@ def test_align(run, gimp):
     Image.fromarray(photograph("coffee.png")[:150, :200]).save("c.png")
     options = ["--motion", "rigid", "--canvas", "common", "--save", "all.xcf", "--output-dir", "out"]
     gone, a, b, c = run("align", *options, "gone.png", "a.png", "b.png", "c.png", status=1)
-    assert "no such file" in gone["error"] and "matches no other" in c["error"]
+    assert "no such file" in gone["error"] and "was recognized" in c["error"]
     assert [a[key] for key in ("dx", "dy", "angle", "scale", "score")] == [0, 0, 0, 1, 1]
     assert [b[key] for key in ("dx", "dy", "angle", "scale")] == pytest.approx([9, -4, 4, 1], abs=0.05)
     first, second = (luminance(read(line["output"])[..., :3]) for line in (a, b))
@@ -169,6 +169,16 @@ def test_align(run, gimp):
     assert Image.open(b["output"]).info["dpi"] == pytest.approx((600, 600), abs=0.1)
     image, _ = gimp.load(Path("all.xcf").resolve())
     assert [gimp.call("gimp-item-get-name", layer) for layer in gimp.layers(image)] == ["c.png", "b.png", "a.png"]
+
+
+def test_align_gives_matrices(run):
+    world = photograph("camera.png")[:400]
+    cv2.imwrite("a.png", world)
+    cv2.imwrite("b.png", tilted(world, KEYSTONE)[:380, :480])
+    a, b = run("align", "--motion", "auto", "a.png", "b.png")
+    assert [a[key] for key in ("matrix", "misfit", "width", "height")] == [[1, 0, 0, 0, 1, 0, 0, 0, 1], 0, 512, 400]
+    assert corners_apart(b["matrix"], KEYSTONE, 480, 380) < 0.05
+    assert (b["width"], b["height"]) == (480, 380) and 0 < b["misfit"] < 0.3
 
 
 def test_half_floats_do_not_cost_other_files_their_sixteen_bits(run):

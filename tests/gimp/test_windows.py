@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from xcf import Layer
 
 # At the right end of the status bar, left of the dock.
 CANCEL_BUTTON = (1010, HEIGHT - 16)
+FLOAT_LINEAR = 600
 
 
 @pytest.fixture(scope="module")
@@ -159,7 +161,8 @@ def test_align_dialog_undo_and_repeat(desktop):
 
     before = state()
     dialog = desktop.open_dialog("Align Layers by Content")
-    desktop.keys("alt+m", "Down", "alt+n", "End")
+    # It opens on the automatic motion.
+    desktop.keys("alt+n", "End")
     desktop.screenshot("align.png", dialog)
     desktop.keys("alt+o")
     desktop.wait_for(lambda: state() != before, "the alignment")
@@ -170,6 +173,25 @@ def test_align_dialog_undo_and_repeat(desktop):
     assert all(np.array_equal(gimp.pixels(layer), frame) for layer, frame in zip(layers, frames))
     desktop.keys("ctrl+f")
     desktop.wait_for(lambda: state() == after, "Repeat")
+
+
+def test_a_change_of_precision_under_way_is_an_error_that_loses_nothing(tmp_path):
+    world = photograph("hubble_deep_field.jpg")
+    frames = [turned(world, step)[100:770, 100:900] for step in range(40)]
+    with new_desktop(tmp_path) as desktop:
+        gimp = desktop.gimp
+        image, *layers = desktop.show(*frames)
+        desktop.open_dialog("Align Layers by Content")
+        (process,) = gimp.plug_in_processes()
+        desktop.keys("alt+o")
+        wait_until(lambda: not desktop.windows("^Align Layers by Content$"), "the dialog to close")
+        time.sleep(0.3)
+        os.kill(process, signal.SIGSTOP)
+        gimp.call("gimp-image-convert-precision", image, FLOAT_LINEAR)
+        os.kill(process, signal.SIGCONT)
+        wait_until(lambda: "was changed while" in gimp.log.read_text(), "the error", seconds=30)
+        assert [gimp.offsets(layer) for layer in layers] == [(0, 0)] * len(layers)
+        assert not gimp.complaints()
 
 
 def test_a_click_on_cancel_leaves_the_image_clean(desktop):

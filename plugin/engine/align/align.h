@@ -6,18 +6,20 @@
 
 #include "correlate/correlator.h"
 #include "geometry/transform.h"
+#include "register/failure.h"
 
 namespace correlate::align {
 
-enum class Motion { shift, rigid, similarity, horizontal, vertical };
+enum class Motion { shift, rigid, similarity, horizontal, vertical, affine, perspective, automatic };
 enum class Arrangement { stack, mosaic };
+using registration::Failure;
 
 struct Options {
   Motion motion = Motion::shift;
   Arrangement arrangement = Arrangement::stack;
   double max_shift = 0;  // along either axis, from where a layer lies; 0 for no limit
   double min_overlap = 0.1;
-  bool whole_pixels = false;
+  bool whole_pixels = false;  // with this, `automatic` means `shift`
 };
 
 // A layer that is this near to whole pixels is moved by them, and not resampled.
@@ -34,13 +36,12 @@ struct Layers {
   Samples feature_weights;
 };
 
-// Why a layer has no place, from the vaguest reason to the most telling.
-enum class Failure { no_match, unconnected, ambiguous, small_overlap, too_far, blank };
-
 struct Placement {
   std::optional<Failure> failure;
-  Pose pose;  // from where the layer lies on the canvas to where it belongs
+  Transform transform{};   // from where the layer lies on the canvas to where it belongs
+  Transform similarity{};  // the nearest to that, over the overlap
   double score = 0;
+  double misfit = 0;  // in pixels: nine tenths of the matching detail agrees this well
 };
 
 // A placement for each layer. Throws Fault::blank_reference if the reference or its feature is blank.

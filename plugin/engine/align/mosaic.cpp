@@ -1,109 +1,210 @@
 #include "align/mosaic.h"
 
+#include <climits>
 #include <numeric>
+#include <set>
 
-#include "align/network.h"
+#include "align/global_adjustment.h"
+#include "align/pair_ranking.h"
 
 namespace correlate::align {
 namespace {
 
+// The most pixels of the level whose keypoints rank the pairs.
+constexpr std::size_t ranking_pixels = 200'000;
+// A pair with this many shared keypoints is tried whether or not its pieces are already connected.
+constexpr int convincing_votes = 6;
+// For each effort, how often a piece may fail before it is tried only with pieces that have failed less.
+constexpr std::array most_failures{INT_MAX, 8, 3};
+// Pieces that come to share this much and yet do not match show that an edge is wrong.
+constexpr double contradicting_overlap = 0.3;
+// So does an edge whose disagreement is this many times that of the better ones, as where a part was cloned.
+// Each is given the second number more.
+constexpr double doubtful_ratio = 3, usual_disagreement = 0.02;
+
+using PiecePair = std::pair<int, int>;
+
 class Mosaic {
  public:
-  explicit Mosaic(Job& job) : job_(job), groups_(job.count()), failures_(job.count(), Failure::no_match) {
+  explicit Mosaic(Alignment& alignment)
+      : alignment_(alignment), groups_(alignment.count()), failures_(alignment.count(), Failure::no_match) {
     std::iota(groups_.begin(), groups_.end(), 0);
-    for (const Rect& place : job.layers.places) pieces_.push_back({0, 0, place.width, place.height});
+    for (const Rect& place : alignment.layers.places) pieces_.push_back({0, 0, place.width, place.height});
   }
 
   std::vector<Placement> align() {
-    for_each_pair({0, 0.7}, [&](int a, int b) {
-      if (within_reach(a, b)) record(a, b, match(pair(a, b), Effort::quick));
-    });
-    for_each_pair({0.7, 0.85}, [&](int a, int b) {
-      if (groups_[a] != groups_[b] && within_reach(a, b)) record(a, b, match(pair(a, b), Effort::thorough));
-    });
-    // Overlaps that were too thin or too faint to be found can still be measured, once it is known where.
-    const Layout draft = solve();
-    for_each_pair({0.85, 0.92}, [&](int a, int b) {
-      const auto &first = draft.poses[a], &second = draft.poses[b];
-      const auto joins = [&](const Edge& edge) { return edge.fixed == a && edge.moving == b; };
-      if (first && second && std::ranges::none_of(draft.edges, joins) &&
-          bounds_overlap(pieces_[a], *first, pieces_[b], *second) > job_.options.min_overlap * 0.9)
-        record(a, b, match_near(pair(a, b), first->inverse().after(*second)));
-    });
-    return placements(solve(), {0.92, 1});
+    rank_pairs({0, 0.2});
+    connect(Effort::quick, {0.2, 0.5});
+    connect(Effort::usual, {0.5, 0.6});
+    connect(Effort::thorough, {0.6, 0.7});
+    if (const std::set<int> doubted = measure_implied_overlaps({0.7, 0.85}); !doubted.empty()) {
+      for_each_pair({0.85, 0.88}, [&](int a, int b) {
+        if (doubted.contains(a) || doubted.contains(b)) attempt(a, b, Effort::quick);
+      });
+      measure_implied_overlaps({0.88, 0.9});
+    }
+    return placements({0.9, 1});
   }
 
  private:
+  // Those that share the most keypoints first, then those that are nearest in the stack.
+  void rank_pairs(Span span) {
+    std::vector<std::vector<registration::Keypoint>> keypoints(pieces_.size());
+    for (int b = 0; b < alignment_.count(); ++b) {
+      if (alignment_.frames.blank(b)) {
+        failures_[b] = Failure::blank;
+      } else if (pieces_.size() > 2) {
+        keypoints[b] = alignment_.frames[b].keypoints(level_within(pieces_[b], ranking_pixels));
+      }
+      for (int a = 0; a < b; ++a)
+        if (std::max(failures_[a], failures_[b]) != Failure::blank && within_reach(a, b))
+          pairs_.emplace_back(a, b);
+      alignment_.tell(span.at((b + 1.0) / alignment_.count()));
+    }
+    votes_ = shared_keypoints(keypoints);
+    std::ranges::stable_sort(pairs_, {}, [&](const PiecePair& pair) {
+      return std::pair(-votes_of(pair), pair.second - pair.first);
+    });
+  }
+
+  [[nodiscard]] int votes_of(const PiecePair& pair) const {
+    return votes_.contains(pair) ? votes_.at(pair) : 0;
+  }
+
   template <typename Visit>
   void for_each_pair(Span span, const Visit& visit) {
-    for (int b = 0; b < job_.count(); ++b) {
-      if (failures_[b] == Failure::blank || job_.frames.blank(b)) failures_[b] = Failure::blank;
-      for (int a = b - 1; a >= 0 && failures_[b] != Failure::blank; --a) {
-        if (failures_[a] != Failure::blank) visit(a, b);
-        job_.tell(span.at((b * (b - 1.0) + 2 * (b - a)) / (job_.count() * (job_.count() - 1.0))));
-      }
+    for (double done = 0; const auto& [a, b] : pairs_) {
+      visit(a, b);
+      // The first pairs take the most work.
+      alignment_.tell(span.at(std::sqrt(++done / static_cast<double>(pairs_.size()))));
     }
   }
 
-  Pair pair(int a, int b) {
-    const int reference = job_.layers.reference;
-    return job_.pair(job_.frames[a], job_.frames[b], job_.home(b, a),
-                     a == reference || b == reference ? 1 : 2);
+  void connect(Effort effort, Span span) {
+    std::vector<int> failed(pieces_.size());
+    for_each_pair(span, [&](int a, int b) {
+      const bool likely = votes_of({a, b}) >= convincing_votes;
+      // A pair that keypoints speak for should not wait for all the others to fail.
+      const Effort now = likely ? std::max(effort, Effort::usual) : effort;
+      if (groups_[a] == groups_[b] ||
+          (!likely && std::max(failed[a], failed[b]) >= most_failures.at(static_cast<int>(effort))))
+        return;
+      if (attempt(a, b, now)) return;
+      // A loose piece is to blame, and not the group that it was tried against.
+      ++failed[std::ranges::count(groups_, groups_[a]) < std::ranges::count(groups_, groups_[b]) ? a : b];
+    });
+  }
+
+  bool attempt(int a, int b, Effort effort) {
+    if (linked_.contains({a, b}) || (tried_.contains({a, b}) && tried_[{a, b}] >= effort)) return false;
+    tried_[{a, b}] = effort;
+    return record(a, b, register_pair(pair(a, b), effort));
+  }
+
+  // Overlaps that were not looked for, or were too thin or faint to be found, can be measured once it is
+  // known where they are. Returns the pieces that do not match where they should.
+  std::set<int> measure_implied_overlaps(Span span) {
+    const PoseGraph graph = solve();
+    std::set<int> doubted;
+    const auto disagreement = [](const Edge& edge) {
+      return 1 + usual_disagreement - edge.measured.verification.agreement;
+    };
+    for (const Edge& edge : graph.edges)
+      if (disagreement(edge) > doubtful_ratio * disagreement(graph.edges[graph.edges.size() / 3]))
+        doubted.insert({edge.fixed, edge.moving});
+    for_each_pair(span, [&](int a, int b) {
+      const auto &first = graph.poses[a], &second = graph.poses[b];
+      if (!first || !second) return;
+      const double overlap = overlap_between(pieces_[a], *first, pieces_[b], *second);
+      const auto joins = [&](const Edge& edge) { return edge.fixed == a && edge.moving == b; };
+      if (overlap > 0.9 * alignment_.options.min_overlap && std::ranges::none_of(graph.edges, joins) &&
+          !record(a, b, register_near(pair(a, b), first->inverse().after(*second))) &&
+          overlap > contradicting_overlap)
+        doubted.insert({a, b});
+    });
+    return doubted;
+  }
+
+  FramePair pair(int a, int b) {
+    const int reference = alignment_.layers.reference;
+    return alignment_.pair(alignment_.frames[a], alignment_.frames[b], alignment_.home(b, a),
+                           a == reference || b == reference ? 1 : 2);
   }
 
   [[nodiscard]] bool within_reach(int a, int b) const {
     const double turning =
-        freedom_of(job_.options.motion).angle ? radius_of(pieces_[a]) + radius_of(pieces_[b]) : 0;
-    const auto reach = static_cast<int>(std::min(2 * job_.options.max_shift + turning + 1, 1e8));
-    return job_.options.max_shift == 0 ||
-           !intersection(job_.layers.places[a].grown(reach), job_.layers.places[b]).empty();
+        alignment_.model() == models::shift ? 0 : radius_of(pieces_[a]) + radius_of(pieces_[b]);
+    const auto reach = static_cast<int>(std::min(2 * alignment_.options.max_shift + turning + 1, 1e8));
+    return alignment_.options.max_shift == 0 ||
+           !intersection(alignment_.layers.places[a].grown(reach), alignment_.layers.places[b]).empty();
   }
 
-  void record(int a, int b, const Verdict& verdict) {
-    if (const auto* failure = std::get_if<Failure>(&verdict)) {
+  bool record(int a, int b, const Outcome& outcome) {
+    if (const auto* failure = std::get_if<Failure>(&outcome)) {
       for (const int piece : {a, b}) failures_[piece] = std::max(failures_[piece], *failure);
-      return;
+      return false;
     }
-    edges_.push_back({a, b, std::get<Link>(verdict)});
-    std::ranges::replace(groups_, int{groups_[b]}, int{groups_[a]});
+    edges_.push_back({a, b, std::get<Registration>(outcome)});
+    linked_.emplace(a, b);
+    // One of several equal answers must not keep a sure one from being looked for.
+    if (edges_.back().measured.unique) std::ranges::replace(groups_, int{groups_[b]}, int{groups_[a]});
+    return true;
   }
 
-  [[nodiscard]] Layout solve() const {
-    return solve_layout(pieces_, job_.layers.reference, edges_, freedom_of(job_.options.motion));
+  [[nodiscard]] PoseGraph solve() const {
+    PoseGraph graph = consistent_graph(pieces_, alignment_.layers.reference, edges_);
+    adjust_globally(graph, pieces_, alignment_.layers.reference);
+    return graph;
   }
 
-  std::vector<Placement> placements(const Layout& layout, Span span) {
+  Failure failure_of(int piece) {
+    if (std::ranges::any_of(
+            linked_, [&](const PiecePair& pair) { return pair.first == piece || pair.second == piece; }))
+      return Failure::unconnected;
+    const auto likeliest = std::ranges::find_if(
+        pairs_, [&](const PiecePair& pair) { return pair.first == piece || pair.second == piece; });
+    if (failures_[piece] != Failure::no_match) return failures_[piece];
+    return likeliest == pairs_.end() ? Failure::no_match
+                                     : diagnose(pair(likeliest->first, likeliest->second));
+  }
+
+  std::vector<Placement> placements(Span span) {
+    const PoseGraph graph = solve();
     std::vector<Placement> all;
-    for (int piece = 0; piece < job_.count(); ++piece) {
-      // The edges are in order of strength.
+    for (int piece = 0; piece < alignment_.count(); ++piece) {
       const auto strongest = std::ranges::find_if(
-          layout.edges, [&](const Edge& edge) { return edge.fixed == piece || edge.moving == piece; });
-      if (piece == job_.layers.reference) {
-        all.push_back({std::nullopt, {}, 1});
-      } else if (strongest == layout.edges.end()) {
-        const bool has_company = std::ranges::count(groups_, groups_[piece]) > 1;
-        all.push_back({has_company ? Failure::unconnected : failures_[piece], {}});
+          graph.edges, [&](const Edge& edge) { return edge.fixed == piece || edge.moving == piece; });
+      if (piece == alignment_.layers.reference) {
+        all.push_back({.failure = std::nullopt, .score = 1});
+      } else if (strongest == graph.edges.end() || !graph.poses[piece]) {
+        all.push_back({failure_of(piece)});
       } else {
         const int partner = strongest->fixed + strongest->moving - piece;
-        all.push_back(job_.place(piece, *layout.poses[piece], job_.frames[partner],
-                                 job_.constrained(partner, *layout.poses[partner])));
+        Registration measured = strongest->measured;
+        if (piece == strongest->fixed) measured.transform = measured.transform.inverse();
+        all.push_back(alignment_.place(piece, *graph.poses[piece], alignment_.frames[partner],
+                                       alignment_.constrained(partner, *graph.poses[partner]), measured));
       }
-      job_.tell(span.at((piece + 1.0) / job_.count()));
+      alignment_.tell(span.at((piece + 1.0) / alignment_.count()));
     }
     return all;
   }
 
-  Job& job_;
+  Alignment& alignment_;
   std::vector<Rect> pieces_;
+  std::vector<PiecePair> pairs_;  // the likeliest to overlap first
+  std::map<PiecePair, int> votes_;
+  std::map<PiecePair, Effort> tried_;
+  std::set<PiecePair> linked_;
   std::vector<Edge> edges_;
-  std::vector<int> groups_;  // equal for pieces that edges connect
+  std::vector<int> groups_;  // equal for pieces that sure edges connect
   std::vector<Failure> failures_;
 };
 
 }  // namespace
 
-std::vector<Placement> align_mosaic(Job& job) {
-  return Mosaic(job).align();
+std::vector<Placement> align_mosaic(Alignment& alignment) {
+  return Mosaic(alignment).align();
 }
 
 }  // namespace correlate::align

@@ -8,18 +8,21 @@
 namespace correlate::align {
 namespace {
 
+// A layer that does not match the reference is tried against this many placed layers, the nearest first.
+constexpr int most_neighbours = 3;
+
 class Stack {
  public:
-  explicit Stack(Job& job)
-      : job_(job),
-        reference_(job.layers.reference),
-        poses_(job.count()),
-        placements_(job.count(), {Failure::no_match, {}}) {
-    poses_[reference_] = Pose{};
-    placements_[reference_] = {std::nullopt, {}, 1};
-    if (const auto& area = job.layers.feature) {
+  explicit Stack(Alignment& alignment)
+      : alignment_(alignment),
+        reference_(alignment.layers.reference),
+        poses_(alignment.count()),
+        placements_(alignment.count(), {Failure::no_match}) {
+    poses_[reference_] = Transform();
+    placements_[reference_] = {.failure = std::nullopt, .score = 1};
+    if (const auto& area = alignment.layers.feature) {
       const PreparedLayer weights(
-          {area->size(), 1, job.layers.feature_weights, job.layers.feature_weights, {}});
+          {area->size(), 1, alignment.layers.feature_weights, alignment.layers.feature_weights, {}});
       feature_weights_ = read_raster(weights, weights.layer().rect(), 1).moved(area->x, area->y);
       feature_.emplace(feature_in(reference_));
       if (feature_->count() == 0 || is_flat(feature_->level(0))) throw Error(Fault::blank_reference);
@@ -29,13 +32,15 @@ class Stack {
   std::vector<Placement> align() {
     const std::vector<int> order = nearest_first(reference_);
     for (int done = 0; const int index : order) {
-      if (job_.frames.blank(index)) placements_[index].failure = Failure::blank;
-      attempt(index, reference_);
-      job_.tell(0.95 * ++done / static_cast<double>(order.size()));
+      if (alignment_.frames.blank(index)) placements_[index].failure = Failure::blank;
+      attempt(index, reference_, Effort::thorough);
+      alignment_.tell(0.95 * ++done / static_cast<double>(order.size()));
     }
     for (bool progressed = true; std::exchange(progressed, false);)
       for (const int index : order) progressed |= attempt_neighbours(index);
-    for (const int index : order) attempt(index, reference_, Effort::last_resort);
+    for (const int index : order)
+      if (placements_[index].failure == Failure::no_match)
+        placements_[index].failure = diagnose(pair(index, reference_frame(), {}));
     return placements_;
   }
 
@@ -43,7 +48,7 @@ class Stack {
   static bool is_flat(const Raster& raster) { return raster.prepared()->survey().whole().one_colour(1); }
 
   [[nodiscard]] std::vector<int> nearest_first(int centre) const {
-    std::vector<int> order(job_.count());
+    std::vector<int> order(alignment_.count());
     std::iota(order.begin(), order.end(), 0);
     std::erase(order, centre);
     std::ranges::stable_sort(order, {}, [centre](int index) { return std::abs(index - centre); });
@@ -52,57 +57,66 @@ class Stack {
 
   // The selected feature as a placed layer shows it, where it is in the reference.
   Frame feature_in(int index) {
-    return Frame([this, index] {
-      return resampled(job_.frames[index].level(0), poses_[index]->inverse(), feature_weights_.bounds())
+    return Frame(feature_weights_.bounds(), [this, index](int) {
+      return resampled(alignment_.frames[index].level(0), poses_[index]->inverse(), feature_weights_.bounds())
           .weighted_by(feature_weights_);
     });
   }
 
+  Frame& reference_frame() { return feature_ ? *feature_ : alignment_.frames[reference_]; }
+
+  FramePair pair(int index, Frame& fixed, const Transform& fixed_pose) {
+    Frame& moving = alignment_.frames[index];
+    const Spot centre = centre_of(moving.bounds());
+    return alignment_.pair(
+        fixed, moving,
+        Transform::taking(centre, fixed_pose.inverse()(alignment_.home(index, reference_)(centre)), 1));
+  }
+
   bool attempt_neighbours(int index) {
-    constexpr int most_neighbours = 3;
     for (int tried = 0; const int other : nearest_first(index))
-      if (poses_[other] && other != reference_ && tried++ < most_neighbours && attempt(index, other))
+      if (poses_[other] && other != reference_ && tried++ < most_neighbours &&
+          attempt(index, other, Effort::usual))
         return true;
     return false;
   }
 
-  bool attempt(int index, int partner, Effort effort = Effort::thorough) {
+  bool attempt(int index, int partner, Effort effort) {
     Placement& placement = placements_[index];
-    if (poses_[index] || placement.failure == Failure::blank ||
-        !tried_.emplace(index, partner, effort).second)
+    if (poses_[index] || placement.failure == Failure::blank || !tried_.emplace(index, partner).second)
       return false;
     std::optional<Frame> borrowed;
     if (feature_ && partner != reference_ && borrowed.emplace(feature_in(partner)).count() == 0) return false;
-    Frame& fixed = borrowed ? *borrowed : feature_ ? *feature_ : job_.frames[partner];
-    const Pose fixed_pose = feature_ ? Pose{} : *poses_[partner];
-    Frame& moving = job_.frames[index];
-    const Spot centre = centre_of(moving.bounds());
-    const Pose home = Pose::taking(centre, fixed_pose.inverse()(job_.home(index, reference_)(centre)), 1);
-
-    const Verdict verdict = match(job_.pair(fixed, moving, home), effort);
-    if (const auto* failure = std::get_if<Failure>(&verdict)) {
+    Frame& fixed = borrowed                ? *borrowed
+                   : partner == reference_ ? reference_frame()
+                                           : alignment_.frames[partner];
+    const Transform fixed_pose = feature_ ? Transform() : *poses_[partner];
+    const Outcome outcome = register_pair(pair(index, fixed, fixed_pose), effort);
+    if (const auto* failure = std::get_if<Failure>(&outcome)) {
       placement.failure = std::max(*placement.failure, *failure);
       return false;
     }
-    const Pose pose = fixed_pose.after(std::get<Link>(verdict).pose);
-    placement = job_.place(index, pose, fixed, feature_ ? fixed_pose : job_.constrained(partner, fixed_pose));
+    const auto& measured = std::get<Registration>(outcome);
+    const Transform pose = fixed_pose.after(measured.transform);
+    placement = alignment_.place(
+        index, pose, fixed, feature_ ? fixed_pose : alignment_.constrained(partner, fixed_pose), measured);
     if (!placement.failure) poses_[index] = pose;
     return !placement.failure;
   }
 
-  Job& job_;
+  Alignment& alignment_;
   int reference_;
   Raster feature_weights_;
   std::optional<Frame> feature_;
-  std::vector<std::optional<Pose>> poses_;
+  std::vector<std::optional<Transform>> poses_;
   std::vector<Placement> placements_;
-  std::set<std::tuple<int, int, Effort>> tried_;
+  std::set<std::pair<int, int>> tried_;
 };
 
 }  // namespace
 
-std::vector<Placement> align_stack(Job& job) {
-  return Stack(job).align();
+std::vector<Placement> align_stack(Alignment& alignment) {
+  return Stack(alignment).align();
 }
 
 }  // namespace correlate::align

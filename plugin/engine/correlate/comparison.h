@@ -10,8 +10,6 @@
 
 namespace correlate {
 
-using SharedLayer = std::shared_ptr<const PreparedLayer>;
-
 // Two layers as one measure sees them.
 struct Comparison {
   // Throws if either layer has no pixel with weight.

@@ -1,14 +1,13 @@
 #include "correlate/whitening.h"
 
-#include <numeric>
-
-#include "core/linear_system.h"
+#include <Eigen/Cholesky>
 
 namespace correlate {
 namespace {
 
 constexpr int tap_count = Whitening::side * Whitening::side;
-using Vector = std::array<double, tap_count>;
+using Taps = Eigen::Matrix<double, tap_count, 1>;
+using Covariance = Eigen::Matrix<double, tap_count, tap_count>;
 
 bool in_reach(int tap, Size reach) {
   return tap > 0 && tap % Whitening::side <= reach.width && tap / Whitening::side <= reach.height;
@@ -16,10 +15,10 @@ bool in_reach(int tap, Size reach) {
 
 // Adds the covariance of a pixel's differences from its neighbours, scaled so that each layer has the
 // same say. Returns whether the layer has enough to whiten.
-bool add_covariance(const PreparedLayer& prepared, int channels, Size reach, LinearSystem& total) {
+bool add_covariance(const PreparedLayer& prepared, int channels, Size reach, Covariance& total) {
   constexpr int samples = 1024;
   const Layer& layer = prepared.layer();
-  std::array<Vector, tap_count> covariance{};
+  Covariance covariance = Covariance::Zero();
   std::array<PixelRun, Whitening::side> rows;
   int weighted = 0, varied = 0;
   for (const Point point : prepared.survey().sample(samples)) {
@@ -33,22 +32,18 @@ bool add_covariance(const PreparedLayer& prepared, int channels, Size reach, Lin
     weighted += rows[0].weights[reach.width] > 0 ? 1 : 0;
     bool differs = false;
     for (int c = 0; complete && c < channels; ++c) {
-      Vector gaps{};
+      Taps gaps = Taps::Zero();
       for (int tap = 0; tap < tap_count; ++tap)
         if (in_reach(tap, reach))
           gaps[tap] = rows[0].values[c][reach.width] -
                       rows[tap / Whitening::side].values[c][reach.width - tap % Whitening::side];
-      for (int i = 0; i < tap_count; ++i)
-        for (int j = 0; j < tap_count; ++j) covariance[i][j] += gaps[i] * gaps[j];
-      differs |= gaps != Vector{};
+      covariance += gaps.lazyProduct(gaps.transpose());
+      differs |= gaps != Taps::Zero();
     }
     varied += differs ? 1 : 0;
   }
 
-  double trace = 0;
-  for (int i = 0; i < tap_count; ++i) trace += covariance[i][i];
-  for (int i = 0; trace > 0 && i < tap_count; ++i)
-    for (int j = 0; j < tap_count; ++j) total.at(i, j) += covariance[i][j] / trace;
+  if (covariance.trace() > 0) total += covariance / covariance.trace();
   return prepared.survey().whole().opaque || 10 * varied > weighted;
 }
 
@@ -62,7 +57,7 @@ std::optional<Whitening> fit_whitening(const PreparedLayer& scene, const Prepare
   Whitening whitening;
   whitening.reach = {reach_along(scene.layer().size.width, pattern.layer().size.width),
                      reach_along(scene.layer().size.height, pattern.layer().size.height)};
-  LinearSystem covariance(tap_count);
+  Covariance covariance = Covariance::Zero();
   if (whitening.reach == Size{} || !add_covariance(scene, channels, whitening.reach, covariance) ||
       !add_covariance(pattern, channels, whitening.reach, covariance))
     return std::nullopt;
@@ -70,14 +65,12 @@ std::optional<Whitening> fit_whitening(const PreparedLayer& scene, const Prepare
   // The taps that sum to 1 and leave the least energy. The ridge keeps a perfectly predictable picture
   // from being filtered down to its rounding errors.
   constexpr double ridge = 2e-5;
-  for (int tap = 0; tap < tap_count; ++tap) {
-    covariance.at(tap, tap) += ridge;
-    covariance.right[tap] = in_reach(tap, whitening.reach) ? 1 : 0;
-  }
-  const std::optional<std::vector<double>> solved = solve(covariance);
-  if (!solved) return std::nullopt;
-  const std::vector<double>& taps = *solved;
-  const double sum = std::accumulate(taps.begin(), taps.end(), 0.0);
+  const Eigen::LLT<Covariance> factors(covariance + ridge * Covariance::Identity());
+  if (factors.info() != Eigen::Success) return std::nullopt;
+  Taps taps;
+  for (int tap = 0; tap < tap_count; ++tap) taps[tap] = in_reach(tap, whitening.reach) ? 1 : 0;
+  factors.solveInPlace(taps);
+  const double sum = taps.sum();
   std::ranges::transform(taps, whitening.taps.begin(),
                          [&](double tap) { return static_cast<float>(tap / sum); });
   return whitening;

@@ -34,7 +34,7 @@ Findings find_unturned(Correlator& correlator, const Comparison& comparison, con
 
 bool comes_first(const Found& a, const Found& b) {
   const auto key = [](const Found& found) {
-    return std::tuple(-found.score, found.pose.shift.imag(), found.pose.shift.real());
+    return std::tuple(-found.score, found.pose.shift().imag(), found.pose.shift().real());
   };
   return key(a) < key(b);
 }
@@ -59,7 +59,8 @@ Findings find_matches(Correlator& correlator, const Comparison& comparison, cons
       std::ssize(findings.matches) == options.max_matches && findings.matches.back().score == 1;
   if (turning && !unbeatable)
     findings = with_turned(std::move(findings), correlator, tight, options, control, {0.1, 1});
-  for (Found& found : findings.matches) found.pose = found.pose.after({1, -spot_of({used.x, used.y})});
+  for (Found& found : findings.matches)
+    found.pose = found.pose.after(Transform::translation(-spot_of({used.x, used.y})));
   return findings;
 }
 

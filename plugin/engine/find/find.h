@@ -17,7 +17,7 @@ struct Options {
 };
 
 struct Found {
-  Pose pose;  // of the pattern on the scene
+  Transform pose;  // of the pattern on the scene
   double score = 0;
 };
 

@@ -1,7 +1,7 @@
 #include "find/model.h"
 
 #include "image/filters.h"
-#include "register/posed_score.h"
+#include "register/overlap_score.h"
 #include "resample/resample.h"
 
 namespace correlate::find {
@@ -33,8 +33,8 @@ std::pair<Raster, double> eroded(const Raster& raster, float heaviest) {
 
 // Whether a level looks the same however the pattern lies on its pixels. A fine grid does not.
 bool is_steady(const Raster& finer, const Raster& level, float heaviest) {
-  return posed_score(level, eroded(halved_with_rim(finer.moved(1, 1)), heaviest).first, {1, Spot(0.5, 0.5)},
-                     Measure::normalized)
+  return overlap_score(level, eroded(halved_with_rim(finer.moved(1, 1)), heaviest).first,
+                       Transform::translation({0.5, 0.5}), Measure::normalized)
              .score > 0.6;
 }
 

@@ -69,13 +69,13 @@ Shape::Shape(const Layer& pattern) : cover_(weighted_bounds(pattern).grown(rim),
   }
 }
 
-Raster Shape::drawn(std::span<const Pose> poses, const Rect& area) const {
+Raster Shape::drawn(std::span<const Transform> poses, const Rect& area) const {
   const Raster all(area, 1, false);
   const std::vector<Rect> columns = cut(area, {1024, area.height});
   parallel_for(static_cast<int>(columns.size()), [&](int index) {
     const Raster own = all.cropped(columns[index]);
     for (int y = area.y; y < area.bottom(); ++y) std::ranges::fill(own.row(0, y), 0.0F);
-    for (const Pose& pose : poses) {
+    for (const Transform& pose : poses) {
       const Rect part = intersection(own.bounds(), pose.bounds_of(cover_.bounds().grown(1 - rim)));
       if (part.empty()) continue;
       const Raster copy = resampled(cover_, pose.inverse(), part);

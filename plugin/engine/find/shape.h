@@ -14,7 +14,7 @@ class Shape {
   explicit Shape(const Layer& pattern);
 
   // The most that any copy covers of each pixel of `area`.
-  [[nodiscard]] Raster drawn(std::span<const Pose> poses, const Rect& area) const;
+  [[nodiscard]] Raster drawn(std::span<const Transform> poses, const Rect& area) const;
   // The corners of one closed line around it, clockwise. Holes are left out, and several parts get their
   // hull.
   [[nodiscard]] std::vector<Spot> outline() const;

@@ -67,7 +67,7 @@ void Shortlist::thin(std::size_t wanted) {
   misses_ = 0;
   entries_.clear();
   for (const Found& found : chosen_.members())
-    entries_.push_back({pixel_at(found.pose.shift), found.score, 0});
+    entries_.push_back({pixel_at(found.pose.shift()), found.score, 0});
   if (entries_.size() == wanted) weakest_ = std::ranges::min(entries_, {}, &Entry::score).score;
 }
 
@@ -98,7 +98,7 @@ void Shortlist::select(std::size_t wanted) {
 // Takes the entry that may score highest: it is a match if that is its recomputed score. Gives up where
 // too many are too close to tell apart in the map.
 bool Shortlist::select_exactly(std::size_t wanted) {
-  chosen_ = Crowd(footprint_, 1);
+  chosen_ = DistinctMatches(footprint_, 1);
   const auto rank = [this](const Entry& entry) {
     return std::tuple(ceiling(entry.score, entry.error), -entry.at.y, -entry.at.x);
   };
@@ -125,7 +125,7 @@ bool Shortlist::select_exactly(std::size_t wanted) {
 
 // Takes entries that the map cannot tell apart as equal, and so in the order of reading.
 void Shortlist::select_by_levels(std::size_t wanted) {
-  chosen_ = Crowd(footprint_, 1);
+  chosen_ = DistinctMatches(footprint_, 1);
   std::ranges::sort(entries_, {},
                     [](const Entry& entry) { return std::tuple(-entry.score, entry.at.y, entry.at.x); });
   if (entries_.empty()) return;

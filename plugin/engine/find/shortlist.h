@@ -1,7 +1,7 @@
 #pragma once
 
-#include "find/crowd.h"
 #include "find/peak_sink.h"
+#include "find/suppression.h"
 
 namespace correlate::find {
 
@@ -21,7 +21,7 @@ class Shortlist final : public PeakCollector {
     double score;  // from the map, or recomputed if `error` is 0
     float error;
 
-    [[nodiscard]] Pose pose() const { return {1, spot_of(at)}; }
+    [[nodiscard]] Transform pose() const { return Transform::translation(spot_of(at)); }
   };
 
   // No true score is higher.
@@ -38,7 +38,7 @@ class Shortlist final : public PeakCollector {
   const Control& control_;
   Footprint footprint_;
   std::vector<Entry> entries_;
-  Crowd chosen_;
+  DistinctMatches chosen_;
   std::optional<double> weakest_;  // of a full list
   std::optional<double> best_;
   double hopeless_ = -HUGE_VAL;  // the level of a plateau that misses the threshold

@@ -2,9 +2,9 @@
 
 #include "core/parallel.h"
 #include "correlate/exact_score.h"
-#include "find/crowd.h"
-#include "find/scout.h"
-#include "register/posed_score.h"
+#include "find/coarse_search.h"
+#include "find/suppression.h"
+#include "register/overlap_score.h"
 #include "register/refine.h"
 #include "resample/resample.h"
 
@@ -15,30 +15,32 @@ namespace {
 class Tracker {
  public:
   Tracker(const Comparison& comparison, const Model& model, double gain, const Options& options,
-          const Scouting& scouting)
-      : comparison_(comparison), model_(model), gain_(gain), options_(options), scouting_(scouting) {}
+          const CoarseSearch& coarse)
+      : comparison_(comparison), model_(model), gain_(gain), options_(options), coarse_(coarse) {}
 
   // None if it leads outside the limits. With `hopeful`, it gives up on a lead that is not going to reach the
   // threshold, and scores it minus infinity.
   [[nodiscard]] std::optional<Found> follow(const Lead& lead, bool hopeful) const {
-    Pose pose = lead.found.pose;
+    Transform pose = lead.found.pose;
     bool steered = false;
     for (int level = lead.level; level >= 0; --level) {
-      const int own = model_.level_for(pose.scale(), level);
+      // A pattern that is reduced more than its copy loses the detail to steer by.
+      const int own = model_.level_for(pose.scale() * 1.25, level);
       const bool last = level == 0 || own == 0 || model_.level(own).bounds().area() > 10'000;
-      const Raster scene = level == lead.level ? scouting_.scene_levels.at(level) : scene_around(pose, level);
-      const auto refined = [&](Freedom freedom) {
+      const Raster scene = level == lead.level ? coarse_.scene_levels.at(level) : scene_around(pose, level);
+      const auto refined = [&](MotionModel motion) {
         const Raster& pattern = model_.level(own);
-        const Refined result = refine(pattern, {&pattern.bounds(), 1}, scene, pose.between_levels(own, level),
-                                      freedom, last ? 0.01 : 0.1, last ? 8 : 3);
-        pose = result.pose.between_levels(-own, -level);
+        const registration::Refined result = registration::refine(
+            {pattern, scene, {pattern.bounds()}, {}}, pose.between_levels(own, level).inverse(),
+            {motion, std::nullopt, last ? 0.01 : 0.1, last ? 8 : 3});
+        pose = result.transform.inverse().between_levels(-own, -level);
         return result.correlation;
       };
-      const double correlation = refined({options_.max_angle > 0, options_.max_scale > 1});
+      const double correlation = refined(motion_model());
       steered = correlation != 0;
-      if (const Pose allowed = within_limits(pose); allowed.turn != pose.turn) {
+      if (const Transform allowed = within_limits(pose); allowed.turn() != pose.turn()) {
         pose = allowed;
-        refined({});
+        refined(models::shift);
       }
       if (last) break;
       // A smoothed and reduced copy fits better than the copy itself, if anything.
@@ -56,7 +58,12 @@ class Tracker {
   }
 
  private:
-  [[nodiscard]] Raster scene_around(const Pose& pose, int level) const {
+  [[nodiscard]] MotionModel motion_model() const {
+    if (options_.max_scale == 1) return models::rigid;
+    return options_.max_angle > 0 ? models::similarity : MotionModel{MotionModel::zoom};
+  }
+
+  [[nodiscard]] Raster scene_around(const Transform& pose, int level) const {
     const Rect area = at_level(pose.bounds_of(model_.rect()), level).grown(6);
     const Rect pixels{area.x * (1 << level), area.y * (1 << level), area.width << level,
                       area.height << level};
@@ -65,44 +72,45 @@ class Tracker {
                        gain_);
   }
 
-  [[nodiscard]] Pose within_limits(const Pose& pose) const {
+  [[nodiscard]] Transform within_limits(const Transform& pose) const {
     const double angle = std::clamp(pose.degrees(), -options_.max_angle, options_.max_angle);
     const double scale = std::clamp(pose.scale(), 1 / options_.max_scale, options_.max_scale);
     // A pose that was put on a limit may be a rounding past it.
     if (std::abs(angle - pose.degrees()) < 1e-9 && std::abs(scale - pose.scale()) < 1e-12) return pose;
     const Spot centre = centre_of(model_.rect());
-    return Pose::taking(centre, pose(centre), std::polar(scale, angle * degree));
+    return Transform::taking(centre, pose(centre), std::polar(scale, angle * degree));
   }
 
   // The pattern is drawn on the scene's pixels. None if too little of it lies on them.
-  [[nodiscard]] std::optional<Found> scored(const Raster& scene, const Pose& pose) const {
+  [[nodiscard]] std::optional<Found> scored(const Raster& scene, const Transform& pose) const {
     const Point centre = pixel_at(pose(centre_of(model_.rect())));
-    if (within_limits(pose).turn != pose.turn ||
+    if (within_limits(pose).turn() != pose.turn() ||
         (options_.centres && !options_.centres->contains({centre.x, centre.y, 1, 1})))
       return std::nullopt;
     const int own = model_.level_for(pose.scale() * 1.1, 0);
     const Raster drawn =
         resampled(model_.plain(own), pose.inverse().between_levels(0, own), pose.bounds_of(model_.rect()));
     const bool whole = pose.snapped(model_.rect(), 0).has_value();
-    const PosedScore posed = posed_score(scene, whole ? drawn : without_rim(drawn), {}, comparison_.measure);
+    const OverlapScore posed =
+        overlap_score(scene, whole ? drawn : without_rim(drawn), {}, comparison_.measure);
     const double smaller =
         std::min(drawn.count(), static_cast<double>(comparison_.scene->survey().whole().count));
     // A turned copy's outermost pixels are a matter of rounding.
     if (posed.count == 0 || posed.count < comparison_.min_overlap * smaller * (whole ? 1 : 0.98))
       return std::nullopt;
-    return Found{
-        pose, whole && pose.is_shift() ? exact_score(comparison_, pixel_at(pose.shift)).score : posed.score};
+    return Found{pose, whole && pose.is_shift() ? exact_score(comparison_, pixel_at(pose.shift())).score
+                                                : posed.score};
   }
 
-  // A pattern of one colour has no slopes to steer by, so this tries small steps in turn.
+  // A pattern of one colour has no gradients to steer by, so this tries small steps in turn.
   [[nodiscard]] Found polished(Found found, double step) const {
     const Raster scene = scene_around(found.pose, 0);
     const Spot centre = centre_of(model_.rect());
     for (int tries = 0; step > 0.1 && found.score < 1 && tries < 40; ++tries) {
       const Found before = found;
       for (const Spot way : {Spot(1, 0), Spot(-1, 0), Spot(0, 1), Spot(0, -1)}) {
-        const Pose turned = Pose::taking(centre, centre, std::exp(way * (step / model_.spread())));
-        for (const Pose& move : {Pose{1, way * step}, turned})
+        const Transform turned = Transform::taking(centre, centre, std::exp(way * (step / model_.spread())));
+        for (const Transform& move : {Transform::translation(way * step), turned})
           if (const auto other = scored(scene, found.pose.after(move)); other && other->score > found.score)
             found = *other;
       }
@@ -115,7 +123,7 @@ class Tracker {
   const Model& model_;
   double gain_;
   const Options& options_;
-  const Scouting& scouting_;
+  const CoarseSearch& coarse_;
 };
 
 }  // namespace
@@ -124,24 +132,25 @@ Findings with_turned(Findings findings, Correlator& correlator, const Comparison
                      const Options& options, const Control& control, Span span) {
   const double gain = comparison.measure == Measure::difference ? 1 : safe_gain(*comparison.pattern);
   const Model model(comparison, gain);
-  const Span scouting_span = span.part(0, 0.7), following = span.part(0.7, 1);
-  const Scouting scouting = scout(correlator, comparison, model, gain, options, control, scouting_span);
-  const Tracker tracker(comparison, model, gain, options, scouting);
+  const Span searching = span.part(0, 0.7), following = span.part(0.7, 1);
+  const CoarseSearch coarse =
+      search_coarsely(correlator, comparison, model, gain, options, control, searching);
+  const Tracker tracker(comparison, model, gain, options, coarse);
   const Footprint footprint(*comparison.pattern);
 
   // The leads are in order, so a long run of false ones, or a full list, means that the rest are no better.
   constexpr std::size_t batch = 128, most_fruitless = 2048;
   std::vector<Found> all = findings.matches;
-  Crowd distinct(footprint, options.max_scale);
+  DistinctMatches distinct(footprint, options.max_scale);
   const std::size_t enough = 2 * std::size_t(options.max_matches) + 32;
   for (std::size_t first = 0, fruitless = 0;
-       first < scouting.leads.size() && fruitless < most_fruitless && distinct.members().size() < enough;
+       first < coarse.leads.size() && fruitless < most_fruitless && distinct.members().size() < enough;
        first += batch) {
-    std::vector<std::optional<Found>> results(std::min(batch, scouting.leads.size() - first));
+    std::vector<std::optional<Found>> results(std::min(batch, coarse.leads.size() - first));
     parallel_for(static_cast<int>(results.size()), [&](int i) {
       control.check();
       // The first few are followed to the end in any case, to tell the best score there was.
-      results[i] = tracker.follow(scouting.leads[first + i], first + i >= 4);
+      results[i] = tracker.follow(coarse.leads[first + i], first + i >= 4);
     });
     for (const std::optional<Found>& found : results) {
       if (!found) continue;
@@ -156,11 +165,11 @@ Findings with_turned(Findings findings, Correlator& correlator, const Comparison
       fruitless = 0;
     }
     control.tell(Phase::correlating,
-                 following.at(static_cast<double>(first) / static_cast<double>(scouting.leads.size())));
+                 following.at(static_cast<double>(first) / static_cast<double>(coarse.leads.size())));
   }
 
   std::ranges::sort(all, comes_first);
-  Crowd chosen(footprint, options.max_scale);
+  DistinctMatches chosen(footprint, options.max_scale);
   for (const Found& found : all)
     if (std::ssize(chosen.members()) < options.max_matches && !chosen.excludes(found.pose)) chosen.add(found);
   findings.matches = chosen.members();

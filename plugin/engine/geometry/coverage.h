@@ -4,14 +4,21 @@
 
 #include "geometry/transform.h"
 
-namespace correlate::align {
+namespace correlate {
 
-struct PosedRect {
+struct PlacedRect {
   Rect rect;
-  Pose pose;
+  Transform transform;
 };
 
-// The largest upright rectangle of pixels that lies within all of them; empty if there is none.
-Rect common_area(std::span<const PosedRect> covers);
+// The part of a rectangle that another covers.
+struct Covered {
+  Rect bounds;
+  double area = 0;
+};
+Covered covered_part(const Rect& rect, const PlacedRect& cover);
 
-}  // namespace correlate::align
+// The largest upright rectangle of pixels that lies within all of them; empty if there is none.
+Rect common_area(std::span<const PlacedRect> covers);
+
+}  // namespace correlate

@@ -39,35 +39,74 @@ inline Spot rounded(Spot spot) {
   // Adding zero gets rid of negative zero.
   return {std::round(spot.real()) + 0.0, std::round(spot.imag()) + 0.0};
 }
+inline double inner(Spot a, Spot b) {
+  return a.real() * b.real() + a.imag() * b.imag();
+}
 
-// Turns and scales about the origin, then shifts. A positive angle is clockwise on screen.
-struct Pose {
-  Spot turn = 1, shift = 0;
+// A homography. A `turn` is a rotation and a scale as one complex factor; a positive angle is clockwise on
+// screen.
+class Transform {
+ public:
+  using Matrix = std::array<double, 9>;  // row by row
 
-  // The pose that takes `from` to `to`.
-  static Pose taking(Spot from, Spot to, Spot turn) { return {turn, to - turn * from}; }
-
-  Spot operator()(Spot spot) const { return turn * spot + shift; }
-  [[nodiscard]] Pose inverse() const { return {1.0 / turn, -shift / turn}; }
-  [[nodiscard]] Pose after(const Pose& first) const { return {turn * first.turn, (*this)(first.shift)}; }
-  // The same pose between the two pictures once they are halved `from` and `to` times.
-  [[nodiscard]] Pose between_levels(int from, int to) const {
-    return {turn * std::ldexp(1.0, from - to), shift * std::ldexp(1.0, -to)};
+  Transform() = default;
+  explicit Transform(const Matrix& matrix) noexcept;
+  // The affine map that takes 0 to `origin`, and steps of 1 and i to `across` and `down`.
+  static Transform affine(Spot across, Spot down, Spot origin) {
+    return Transform(
+        {across.real(), down.real(), origin.real(), across.imag(), down.imag(), origin.imag(), 0, 0, 1});
   }
-  [[nodiscard]] double degrees() const { return std::arg(turn) / degree + 0.0; }
-  [[nodiscard]] double scale() const { return std::abs(turn); }
-  [[nodiscard]] bool is_shift() const { return turn == 1.0; }
+  // The similarity that takes `from` to `to`.
+  static Transform taking(Spot from, Spot to, Spot turn) {
+    return affine(turn, {0.0 - turn.imag(), turn.real()}, to - turn * from);
+  }
+  static Transform translation(Spot shift) { return taking(0, shift, 1); }
+  static Transform scaling(double factor) { return taking(0, 0, factor); }
 
-  // The pixels that `rect` touches.
+  // Its last element is 1, or -1 if the origin lies beyond the horizon.
+  [[nodiscard]] const Matrix& matrix() const { return m_; }
+  // The divisor of the homogeneous coordinates, which is positive on this side of the horizon.
+  [[nodiscard]] double depth_at(Spot spot) const { return m_[6] * spot.real() + m_[7] * spot.imag() + m_[8]; }
+  Spot operator()(Spot spot) const {
+    return (Spot(m_[0], m_[3]) * spot.real() + Spot(m_[1], m_[4]) * spot.imag() + shift()) / depth_at(spot);
+  }
+  [[nodiscard]] Transform inverse() const;
+  [[nodiscard]] Transform after(const Transform& first) const;
+  // The same between the two pictures once they are halved `from` and `to` times.
+  [[nodiscard]] Transform between_levels(int from, int to) const;
+
+  // These four describe a similarity.
+  [[nodiscard]] Spot shift() const { return {m_[2], m_[5]}; }
+  [[nodiscard]] Spot turn() const { return {(m_[0] + m_[4]) / 2, (m_[3] - m_[1]) / 2}; }
+  [[nodiscard]] double degrees() const { return std::arg(turn()) / degree + 0.0; }
+  [[nodiscard]] double scale() const { return std::abs(turn()); }
+
+  [[nodiscard]] bool is_affine() const { return m_[6] == 0 && m_[7] == 0; }
+  [[nodiscard]] bool is_shift() const {
+    return is_affine() && m_[0] == 1 && m_[1] == 0 && m_[3] == 0 && m_[4] == 1;
+  }
+  // What a small `step` from `spot` becomes.
+  [[nodiscard]] Spot step_at(Spot spot, Spot step) const;
+  // The root of what areas near `spot` are multiplied by; 0 if they are mirrored or beyond the horizon.
+  [[nodiscard]] double scale_at(Spot spot) const;
+  // The nearest similarity over `rect`, by least squares.
+  [[nodiscard]] Transform similarity_over(const Rect& rect) const;
+
+  // The pixels that `rect` touches; vast if it reaches the horizon.
   [[nodiscard]] Rect bounds_of(const Rect& rect) const;
-  // How far apart the two poses put any point of `rect`, at most.
-  [[nodiscard]] double distance_to(const Pose& other, const Rect& rect) const;
-  // The pose that lays pixels on pixels, by quarter turns, if one is within `tolerance` all over `rect`.
-  [[nodiscard]] std::optional<Pose> snapped(const Rect& rect, double tolerance) const;
+  // How far apart the two put any corner of `rect`, at most.
+  [[nodiscard]] double distance_to(const Transform& other, const Rect& rect) const;
+  // The transform that lays pixels on pixels, by quarter turns, if one is within `tolerance` all over `rect`.
+  [[nodiscard]] std::optional<Transform> snapped(const Rect& rect, double tolerance) const;
+
+ private:
+  Matrix m_{1, 0, 0, 0, 1, 0, 0, 0, 1};
 };
 
-// The documented form: the move of the centre of `rect`, the angle and scale about that centre, and the
-// score.
-std::array<double, 5> row_of(const Pose& pose, const Rect& rect, double score);
+// The documented form of a similarity: the move of the centre of `rect`, the angle and scale about that
+// centre, and the score.
+std::array<double, 5> row_of(const Transform& similarity, const Rect& rect, double score);
+// The documented form of a matrix, whose last element is 1.
+Transform::Matrix elements_of(const Transform& transform);
 
 }  // namespace correlate

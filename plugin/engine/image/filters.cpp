@@ -1,5 +1,6 @@
 #include "image/filters.h"
 
+#include <numeric>
 #include <vector>
 
 #include "core/parallel.h"
@@ -12,6 +13,10 @@ std::vector<float> binomial_taps(int count) {
   taps[0] = 1;
   for (int filled = 1; filled < count; ++filled)
     for (int i = filled; i >= 0; --i) taps[i] = (taps[i] + (i > 0 ? taps[i - 1] : 0)) / 2;
+  // The tails of a long filter cost much and add nothing.
+  const auto tail = std::ranges::find_if(taps, [](float tap) { return tap > 1e-3F; }) - taps.begin();
+  taps = {taps.begin() + tail, taps.end() - tail};
+  for (const float total = std::reduce(taps.begin(), taps.end()); float& tap : taps) tap /= total;
   return taps;
 }
 
@@ -31,27 +36,43 @@ class Convolver {
   void make_row(int plane, int y, float* __restrict to) {
     const Rect& area = from_.bounds();
     float* __restrict line = line_.data() + before_;
-    std::fill_n(line, area.width, 0.0F);
-    for (int row = y * step - lead_; const float tap : taps_) {
-      const int held = std::clamp(row++, area.y, area.bottom() - 1);
-      const float *values = from_.row(plane, held).data(),
-                  *weights = from_.row(from_.planes() - 1, held).data();
-      if (from_.weighted() && plane < from_.channels()) {
+    const auto row_of = [&](int of_plane, int tap) {
+      return from_.row(of_plane, std::clamp(y * step - lead_ + tap, area.y, area.bottom() - 1)).data();
+    };
+    if (from_.weighted() && plane < from_.channels()) {
+      std::fill_n(line, area.width, 0.0F);
+      for (int i = 0; const float tap : taps_) {
+        const float *values = row_of(plane, i), *weights = row_of(from_.channels(), i++);
         for (int x = 0; x < area.width; ++x) line[x] += tap * (values[x] * weights[x]);
-      } else {
-        for (int x = 0; x < area.width; ++x) line[x] += tap * values[x];
       }
+    } else {
+      weighted_sum<1>(line, area.width, [&](int tap) { return row_of(plane, tap); });
     }
     std::fill(line - before_, line, line[0]);
     std::fill(line + area.width, line - before_ + line_.size(), line[area.width - 1]);
-    std::fill_n(to, width_, 0.0F);
-    for (const float* first = line - before_; const float tap : taps_) {
-      for (int x = 0; x < width_; ++x) to[x] += tap * first[x * step];
-      ++first;
-    }
+    weighted_sum<step>(to, width_, [&](int tap) { return line_.data() + tap; });
   }
 
  private:
+  // Five taps in each pass, since most filters have no more.
+  template <int stride>
+  void weighted_sum(float* __restrict to, int count, const auto& source_of) const {
+    const auto taps = static_cast<int>(taps_.size());
+    for (int first = 0; first < taps; first += 5) {
+      std::array<const float*, 5> from{};
+      std::array<float, 5> tap{};
+      for (int k = 0; k < 5; ++k) {
+        from[k] = source_of(std::min(first + k, taps - 1));
+        tap[k] = first + k < taps ? taps_[first + k] : 0;
+      }
+      const auto sum = [&](int x) {
+        return tap[0] * from[0][x] + tap[1] * from[1][x] + tap[2] * from[2][x] + tap[3] * from[3][x] +
+               tap[4] * from[4][x];
+      };
+      for (int x = 0; x < count; ++x) to[x] = (first > 0 ? to[x] : 0) + sum(x * stride);
+    }
+  }
+
   const Raster& from_;
   int width_;
   std::span<const float> taps_;
@@ -86,6 +107,47 @@ Raster halved(const Raster& raster) {
 
 Raster blurred(const Raster& raster, int radius) {
   return filtered<1>(raster, raster.bounds(), 2 * radius + 1);
+}
+
+Raster band_passed(const Raster& raster, int fine_radius, int coarse_radius) {
+  const Raster band = combined(
+      [](float fine, float coarse) {
+        return std::abs(fine - coarse) > 1e-6F * std::abs(coarse) ? fine - coarse : 0;
+      },
+      blurred(raster, fine_radius), blurred(raster, coarse_radius));
+  return raster.weighted() ? combined(std::multiplies(), band, weights_of(raster)) : band;
+}
+
+Raster with_weights(const Raster& values, const Raster& weights) {
+  Raster result(values.bounds(), 1, true);
+  for (int y = values.bounds().y; y < values.bounds().bottom(); ++y) {
+    std::ranges::copy(values.row(0, y), result.row(0, y).begin());
+    std::ranges::copy(weights.row(0, y), result.row(1, y).begin());
+  }
+  return result;
+}
+
+Raster despeckled(const Raster& raster) {
+  const Rect& all = raster.bounds();
+  Raster result = raster.weighted() ? raster.weighted_by(Raster(all, 0, false)) : Raster(all, 1, false);
+  parallel_rows(all, [&](const Rect& strip) {
+    for (int y = strip.y; y < strip.bottom(); ++y) {
+      const float *above = raster.row(0, std::max(y - 1, all.y)).data(), *row = raster.row(0, y).data(),
+                  *below = raster.row(0, std::min(y + 1, all.bottom() - 1)).data();
+      float* __restrict to = result.row(0, y).data();
+      std::copy_n(row, all.width, to);
+      for (int x = 1; x < all.width - 1; ++x) {
+        float low = std::min(above[x], below[x]), high = std::max(above[x], below[x]);
+        for (const float value :
+             {above[x - 1], above[x + 1], row[x - 1], row[x + 1], below[x - 1], below[x + 1]}) {
+          low = std::min(low, value);
+          high = std::max(high, value);
+        }
+        to[x] = std::min(std::max(row[x], low), high);
+      }
+    }
+  });
+  return result;
 }
 
 }  // namespace correlate

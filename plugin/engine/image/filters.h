@@ -2,14 +2,40 @@
 
 #include "image/raster.h"
 
-// Both filters average the pixels that have weight, and repeat those at the edges.
+// The linear filters average the pixels that have weight, and repeat those at the edges.
 namespace correlate {
 
 // The next level of a pyramid.
 Raster halved(const Raster& raster);
 
-// A binomial blur that reaches `radius` pixels; its standard deviation is the root of half that.
+// A binomial blur that reaches at most `radius` pixels; its standard deviation is the root of half that.
 // The weights stay as they are.
 Raster blurred(const Raster& raster, int radius);
+
+// Of one channel: what lies between two blurs, times the weight. It is 0 where they differ only by rounding.
+Raster band_passed(const Raster& raster, int fine_radius, int coarse_radius);
+
+// Of one channel: no pixel is left lighter or darker than all of its neighbours.
+Raster despeckled(const Raster& raster);
+
+// The first channels, combined pixel by pixel, without weights.
+template <typename Combine, typename... Others>
+Raster combined(const Combine& combine, const Raster& first, const Others&... others) {
+  Raster result(first.bounds(), 1, false);
+  for (int y = first.bounds().y; y < first.bounds().bottom(); ++y) {
+    [&, width = first.bounds().width](float* __restrict to, const auto*... rows) {
+      for (int x = 0; x < width; ++x) to[x] = combine(rows[x]...);
+    }(result.row(0, y).data(), first.row(0, y).data(), others.row(0, y).data()...);
+  }
+  return result;
+}
+
+// The weights as a picture of their own.
+inline Raster weights_of(const Raster& raster) {
+  return raster.weighted() ? raster.plane(raster.channels()) : combined([](float) { return 1.0F; }, raster);
+}
+
+// The first channel of `values`, weighted by the first of `weights`.
+Raster with_weights(const Raster& values, const Raster& weights);
 
 }  // namespace correlate

@@ -22,7 +22,7 @@ inline float total_of(Four four) {
 inline double dot(std::span<const float> a, std::span<const float> b) {
   Four even{}, odd{};
   std::size_t i = 0;
-  for (; i + 8 <= a.size(); i += 8) {
+  for (const std::size_t whole = a.size() / 8 * 8; i < whole; i += 8) {
     even += four_at(&a[i]) * four_at(&b[i]);
     odd += four_at(&a[i + 4]) * four_at(&b[i + 4]);
   }

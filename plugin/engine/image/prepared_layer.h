@@ -43,4 +43,6 @@ class PreparedLayer {
   double variance_ = 0;
 };
 
+using SharedLayer = std::shared_ptr<const PreparedLayer>;
+
 }  // namespace correlate

@@ -12,7 +12,7 @@ namespace {
 // Fourth powers of anything larger would overflow.
 constexpr float largest_value = 1e8F;
 
-// Cells come and go by the thousand, and aligning them to pages would take longer than filling them.
+// Patches come and go by the thousand, and aligning them to pages would take longer than filling them.
 bool is_small(std::size_t bytes) {
   return bytes < mebibyte / 16;
 }
@@ -134,6 +134,14 @@ Raster Raster::cropped(const Rect& area) const {
   return part;
 }
 
+Raster Raster::plane(int index) const {
+  Raster one = *this;
+  one.memory_ = {memory_, reinterpret_cast<std::byte*>(at(index, stored_.x, stored_.y))};
+  one.channels_ = 1;
+  one.weighted_ = false;
+  return one;
+}
+
 Raster Raster::moved(int dx, int dy) const {
   Raster same = *this;
   same.stored_ = stored_.moved(dx, dy);
@@ -157,7 +165,8 @@ Raster Raster::weighted_by(const Raster& other) const {
 
 SharedLayer Raster::prepared() const {
   Layer layer{bounds_.size(), planes(), {memory_, SampleType::f32}, {}, {}};
-  if (planes() > 1 || bounds_ != stored_ || is_small(bytes())) {
+  const bool on_a_page = reinterpret_cast<std::uintptr_t>(memory_.get()) % 4096 == 0;
+  if (planes() > 1 || bounds_ != stored_ || is_small(bytes()) || !on_a_page) {
     const std::shared_ptr<std::byte> pixels = allocate_pages(bounds_.area() * planes() * sizeof(float));
     parallel_rows(bounds_, [&](const Rect& strip) {
       for (int y = strip.y; y < strip.bottom(); ++y) {

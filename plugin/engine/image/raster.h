@@ -3,7 +3,7 @@
 #include <memory>
 #include <span>
 
-#include "correlate/comparison.h"
+#include "image/prepared_layer.h"
 
 namespace correlate {
 
@@ -38,6 +38,8 @@ class Raster {
   [[nodiscard]] double count() const;
 
   [[nodiscard]] Raster cropped(const Rect& area) const;
+  // The same memory, as one channel without weights.
+  [[nodiscard]] Raster plane(int index) const;
   // The same memory, with its coordinates moved.
   [[nodiscard]] Raster moved(int dx, int dy) const;
   // A copy whose weights are multiplied by those of `other`, which has the same bounds.

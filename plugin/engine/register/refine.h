@@ -1,35 +1,30 @@
 #pragma once
 
-#include <span>
+#include <functional>
 
-#include "geometry/transform.h"
-#include "image/raster.h"
+#include "register/patch.h"
 
-namespace correlate {
+namespace correlate::registration {
 
-// What may change, beside the shift.
-struct Freedom {
-  bool angle = false, scale = false;
-  bool shading = false;  // each cell may also be lit unevenly, at the cost of what a smooth picture tells
-  bool focus = false;    // one side of each cell may be more blurred than the other
-
-  [[nodiscard]] int unknowns() const { return 2 + (angle ? 1 : 0) + (scale ? 1 : 0); }
+struct Refinement {
+  MotionModel model;
+  std::optional<Parsimony> parsimony;  // without it, the model is never a simpler one
+  double tolerance = 0.01;             // in pixels: a shorter step is the last
+  int most_steps = 8;
+  // Finds patches that are several pixels from where a warp puts them. Without it, the start must be within
+  // a pixel or two.
+  std::function<std::vector<Spot>(std::span<const Rect> areas, const Transform& warp)> search{};
 };
 
-// How a point moves under a unit of each unknown: two shifts, then a turn and a growth about the origin.
-inline std::array<Spot, 4> small_moves_at(Spot place) {
-  return {1, Spot(0, 1), Spot(0, 1) * place, place};
-}
-
-struct Refined {
-  Pose pose;
-  double error = 0;        // in pixels, judged by how much the cells disagree; 0 if they are too few to tell
-  double correlation = 0;  // the mean over the cells, before the last step
+struct Refined : Fit {
+  double correlation = 0;                        // the mean NCC of the patches, before the last step
+  double defocus = 0;                            // the size of the patches' mean focus
+  static constexpr double clear_defocus = 0.45;  // noise alone gives less
+  std::optional<double> misfit{};  // in pixels: nine tenths of the patches that match are off by less
 };
 
-// Improves a pose from `fixed` to `other` that is within a pixel or two, until its steps are shorter than
-// `tolerance`. Each cell may have a brightness and contrast of its own, and counts by how well it fits.
-Refined refine(const Raster& fixed, std::span<const Rect> cells, const Raster& other, const Pose& start,
-               Freedom freedom, double tolerance, int most_steps = 10);
+// Improves a transform from the moving picture to the fixed one, by measuring the patches and fitting to
+// them in turn.
+Refined refine(const Patches& patches, const Transform& start, const Refinement& refinement);
 
-}  // namespace correlate
+}  // namespace correlate::registration

@@ -13,16 +13,11 @@ Four cubic_taps(float fraction) {
   return ((cubed * fraction + squared) * fraction + linear) * fraction + constant;
 }
 
-// Where `pose` puts a pixel, counted from the centre of the source's first one.
-Spot source_index(const Raster& source, const Pose& pose, int x, int y) {
-  return pose(Spot(x + 0.5, y + 0.5)) - Spot(source.bounds().x + 0.5, source.bounds().y + 0.5);
-}
-
 // For opaque pixels with all their neighbours inside the source.
-void shift_rows(const Raster& source, const Pose& pose, const Raster& to) {
-  const Point whole = pixel_at(pose.shift);
-  const Four across = cubic_taps(static_cast<float>(pose.shift.real() - whole.x));
-  const Four down = cubic_taps(static_cast<float>(pose.shift.imag() - whole.y));
+void shift_rows(const Raster& source, const Transform& warp, const Raster& to) {
+  const Point whole = pixel_at(warp.shift());
+  const Four across = cubic_taps(static_cast<float>(warp.shift().real() - whole.x));
+  const Four down = cubic_taps(static_cast<float>(warp.shift().imag() - whole.y));
   const Rect& area = to.bounds();
   const std::ptrdiff_t pitch = source.pitch();
   std::vector<float> room(area.width + 3);
@@ -43,6 +38,15 @@ void shift_rows(const Raster& source, const Pose& pose, const Raster& to) {
 
 using Square = std::array<Four, 4>;
 
+inline Square transposed(const Square& rows) {
+  const Four a = __builtin_shufflevector(rows[0], rows[1], 0, 4, 1, 5),
+             b = __builtin_shufflevector(rows[2], rows[3], 0, 4, 1, 5),
+             c = __builtin_shufflevector(rows[0], rows[1], 2, 6, 3, 7),
+             d = __builtin_shufflevector(rows[2], rows[3], 2, 6, 3, 7);
+  return {__builtin_shufflevector(a, b, 0, 1, 4, 5), __builtin_shufflevector(a, b, 2, 3, 6, 7),
+          __builtin_shufflevector(c, d, 0, 1, 4, 5), __builtin_shufflevector(c, d, 2, 3, 6, 7)};
+}
+
 // The 4 × 4 pixels from (x, y) on, counted from the source's first; its edges are repeated.
 inline Square square_at(const float* plane, std::ptrdiff_t pitch, Size size, int x, int y) {
   Square square;
@@ -58,8 +62,55 @@ inline Square square_at(const float* plane, std::ptrdiff_t pitch, Size size, int
   return square;
 }
 
+// The most pixels in a run. Floats then place them to a hundred-thousandth of a pixel.
+constexpr int longest_run = 32;
+
+// Opaque pixels, four at a time. Pixel i lies at `start` + i `step` / (1 + i `recession`). Returns false near
+// the source's edges.
+bool warp_run(const Raster& source, Spot start, Spot step, double recession, std::span<float* const> rows,
+              int first, int count) {
+  const Rect& all = source.bounds();
+  const Spot end = start + (count - 1) / (1 + (count - 1) * recession) * step;
+  const auto [low_x, high_x] = std::minmax({start.real(), end.real()});
+  const auto [low_y, high_y] = std::minmax({start.imag(), end.imag()});
+  if (!(count * recession > -0.5 &&
+        std::min({low_x, low_y, all.width - 1 - high_x, all.height - 1 - high_y}) > 1.001))
+    return false;
+  using Whole = int __attribute__((vector_size(16)));
+  const Point corner{static_cast<int>(low_x), static_cast<int>(low_y)};
+  const std::ptrdiff_t pitch = source.pitch();
+  const auto split = [](Four places) {
+    const Whole whole = __builtin_convertvector(places, Whole);
+    const Four t = places - __builtin_convertvector(whole, Four), outer = t * (t - 1) * (1.0F / 6),
+               inner = (t + 1) * (t - 2) / 2;
+    return std::pair(whole, Square{outer * (2 - t), inner * (t - 1), -inner * t, outer * (t + 1)});
+  };
+  const std::complex<float> origin(start - spot_of(corner)), stride(step);
+  for (int c = 0; c < source.channels(); ++c) {
+    const float* plane = source.at(c, all.x + corner.x - 1, all.y + corner.y - 1);
+    for (int i = 0; i < count; i += 4) {
+      const Four index = static_cast<float>(i) + Four{0, 1, 2, 3},
+                 steps = index / (1 + index * static_cast<float>(recession));
+      const auto [left, across] = split(origin.real() + steps * stride.real());
+      const auto [top, down] = split(origin.imag() + steps * stride.imag());
+      Square sums;
+      for (int k = 0; k < 4; ++k) {
+        const float* from = plane + top[k] * pitch + left[k];
+        sums[k] = down[0][k] * four_at(from) + down[1][k] * four_at(from + pitch) +
+                  down[2][k] * four_at(from + 2 * pitch) + down[3][k] * four_at(from + 3 * pitch);
+      }
+      sums = transposed(sums);
+      const Four values =
+          across[0] * sums[0] + across[1] * sums[1] + across[2] * sums[2] + across[3] * sums[3];
+      std::memcpy(rows[c] + first + i, &values, sizeof values);
+    }
+  }
+  return true;
+}
+
+// `warp` counts from the centre of the source's first pixel.
 template <bool weighted_source>
-void warp_row(const Raster& source, const Pose& pose, const Raster& to, int y) {
+void warp_row(const Raster& source, const Transform& warp, const Raster& to, int y) {
   const Size size = source.bounds().size();
   const int channels = to.channels();
   std::array<const float*, 4> planes{};
@@ -68,12 +119,24 @@ void warp_row(const Raster& source, const Pose& pose, const Raster& to, int y) {
     planes[plane] = source.row(plane, source.bounds().y).data();
   for (int plane = 0; plane < to.planes(); ++plane) rows[plane] = to.row(plane, y).data();
 
-  const Spot first = source_index(source, pose, to.bounds().x, y);
+  const Transform::Matrix m = warp.matrix();
+  const Spot start(to.bounds().x + 0.5, y + 0.5);
+  const double first_u = inner({m[0], m[1]}, start) + m[2], first_v = inner({m[3], m[4]}, start) + m[5];
+  const double first_depth = warp.depth_at(start);
   for (int i = 0; i < to.bounds().width; ++i) {
-    const double u = first.real() + i * pose.turn.real(), v = first.imag() + i * pose.turn.imag();
+    const double nearness = 1 / (first_depth + i * m[6]);
+    const double u = (first_u + i * m[0]) * nearness, v = (first_v + i * m[3]) * nearness;
+    const int count = std::min(longest_run, (to.bounds().width - i) / 4 * 4);
+    if (!weighted_source && i % 4 == 0 && count > 0 && nearness > 0 &&
+        warp_run(source, {u, v}, Spot(m[0] - u * m[6], m[3] - v * m[6]) * nearness, m[6] * nearness, rows, i,
+                 count)) {
+      if (to.weighted()) std::fill_n(rows[channels] + i, count, 1.0F);
+      i += count - 1;
+      continue;
+    }
     // Past the outermost pixels' centres, the weight falls to 0 within a quarter of a pixel.
     const double inside = std::min(std::min(u, size.width - 1 - u), std::min(v, size.height - 1 - v));
-    if (inside <= -0.25) {
+    if (!(inside > -0.25 && nearness > 0)) {
       for (int plane = 0; plane < to.planes(); ++plane) rows[plane][i] = 0;
       continue;
     }
@@ -105,17 +168,19 @@ void warp_row(const Raster& source, const Pose& pose, const Raster& to, int y) {
 
 }  // namespace
 
-Raster resampled(const Raster& source, const Pose& pose, const Rect& area) {
-  const Rect needed = pose.bounds_of(area);
-  if (pose.is_shift() && pose.shift == rounded(pose.shift) && source.bounds().contains(needed))
+Raster resampled(const Raster& source, const Transform& warp, const Rect& area) {
+  const Rect needed = warp.bounds_of(area);
+  if (warp.is_shift() && warp.shift() == rounded(warp.shift()) && source.bounds().contains(needed))
     return source.cropped(needed).moved(area.x - needed.x, area.y - needed.y);
 
   const bool plain = !source.weighted() && source.bounds().contains(needed.grown(2));
   Raster result(area, source.channels(), !plain);
+  const Transform to_index =
+      Transform::translation(-centre_of({source.bounds().x, source.bounds().y, 1, 1})).after(warp);
+  const auto make_row = source.weighted() ? warp_row<true> : warp_row<false>;
   parallel_rows(area, [&](const Rect& strip) {
-    if (plain && pose.is_shift()) return shift_rows(source, pose, result.cropped(strip));
-    for (int y = strip.y; y < strip.bottom(); ++y)
-      (source.weighted() ? warp_row<true> : warp_row<false>)(source, pose, result, y);
+    if (plain && warp.is_shift()) return shift_rows(source, warp, result.cropped(strip));
+    for (int y = strip.y; y < strip.bottom(); ++y) make_row(source, to_index, result, y);
   });
   return result;
 }

@@ -5,8 +5,8 @@
 
 namespace correlate {
 
-// The pixels of `area`, each taken from where `pose` puts it in `source`; outside that, they have no weight.
+// The pixels of `area`, each taken from where `warp` puts it in `source`; outside that, they have no weight.
 // Pixels that fall on pixels keep their exact values.
-Raster resampled(const Raster& source, const Pose& pose, const Rect& area);
+Raster resampled(const Raster& source, const Transform& warp, const Rect& area);
 
 }  // namespace correlate

@@ -49,4 +49,10 @@ int top_level_of(int layer) {
   return parent == host::none ? layer : top_level_of(parent);
 }
 
+void require_unchanged(const host::Drawable& drawable, bool same) {
+  if (!same)
+    fail(format(_("\"%s\" was changed while the filter was at work, so it has stopped. Run it again."),
+                drawable.name.c_str()));
+}
+
 }  // namespace correlate::gimp

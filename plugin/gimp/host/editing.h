@@ -6,6 +6,10 @@
 
 namespace correlate::gimp {
 
+// The user can go on editing while a filter works. This fails if that has changed how the drawable's pixels
+// are laid out since it was described.
+void require_unchanged(const host::Drawable& drawable, bool same);
+
 // One undo step. While it lasts, tools have their default settings, but for the interpolation; after it, the
 // user's context and choice of layers are as they were.
 class Edit {

@@ -12,8 +12,8 @@ Refusal current_refusal();
 Refusal refusal_for(const Error& error);
 
 const char* describe(Phase phase, const char* working);
-// Why a layer was not aligned, as the end of a sentence.
-const char* describe(align::Failure failure);
+// Why a layer was not aligned and what would help, as the end of a sentence.
+const char* describe(align::Failure failure, const align::Options& options);
 std::string describe(const opencl::Device& device);
 // What went wrong with a device, without a remedy.
 std::string device_trouble(const Error& error);

@@ -40,9 +40,12 @@ Values Procedure::defaults() const {
   return values;
 }
 
-Values Procedure::default_settings() const {
-  Values values = defaults();
-  std::erase_if(values, [this](const auto& entry) { return argument(entry.first).is_item(); });
+Values Procedure::opening_settings() const {
+  Values values;
+  for (const Parameter& parameter : arguments)
+    if (!parameter.is_item())
+      values[parameter.name] =
+          parameter.opening_choice != nullptr ? parameter.opening_choice : parameter.default_value();
   return values;
 }
 

@@ -37,6 +37,8 @@ struct Parameter {
   bool advanced = false;
   // Whether it matters, given the other arguments; null if it always does.
   bool (*applies)(const Values&) = nullptr;
+  // The choice that a dialog opens on where no settings are stored; null for a script's default.
+  const char* opening_choice = nullptr;
 
   [[nodiscard]] bool is_item() const { return kind <= Kind::layer; }
   [[nodiscard]] bool is_list() const { return kind >= Kind::layers; }
@@ -64,15 +66,16 @@ struct Call {
 // What both versions of GIMP register. Scripts depend on the order of the parameters.
 struct Procedure {
   const char* name;
-  const char* menu_label;  // null for one that works on no image
+  const char* menu_label;  // null for one without a dialog
   const char* title;
   const char* summary;
   const char* help;
   std::vector<Parameter> arguments, results;
+  bool takes_image = true;
 
   [[nodiscard]] Values defaults() const;
-  // The same without the items.
-  [[nodiscard]] Values default_settings() const;
+  // What a dialog shows where no settings are stored, without the items.
+  [[nodiscard]] Values opening_settings() const;
   // These refuse a value that the parameter does not allow.
   [[nodiscard]] double number(const Values& values, const std::string& parameter) const;
   [[nodiscard]] std::string word(const Values& values, const std::string& parameter) const {

@@ -170,9 +170,8 @@ Procedure align_procedure() {
       N_("_Align Layers by Content…"),
       N_("Align Layers by Content"),
       N_("Register a stack of frames, or join overlapping pieces"),
-      N_("Moves, and if allowed turns and scales, each layer so that what it shows lies on the same thing in "
-         "the "
-         "others. A layer with no trustworthy answer is left as it is."),
+      N_("Moves, and if allowed turns, scales and tilts, each layer so that what it shows lies on the same "
+         "thing in the others. A layer with no trustworthy answer is left as it is."),
       {
           {Kind::layer, "reference", N_("Re_ference"),
            N_("The layer that stays put; without one, the lowest")},
@@ -191,7 +190,14 @@ Procedure align_procedure() {
             {"rigid", N_("Move and rotate")},
             {"similarity", N_("Move, rotate and scale")},
             {"horizontal", N_("Move horizontally")},
-            {"vertical", N_("Move vertically")}}},
+            {"vertical", N_("Move vertically")},
+            {"affine", N_("Move, rotate, scale and shear")},
+            {"perspective", N_("Perspective")},
+            {"auto", N_("Automatic (the simplest that fits)")}},
+           {},
+           false,
+           nullptr,
+           "auto"},
           {Kind::choice,
            "arrangement",
            N_("Arran_gement"),
@@ -236,6 +242,22 @@ Procedure align_procedure() {
   };
 }
 
+Procedure register_procedure() {
+  Procedure procedure = align_procedure();
+  procedure.name = register_name.data();
+  procedure.menu_label = procedure.title = nullptr;
+  procedure.summary = N_("Measure how layers lie to each other");
+  procedure.help =
+      N_("Measures as Align Layers by Content does, and changes nothing. Returns a matrix for each layer.");
+  std::erase_if(procedure.arguments, [](const Parameter& parameter) {
+    return parameter.name == std::string_view("apply") || parameter.name == std::string_view("canvas");
+  });
+  procedure.results[1] = {Kind::numbers, "matrices", N_("Matrices"),
+                          N_("For each aligned layer: the 3 × 3 matrix that takes it to where it belongs on "
+                             "the canvas, row by row, then the score and the misfit in pixels")};
+  return procedure;
+}
+
 Procedure devices_procedure() {
   return {
       devices_name.data(),
@@ -249,20 +271,21 @@ Procedure devices_procedure() {
           {Kind::strings, "details", N_("Details"),
            N_("Each device's type, memory and support for double precision")},
       },
+      false,
   };
 }
 
 Procedure worker_procedure() {
   const char* purpose = N_("This procedure is for the command gimp-correlate alone.");
-  return {worker_name.data(), nullptr, nullptr, purpose, purpose, {}, {}};
+  return {worker_name.data(), nullptr, nullptr, purpose, purpose, {}, {}, false};
 }
 // NOLINTEND(bugprone-suspicious-stringview-data-usage)
 
 }  // namespace
 
 std::span<const Procedure> procedures() {
-  static const std::vector<Procedure> all{map_procedure(), finding_procedure(), align_procedure(),
-                                          devices_procedure(), worker_procedure()};
+  static const std::vector<Procedure> all{map_procedure(),      finding_procedure(), align_procedure(),
+                                          register_procedure(), devices_procedure(), worker_procedure()};
   return all;
 }
 

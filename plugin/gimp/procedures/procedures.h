@@ -14,7 +14,9 @@ constexpr const char* authors = "The gimp-correlate authors";
 constexpr const char* year = "2026";
 
 constexpr std::string_view map_name = "plug-in-correlate-map", find_name = "plug-in-correlate-find",
-                           align_name = "plug-in-correlate-align", devices_name = "plug-in-correlate-devices",
+                           align_name = "plug-in-correlate-align",
+                           register_name = "plug-in-correlate-register",
+                           devices_name = "plug-in-correlate-devices",
                            worker_name = "plug-in-correlate-worker";
 
 std::span<const Procedure> procedures();

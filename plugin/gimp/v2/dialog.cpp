@@ -14,7 +14,7 @@ Values ask_for_arguments(const Procedure& procedure, const Call& call, EngineTas
                                       _("_OK"), GTK_RESPONSE_OK, nullptr);
   Editor editor(dialog, procedure, call, engine);
   int response = 0;
-  while ((response = gimp_dialog_run(GIMP_DIALOG(dialog))) == reset) editor.set(procedure.default_settings());
+  while ((response = gimp_dialog_run(GIMP_DIALOG(dialog))) == reset) editor.set(procedure.opening_settings());
   return editor.finish(response == GTK_RESPONSE_OK);
 }
 

@@ -3,6 +3,7 @@
 #include <libgimp/gimp.h>
 
 #include <memory>
+#include <utility>
 
 #include "host/editing.h"
 #include "host/gimp_enums.h"
@@ -13,8 +14,11 @@ namespace {
 // Pixel regions are deprecated, but they need no GEGL, which takes a third of a second to start.
 class Region {
  public:
-  Region(int drawable, const Rect& area, bool writable)
-      : drawable_(gimp_drawable_get(drawable), gimp_drawable_detach) {
+  Region(const Drawable& drawable, int pixel_bytes, const Rect& area, bool writable)
+      : drawable_(gimp_drawable_get(drawable.id), gimp_drawable_detach) {
+    require_unchanged(drawable, drawable_ && std::cmp_equal(drawable_->bpp, pixel_bytes) &&
+                                    std::cmp_equal(drawable_->width, drawable.bounds.width) &&
+                                    std::cmp_equal(drawable_->height, drawable.bounds.height));
     gimp_pixel_rgn_init(&region_, drawable_.get(), area.x, area.y, area.width, area.height,
                         writable ? TRUE : FALSE, FALSE);
   }
@@ -41,7 +45,7 @@ std::vector<int> ids_taken(int* (*list)(int, int*), int owner) {
 void read_indexed(const Drawable& drawable, const Rect& area, std::byte* pixels) {
   const std::size_t stored = drawable.components - 2;
   std::vector<std::byte> indices(area.area() * stored);
-  Region(drawable.id, area, false).read(indices.data());
+  Region(drawable, drawable.components - 2, area, false).read(indices.data());
   int colours = 0;
   g_autofree guchar* colormap = gimp_image_get_colormap(drawable.image, &colours);
   std::vector<guchar> palette(colormap, colormap + std::ptrdiff_t{3} * colours);
@@ -123,11 +127,11 @@ void while_unlinked(int layer, const std::function<void()>& action) {
 
 void read_pixels(const Drawable& drawable, const Rect& area, std::byte* pixels) {
   if (gimp_drawable_is_indexed(drawable.id)) return read_indexed(drawable, area, pixels);
-  Region(drawable.id, area, false).read(pixels);
+  Region(drawable, drawable.components * drawable.sample_bytes, area, false).read(pixels);
 }
 
 void write_pixels(const Drawable& drawable, const Rect& area, const std::byte* pixels) {
-  Region(drawable.id, area, true).write(pixels);
+  Region(drawable, drawable.components * drawable.sample_bytes, area, true).write(pixels);
 }
 
 int load_image(const std::string& path) {

@@ -6,12 +6,15 @@
 
 namespace correlate::gimp {
 
-Values recall_arguments(const Procedure& procedure) {
+Values recall_arguments(const Procedure& procedure, RunMode mode) {
   std::string text(std::max(gimp_get_data_size(procedure.name), 0), '\0');
   g_autoptr(GKeyFile) file = g_key_file_new();
   if (text.empty() || !gimp_get_data(procedure.name, text.data()) ||
-      !g_key_file_load_from_data(file, text.data(), text.size(), G_KEY_FILE_NONE, nullptr))
-    return procedure.defaults();
+      !g_key_file_load_from_data(file, text.data(), text.size(), G_KEY_FILE_NONE, nullptr)) {
+    Values values = mode == RunMode::interactive ? procedure.opening_settings() : Values();
+    values.merge(procedure.defaults());
+    return values;
+  }
   return load_values(file, procedure);
 }
 

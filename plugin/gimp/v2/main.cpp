@@ -57,20 +57,20 @@ void query() {
     gimp_plugin_domain_register(GETTEXT_PACKAGE, folder->c_str());
   gimp_plugin_menu_branch_register(parent_menu, own_menu);
   for (const Procedure& procedure : procedures()) {
-    const bool filter = procedure.menu_label != nullptr;
     std::vector<GimpParamDef> arguments{{GIMP_PDB_INT32, lasting("run-mode"), lasting(_("The run mode"))}},
         results;
-    if (filter) {
+    if (procedure.takes_image) {
       arguments.push_back({GIMP_PDB_IMAGE, lasting("image"), lasting(_("The image"))});
       arguments.push_back({GIMP_PDB_DRAWABLE, lasting("drawable"), lasting(_("The layer to work on"))});
     }
     define(arguments, procedure.arguments);
     define(results, procedure.results);
     gimp_install_procedure(procedure.name, procedure.summary, procedure.help, authors, authors, year,
-                           procedure.menu_label, filter ? "*" : nullptr, GIMP_PLUGIN,
+                           procedure.menu_label, procedure.takes_image ? "*" : nullptr, GIMP_PLUGIN,
                            static_cast<int>(arguments.size()), static_cast<int>(results.size()),
                            arguments.data(), results.data());
-    if (filter) gimp_plugin_menu_register(procedure.name, format("%s/%s", parent_menu, own_menu).c_str());
+    if (procedure.menu_label != nullptr)
+      gimp_plugin_menu_register(procedure.name, format("%s/%s", parent_menu, own_menu).c_str());
   }
 }
 
@@ -81,8 +81,8 @@ Value value_of(const GimpParam& given) {
 }
 
 Call call_of(const Procedure& procedure, std::span<const GimpParam> given, EngineTask& engine) {
-  if (procedure.menu_label == nullptr) return {};
-  Call call{run_mode(given[0].data.d_int32),
+  if (!procedure.takes_image) return {};
+  Call call{procedure.menu_label != nullptr ? run_mode(given[0].data.d_int32) : RunMode::scripted,
             given[1].data.d_image,
             {given[2].data.d_drawable},
             procedure.defaults()};
@@ -91,7 +91,7 @@ Call call_of(const Procedure& procedure, std::span<const GimpParam> given, Engin
       call.arguments[procedure.arguments[i].name] = value_of(given[i + 3]);
     return call;
   }
-  call.arguments = recall_arguments(procedure);
+  call.arguments = recall_arguments(procedure, call.mode);
   if (call.mode == RunMode::interactive) {
     call.arguments = ask_for_arguments(procedure, call, engine);
     remember_arguments(procedure, call.arguments);

@@ -64,8 +64,16 @@ Values read_config(const Procedure& procedure, GimpProcedureConfig* config, RunM
   return values;
 }
 
+// GIMP loads this file into the config, and does not say whether there was one.
+bool has_stored_settings(GimpProcedureConfig* config) {
+  const std::string name = std::string(G_OBJECT_TYPE_NAME(config)) + ".last";
+  g_autoptr(GFile) file = gimp_directory_file("plug-in-settings", name.c_str(), nullptr);
+  return g_file_query_exists(file, nullptr) != FALSE;
+}
+
 void write_settings(const Procedure& procedure, const Values& values, GimpProcedureConfig* config) {
   for (const Parameter& parameter : procedure.arguments) {
+    if (parameter.is_item()) continue;
     const Value& value = values.at(parameter.name);
     if (parameter.kind == Kind::integer) g_object_set(config, parameter.name, std::get<int>(value), nullptr);
     if (const auto* number = std::get_if<double>(&value))

@@ -41,6 +41,13 @@ GeglBuffer* fresh_buffer(const Drawable& drawable) {
   return buffer;
 }
 
+void require_layout(const Drawable& drawable, GeglBuffer* buffer, const Babl* format) {
+  require_unchanged(
+      drawable,
+      babl_format_get_bytes_per_pixel(format) == drawable.components * drawable.sample_bytes &&
+          Size{gegl_buffer_get_width(buffer), gegl_buffer_get_height(buffer)} == drawable.bounds.size());
+}
+
 }  // namespace
 
 std::string last_error() {
@@ -116,12 +123,14 @@ void read_pixels(const Drawable& drawable, const Rect& area, std::byte* pixels) 
   const Babl* format = gegl_buffer_get_format(buffer);
   if (babl_format_is_palette(format))
     format = babl_format_with_space(drawable.components == 4 ? "R'G'B'A u8" : "R'G'B' u8", format);
+  require_layout(drawable, buffer, format);
   const GeglRectangle rect{area.x, area.y, area.width, area.height};
   gegl_buffer_get(buffer, &rect, 1, format, pixels, GEGL_AUTO_ROWSTRIDE, GEGL_ABYSS_NONE);
 }
 
 void write_pixels(const Drawable& drawable, const Rect& area, const std::byte* pixels) {
   g_autoptr(GeglBuffer) buffer = fresh_buffer(drawable);
+  require_layout(drawable, buffer, gegl_buffer_get_format(buffer));
   const GeglRectangle rect{area.x, area.y, area.width, area.height};
   gegl_buffer_set(buffer, &rect, 0, gegl_buffer_get_format(buffer), pixels, GEGL_AUTO_ROWSTRIDE);
   gegl_buffer_flush(buffer);

@@ -34,6 +34,9 @@ void set_result(GValue* result, const Value& value) {
 GimpValueArray* answer(GimpProcedure* registered, Call call, GimpProcedureConfig* config) {
   try {
     const Procedure& procedure = find_procedure(gimp_procedure_get_name(registered));
+    if (procedure.menu_label == nullptr) call.mode = RunMode::scripted;
+    if (call.mode == RunMode::interactive && !has_stored_settings(config))
+      write_settings(procedure, procedure.opening_settings(), config);
     call.arguments = read_config(procedure, config, call.mode);
     EngineTask engine;
     if (call.mode == RunMode::interactive)
@@ -110,18 +113,20 @@ void add_result(GimpProcedure* registered, const Parameter& result) {
 GimpProcedure* create_procedure(GimpPlugIn* plug_in, const char* name) {
   const Procedure& procedure = find_procedure(name);
   GimpProcedure* registered = nullptr;
-  if (procedure.menu_label != nullptr) {
+  if (procedure.takes_image) {
     registered =
         gimp_image_procedure_new(plug_in, name, GIMP_PDB_PROC_TYPE_PLUGIN, run_filter, nullptr, nullptr);
     gimp_procedure_set_image_types(registered, "*");
     gimp_procedure_set_sensitivity_mask(
         registered, GIMP_PROCEDURE_SENSITIVE_DRAWABLE | GIMP_PROCEDURE_SENSITIVE_DRAWABLES);
-    gimp_procedure_set_menu_label(registered, _(procedure.menu_label));
-    gimp_procedure_add_menu_path(registered, format("%s/%s", parent_menu, _(own_menu)).c_str());
   } else {
     registered = gimp_procedure_new(plug_in, name, GIMP_PDB_PROC_TYPE_PLUGIN, run_query, nullptr, nullptr);
     gimp_procedure_add_enum_argument(registered, "run-mode", _("Run mode"), _("The run mode"),
                                      GIMP_TYPE_RUN_MODE, GIMP_RUN_NONINTERACTIVE, G_PARAM_READWRITE);
+  }
+  if (procedure.menu_label != nullptr) {
+    gimp_procedure_set_menu_label(registered, _(procedure.menu_label));
+    gimp_procedure_add_menu_path(registered, format("%s/%s", parent_menu, _(own_menu)).c_str());
   }
   gimp_procedure_set_documentation(registered, _(procedure.summary), _(procedure.help), name);
   gimp_procedure_set_attribution(registered, authors, authors, year);

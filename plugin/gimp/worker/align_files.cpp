@@ -30,6 +30,7 @@ class FileStack {
     if (wider.type != all.type) require(gimp_image_convert_precision(handle, precision_of(wider)));
 
     const int layer = entries_[index].layer = host::copy_into(image_->id(), picture.layer);
+    entries_[index].size = own.size;
     entries_[index].metadata.reset(gimp_image_get_metadata(host::image_of(picture.image.id())));
     gimp_item_set_name(host::item_of(layer),
                        taken(g_filename_display_basename(order_.files[index].c_str())).c_str());
@@ -49,11 +50,11 @@ class FileStack {
     if (order_.save.empty() && order_.outputs.empty() &&
         find_procedure(align_name).word(call.arguments, "apply") == "transform")
       call.arguments["apply"] = std::string("none");
-    for (const auto& [layer, why_skipped, row] :
+    for (const AlignReport::Outcome& outcome :
          align_image(find_procedure(align_name), call, engine).outcomes) {
-      Entry& entry = *std::ranges::find(entries_, layer, &Entry::layer);
-      entry.row = row;
-      if (why_skipped != nullptr) entry.error = format(_("Not aligned: %s."), why_skipped);
+      Entry& entry = *std::ranges::find(entries_, outcome.layer, &Entry::layer);
+      entry.outcome = outcome;
+      if (outcome.why_skipped != nullptr) entry.error = format(_("Not aligned: %s."), outcome.why_skipped);
     }
     if (!order_.save.empty()) save_atomically(image_->id(), order_.save, order_.token);
   } catch (...) {
@@ -66,7 +67,13 @@ class FileStack {
     const Entry& entry = entries_[index];
     if (!entry.error.empty()) fail(entry.error);
     const std::string output = order_.outputs.empty() ? "" : export_layer(entry, order_.outputs[index]);
-    Fields fields = named_numbers(std::array{"dx", "dy", "angle", "scale", "score"}, entry.row);
+    Fields fields = named_numbers(std::array{"dx", "dy", "angle", "scale", "score"}, entry.outcome.row);
+    const Transform::Matrix& matrix = entry.outcome.matrix;
+    fields.insert(fields.end(), {{"matrix", g_variant_new_fixed_array(G_VARIANT_TYPE_DOUBLE, matrix.data(),
+                                                                      matrix.size(), sizeof(double))},
+                                 {"misfit", g_variant_new_double(entry.outcome.misfit)},
+                                 {"width", g_variant_new_int32(entry.size.width)},
+                                 {"height", g_variant_new_int32(entry.size.height)}});
     if (!output.empty()) fields.emplace_back("output", text_variant(output));
     return fields;
   } catch (...) {
@@ -76,7 +83,8 @@ class FileStack {
  private:
   struct Entry {
     int layer = host::none;
-    std::array<double, 5> row{0, 0, 0, 1, 1};
+    Size size;
+    AlignReport::Outcome outcome{host::none, nullptr, {0, 0, 0, 1, 1}, Transform().matrix(), 0};
     std::string error;
     std::unique_ptr<GimpMetadata, void (*)(gpointer)> metadata{nullptr, g_object_unref};
   };

@@ -8,7 +8,7 @@
 
 namespace correlate::gimp {
 
-Alignment align_image(const Procedure& procedure, const Call& call, EngineTask& engine) {
+AlignReport align_image(const Procedure& procedure, const Call& call, EngineTask& engine) {
   const AlignInputs inputs(procedure, call);
   engine.start(inputs.device);
   const Span estimating{0, inputs.apply == Apply::transform ? 0.6 : 0.95}, moving{estimating.to, 1};
@@ -20,7 +20,7 @@ Alignment align_image(const Procedure& procedure, const Call& call, EngineTask& 
     return layer;
   };
   std::vector<align::Placement> placements;
-  Alignment alignment;
+  AlignReport alignment;
   alignment.by_selection = inputs.feature.has_value();
   alignment.device = engine.run(
       [&](Correlator& correlator) {
@@ -30,13 +30,15 @@ Alignment align_image(const Procedure& procedure, const Call& call, EngineTask& 
 
   std::vector<Move> moves{{inputs.layers[inputs.reference], {}}};
   for (int index = 0; index < std::ssize(placements); ++index) {
+    inputs.check_unchanged(index);
     if (index == inputs.reference) continue;
-    const auto& [failure, pose, score] = placements[index];
-    const Move move{inputs.layers[index], pose};
+    const auto& [failure, transform, similarity, score, misfit] = placements[index];
+    const Move move{inputs.layers[index], transform};
     const char* reason = inputs.apply == Apply::none ? nullptr : obstacle_to(move);
-    if (reason == nullptr && failure) reason = describe(*failure);
+    if (reason == nullptr && failure) reason = describe(*failure, inputs.options);
     if (reason == nullptr) moves.push_back(move);
-    alignment.outcomes.push_back({move.layer.id, reason, row_of(pose, move.layer.bounds, score)});
+    alignment.outcomes.push_back({move.layer.id, reason, row_of(similarity, move.layer.bounds, score),
+                                  elements_of(transform), misfit});
   }
 
   // The reference comes first, and stays put.
@@ -56,12 +58,12 @@ Alignment align_image(const Procedure& procedure, const Call& call, EngineTask& 
 }
 
 Values align_by_content(const Procedure& procedure, const Call& call, EngineTask& engine) {
-  const Alignment alignment = align_image(procedure, call, engine);
+  const AlignReport alignment = align_image(procedure, call, engine);
   if (call.mode != RunMode::scripted) gimp_displays_flush();
   std::vector<int> aligned, skipped;
   std::vector<double> transforms;
   std::string listed;
-  for (const auto& [layer, why_skipped, row] : alignment.outcomes) {
+  for (const auto& [layer, why_skipped, row, matrix, misfit] : alignment.outcomes) {
     if (why_skipped == nullptr) {
       aligned.push_back(layer);
       transforms.insert(transforms.end(), row.begin(), row.end());
@@ -84,6 +86,20 @@ Values align_by_content(const Procedure& procedure, const Call& call, EngineTask
           {"transforms", transforms},
           {"skipped", skipped},
           {"device-used", alignment.device}};
+}
+
+Values register_layers(const Procedure& procedure, const Call& call, EngineTask& engine) {
+  const AlignReport alignment = align_image(procedure, call, engine);
+  std::vector<int> aligned, skipped;
+  std::vector<double> matrices;
+  for (const auto& [layer, why_skipped, row, matrix, misfit] : alignment.outcomes) {
+    (why_skipped == nullptr ? aligned : skipped).push_back(layer);
+    if (why_skipped != nullptr) continue;
+    matrices.insert(matrices.end(), matrix.begin(), matrix.end());
+    matrices.insert(matrices.end(), {row.back(), misfit});
+  }
+  return {
+      {"aligned", aligned}, {"matrices", matrices}, {"skipped", skipped}, {"device-used", alignment.device}};
 }
 
 }  // namespace correlate::gimp

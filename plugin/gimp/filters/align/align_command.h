@@ -2,15 +2,18 @@
 
 #include <array>
 
+#include "geometry/transform.h"
 #include "procedures/parameters.h"
 
 namespace correlate::gimp {
 
-struct Alignment {
+struct AlignReport {
   struct Outcome {
     int layer;
     const char* why_skipped;  // null if it was aligned
     std::array<double, 5> row;
+    Transform::Matrix matrix;
+    double misfit;
   };
 
   std::vector<Outcome> outcomes;  // without the reference
@@ -19,8 +22,10 @@ struct Alignment {
 };
 
 // The image is touched only once every layer's place is known.
-Alignment align_image(const Procedure& procedure, const Call& call, EngineTask& engine);
+AlignReport align_image(const Procedure& procedure, const Call& call, EngineTask& engine);
 // plug-in-correlate-align: the same, and tells the user of layers that were skipped.
 Values align_by_content(const Procedure& procedure, const Call& call, EngineTask& engine);
+// plug-in-correlate-register.
+Values register_layers(const Procedure& procedure, const Call& call, EngineTask& engine);
 
 }  // namespace correlate::gimp

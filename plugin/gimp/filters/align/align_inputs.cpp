@@ -42,12 +42,15 @@ AlignInputs::AlignInputs(const Procedure& procedure, const Call& call)
     : options{procedure.choice<align::Motion>(call.arguments, "motion"),
               procedure.choice<align::Arrangement>(call.arguments, "arrangement"),
               procedure.number(call.arguments, "max-shift"), procedure.number(call.arguments, "min-overlap")},
-      apply(procedure.choice<Apply>(call.arguments, "apply")),
-      canvas(procedure.choice<Canvas>(call.arguments, "canvas")),
-      device(std::get<std::string>(call.arguments.at("device"))) {
+      device(std::get<std::string>(call.arguments.at("device"))),
+      image(host::describe_image(call.image)) {
+  if (call.arguments.contains("apply")) {
+    apply = procedure.choice<Apply>(call.arguments, "apply");
+    canvas = procedure.choice<Canvas>(call.arguments, "canvas");
+  }
+  using enum align::Motion;
   options.whole_pixels = apply == Apply::whole_pixels;
-  if (options.whole_pixels &&
-      (options.motion == align::Motion::rigid || options.motion == align::Motion::similarity))
+  if (options.whole_pixels && std::set{rigid, similarity, affine, perspective}.contains(options.motion))
     refuse(
         _("Layers cannot be turned or scaled by whole pixels. Apply the moves exactly (\"transform\"), or "
           "choose a motion that only shifts."));
@@ -89,7 +92,17 @@ align::Layers AlignInputs::describe() const {
   return described;
 }
 
+void AlignInputs::check_unchanged(int index) const {
+  const host::Drawable& then = layers[index];
+  const std::optional<host::Drawable> now = host::describe_drawable(then.id);
+  const auto layout = [](const host::Drawable& layer, const host::Image& of) {
+    return std::tie(layer.bounds, layer.components, layer.mask, of.model, of.type, of.linear);
+  };
+  require_unchanged(then, now && layout(*now, host::describe_image(then.image)) == layout(then, image));
+}
+
 Layer AlignInputs::read(int index, const RowsMoved& moved) const {
+  check_unchanged(index);
   return Source(layers[index], layers[index].image).read(layers[index].bounds, moved);
 }
 

@@ -18,12 +18,15 @@ struct AlignInputs {
   // All but the way to read the layers.
   [[nodiscard]] align::Layers describe() const;
   [[nodiscard]] Layer read(int index, const RowsMoved& moved) const;
+  // Fails if the user has since moved, resized, converted or removed the layer.
+  void check_unchanged(int index) const;
 
   align::Options options;
-  Apply apply;
-  Canvas canvas;
+  Apply apply = Apply::none;
+  Canvas canvas = Canvas::keep;
   std::string device;
   std::vector<host::Drawable> layers;  // from the top of the stack down
+  host::Image image;
   int reference = 0;
   std::optional<Rect> feature;  // on the canvas
 };

@@ -9,21 +9,26 @@ namespace {
 
 struct Overlay {
   std::vector<Raster> pictures;  // in their own coordinates
-  std::vector<Pose> poses;       // onto the canvas
+  std::vector<Transform> poses;  // onto the canvas
 
   [[nodiscard]] Rect bounds() const {
     Rect all;
-    for (std::size_t i = 0; i < poses.size(); ++i)
-      all = enclosure(all, poses[i].bounds_of(pictures[i].bounds()));
+    // A layer that is stretched towards the horizon must not shrink all the others to a dot.
+    for (std::size_t i = 0; i < poses.size(); ++i) {
+      const Rect& own = pictures[i].bounds();
+      const Rect near = poses[i].similarity_over(own).bounds_of(own);
+      all = enclosure(all, intersection(poses[i].bounds_of(own),
+                                        near.grown(std::min(std::max(near.width, near.height), 1 << 16))));
+    }
     return all;
   }
 
   // Layers take turns at being green and magenta, which add up to grey where they agree.
-  void draw(Sketch& sketch, const Pose& view, bool linear) const {
+  void draw(Sketch& sketch, const Transform& view, bool linear) const {
     const Rect area = view.bounds_of(bounds());
     std::vector<std::array<double, 4>> sums(area.area());
     for (std::size_t i = 0; i < poses.size(); ++i) {
-      const Pose own = view.after(poses[i]);
+      const Transform own = view.after(poses[i]);
       const Raster seen =
           Sketch::seen(pictures[i], own, intersection(own.bounds_of(pictures[i].bounds()), area));
       for (int y = seen.bounds().y; y < seen.bounds().bottom(); ++y) {
@@ -55,7 +60,6 @@ struct Overlay {
 // What the preview needs to know of the image, since only GIMP's thread may ask.
 struct Stage {
   AlignInputs inputs;
-  host::Image image;
   std::vector<const char*> obstacles;  // to moving each layer
   int level;
   Overlay before;
@@ -71,12 +75,16 @@ std::array<Rect, 2> halves_for(const Rect& subject, const Rect& room) {
 }
 
 Preview preview_of(const Stage& stage, const std::vector<align::Placement>& placements, const Rect& room) {
-  const auto& [inputs, image, obstacles, level, before] = stage;
+  const auto& [inputs, obstacles, level, before] = stage;
+  const host::Image& image = inputs.image;
   Overlay after = before;
   std::vector<Move> moves;
   std::string trouble;
-  for (int i = 0; const auto& [failure, pose, score] : placements) {
-    const char* reason = obstacles[i] == nullptr && failure ? describe(*failure) : obstacles[i];
+  for (int i = 0; const align::Placement& placement : placements) {
+    const Transform& pose = placement.transform;
+    const char* reason = obstacles[i] == nullptr && placement.failure
+                             ? describe(*placement.failure, inputs.options)
+                             : obstacles[i];
     if (reason == nullptr) {
       after.poses[i] = pose.after(before.poses[i]);
       moves.push_back({inputs.layers[i], pose.between_levels(-level, -level)});
@@ -87,7 +95,7 @@ Preview preview_of(const Stage& stage, const std::vector<align::Placement>& plac
   }
 
   const auto [first, second] = halves_for(after.bounds(), room);
-  const Pose view = Sketch::fitting(after.bounds(), second);
+  const Transform view = Sketch::fitting(after.bounds(), second);
   Sketch sketch(room);
   after.draw(sketch, view, image.linear);
   const Rect canvas = fitted_canvas({0, 0, image.size.width, image.size.height}, moves, inputs.canvas);
@@ -118,7 +126,7 @@ Previewer align_previewer(const Procedure& procedure) {
     int level = 0;
     for (const Rect& place : layers.places) level = std::max(level, level_within(place, most_pixels));
 
-    Stage stage{inputs, host::describe_image(call.image), {}, level, {}};
+    Stage stage{inputs, {}, level, {}};
     Overlay& before = stage.before;
     for (int index = 0; Rect & place : layers.places) {
       Raster& picture = cache[{inputs.layers[index].id, level}];
@@ -128,7 +136,7 @@ Previewer align_previewer(const Procedure& procedure) {
       }
       place = picture.bounds().moved(place.x >> level, place.y >> level);
       before.pictures.push_back(picture);
-      before.poses.push_back({1, spot_of({place.x, place.y})});
+      before.poses.push_back(Transform::translation(spot_of({place.x, place.y})));
       const bool stays = index == inputs.reference || inputs.apply == Apply::none;
       stage.obstacles.push_back(stays ? nullptr : obstacle_to({inputs.layers[index], {}}));
       ++index;
@@ -142,6 +150,8 @@ Previewer align_previewer(const Procedure& procedure) {
     layers.read = [pictures = before.pictures](int index) { return as_layer(pictures[index]); };
     align::Options options = inputs.options;
     options.max_shift = std::ldexp(options.max_shift, -level);
+    if (options.whole_pixels && options.motion == align::Motion::automatic)
+      options.motion = align::Motion::shift;
     options.whole_pixels &= level == 0;
     return [=](Correlator& correlator, const Control& control, const auto& show) {
       try {

@@ -13,33 +13,39 @@ void resample(const Move& move) {
   for (const int layer : with_descendants(move.layer.id))
     if (!gimp_drawable_has_alpha(host::drawable_of(layer)))
       require(gimp_layer_add_alpha(host::layer_of(layer)));
-  const auto& [turn, shift] = move.pose;
-  require(host::id_of(gimp_item_transform_matrix(host::item_of(move.layer.id), turn.real(), -turn.imag(),
-                                                 shift.real(), turn.imag(), turn.real(), shift.imag(), 0, 0,
-                                                 1)) != host::none);
+  const Transform::Matrix m = move.pose.matrix();
+  require(host::id_of(gimp_item_transform_matrix(host::item_of(move.layer.id), m[0], m[1], m[2], m[3], m[4],
+                                                 m[5], m[6], m[7], m[8])) != host::none);
 }
 
 }  // namespace
 
 Rect fitted_canvas(const Rect& now, std::span<const Move> moves, Canvas canvas) {
   Rect all = now;
-  std::vector<align::PosedRect> covers{{now, {}}};
+  std::vector<PlacedRect> covers{{now, {}}};
   for (const Move& move : moves) {
     const std::optional<Point> by = move.by_offsets();
-    const Pose pose = by ? Pose{1, spot_of(*by)} : move.pose;
+    const Transform pose = by ? Transform::translation(spot_of(*by)) : move.pose;
     all = enclosure(all, pose.bounds_of(move.layer.bounds));
     // Resampling makes the outermost pixels translucent.
     covers.push_back({move.layer.bounds.grown(by ? 0 : -2), pose});
   }
-  return canvas == Canvas::all ? all : canvas == Canvas::common ? align::common_area(covers) : now;
+  return canvas == Canvas::all ? all : canvas == Canvas::common ? common_area(covers) : now;
 }
 
 std::optional<Point> Move::by_offsets() const {
-  const std::optional<Pose> whole = pose.snapped(layer.bounds, align::whole_pixel_tolerance);
-  return whole && whole->is_shift() ? std::optional(pixel_at(whole->shift)) : std::nullopt;
+  const std::optional<Transform> whole = pose.snapped(layer.bounds, align::whole_pixel_tolerance);
+  return whole && whole->is_shift() ? std::optional(pixel_at(whole->shift())) : std::nullopt;
 }
 
 const char* obstacle_to(const Move& move) {
+  // Near the horizon of a perspective, a few pixels become any number.
+  constexpr std::size_t most_growth = 25, harmless_area = 200'000'000;
+  const Rect after = move.pose.bounds_of(move.layer.bounds);
+  if (!move.pose.is_affine() &&
+      (after.area() > std::max(most_growth * move.layer.bounds.area(), harmless_area) ||
+       std::max(after.width, after.height) > GIMP_MAX_IMAGE_SIZE))
+    return _("it would be stretched beyond all measure; crop it to the part that the others show");
   for (const int layer : with_descendants(move.layer.id)) {
     if (gimp_item_get_lock_position(host::item_of(layer))) return _("its position is locked");
     if (!move.by_offsets() && gimp_item_get_lock_content(host::item_of(layer)))

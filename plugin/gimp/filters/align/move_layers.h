@@ -8,7 +8,7 @@ namespace correlate::gimp {
 
 struct Move {
   host::Drawable layer;
-  Pose pose;  // on the canvas
+  Transform pose;  // on the canvas
 
   // The move by offsets alone that does as well, if there is one.
   [[nodiscard]] std::optional<Point> by_offsets() const;

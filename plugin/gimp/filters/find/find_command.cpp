@@ -48,10 +48,10 @@ Values find_copies(const Procedure& procedure, const Call& call, EngineTask& eng
       },
       progress, searching);
 
-  std::vector<Pose> poses;
+  std::vector<Transform> poses;
   std::vector<double> rows;
   for (const auto& [pose, score] : findings.matches) {
-    poses.push_back(Pose{1, spot_of(inputs.origin)}.after(pose));
+    poses.push_back(Transform::translation(spot_of(inputs.origin)).after(pose));
     std::ranges::copy(row_of(poses.back(), inputs.pattern.rect(), score), std::back_inserter(rows));
   }
   if (poses.empty()) {

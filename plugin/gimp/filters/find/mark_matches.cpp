@@ -9,7 +9,7 @@
 namespace correlate::gimp {
 
 // One channel with all the shapes, since each call to select would redraw the selection's outline.
-void select_matches(int image, const find::Shape& shape, std::span<const Pose> poses) {
+void select_matches(int image, const find::Shape& shape, std::span<const Transform> poses) {
   const Size size = host::describe_image(image).size;
   const host::Drawable channel = host::describe_drawable(host::new_channel(image, size)).value();
   const SampleType type = sample_type_of(channel);
@@ -34,10 +34,10 @@ void select_matches(int image, const find::Shape& shape, std::span<const Pose> p
   require(selected);
 }
 
-void outline_matches(int image, const find::Shape& shape, std::span<const Pose> poses) {
+void outline_matches(int image, const find::Shape& shape, std::span<const Transform> poses) {
   const std::vector<Spot> outline = shape.outline();
   std::vector<std::vector<double>> strokes;
-  for (const Pose& pose : poses) {
+  for (const Transform& pose : poses) {
     std::vector<double>& stroke = strokes.emplace_back();
     // An anchor with both of its handles on it is a corner.
     for (const Spot corner : outline)

@@ -7,7 +7,7 @@
 // Each of these is one undo step. The poses lay the shape on the canvas.
 namespace correlate::gimp {
 
-void select_matches(int image, const find::Shape& shape, std::span<const Pose> poses);
-void outline_matches(int image, const find::Shape& shape, std::span<const Pose> poses);
+void select_matches(int image, const find::Shape& shape, std::span<const Transform> poses);
+void outline_matches(int image, const find::Shape& shape, std::span<const Transform> poses);
 
 }  // namespace correlate::gimp

@@ -1,7 +1,8 @@
 #include "filters/preview/previewer.h"
 
 #include "filters/align/align_preview.h"
-#include "filters/preview/search_previews.h"
+#include "filters/find/find_preview.h"
+#include "filters/map/map_preview.h"
 #include "procedures/procedures.h"
 
 namespace correlate::gimp {

@@ -11,15 +11,15 @@ Sketch::Sketch(const Rect& whole)
       surface_(cairo_image_surface_create(CAIRO_FORMAT_ARGB32, whole_.width, whole_.height),
                cairo_surface_destroy) {}
 
-Pose Sketch::fitting(const Rect& subject, const Rect& room) {
+Transform Sketch::fitting(const Rect& subject, const Rect& room) {
   const double scale = std::min(static_cast<double>(room.width) / subject.width,
                                 static_cast<double>(room.height) / subject.height);
-  return Pose::taking(centre_of(subject), centre_of(room), scale);
+  return Transform::taking(centre_of(subject), centre_of(room), scale);
 }
 
-Raster Sketch::seen(Raster picture, const Pose& view, const Rect& area) {
-  Pose back = view.inverse();
-  for (; back.scale() > 1.5; back = back.between_levels(0, 1)) picture = halved(picture);
+Raster Sketch::seen(Raster picture, const Transform& view, const Rect& area) {
+  Transform back = view.inverse();
+  for (; back.scale_at(centre_of(area)) > 1.5; back = back.between_levels(0, 1)) picture = halved(picture);
   return resampled(picture, back, area);
 }
 
@@ -44,7 +44,7 @@ void Sketch::paint(const Rect& area, const std::function<Colour(Point)>& colour_
   cairo_surface_mark_dirty(surface_.get());
 }
 
-void Sketch::paint(const Raster& picture, const Pose& view, bool linear) {
+void Sketch::paint(const Raster& picture, const Transform& view, bool linear) {
   const Raster shown = seen(picture, view, view.bounds_of(picture.bounds()));
   paint(shown.bounds(), [&](Point at) {
     Colour colour{0, 0, 0, shown.weight(at)};
@@ -67,9 +67,9 @@ void Sketch::dim_outside(const Rect& area) {
   cairo_surface_flush(surface_.get());
 }
 
-void Sketch::outline(std::span<const Spot> corners, std::span<const Pose> poses) {
+void Sketch::outline(std::span<const Spot> corners, std::span<const Transform> poses) {
   cairo_t* pen = cairo_create(surface_.get());
-  for (const Pose& pose : poses) {
+  for (const Transform& pose : poses) {
     cairo_new_sub_path(pen);
     for (const Spot corner : corners) cairo_line_to(pen, pose(corner).real(), pose(corner).imag());
     cairo_close_path(pen);

@@ -21,15 +21,15 @@ class Sketch {
   explicit Sketch(const Rect& whole);
 
   // The pose that shows all of `subject`, as large as fits, in the middle of `room`.
-  static Pose fitting(const Rect& subject, const Rect& room);
+  static Transform fitting(const Rect& subject, const Rect& room);
   // A picture as it looks from `view`, in `area` of the sketch.
-  static Raster seen(Raster picture, const Pose& view, const Rect& area);
+  static Raster seen(Raster picture, const Transform& view, const Rect& area);
 
   // Over a checkerboard.
   void paint(const Rect& area, const std::function<Colour(Point)>& colour_at);
-  void paint(const Raster& picture, const Pose& view, bool linear);
+  void paint(const Raster& picture, const Transform& view, bool linear);
   void dim_outside(const Rect& area);
-  void outline(std::span<const Spot> corners, std::span<const Pose> poses);
+  void outline(std::span<const Spot> corners, std::span<const Transform> poses);
 
   [[nodiscard]] GdkPixbuf* new_pixbuf() const;
 

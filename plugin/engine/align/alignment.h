@@ -1,0 +1,44 @@
+#pragma once
+
+#include "align/frame_store.h"
+#include "register/register_pair.h"
+
+namespace correlate::align {
+
+using registration::Effort;
+using registration::FramePair;
+using registration::Outcome;
+using registration::Registration;
+
+// What stacks and mosaics share. A layer's pose takes it onto the reference, both in their own coordinates.
+class Alignment {
+ public:
+  Alignment(Correlator& correlator, const Layers& given, const Options& chosen, const Control& control);
+
+  [[nodiscard]] int count() const { return static_cast<int>(layers.places.size()); }
+  [[nodiscard]] MotionModel model() const;
+  // The transform of a layer onto another as they lie now.
+  [[nodiscard]] Transform home(int index, int onto) const;
+  // `moves` is how many of the two layers may move.
+  FramePair pair(Frame& fixed, Frame& moving, const Transform& home, int moves = 1);
+  void tell(double done);
+
+  // The pose as the options allow it to be applied.
+  [[nodiscard]] Transform constrained(int index, const Transform& pose) const;
+  // Scores the layer against `partner`, which lies at `partner_pose` and which it was `measured` against.
+  Placement place(int index, const Transform& pose, Frame& partner, const Transform& partner_pose,
+                  const Registration& measured);
+
+  const Layers& layers;
+  const Options& options;
+  FrameStore frames;
+
+ private:
+  Correlator& correlator_;
+  const Control& control_;
+  // The many small correlations leave the progress bar where it is.
+  Control quiet_;
+  double done_ = 0;
+};
+
+}  // namespace correlate::align

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <deque>
+#include <list>
+
+#include "align/align.h"
+#include "register/frame.h"
+
+namespace correlate::align {
+
+using registration::Colours;
+using registration::Frame;
+
+// The frames of a job's layers, of which only those used last stay in memory.
+class FrameStore {
+ public:
+  // A mosaic compares every pair, so it keeps the small levels of every frame.
+  FrameStore(const Layers& layers, Arrangement arrangement, const Control& control);
+
+  // Call this for each use, since it tells which frames are in use.
+  Frame& operator[](int index);
+  // Whether the layer is empty or of one colour.
+  bool blank(int index);
+
+ private:
+  SharedLayer prepare(int index);
+  Raster read(int index);
+  void make_room(int index);
+
+  const Layers& layers_;
+  Arrangement arrangement_;
+  const Control& control_;
+  std::deque<Frame> frames_;
+  std::vector<bool> blank_;
+  std::list<int> recent_;
+  std::optional<double> paper_;  // what the job's drawings are flattened on
+  std::optional<double> gain_;   // one for all, so that equal pixels stay equal
+};
+
+}  // namespace correlate::align

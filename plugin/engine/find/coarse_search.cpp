@@ -1,0 +1,234 @@
+#include "find/coarse_search.h"
+
+#include <unordered_map>
+
+#include "find/peak_sink.h"
+#include "image/filters.h"
+#include "platform/host_memory.h"
+#include "register/overlap_score.h"
+#include "resample/resample.h"
+
+namespace correlate::find {
+namespace {
+
+// From one pose to the next, the pattern's pixels move by about this many of the reduced scene's.
+constexpr double pose_step = 1;
+
+// Poses of one scale, which are drawn in squares of one size and so share the scene's transforms.
+struct Round {
+  int level;
+  double scale;
+  std::vector<double> angles;
+};
+
+// Evenly spaced, from 0 outwards, with nothing in ±`limit` more than half a `step` from one.
+std::vector<double> steps_within(double limit, double step) {
+  const int count = std::max(static_cast<int>(std::ceil(limit / step - 0.5)), 0);
+  std::vector<double> steps;
+  for (int i = 0; i <= 2 * count; ++i) steps.push_back((i % 2 == 0 ? -i : i + 1) * limit / (2 * count + 1));
+  return steps;
+}
+
+int side_of_drawings(const Model& model, const Round& round) {
+  return static_cast<int>(std::ldexp(2 * radius_of(model.rect()) * round.scale, -round.level)) + 2;
+}
+
+std::vector<Round> rounds_for(const Model& model, const Options& options) {
+  std::vector<Round> rounds;
+  const auto step_at = [&](double scale) {
+    return pose_step / std::ldexp(model.spread() * scale, -model.search_level(scale));
+  };
+  const auto add = [&](double scale) {
+    Round round{model.search_level(scale), scale, {}};
+    // A round's drawings are all in memory at once.
+    const auto most = static_cast<std::size_t>(1 + 4e6 / std::pow(side_of_drawings(model, round), 2));
+    for (std::size_t i = 0; const double angle : steps_within(options.max_angle * degree, step_at(scale))) {
+      if (i++ % most == 0) rounds.push_back(round);
+      rounds.back().angles.push_back(angle);
+    }
+  };
+  add(1);
+  const double limit = std::log(options.max_scale);
+  for (const double way : {-1.0, 1.0}) {
+    for (double done = 0; done + step_at(std::exp(way * done)) / 2 < limit;) {
+      done = std::min(done + step_at(std::exp(way * done)), limit);
+      add(std::exp(way * done));
+    }
+  }
+  return rounds;
+}
+
+constexpr double score_step = 1.0 / 256;
+
+double level_of(double score) {
+  return static_cast<int>(score / score_step + 1024.5) * score_step - 1024 * score_step;
+}
+
+class Leads final : public PeakCollector {
+ public:
+  Leads(const Model& model, const Options& options)
+      : model_(model), most_(4096 + 4 * static_cast<std::size_t>(options.max_matches)) {}
+
+  [[nodiscard]] double least(double /*error*/) const override { return std::max(needed, floor_); }
+
+  void add(std::span<const Peak> peaks) override {
+    for (const Peak& peak : peaks) {
+      for (int x = peak.x; x < peak.x + peak.count && peak.score >= floor_; ++x) {
+        const Transform moved = Transform::translation(std::ldexp(1.0, current.level) * spot_of({x, peak.y}));
+        leads_.push_back({{moved.after(current.found.pose), peak.score}, current.level});
+      }
+      if (leads_.size() > 2 * most_unthinned()) thin();
+    }
+  }
+
+  // Neighbouring steps find the same copy, and only the best of them is kept. A place keeps a few quite
+  // different poses, since a nearly symmetrical pattern fits in several.
+  std::vector<Lead>& thin() {
+    constexpr int most_per_place = 4;
+    // Of scores that differ only by rounding, the least turned is the best.
+    const auto rank = [](const Lead& lead) {
+      const Spot turn = lead.found.pose.turn(), shift = lead.found.pose.shift();
+      return std::tuple(-level_of(lead.found.score), std::norm(turn - 1.0), turn.imag(), shift.imag(),
+                        shift.real());
+    };
+    if (leads_.size() > most_unthinned()) {
+      const auto last = leads_.begin() + static_cast<std::ptrdiff_t>(most_unthinned());
+      std::ranges::nth_element(leads_, last, {}, rank);
+      // Where there are so many, as on a plateau, only a clearly better one is still of interest.
+      floor_ = level_of(last->found.score) + score_step / 2;
+      leads_.erase(last, leads_.end());
+    }
+    std::ranges::sort(leads_, {}, rank);
+    std::vector<Lead> kept;
+    std::unordered_multimap<std::int64_t, std::size_t> places;
+    const Spot centre = centre_of(model_.rect());
+    const double side = std::ldexp(3.0, model_.search_level(1));
+    for (const Lead& lead : leads_) {
+      const Transform& pose = lead.found.pose;
+      const auto key = [&](Spot offset) { return key_of(pixel_at(pose(centre) / side + offset)); };
+      int neighbours = 0;
+      for (const Spot offset : {Spot(-0.5, -0.5), Spot(0.5, -0.5), Spot(-0.5, 0.5), Spot(0.5, 0.5)}) {
+        for (auto [other, end] = places.equal_range(key(offset)); other != end; ++other) {
+          const double apart =
+              std::norm(kept[other->second].found.pose.turn() - pose.turn()) * std::pow(model_.spread(), 2);
+          neighbours += apart < std::pow(std::ldexp(2.5 * pose_step, lead.level), 2) ? most_per_place : 1;
+        }
+      }
+      if (neighbours >= most_per_place) continue;
+      places.emplace(key(0), kept.size());
+      kept.push_back(lead);
+      if (kept.size() == most_) break;
+    }
+    return leads_ = kept;
+  }
+
+  [[nodiscard]] bool saturated() const { return floor_ > 1; }
+
+  Lead current{};     // the pose that is being tried, at placement (0, 0)
+  double needed = 0;  // the least score that a match may have in that pose
+
+ private:
+  // A copy shows in several neighbouring poses.
+  [[nodiscard]] std::size_t most_unthinned() const { return 6 * most_; }
+
+  const Model& model_;
+  std::size_t most_;
+  std::vector<Lead> leads_;
+  double floor_ = -HUGE_VAL;
+};
+
+struct Drawing {
+  SharedLayer layer;
+  Transform pose;
+};
+
+Drawing draw(const Model& model, const Round& round, double angle) {
+  const int own = model.level_for(round.scale, round.level);
+  const int side = side_of_drawings(model, round);
+  const Rect square{0, 0, side, side};
+  const Transform pose =
+      Transform::taking(centre_of(model.rect()), std::ldexp(1.0, round.level) * centre_of(square),
+                        std::polar(round.scale, angle));
+  return {resampled(model.level(own), pose.inverse().between_levels(round.level, own), square).prepared(),
+          pose};
+}
+
+// What is left of a score of `threshold` when the pose is off by as much as the steps allow.
+double needed_score(const Model& model, const Round& round, Measure measure, double threshold) {
+  const Raster& pattern = model.level(model.level_for(round.scale, round.level));
+  const double spread = std::ldexp(model.spread(), -model.level_for(round.scale, round.level));
+  const Spot centre = centre_of(pattern.bounds());
+  const Transform off =
+      Transform::taking(centre, centre + Spot(0.5, 0.5), std::exp(Spot(0.5, 0.5) * (pose_step / spread)));
+  const double kept = overlap_score(pattern, pattern, off, measure).score;
+  return measure == Measure::difference ? threshold + kept - 1.03
+                                        : std::min(threshold, threshold * kept) - 0.08;
+}
+
+}  // namespace
+
+CoarseSearch search_coarsely(Correlator& correlator, const Comparison& comparison, const Model& model,
+                             double gain, const Options& options, const Control& control, Span span) {
+  const std::vector<Round> rounds = rounds_for(model, options);
+  const auto effort = [](const Round& round) {
+    return std::ldexp(static_cast<double>(round.angles.size()), -2 * round.level);
+  };
+  double total = 0, done = 0;
+  CoarseSearch coarse;
+  std::map<int, SharedLayer> scenes;
+  for (const Round& round : rounds) {
+    total += effort(round);
+    if (scenes.contains(round.level)) continue;
+    control.check();
+    // Floats with weights, once as planes and once for the correlator.
+    const std::size_t bytes = at_level(comparison.scene->layer().rect(), round.level).area() * 2 *
+                              sizeof(float) * (comparison.channels + 1);
+    if (bytes > available_host_memory().value_or(bytes)) throw Error(Fault::host_out_of_memory);
+    Raster scene = read_raster(*comparison.scene, comparison.scene->layer().rect(), comparison.channels,
+                               std::max(round.level - 1, 0), gain);
+    if (round.level > 0) scene = halved(scene);
+    scenes[round.level] = scene.prepared();
+    coarse.scene_levels[round.level] = scene;
+  }
+
+  Leads leads(model, options);
+  PeakSink sink(correlator.session(), leads, control);
+  for (const Round& round : rounds) {
+    control.check();
+    std::vector<Drawing> drawings;
+    drawings.reserve(round.angles.size());
+    for (const double angle : round.angles) drawings.push_back(draw(model, round, angle));
+    std::erase_if(drawings,
+                  [](const Drawing& drawing) { return drawing.layer->survey().whole().count == 0; });
+    if (drawings.empty()) continue;
+    const SharedLayer& scene = scenes[round.level];
+    const Size square = drawings[0].layer->layer().size;
+    // A pattern's weight may lie far from its centre, which can then be outside the scene.
+    const bool centred = comparison.min_overlap > 0.6 && comparison.pattern->survey().whole().opaque;
+    Rect all = map_placements(centred ? Extent::same : Extent::full, scene->layer().size, square);
+    if (options.centres)
+      all =
+          intersection(all, placements_centred_in(at_level(*options.centres, round.level).grown(2), square));
+    if (all.empty()) continue;
+    // As much of the scene as the device can keep transformed, and a CPU in its cache.
+    const int side = correlator.session().device().lanes ? 640 : 1600;
+    const auto even = [&](int length) { return divide_up(length, divide_up(length, side)); };
+    leads.needed = needed_score(model, round, comparison.measure, options.threshold);
+    for (const Rect& region : cut(all, {even(all.width), even(all.height)})) {
+      for (const Drawing& drawing : drawings) {
+        if (leads.saturated()) break;
+        leads.current = {{drawing.pose}, round.level};
+        const double share = effort(round) * static_cast<double>(region.area()) /
+                             static_cast<double>(all.area() * drawings.size());
+        const Comparison reduced = comparison.of(scene, drawing.layer, 0.8 * comparison.min_overlap);
+        correlator.correlate(reduced, Method::repeated, region, sink, control,
+                             span.part(done / total, (done + share) / total));
+        done += share;
+      }
+    }
+  }
+  coarse.leads = std::move(leads.thin());
+  return coarse;
+}
+
+}  // namespace correlate::find

@@ -1,0 +1,200 @@
+#include "register/candidate.h"
+
+namespace correlate::registration {
+namespace {
+
+// In nats. Unrelated pictures stay well under the first; tests/bench/align_quality.py checks that. With less
+// than the second, finer levels are not tried.
+constexpr double trusted_evidence = 14;
+constexpr double promising_evidence = 2;
+// With a lower NCC, there is nothing to steer by; with a lower share of an answer's, no hope to rival it.
+constexpr double least_correlation = 0.1, rival_share = 0.35;
+// With this agreement, lack of evidence may come from blur. With the second, no patch needs to be searched
+// for.
+constexpr double blurred_agreement = 0.7, settled_agreement = 0.9;
+// Fits that meet somewhere are the same answer unless they are this many misfits apart elsewhere.
+constexpr double misfits_apart = 10;
+// In pixels: the least of a level at which anything is verified.
+constexpr double least_level_count = 1000;
+
+constexpr Sampling screening{48}, steering{96}, finishing{320}, scrutiny{2500};
+// Larger patches take in more pixels, and lose less of a smooth edge to their own brightness and contrast.
+constexpr Sampling in_noise{256, 64};
+// In pixels of the level. With a larger misfit, patches are searched for; with the second, many are beyond
+// the search's reach, and the level cannot tell the misfit.
+constexpr double misfit_to_search = 1, misfit_out_of_reach = 4;
+// In a blurred or noisy picture, a finer level can know less. It counts if its error is at most this many
+// times the last, or if it moves the transform by this many of its errors.
+constexpr double tolerated_error_growth = 1.5;
+constexpr double significant_errors = 5;
+// In pixels. A smaller error than the first is not worth more work; with the second, a coarser level may know
+// more.
+constexpr double fine_error = 0.013, coarse_error = 0.1;
+// Of several estimates of the error the least flatters, so allowing for defocus must lower it to this share.
+constexpr double defocus_margin = 0.45;
+// In pixels. A transform this near to whole pixels is tried as that.
+constexpr double snapping_distance = 0.03;
+// No frame is taken to be enlarged or reduced by more, along any direction.
+constexpr double largest_stretch = 10;
+
+bool is_plausible(const FramePair& pair, const Transform& transform) {
+  const Spot middle = centre_of(pair.shared_by(transform));
+  const Spot across = transform.step_at(middle, 1), down = transform.step_at(middle, {0, 1});
+  // The singular values are the sum and the difference of these.
+  const double similar = std::abs(across - Spot(0, 1) * down) / 2,
+               skewed = std::abs(across + Spot(0, 1) * down) / 2;
+  return transform.depth_at(middle) > 0 && similar + skewed < largest_stretch &&
+         similar - skewed > 1 / largest_stretch;
+}
+
+// Finer than this, the moving frame would only be enlarged.
+int finest_level(const FramePair& pair, const Transform& transform) {
+  return std::max(std::ilogb(1.2 * transform.scale_at(centre_of(pair.shared_by(transform)))), 0);
+}
+
+// A fit that takes on parameters must not pay much for them.
+bool is_surer(const Fit& fit, const Fit& other) {
+  return fit.richest_error && fit.richest_error <= 1.05 * other.richest_error.value_or(HUGE_VAL) &&
+         fit.error <= 2 * other.error.value_or(HUGE_VAL);
+}
+
+}  // namespace
+
+Candidate::Candidate(const FramePair& pair, const Proposal& proposal, double to_rival)
+    : refined_{{proposal.transform, pair.model}},
+      photometry_{proposal.inverted, true},
+      level_(proposal.level),
+      best_level_(level_) {
+  if (!is_plausible(pair, transform())) return;
+  best_level_ = level_ = std::max(level_, finest_level(pair, transform()));
+  const Verification first =
+      Overlap(pair, transform(), level_, screening, photometry_).verify(transform(), pair.model);
+  if (first.agreement < std::max(least_correlation, rival_share * to_rival)) return;
+  const Overlap overlap(pair, transform(), level_, steering, photometry_);
+  refined_ = overlap.refine(transform(), level_ == 0, first.agreement < settled_agreement);
+  defocus_ = refined_.defocus;
+  if (!is_plausible(pair, transform())) return;
+  verification_ = overlap.verify(transform(), refined_.model);
+  // What blurred frames have in common shows at coarser levels.
+  for (int level = level_ + 1; level <= pair.level_with(least_level_count) && !trusted() &&
+                               verification_.agreement > blurred_agreement;
+       ++level)
+    verification_.evidence =
+        std::max(verification_.evidence, Overlap(pair, transform(), level, steering, photometry_)
+                                             .verify(transform(), refined_.model)
+                                             .evidence);
+}
+
+bool Candidate::promising() const {
+  return verification_.evidence >= promising_evidence;
+}
+
+bool Candidate::trusted() const {
+  return verification_.evidence >= trusted_evidence;
+}
+
+bool Candidate::same_as(const Candidate& other, const FramePair& pair) const {
+  const double pixel = std::ldexp(1.0, std::max(level_, other.level_));
+  if (pair.distance(transform(), other.transform()) >
+      pixel + misfits_apart * std::max(refined_.misfit, other.refined_.misfit).value_or(0))
+    return false;
+  // Things that move on their own are apart everywhere.
+  const Rect shared = pair.shared_by(transform());
+  return std::ranges::any_of(
+      cut(shared, {divide_up(shared.width, 12), divide_up(shared.height, 12)}), [&](const Rect& part) {
+        return std::abs(transform()(centre_of(part)) - other.transform()(centre_of(part))) < pixel;
+      });
+}
+
+bool Candidate::descend(const FramePair& pair) {
+  const int finest = finest_level(pair, transform());
+  if (at_end_ || level_ <= finest) return false;
+  const bool last = --level_ == finest;
+  const double misfit = std::ldexp(refined_.misfit.value_or(0), -level_);
+  const Overlap overlap(pair, transform(), level_, last ? finishing : steering, photometry_);
+  Refined finer = overlap.refine(transform(), last, misfit > misfit_to_search);
+  at_end_ = (finer.correlation < least_correlation && !finer.misfit) || !finer.richest_error ||
+            !is_plausible(pair, finer.transform);
+  if (at_end_) return false;
+  defocus_ = std::max(defocus_, finer.defocus);
+  if (!trusted())
+    verification_ = std::ranges::max(verification_, overlap.verify(finer.transform, finer.model), {},
+                                     &Verification::evidence);
+  if (finer.richest_error > tolerated_error_growth * refined_.richest_error.value_or(HUGE_VAL) &&
+      pair.distance(transform(), finer.transform) < significant_errors * *finer.richest_error)
+    return true;
+  if (misfit > misfit_out_of_reach || !finer.misfit) finer.misfit = std::max(refined_.misfit, finer.misfit);
+  refined_ = finer;
+  best_level_ = level_;
+  return true;
+}
+
+void Candidate::finish(const FramePair& pair) {
+  if (std::exchange(finished_, true)) return;
+  while (descend(pair)) {
+  }
+  snap(pair);
+  if (transform().snapped(pair.moving.bounds(), 0)) return;
+  if (std::ldexp(refined_.misfit.value_or(0), -best_level_) < misfit_out_of_reach) allow_for_noise(pair);
+  if (defocus_ > Refined::clear_defocus) allow_for_defocus(pair);
+  refined_.defocus = defocus_;
+  snap(pair);
+}
+
+// The estimate for a copy is off only by rounding, and by what else has changed in the picture.
+void Candidate::snap(const FramePair& pair) {
+  const std::optional<Transform> whole = transform().snapped(pair.shared_by(transform()), snapping_distance);
+  if (!whole) return;
+  if (pair.distance(*whole, transform()) > snapping_distance / 10) {
+    const Overlap overlap(pair, *whole, 0, steering, photometry_);
+    if (overlap.verify(*whole, {}).best_agreement < overlap.verify(transform(), {}).best_agreement - 1e-7)
+      return;
+  }
+  refined_.transform = *whole;
+  refined_.model = whole->is_shift() ? models::shift : models::rigid;
+}
+
+void Candidate::allow_for_noise(const FramePair& pair) {
+  while (refined_.error > coarse_error && best_level_ < pair.level_with(measurable_count)) {
+    const Refined coarser =
+        Overlap(pair, transform(), best_level_ + 1, finishing, photometry_).refine(transform(), true);
+    if (!is_surer(coarser, refined_)) break;
+    refined_ = coarser;
+    ++best_level_;
+  }
+  for (int level = best_level_; level >= std::max(level_, best_level_ - 1) && refined_.error > fine_error;
+       --level) {
+    const Refined wide = Overlap(pair, transform(), level, in_noise, photometry_).refine(transform(), true);
+    if (!is_surer(wide, refined_)) return;
+    static_cast<Fit&>(refined_) = wide;
+  }
+}
+
+// A wide blur is matched at a coarse level.
+void Candidate::allow_for_defocus(const FramePair& pair) {
+  const Photometry defocused{photometry_.inverted, true, true};
+  double to_beat = defocus_margin * refined_.richest_error.value_or(0);
+  for (int level = level_, last = pair.level_with(least_level_count); level <= last && to_beat > fine_error;
+       ++level) {
+    const Refined matched = Overlap(pair, transform(), level, steering, defocused).refine(transform(), true);
+    if (matched.richest_error.value_or(HUGE_VAL) >= to_beat) continue;
+    refined_ = matched;
+    to_beat = *matched.richest_error;
+  }
+}
+
+int Candidate::sharpest_level(const FramePair& pair) const {
+  constexpr double good_agreement = 0.5;
+  int level = level_;
+  while (level < pair.search_level() &&
+         Overlap(pair, transform(), level, screening, photometry_).verify(transform(), {}).agreement <
+             good_agreement)
+    ++level;
+  return level;
+}
+
+Verification Candidate::scrutinise(const FramePair& pair, int level) const {
+  return Overlap(pair, transform(), level, scrutiny, photometry_).verify(transform(), refined_.model);
+}
+
+}  // namespace correlate::registration

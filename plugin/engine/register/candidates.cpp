@@ -1,0 +1,145 @@
+#include "register/candidates.h"
+
+#include "register/propose/proposers.h"
+
+namespace correlate::registration {
+namespace {
+
+struct Proposer {
+  Proposals (*propose)(const FramePair&);
+  Effort effort;
+  MotionModel needs;
+  double enough_agreement;  // with a candidate that has this much, it need not run
+  int patience;             // after this many proposals in a row have led nowhere, the rest are dropped
+};
+
+// Any trusted candidate has this much agreement.
+constexpr double any = 0;
+constexpr std::array proposers{
+    Proposer{propose_shifts, Effort::quick, models::shift, 1, 5},
+    Proposer{propose_coarse_shifts, Effort::quick, models::shift, 0.8, 4},
+    Proposer{propose_home, Effort::quick, models::shift, 1, 1},
+    Proposer{propose_from_keypoints, Effort::usual, models::rigid, 0.75, 3},
+    Proposer{propose_small_rotations, Effort::usual, models::rigid, 0.5, 6},
+    Proposer{propose_fine_shifts, Effort::usual, models::shift, any, 6},
+    Proposer{propose_from_fine_keypoints, Effort::thorough, models::rigid, 0.5, 3},
+    Proposer{propose_from_stars, Effort::thorough, models::shift, any, 4},
+    Proposer{propose_from_tilted_keypoints, Effort::thorough, models::affine, 0.5, 3},
+    Proposer{propose_rotations, Effort::thorough, models::rigid, 0.5, 20},
+    Proposer{propose_shifts_near_home, Effort::thorough, models::shift, any, 4},
+};
+// Where a picture repeats itself, these find the answers that a search for the strongest peaks passes over.
+constexpr std::array proposers_for_repeats{propose_home, propose_nearest_shifts, propose_best_fits,
+                                           propose_shifts_near_home};
+constexpr int patience_with_repeats = 6;
+// So many candidates from one proposer show that the picture repeats itself.
+constexpr std::size_t most_from_one_proposer = 5;
+// In pixels of the level. Transforms that are nearer than this lead to the same place.
+constexpr double same_place = 1.5;
+// With the first, an untrusted candidate gets another chance. With the second, a trusted one is good.
+constexpr double hopeful_agreement = 0.5, good_agreement = 0.75;
+
+}  // namespace
+
+void Candidates::propose(Effort effort) {
+  for (; next_proposer_ < proposers.size() && proposers.at(next_proposer_).effort <= effort;
+       ++next_proposer_) {
+    const Proposer& proposer = proposers.at(next_proposer_);
+    if (!pair_.model.includes(proposer.needs) ||
+        (!trusted_.empty() && best_agreement() >= proposer.enough_agreement))
+      continue;
+    consider_all(proposer.propose(pair_), proposer.patience);
+  }
+  if (trusted_.size() > 1 && !std::exchange(repeats_known_, true))
+    for (const auto propose : proposers_for_repeats) consider_all(propose(pair_), patience_with_repeats);
+}
+
+void Candidates::consider_all(const Proposals& proposals, int patience) {
+  const std::size_t most = trusted_.size() + most_from_one_proposer;
+  for (int failures = 0; const Proposal& proposal : proposals) {
+    // Beside a good answer, a much weaker proposal is a long shot.
+    const bool long_shot = best_agreement() > good_agreement && proposal.strength < proposals[0].strength / 2;
+    failures = consider(proposal) ? 0 : failures + (long_shot ? 3 : 1);
+    if (failures >= patience || trusted_.size() == most) return;
+  }
+}
+
+bool Candidates::consider(const Proposal& proposal) {
+  const auto repeats = [&](const Proposal& other) {
+    return other.level == proposal.level && other.inverted == proposal.inverted &&
+           pair_.distance(proposal.transform, other.transform) < std::ldexp(0.5, other.level);
+  };
+  if (is_known(proposal.transform, proposal.level) || std::ranges::any_of(tried_, repeats)) return false;
+  tried_.push_back(proposal);
+  FramePair simpler = pair_;
+  simpler.model = MotionModel::simplest_with(proposal.transform);
+  Candidate candidate = pursued(pair_, proposal);
+  // With little to go by, more parameters can lead astray.
+  if (!candidate.trusted() && trusted_.empty() && candidate.verification().agreement > hopeful_agreement &&
+      !simpler.model.includes(pair_.model))
+    candidate = pursued(simpler, proposal);
+  if (!is_new(candidate)) return false;
+  if (!candidate.trusted()) {
+    if (!doubtful_ || candidate.verification().agreement > doubtful_->verification().agreement)
+      doubtful_ = candidate;
+    return false;
+  }
+  const std::optional<Failure> breach = breach_of(candidate);
+  failure_ = std::max(failure_, breach.value_or(failure_));
+  if (breach) return false;
+  const auto same =
+      std::ranges::find_if(trusted_, [&](const Candidate& other) { return candidate.same_as(other, pair_); });
+  if (same == trusted_.end()) return trusted_.push_back(candidate), true;
+  if (candidate.verification().evidence > same->verification().evidence) *same = candidate;
+  return false;
+}
+
+Candidate Candidates::pursued(const FramePair& pair, const Proposal& proposal) const {
+  Candidate candidate(pair, proposal, best_agreement());
+  if (!candidate.promising()) return candidate;
+  // Beyond a limit, it could only tell why there is no answer.
+  if (const std::optional<Failure> breach = breach_of(candidate);
+      breach && (!trusted_.empty() || failure_ >= breach))
+    return candidate;
+  while (!candidate.trusted() && is_new(candidate) && candidate.descend(pair)) {
+  }
+  return candidate;
+}
+
+std::optional<Failure> Candidates::breach_of(const Candidate& candidate) const {
+  return whole_.broken_limit(candidate.transform(), std::ldexp(1.0, candidate.level()));
+}
+
+double Candidates::best_agreement() const {
+  double best = 0;
+  for (const Candidate& one : trusted_) best = std::max(best, one.verification().agreement);
+  return best;
+}
+
+bool Candidates::is_known(const Transform& transform, int level) const {
+  return std::ranges::any_of(trusted_, [&](const Candidate& one) {
+    return pair_.distance(transform, one.transform()) < std::ldexp(same_place, level);
+  });
+}
+
+bool Candidates::is_new(const Candidate& candidate) const {
+  return !is_known(candidate.transform(), candidate.level()) && !(rest_ruled_out_ && rests(candidate));
+}
+
+bool Candidates::rests(const Candidate& candidate) const {
+  return pair_.distance(candidate.transform(), {}) <
+         std::min(same_place + 3 * candidate.refined().error.value_or(HUGE_VAL),
+                  std::ldexp(same_place, candidate.level()));
+}
+
+const Candidate* Candidates::at_rest() const {
+  const auto found = std::ranges::find_if(trusted_, std::bind_front(&Candidates::rests, this));
+  return found == trusted_.end() ? nullptr : &*found;
+}
+
+void Candidates::rule_out_rest() {
+  rest_ruled_out_ = true;
+  while (const Candidate* resting = at_rest()) trusted_.erase(trusted_.begin() + (resting - trusted_.data()));
+}
+
+}  // namespace correlate::registration

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <variant>
+
+#include "register/candidate.h"
+
+namespace correlate::registration {
+
+// Each effort runs more proposers than the last.
+enum class Effort { quick, usual, thorough };
+
+// The trusted candidates of one pair.
+class Candidates {
+ public:
+  // The limits are those of `whole`, of whose frames those of `pair` may be a part.
+  Candidates(const FramePair& pair, const FramePair& whole) : pair_(pair), whole_(whole) {}
+
+  // Runs the proposers up to this effort that have not run, as far as they are still needed.
+  void propose(Effort effort);
+  // Returns whether it led to a new trusted candidate.
+  bool consider(const Proposal& proposal);
+
+  // The one that leaves the moving frame's pixels on the same pixels of the fixed frame, if any.
+  [[nodiscard]] const Candidate* at_rest() const;
+  void rule_out_rest();
+
+  [[nodiscard]] const FramePair& pair() const { return pair_; }
+  [[nodiscard]] std::vector<Candidate>& trusted() { return trusted_; }
+  // Of the others, the one with the most agreement.
+  [[nodiscard]] const std::optional<Candidate>& doubtful() const { return doubtful_; }
+  // Why there are none.
+  [[nodiscard]] Failure failure() const { return failure_; }
+
+ private:
+  void consider_all(const Proposals& proposals, int patience);
+  [[nodiscard]] Candidate pursued(const FramePair& pair, const Proposal& proposal) const;
+  [[nodiscard]] std::optional<Failure> breach_of(const Candidate& candidate) const;
+  [[nodiscard]] double best_agreement() const;
+  [[nodiscard]] bool is_known(const Transform& transform, int level) const;
+  [[nodiscard]] bool is_new(const Candidate& candidate) const;
+  [[nodiscard]] bool rests(const Candidate& candidate) const;
+
+  FramePair pair_;
+  const FramePair& whole_;
+  std::vector<Candidate> trusted_;
+  std::optional<Candidate> doubtful_;
+  Proposals tried_;
+  std::size_t next_proposer_ = 0;
+  bool rest_ruled_out_ = false, repeats_known_ = false;
+  Failure failure_ = Failure::no_match;
+};
+
+}  // namespace correlate::registration

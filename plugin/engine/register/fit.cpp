@@ -1,0 +1,202 @@
+#include "register/fit.h"
+
+#include <Eigen/Cholesky>
+#include <numeric>
+#include <vector>
+
+namespace correlate::registration {
+namespace {
+
+// A quarter of the weight is left at these multiples of a correspondence's own variance, and of the scatter.
+// The second is low, so that under parallax the fit settles on one surface.
+constexpr double outlier_chi_square = 16, outlier_scatter = 4;
+// The scatter is read from this quantile of the residuals, which stays among the inliers when they are a
+// minority. The second number is that quantile of a squared normal variable.
+constexpr double scatter_quantile = 0.3;
+constexpr double normal_square_there = 0.148;
+// In square pixels. Correspondences that are surer than this have an equal say in the scatter.
+constexpr double sure_variance = 0.02;
+// In square pixels. A parameter that the correspondences leave open stays about this near its start.
+constexpr double prior_variance = 25;
+// A richer model must lower the chi-square by this much, and by this much more for each added parameter.
+// Chance does that about once in ten thousand times.
+constexpr double significant_gain = 12;
+constexpr double gain_per_parameter = 2;
+// How many neighbours share a patch's scatter. Over the second number, in square pixels, parallax needs every
+// parameter to steer by.
+constexpr double sharing_neighbours = 4, gross_scatter = 0.05;
+constexpr int most_reweightings = 20;
+
+constexpr int most_parameters = MotionModel::generators;
+using Parameters = Eigen::Matrix<double, Eigen::Dynamic, 1, 0, most_parameters>;
+using NormalMatrix =
+    Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, 0, most_parameters, most_parameters>;
+
+std::array<double, 2> parts_of(Spot spot) {
+  return {spot.real(), spot.imag()};
+}
+
+class LeastSquares {
+ public:
+  explicit LeastSquares(std::span<const Correspondence> correspondences)
+      : all_(correspondences), weights_(correspondences.size()) {
+    // Where no transform fits everything, what the eye would see double counts most: corners with contrast.
+    double mean = 1e-60;
+    for (const Correspondence& one : all_) mean += one.contrast[1] / static_cast<double>(all_.size());
+    for (const Correspondence& one : all_)
+      saliences_.push_back((one.contrast[1] / (one.contrast[1] + mean) + 1e-3) /
+                           (1 + one.variance[1] / vague_variance));
+    const double usual =
+        std::transform_reduce(saliences_.begin(), saliences_.end(), saliences_.begin(), 0.0) /
+        std::reduce(saliences_.begin(), saliences_.end());
+    for (double& salience : saliences_) salience /= usual;
+    const auto pixel = [](Spot spot) { return Rect{pixel_at(spot).x, pixel_at(spot).y, 1, 1}; };
+    for (const Correspondence& one : all_) {
+      fixed_area_ = enclosure(fixed_area_, pixel(one.fixed));
+      moving_area_ = enclosure(moving_area_, pixel(one.moving));
+    }
+  }
+
+  Fit robust(const Transform& start, MotionModel model) {
+    Fit fit{start, model};
+    Parameters total = Parameters::Zero(model.size());
+    for (int round = 0; round < most_reweightings && !all_.empty(); ++round) {
+      reweigh(fit.transform, model);
+      if (improve(fit, total) < 0.05 * fit.error.value_or(0)) break;
+    }
+    return fit;
+  }
+
+  // With the weights of the last robust fit, which gave `near`.
+  [[nodiscard]] Fit plain(const Transform& near, MotionModel model) const {
+    Fit fit{model.nearest(near, moving_area_), model};
+    Parameters total = Parameters::Zero(model.size());
+    improve(fit, total);
+    return fit;
+  }
+
+  [[nodiscard]] double chi_square(const Transform& transform) const {
+    double sum = 0;
+    for (std::size_t i = 0; i < all_.size(); ++i) {
+      const auto [along, across] = parts_of(all_[i].residual(transform));
+      sum += weights_[i][0] * along * along + weights_[i][1] * across * across;
+    }
+    return sum / dispersion_;
+  }
+
+  // Neighbours share their scatter, unlike their noise, so fewer residuals are independent.
+  [[nodiscard]] double dependence() const {
+    double total = 1e-60, scattered = 0;
+    for (std::size_t i = 0; i < all_.size(); ++i) {
+      total += weights_[i][0];
+      scattered += weights_[i][0] * scatter_ / (scatter_ + all_[i].variance[0] * saliences_[i]);
+    }
+    return 1 + sharing_neighbours * scattered / total;
+  }
+
+  [[nodiscard]] double scatter() const { return scatter_; }
+  [[nodiscard]] double distance(const Transform& a, const Transform& b) const {
+    return a.distance_to(b, moving_area_);
+  }
+
+ private:
+  // The variance that all correspondences have beyond their own, as parallax adds it.
+  [[nodiscard]] double scatter_about(const Transform& transform) const {
+    std::vector<std::pair<double, double>> excesses;
+    double total = 0;
+    for (std::size_t i = 0; i < all_.size(); ++i) {
+      for (int k = 0; const double residual : parts_of(all_[i].residual(transform))) {
+        const double variance = all_[i].variance[k++], say = saliences_[i] / (variance + sure_variance);
+        total += excesses.emplace_back(residual * residual / normal_square_there - variance, say).second;
+      }
+    }
+    std::ranges::sort(excesses);
+    for (double below = 0; const auto& [excess, say] : excesses)
+      if (below += say; below >= scatter_quantile * total) return std::max(excess, 0.0);
+    return 0;
+  }
+
+  // Geman and McClure's weights.
+  void reweigh(const Transform& transform, MotionModel model) {
+    scatter_ = scatter_about(transform);
+    double inliers = 0;
+    for (std::size_t i = 0; i < all_.size(); ++i) {
+      const auto [along, across] = parts_of(all_[i].residual(transform));
+      const double first = 1 / (all_[i].variance[0] + scatter_),
+                   second = 1 / (all_[i].variance[1] + scatter_);
+      const auto reach = [&](int k) {
+        return outlier_chi_square * all_[i].variance[k] + outlier_scatter * scatter_;
+      };
+      const double inlier = std::pow(1 + along * along / reach(0) + across * across / reach(1), -2);
+      for (const int k : {0, 1}) weights_[i][k] = inlier / (all_[i].variance[k] + scatter_ / saliences_[i]);
+      inliers += inlier * (std::min(first, 1.0) + std::min(second, 1.0));
+    }
+    // With few residuals to go by, the variances are taken at their word.
+    constexpr double prior_count = 6;
+    dispersion_ = std::min((chi_square(transform) * dispersion_ + prior_count) /
+                               (std::max(inliers - model.size(), 0.0) + prior_count),
+                           1.0);
+  }
+
+  // One step of Gauss and Newton. Returns its length.
+  double improve(Fit& fit, Parameters& total) const {
+    const int size = fit.model.size();
+    const double prior = 1 / (prior_variance * (1 + scatter_));
+    Eigen::Matrix<double, most_parameters, most_parameters> sums = decltype(sums)::Zero();
+    Parameters right = -prior * total;
+    for (std::size_t i = 0; i < all_.size(); ++i) {
+      const Spot there = fit.transform(all_[i].moving), residual = all_[i].fixed - there;
+      const auto jacobian = fit.model.jacobian(there, fixed_area_);
+      const Spot along = all_[i].axis, across(-along.imag(), along.real());
+      for (int k = 0; k < size; ++k) {
+        const Spot weighted = weights_[i][0] * inner(jacobian[k], along) * along +
+                              weights_[i][1] * inner(jacobian[k], across) * across;
+        right[k] += inner(weighted, residual);
+        for (int l = 0; l <= k; ++l) sums(k, l) += inner(weighted, jacobian[l]);
+      }
+    }
+    const NormalMatrix identity = NormalMatrix::Identity(size, size);
+    const NormalMatrix covariance =
+        NormalMatrix(sums.topLeftCorner(size, size) + prior * identity).llt().solve(identity);
+    const Parameters step = covariance * right;
+    if (!step.allFinite()) return 0;
+    total += step;
+    fit.transform =
+        fit.model.update({step.data(), static_cast<std::size_t>(size)}, fixed_area_).after(fit.transform);
+    fit.richest_error = fit.error = std::sqrt(dispersion_ * covariance.trace());
+    return step.norm();
+  }
+
+  std::span<const Correspondence> all_;
+  std::vector<std::array<double, 2>> weights_;
+  std::vector<double> saliences_;
+  Rect fixed_area_, moving_area_;
+  double scatter_ = 0, dispersion_ = 1;
+};
+
+}  // namespace
+
+Fit robust_fit(std::span<const Correspondence> correspondences, const Transform& start, MotionModel model) {
+  return LeastSquares(correspondences).robust(start, model);
+}
+
+Fit simplest_fit(std::span<const Correspondence> correspondences, const Transform& start, MotionModel richest,
+                 Parsimony parsimony) {
+  LeastSquares squares(correspondences);
+  const Fit rich = squares.robust(start, richest);
+  for (const MotionModel model : models::nested) {
+    if (!rich.error || model == richest || (!parsimony.final && squares.scatter() > gross_scatter)) break;
+    const Transform simple = squares.plain(rich.transform, model).transform;
+    const double gain = squares.chi_square(simple) - squares.chi_square(rich.transform);
+    if (gain < (parsimony.final ? squares.dependence() : 1) *
+                   (significant_gain + gain_per_parameter * (richest.size() - model.size())) ||
+        squares.distance(simple, rich.transform) < parsimony.negligible) {
+      Fit fit = squares.robust(simple, model);
+      fit.richest_error = rich.error;
+      return fit;
+    }
+  }
+  return rich;
+}
+
+}  // namespace correlate::registration

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <span>
+
+#include "geometry/motion_model.h"
+
+namespace correlate::registration {
+
+// In square pixels. Along an axis with more variance than this, a point does not know where it is.
+constexpr double vague_variance = 0.1;
+
+// One point as both pictures show it. Its covariance, in the fixed picture, is given by its principal axes.
+struct Correspondence {
+  Spot moving, fixed;
+  Spot axis = 1;                         // of length 1
+  std::array<double, 2> variance{1, 1};  // along the axis and across it
+  std::array<double, 2> contrast{1, 1};  // the energy of the gradient, which makes a misfit visible
+
+  // What `transform` misses it by, along the axis and across it.
+  [[nodiscard]] Spot residual(const Transform& transform) const {
+    return (fixed - transform(moving)) * std::conj(axis);
+  }
+};
+
+struct Fit {
+  Transform transform;  // from the moving picture to the fixed one
+  MotionModel model;
+  // In pixels: the standard error at the rim of the correspondences, and what it would be in the richest
+  // model that was allowed. Only the second can be compared between fits.
+  std::optional<double> error{}, richest_error{};
+};
+
+// Iteratively reweighted least squares from `start`, in which outliers count for next to nothing.
+Fit robust_fit(std::span<const Correspondence> correspondences, const Transform& start, MotionModel model);
+
+// When a simpler model will do.
+struct Parsimony {
+  double negligible = 0;  // in pixels: if it comes this near
+  bool final = false;     // or if the richer one only trims a scatter that remains
+};
+
+// The same in the simplest of the nested models that `richest` does not significantly beat.
+Fit simplest_fit(std::span<const Correspondence> correspondences, const Transform& start, MotionModel richest,
+                 Parsimony parsimony);
+
+}  // namespace correlate::registration

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "correlate/correlator.h"
+#include "register/failure.h"
+#include "register/frame.h"
+#include "register/patch.h"
+
+namespace correlate::registration {
+
+// A frame that is just as far off as the limit may be measured this many pixels farther.
+constexpr double shift_slack = 0.25;
+
+// What a transform may be.
+struct Constraints {
+  MotionModel model;
+  double negligible = 0;    // in pixels: a simpler model is taken if it comes this near
+  Transform home{};         // where the moving frame lies now
+  double reach = HUGE_VAL;  // how far from there its centre may go, along either axis
+  double min_overlap = 0;
+};
+
+// Two frames to be registered, and the device to do it on. Transforms take `moving` onto `fixed`.
+struct FramePair : Constraints {
+  Correlator& correlator;
+  const Control& control;
+  Frame &fixed, &moving;
+
+  [[nodiscard]] FramePair with(Frame& other_fixed, Frame& other_moving) const {
+    return {*this, correlator, control, other_fixed, other_moving};
+  }
+  // The part of `moving` around what a transform lays on `fixed`.
+  [[nodiscard]] Rect shared_by(const Transform& transform) const;
+  // How far a transform takes the centre of `moving` from home.
+  [[nodiscard]] Spot move_of(const Transform& transform) const {
+    return transform(centre_of(moving.bounds())) - home(centre_of(moving.bounds()));
+  }
+  // How far apart two transforms put the overlap under the first, at most.
+  [[nodiscard]] double distance(const Transform& a, const Transform& b) const {
+    return a.distance_to(b, shared_by(a));
+  }
+  // As a share of the smaller frame.
+  [[nodiscard]] double overlap(const Transform& transform) const;
+  // `slack` is how many pixels the transform may yet change by.
+  [[nodiscard]] std::optional<Failure> broken_limit(const Transform& transform, double slack = 0) const;
+
+  // The coarsest level at which the smaller frame still has about `count` pixels.
+  [[nodiscard]] int level_with(double count) const;
+  // The level at which trying every shift is quick, if the smaller frame allows.
+  [[nodiscard]] int search_level() const;
+};
+
+// A transform worth a closer look, good to about a pixel of `level` of the fixed frame.
+struct Proposal {
+  Transform transform;
+  int level = 0;
+  double strength = 0;  // comparable among one proposer's
+  bool inverted = false;
+};
+using Proposals = std::vector<Proposal>;
+
+}  // namespace correlate::registration

@@ -1,0 +1,109 @@
+#include "register/overlap.h"
+
+#include <numeric>
+
+#include "core/parallel.h"
+#include "geometry/coverage.h"
+#include "register/patch_search.h"
+
+namespace correlate::registration {
+namespace {
+
+// In pixels. A smaller overlap is cut into patches of half the side, so that there are enough.
+constexpr double small_overlap_area = 40'000;
+// In pixels of the level: the steps at which refining stops.
+constexpr double steering_step = 0.05, final_step = 0.003;
+// A patch with this many times the mean worth is half as likely to be chosen as any can be. A blank one keeps
+// the second share.
+constexpr double ample_worth = 4, blank_share = 0.05;
+
+// How much a patch can tell, judged two levels up. Corners tell more than edges.
+double cornerness(const Raster& coarse, const Rect& patch) {
+  const Raster part = coarse.cropped(at_level(patch, 2));
+  float xx = 0, xy = 0, yy = 0;
+  for (int y = part.bounds().y + 1; y < part.bounds().bottom(); ++y) {
+    const std::span<const float> row = part.row(0, y), above = part.row(0, y - 1);
+    for (std::size_t x = 1; x < row.size(); ++x) {
+      const float one = row[x] - above[x - 1], other = above[x] - row[x - 1];
+      xx += one * one;
+      xy += one * other;
+      yy += other * other;
+    }
+  }
+  return (std::sqrt(std::max(xx * yy - xy * xy, 0.0F)) + 0.1 * (xx + yy)) *
+         coarse.weight(pixel_at(centre_of(part.bounds())));
+}
+
+// The best of each run, so that the choice is spread over the overlap. Runs are shorter where there is more
+// to see.
+void choose_by_worth(const std::vector<Rect>& all, const std::vector<double>& worths, int count,
+                     Patches& chosen) {
+  const double mean = std::reduce(worths.begin(), worths.end()) / static_cast<double>(worths.size()) + 1e-60;
+  const auto share = [&](double worth) { return blank_share + worth / (worth + ample_worth * mean); };
+  double left = std::transform_reduce(worths.begin(), worths.end(), 0.0, std::plus(), share), run = 0;
+  for (std::size_t i = 0, first = 0; i < worths.size() && count > 0; ++i) {
+    run += share(worths[i]);
+    if (run < left / count && i + 1 < worths.size()) continue;
+    chosen.areas.push_back(all[std::max_element(&worths[first], &worths[i] + 1) - worths.data()]);
+    chosen.stands_for.push_back(static_cast<double>(i + 1 - first));
+    left -= std::exchange(run, 0);
+    first = i + 1;
+    --count;
+  }
+}
+
+}  // namespace
+
+Overlap::Overlap(const FramePair& pair, const Transform& transform, int level, Sampling sampling,
+                 Photometry photometry)
+    : pair_(pair), level_(level) {
+  pair.control.check();
+  const double scale = transform.scale_at(centre_of(pair.shared_by(transform)));
+  if (!(scale > 0)) return;
+  moving_level_ = std::clamp(level - static_cast<int>(std::lround(std::log2(scale))), 0, level + 8);
+  patches_ = {pair.fixed.level(level), pair.moving.level(moving_level_), {}, photometry};
+  const Transform forth = transform.between_levels(moving_level_, level), warp = forth.inverse();
+  const auto [shared, area] = covered_part(patches_.fixed.bounds(), {patches_.moving.bounds(), forth});
+  if (shared.empty()) return;
+
+  const int side = area < small_overlap_area ? sampling.side / 2 : sampling.side;
+  const auto even = [&](int length) { return divide_up(length, divide_up(length, side)); };
+  std::vector<Rect> all = cut(shared, {even(shared.width), even(shared.height)});
+  const auto moving_weight = [&](const Rect& patch) {
+    return warp.depth_at(centre_of(patch)) > 0 ? patches_.moving.weight(pixel_at(warp(centre_of(patch)))) : 0;
+  };
+  std::erase_if(all, [&](const Rect& patch) {
+    return intersection(warp.bounds_of(patch), patches_.moving.bounds()).empty();
+  });
+  if (std::ssize(all) <= sampling.most_patches) {
+    patches_.areas = all;
+    return;
+  }
+  const Raster coarse = pair.fixed.level(level + 2);
+  std::vector<double> worths(all.size());
+  parallel_for(static_cast<int>(all.size()),
+               [&](int i) { worths[i] = moving_weight(all[i]) * cornerness(coarse, all[i]); });
+  choose_by_worth(all, worths, sampling.most_patches, patches_);
+}
+
+Refined Overlap::refine(const Transform& start, bool final, bool search) const {
+  Refinement refinement{pair_.model, Parsimony{std::ldexp(pair_.negligible, -level_), final},
+                        final ? final_step : steering_step};
+  if (search)
+    refinement.search = std::bind_front(search_patches, std::ref(pair_.correlator.session()),
+                                        std::cref(pair_.control), std::cref(patches_));
+  Refined refined = registration::refine(patches_, start.between_levels(moving_level_, level_), refinement);
+  refined.transform = refined.transform.between_levels(-moving_level_, -level_);
+  for (std::optional<double>* length : {&refined.error, &refined.richest_error, &refined.misfit})
+    if (*length) *length = std::ldexp(**length, level_);
+  return refined;
+}
+
+Verification Overlap::verify(const Transform& transform, MotionModel model) const {
+  Verification verification =
+      registration::verify(patches_, transform.between_levels(moving_level_, level_), model.size());
+  verification.support = Transform().between_levels(level_, 0).bounds_of(verification.support);
+  return verification;
+}
+
+}  // namespace correlate::registration

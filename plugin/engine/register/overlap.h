@@ -1,0 +1,32 @@
+#pragma once
+
+#include "register/frame_pair.h"
+#include "register/refine.h"
+#include "register/verify.h"
+
+namespace correlate::registration {
+
+// How densely an overlap is measured.
+struct Sampling {
+  int most_patches;
+  int side = 32;
+};
+
+// The patches on which two frames are compared at one level of the fixed frame. All that it takes and gives
+// is in the frames' own pixels.
+class Overlap {
+ public:
+  Overlap(const FramePair& pair, const Transform& transform, int level, Sampling sampling,
+          Photometry photometry);
+
+  // Unless it is `final`, the result need only steer the next level.
+  [[nodiscard]] Refined refine(const Transform& start, bool final, bool search = false) const;
+  [[nodiscard]] Verification verify(const Transform& transform, MotionModel model) const;
+
+ private:
+  const FramePair& pair_;
+  int level_, moving_level_ = 0;
+  Patches patches_;
+};
+
+}  // namespace correlate::registration

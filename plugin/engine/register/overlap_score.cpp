@@ -1,0 +1,87 @@
+#include "register/overlap_score.h"
+
+#include <numeric>
+
+#include "core/parallel.h"
+#include "image/moments.h"
+#include "resample/resample.h"
+
+namespace correlate {
+namespace {
+
+// The sums of a row of one channel, about the values at `anchor`, so that a flat row has no spread at all.
+void add_channel(const float* p, const float* s, std::span<const float> weights, std::size_t anchor,
+                 int channel, Moments& row) {
+  using Two = double __attribute__((vector_size(16)));
+  Two p_sum{}, s_sum{}, pp{}, ss{}, ps{}, gap{};
+  const double p_anchor = p[anchor], s_anchor = s[anchor];
+  const auto add = [&](Two m, Two one, Two other) {
+    const Two a = one - p_anchor, b = other - s_anchor, ma = m * a, mb = m * b;
+    p_sum += ma;
+    s_sum += mb;
+    pp += ma * a;
+    ss += mb * b;
+    ps += ma * b;
+    gap += m * (one - other) * (one - other);
+  };
+  std::size_t i = 0;
+  for (; i + 1 < weights.size(); i += 2)
+    add(Two{weights[i], weights[i + 1]}, Two{p[i], p[i + 1]}, Two{s[i], s[i + 1]});
+  if (i < weights.size()) add(Two{weights[i], 0}, Two{p[i], 0}, Two{s[i], 0});
+
+  const auto total = [](Two two) { return two[0] + two[1]; };
+  const double p_mean = total(p_sum) / row.weight, s_mean = total(s_sum) / row.weight;
+  row.pattern_mean[channel] = p_anchor + p_mean;
+  row.scene_mean[channel] = s_anchor + s_mean;
+  row.pattern_spread += total(pp) - row.weight * p_mean * p_mean;
+  row.scene_spread += total(ss) - row.weight * s_mean * s_mean;
+  row.covariance += total(ps) - row.weight * p_mean * s_mean;
+  row.gap += total(gap);
+}
+
+std::pair<Moments, double> block_sums(const Raster& mine, const Raster& theirs) {
+  const Rect& area = mine.bounds();
+  Moments sums;
+  double count = 0;
+  const bool weighted = mine.weighted() || theirs.weighted();
+  const Raster joint = weighted ? mine.weighted_by(theirs) : Raster();
+  const std::vector<float> ones(area.width, 1);
+  for (int y = area.y; y < area.bottom(); ++y) {
+    const std::span<const float> weights = weighted ? joint.row(joint.channels(), y) : std::span(ones);
+    const auto present = [](float weight) { return weight > 0; };
+    Moments row;
+    row.weight = weighted ? std::reduce(weights.begin(), weights.end(), 0.0) : area.width;
+    if (row.weight == 0) continue;
+    count += weighted ? static_cast<double>(std::ranges::count_if(weights, present)) : area.width;
+    const std::size_t anchor = std::ranges::find_if(weights, present) - weights.begin();
+    for (int c = 0; c < mine.channels(); ++c)
+      add_channel(mine.row(c, y).data(), theirs.row(c, y).data(), weights, anchor, c, row);
+    sums.merge(row);
+  }
+  return {sums, count};
+}
+
+}  // namespace
+
+OverlapScore overlap_score(const Raster& fixed, const Raster& other, const Transform& warp, Measure measure) {
+  const std::vector<Rect> blocks =
+      cut(intersection(fixed.bounds(), warp.inverse().bounds_of(other.bounds())), {256, 64});
+  std::vector<std::pair<Moments, double>> parts(blocks.size());
+  parallel_for(static_cast<int>(blocks.size()), [&](int index) {
+    parts[index] = block_sums(fixed.cropped(blocks[index]), resampled(other, warp, blocks[index]));
+  });
+  Moments sums;
+  OverlapScore result;
+  for (const auto& [part, count] : parts) {
+    sums.merge(part);
+    result.count += count;
+  }
+  if (sums.weight == 0) return result;
+  // Rounding the pixels to floats takes this much from a copy in another tone.
+  constexpr double rounding_loss = 1e-11;
+  result.score =
+      measure == Measure::difference ? 1 - sums.distance(fixed.channels()) : sums.correlation(rounding_loss);
+  return result;
+}
+
+}  // namespace correlate

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <vector>
+
+#include "image/raster.h"
+#include "register/fit.h"
+
+namespace correlate::registration {
+
+// How the two sides of a patch may differ, beyond brightness and contrast.
+struct Photometry {
+  bool inverted = false;  // one is a negative
+  bool shading = false;   // they are lit unevenly
+  bool defocus = false;   // one is more blurred
+};
+
+// The parts of the fixed picture on which a transform is measured.
+struct Patches {
+  Raster fixed, moving;
+  std::vector<Rect> areas;
+  Photometry photometry;
+  std::vector<double> stands_for{};  // if they are a sample: for how many patches each was chosen
+};
+
+// How well the gradients of a patch's two sides agree along one axis.
+struct Agreement {
+  double correlation = 0;
+  double covariance = 0, energy = 0, moving_energy = 0;
+  double sparseness = 0;  // the logarithm of the patch's area over that of the detail
+  double samples = 0;     // how many independent ones the correlation rests on
+};
+
+// A small part of the fixed picture beside what a warp lays on it from the moving one, both smoothed alike.
+class Patch {
+ public:
+  // `warp` goes from the fixed picture to the moving one.
+  Patch(const Patches& patches, const Rect& area, const Transform& warp);
+
+  struct Measurement {
+    std::vector<Correspondence> correspondences;
+    double correlation = 0, gradient_correlation = 0;  // NCC, of the values and of their gradients
+    double focus = 0;  // the logarithm of how much steeper the moving side is than the fixed one
+  };
+  // Where the patch lies in the moving picture, if that is within about a pixel of the warp. Cut into
+  // `blocks` by `blocks` parts, it gives a correspondence for each.
+  [[nodiscard]] Measurement measure(int blocks) const;
+
+  // Along the axis in which the fixed side varies most, then along that in which it varies least.
+  [[nodiscard]] std::array<Agreement, 2> agreement() const;
+
+  // For each side, the gradient across and down, times the weight.
+  [[nodiscard]] std::array<std::array<Raster, 2>, 2> gradients() const;
+
+ private:
+  void match_focus();
+
+  Rect area_;
+  Transform warp_;
+  Photometry photometry_;
+  std::array<Raster, 2> sides_;  // the fixed and the moving one, with a margin; empty if they do not meet
+};
+
+}  // namespace correlate::registration

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "register/frame_pair.h"
+
+// Each suggests transforms, the most promising first, within a budget of work that does not grow with the
+// frames.
+namespace correlate::registration {
+
+// By correlating whole frames: at the search level, at a coarser one for noisy frames, and at finer ones
+// for thin overlaps and small frames.
+Proposals propose_shifts(const FramePair& pair);
+Proposals propose_coarse_shifts(const FramePair& pair);
+Proposals propose_fine_shifts(const FramePair& pair);
+// The same with the moving frame turned by a few degrees.
+Proposals propose_small_rotations(const FramePair& pair);
+// For pictures that repeat themselves: of the strong peaks those nearest to home; the shifts at which the
+// plain pixels fit best, however small the overlap; and peaks near home at full size.
+Proposals propose_nearest_shifts(const FramePair& pair);
+Proposals propose_best_fits(const FramePair& pair);
+Proposals propose_shifts_near_home(const FramePair& pair);
+
+inline Proposals propose_home(const FramePair& pair) {
+  return {{pair.home, pair.search_level()}};
+}
+
+// By correlating thumbnails at every angle, and at scales from a half to two.
+Proposals propose_rotations(const FramePair& pair);
+
+// By matching keypoints: of small copies, of larger ones, and of views from the side.
+Proposals propose_from_keypoints(const FramePair& pair);
+Proposals propose_from_fine_keypoints(const FramePair& pair);
+Proposals propose_from_tilted_keypoints(const FramePair& pair);
+
+// By laying pairs of bright dots on each other.
+Proposals propose_from_stars(const FramePair& pair);
+
+}  // namespace correlate::registration

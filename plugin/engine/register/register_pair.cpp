@@ -1,0 +1,139 @@
+#include "register/register_pair.h"
+
+#include "register/static_content.h"
+#include "register/tone_mapping.h"
+
+namespace correlate::registration {
+namespace {
+
+// Tones are matched under the transform, so each round takes out only part of its error. They stop at a
+// step of this many pixels, or of this share of the misfit.
+constexpr int most_tone_rounds = 4;
+constexpr double settled_step = 0.2, settled_share_of_misfit = 0.5;
+// In pixels. Between frames that are equally sharp, a larger misfit is parallax, which tones cannot mend.
+constexpr double parallax_misfit = 5;
+// Matched tones that raise the error by more have only raised the noise.
+constexpr double tone_error_growth = 1.5;
+// A compromise has this misfit, in pixels of its level, and the frames have this agreement at rest.
+constexpr double compromise_misfit = 0.3, resting_agreement = 0.4;
+// The coarsest level from which a transform that is nearly known is refined.
+constexpr int level_when_near = 3;
+
+bool is_no_match(const Outcome& outcome) {
+  return std::holds_alternative<Failure>(outcome) && std::get<Failure>(outcome) == Failure::no_match;
+}
+
+// Static content can draw a rich motion into a compromise, which then fits badly.
+bool is_undisturbed(Candidates& plain) {
+  if (plain.trusted().size() != 1) return false;
+  const Candidate& only = plain.trusted()[0];
+  return only.refined().misfit < std::ldexp(compromise_misfit, only.level()) ||
+         Overlap(plain.pair(), {}, only.level(), {48}, {}).verify({}, {}).agreement < resting_agreement;
+}
+
+// What is left once the static content is masked may move. That is the answer if it is the greater part, or
+// if the frames are not one still scene; which they then cannot be for the plain candidates either.
+std::optional<Outcome> register_behind_static_content(Candidates& plain, Effort effort) {
+  const FramePair& pair = plain.pair();
+  const Candidate* at_rest = plain.at_rest();
+  if (pair.fixed.bounds() != pair.moving.bounds() || (at_rest == nullptr && is_undisturbed(plain)))
+    return std::nullopt;
+  StaticContent content(pair);
+  if (at_rest == nullptr && !(plain.trusted().empty() ? content.found() : content.has_detail()))
+    return std::nullopt;
+  const bool may_be_still = at_rest != nullptr && content.is_scene(*at_rest);
+  if (!may_be_still) plain.rule_out_rest();
+  Candidates behind(content.masked(), pair);
+  if ((may_be_still && !content.found()) ||
+      std::min(behind.pair().fixed.count(), behind.pair().moving.count()) == 0)
+    return std::nullopt;
+  behind.rule_out_rest();
+  behind.consider({{}, pair.search_level()});
+  for (const Candidate& one : plain.trusted())
+    behind.consider({one.transform(), one.level(), 0, one.inverted()});
+  behind.propose(may_be_still ? Effort::quick : effort);
+  if (may_be_still) {
+    const auto outweighs = [&](const Candidate& one) {
+      return content.outweighed_by(one.transform(), one.inverted());
+    };
+    std::erase_if(behind.trusted(), std::not_fn(outweighs));
+    // Too blurred to be sure where it went, the scene may still show that it has not stayed.
+    const std::optional<Candidate>& doubtful = behind.doubtful();
+    if (behind.trusted().empty() && doubtful && doubtful->verification().agreement > resting_agreement &&
+        outweighs(*doubtful))
+      return Failure::ambiguous;
+  }
+  const Outcome outcome = choose_among(behind, pair);
+  return is_no_match(outcome) || (may_be_still && behind.trusted().empty()) ? std::nullopt
+                                                                            : std::optional(outcome);
+}
+
+Outcome register_as_they_are(const FramePair& pair, Effort effort) {
+  Candidates plain(pair, pair);
+  plain.propose(Effort::quick);
+  const bool rested = plain.at_rest() != nullptr;
+  std::optional<Outcome> outcome = register_behind_static_content(plain, effort);
+  if (outcome) return *outcome;
+  plain.propose(effort);
+  if (!rested && plain.at_rest() != nullptr) outcome = register_behind_static_content(plain, effort);
+  return outcome ? *outcome : choose_among(plain, pair);
+}
+
+Outcome with_matched_tones(const FramePair& pair, Outcome outcome) {
+  auto* found = std::get_if<Registration>(&outcome);
+  // A copy needs no correcting.
+  if (found == nullptr || found->inverted || found->transform.snapped(pair.moving.bounds(), 0))
+    return outcome;
+  if (found->misfit > parallax_misfit && found->defocus < Refined::clear_defocus) return outcome;
+  ToneMapping tones(pair);
+  for (int round = 0; round < most_tone_rounds; ++round) {
+    const std::optional<FramePair> mapped = tones.mapped(found->transform);
+    if (!mapped) break;
+    Candidate again(*mapped,
+                    {found->transform, std::min(pair.level_with(measurable_count), level_when_near)});
+    again.finish(*mapped);
+    const Refined& better = again.refined();
+    if (!better.error || pair.broken_limit(better.transform) ||
+        better.error > tone_error_growth * found->error.value_or(HUGE_VAL))
+      break;
+    const double step = pair.distance(found->transform, better.transform);
+    static_cast<Refined&>(*found) = better;
+    if (step < std::max(settled_step, settled_share_of_misfit * better.misfit.value_or(0))) break;
+  }
+  return outcome;
+}
+
+}  // namespace
+
+Outcome register_pair(const FramePair& pair, Effort effort) {
+  Outcome outcome = register_as_they_are(pair, effort);
+  // The tones of whole frames can be compared only if they show much the same.
+  const auto [fewer, more] = std::minmax({pair.fixed.count(), pair.moving.count()});
+  if (is_no_match(outcome) && effort == Effort::thorough && more < 4 * fewer) {
+    ToneMapping tones(pair);
+    if (const std::optional<FramePair> mapped = tones.mapped(std::nullopt))
+      outcome = register_as_they_are(*mapped, Effort::usual);
+  }
+  return with_matched_tones(pair, outcome);
+}
+
+Outcome register_near(const FramePair& pair, const Transform& expected) {
+  Candidates candidates(pair, pair);
+  candidates.consider({expected, std::min(pair.search_level(), level_when_near)});
+  return with_matched_tones(pair, choose_among(candidates, pair));
+}
+
+Failure diagnose(const FramePair& pair) {
+  if (pair.model == models::perspective && pair.reach == HUGE_VAL) return Failure::no_match;
+  FramePair loose = pair;
+  loose.model = models::perspective;
+  loose.reach = HUGE_VAL;
+  loose.min_overlap = 0;
+  const Outcome outcome = register_as_they_are(loose, Effort::usual);
+  const auto* found = std::get_if<Registration>(&outcome);
+  if (found == nullptr) return Failure::no_match;
+  return pair.broken_limit(found->transform)
+      .value_or(pair.model.includes(found->model) ? Failure::no_match : Failure::richer_motion);
+}
+
+}  // namespace correlate::registration

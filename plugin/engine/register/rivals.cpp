@@ -1,0 +1,108 @@
+// Rivals arise in two ways. Things that move on their own each explain a part of the overlap, and the scene
+// is the one that surrounds the others. A picture that repeats itself is explained everywhere by several
+// transforms, which differ in a few pixels or not at all.
+#include "register/rivals.h"
+
+namespace correlate::registration {
+namespace {
+
+// A rival with this share of the leader's evidence, or with this agreement, stays in the running.
+constexpr double rival_evidence = 0.08, whole_agreement = 0.85;
+// One that explains only a part must span this share of what the widest does.
+constexpr double rival_span = 0.85;
+// So much disagreement beyond noise shows that a part is unexplained.
+constexpr double unexplained_part = 0.05;
+// Disagreements within this ratio, or this rounding, are equal.
+constexpr double equal_ratio = 1.25, rounding_disagreement = 1e-6;
+// Beyond this disagreement, equal rivals show that none of them is right.
+constexpr double poor_disagreement = 0.3;
+// The winner's disagreement must stay within this many times what noise explains, unless it is the second
+// number of times less than the next one's.
+constexpr double noise_ratio = 3, clear_ratio = 4;
+
+struct Rival {
+  Candidate* candidate;
+  Verification whole;
+
+  [[nodiscard]] double disagreement() const { return 1 - whole.agreement; }
+  [[nodiscard]] bool is_partial() const {
+    return whole.agreement < whole_agreement ||
+           disagreement() > noise_ratio * (1 - whole.best_agreement) + unexplained_part;
+  }
+};
+
+Registration registration_of(const Candidate& winner, bool unique) {
+  return {winner.refined(), winner.verification(), winner.inverted(), unique};
+}
+
+// The simplest first, then the nearest to home.
+std::vector<Rival> rivals_among(std::vector<Candidate>& all, const FramePair& pair) {
+  const auto evidence = [](const Candidate& one) { return one.verification().evidence; };
+  const int level = std::ranges::max_element(all, {}, evidence)->sharpest_level(pair);
+  std::ranges::stable_sort(all, {}, [&](const Candidate& one) {
+    return std::tuple(one.inverted(), one.refined().model.size(), std::norm(pair.move_of(one.transform())));
+  });
+  std::vector<Rival> rivals;
+  for (Candidate& candidate : all) {
+    const auto same = std::ranges::find_if(
+        rivals, [&](const Rival& other) { return candidate.same_as(*other.candidate, pair); });
+    const Rival rival{&candidate, candidate.scrutinise(pair, level)};
+    if (same == rivals.end()) {
+      rivals.push_back(rival);
+    } else if (rival.whole.agreement > same->whole.agreement) {
+      *same = rival;
+    }
+    if (rivals.size() > 1 && std::max(rivals[0].disagreement(), rival.disagreement()) < rounding_disagreement)
+      break;
+  }
+  return rivals;
+}
+
+}  // namespace
+
+Outcome choose_among(Candidates& candidates, const FramePair& whole) {
+  std::vector<Candidate>& all = candidates.trusted();
+  double most_evidence = 0;
+  for (const Candidate& one : all) most_evidence = std::max(most_evidence, one.verification().evidence);
+  Failure failure = candidates.failure();
+  for (auto one = all.begin(); one != all.end();) {
+    const bool weak = one->verification().evidence < rival_evidence * most_evidence &&
+                      one->verification().agreement < whole_agreement;
+    if (!weak) one->finish(candidates.pair());
+    const std::optional<Failure> breach = whole.broken_limit(one->transform());
+    failure = std::max(failure, breach.value_or(failure));
+    one = weak || breach ? all.erase(one) : one + 1;
+  }
+  if (all.empty()) return failure;
+  if (all.size() == 1) return registration_of(all[0], true);
+
+  std::vector<Rival> rivals = rivals_among(all, candidates.pair());
+  const Rival leader = std::ranges::max(rivals, {}, [](const Rival& rival) { return rival.whole.evidence; });
+  std::erase_if(rivals, [&](const Rival& rival) {
+    return rival.whole.evidence - leader.whole.evidence <
+               (rival_evidence - 1) * std::abs(leader.whole.evidence) &&
+           noise_ratio * rival.disagreement() > leader.disagreement() + 10 * rounding_disagreement;
+  });
+  if (std::ranges::min(rivals, {}, &Rival::disagreement).is_partial()) {
+    const auto span = [](const Rival& rival) { return static_cast<double>(rival.whole.support.area()); };
+    const double widest = span(std::ranges::max(rivals, {}, span));
+    std::erase_if(rivals, [&](const Rival& rival) { return span(rival) < rival_span * widest; });
+  }
+  const double least = std::ranges::min(rivals, {}, &Rival::disagreement).disagreement();
+  double noise = 1;
+  for (const Rival& rival : rivals) noise = std::min(noise, 1 - rival.whole.best_agreement);
+  const auto equal = [&](const Rival& rival) {
+    return rival.disagreement() <= equal_ratio * least + rounding_disagreement;
+  };
+  const auto close = [&](const Rival& rival) {
+    return rival.disagreement() < poor_disagreement &&
+           rival.disagreement() - noise < clear_ratio * (least - noise);
+  };
+  const bool unique = std::ranges::count_if(rivals, equal) == 1;
+  const bool beyond_noise = least > noise_ratio * noise + 10 * rounding_disagreement;
+  if ((!unique && least > poor_disagreement) || (beyond_noise && std::ranges::count_if(rivals, close) > 1))
+    return Failure::ambiguous;
+  return registration_of(*std::ranges::find_if(rivals, equal)->candidate, unique);
+}
+
+}  // namespace correlate::registration

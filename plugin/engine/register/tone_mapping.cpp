@@ -1,0 +1,165 @@
+#include "register/tone_mapping.h"
+
+#include <numeric>
+
+#include "core/parallel.h"
+
+namespace correlate::registration {
+namespace {
+
+constexpr int tone_samples = 40'000;
+// Tones are mapped if the brighter frame has this much more of its overlap burnt out than the darker, or
+// with no transform, of itself.
+constexpr double burnt_in_overlap = 0.01, burnt_in_frame = 0.3;
+// They are also mapped if one frame is this much brighter, and their ranks correlate less than this.
+constexpr double brighter_ratio = 1.2, straight_enough = 0.995;
+
+// Sorted samples of one channel.
+using Tones = std::vector<float>;
+
+// Pixels with weight, in the fixed and in the moving frame.
+std::array<std::vector<Point>, 2> sample_points(const FramePair& pair,
+                                                const std::optional<Transform>& transform) {
+  const Raster fixed = pair.fixed.level(0), moving = pair.moving.level(0);
+  const Rect& other = moving.bounds();
+  const Rect area = transform ? intersection(fixed.bounds(), transform->bounds_of(other)) : fixed.bounds();
+  const Transform back = transform.value_or(Transform{}).inverse();
+  std::array<std::vector<Point>, 2> points;
+  for (int i = 0; i < tone_samples; ++i) {
+    // These two irrational steps cover a square evenly.
+    const double u = std::fmod(i * 0.7548776662, 1), v = std::fmod(i * 0.5698402910, 1);
+    const Point here = pixel_at({area.x + u * area.width, area.y + v * area.height});
+    const Point there = pixel_at(transform ? back(spot_of(here) + Spot(0.5, 0.5))
+                                           : Spot(other.x + u * other.width, other.y + v * other.height));
+    if (fixed.weight(here) == 0 || moving.weight(there) == 0) continue;
+    points[0].push_back(here);
+    points[1].push_back(there);
+  }
+  return points;
+}
+
+std::vector<Tones> tones_at(const Colours& colours, std::span<const Point> points) {
+  std::vector<Tones> channels(colours.count);
+  for (const auto [x, y] : points) {
+    const Raster pixel = colours.of({x, y, 1, 1});
+    for (int c = 0; c < colours.count; ++c) channels[c].push_back(*pixel.at(c, x, y));
+  }
+  parallel_for(colours.count, [&](int c) { std::ranges::sort(channels[c]); });
+  return channels;
+}
+
+double mean_of(std::span<const float> tones) {
+  return std::reduce(tones.begin(), tones.end(), 0.0) / static_cast<double>(tones.size());
+}
+
+// Burnt-out areas are the brightest of even a reduced frame, whereas noise and small lights are not.
+double burnt_share(Frame& frame, const Tones& tones) {
+  const Raster small = frame.level(frame.bounds().area() > Pyramid::small_area ? 2 : 0);
+  float ceiling = -HUGE_VALF;
+  for (int y = small.bounds().y; y < small.bounds().bottom(); ++y)
+    ceiling = std::max(ceiling, std::ranges::max(small.row(0, y)));
+  ceiling -= 0.002F * std::abs(ceiling);
+  return static_cast<double>(tones.end() - std::ranges::lower_bound(tones, ceiling)) /
+         static_cast<double>(tones.size());
+}
+
+// 1 if one's values are a straight function of the other's.
+double straightness(const Tones& a, const Tones& b) {
+  const auto covariance = [](const Tones& one, const Tones& other) {
+    return std::transform_reduce(one.begin(), one.end(), other.begin(), 0.0, std::plus(),
+                                 [first = mean_of(one), second = mean_of(other)](float x, float y) {
+                                   return (x - first) * (y - second);
+                                 });
+  };
+  return covariance(a, b) / std::sqrt(covariance(a, a) * covariance(b, b) + 1e-300);
+}
+
+// Through the mean of each run of the sorted samples, so that noise and steps of 8 bits leave no kinks.
+class ToneCurve {
+ public:
+  ToneCurve(std::span<const float> from, std::span<const float> to) {
+    const std::size_t count = from.size(), run = 1 + count / 160;
+    // The first runs are short, since in a mostly burnt-out frame only the darkest few say anything.
+    for (std::size_t first = 0, end = 0; first < count; first = end) {
+      const float limit = from[std::min(first + std::min(run, 16 + first / 3), count - 1)];
+      end = std::ranges::upper_bound(from, limit) - from.begin();
+      inputs_.push_back(static_cast<float>(mean_of(from.subspan(first, end - first))));
+      outputs_.push_back(static_cast<float>(mean_of(to.subspan(first, end - first))));
+    }
+    if (inputs_.size() < 2) return;
+    per_step_ = (steps - 1) / (inputs_.back() - inputs_.front() + 1e-30F);
+    for (int step = 0; step < steps; ++step)
+      shortcuts_.push_back(segment_of(inputs_.front() + static_cast<float>(step) / per_step_, 1));
+  }
+
+  float operator()(float value) const {
+    if (inputs_.size() < 2) return outputs_[0];
+    const auto step = static_cast<int>(std::clamp((value - inputs_.front()) * per_step_, 0.0F, steps - 1.0F));
+    const std::size_t i = segment_of(value, shortcuts_[step]);
+    return outputs_[i - 1] + (outputs_[i] - outputs_[i - 1]) *
+                                 ((value - inputs_[i - 1]) / (inputs_[i] - inputs_[i - 1] + 1e-30F));
+  }
+
+ private:
+  [[nodiscard]] std::size_t segment_of(float value, std::size_t least) const {
+    while (least + 1 < inputs_.size() && inputs_[least] <= value) ++least;
+    return least;
+  }
+
+  static constexpr int steps = 4096;
+  std::vector<float> inputs_, outputs_;
+  std::vector<std::size_t> shortcuts_;  // the segment at each of the even steps
+  float per_step_ = 0;
+};
+
+Raster luminance_through(const std::vector<ToneCurve>& curves, const Colours& colours, const Raster& plain) {
+  Raster result(plain.bounds(), 1, plain.weighted());
+  parallel_rows(plain.bounds(), [&](const Rect& strip) {
+    for (int y = strip.y; y < strip.bottom(); ++y) {
+      const Raster source = colours.of({strip.x, y, strip.width, 1});
+      const std::span<float> row = result.row(0, y);
+      std::ranges::fill(row, 0.0F);
+      for (int c = 0; c < colours.count; ++c) {
+        const auto share = static_cast<float>(
+            colours.count == 1 ? 1 : scaled_luminance(c == 0, c == 1, c == 2) / luminance_scale);
+        std::ranges::transform(row, source.row(c, y), row.begin(),
+                               [&](float sum, float value) { return sum + share * curves[c](value); });
+      }
+      if (plain.weighted()) std::ranges::copy(plain.row(1, y), result.row(1, y).begin());
+    }
+  });
+  return result;
+}
+
+}  // namespace
+
+std::optional<FramePair> ToneMapping::mapped(const std::optional<Transform>& transform) {
+  const auto points = sample_points(pair_, transform);
+  if (points[0].empty()) return std::nullopt;
+  const std::array frames{&pair_.fixed, &pair_.moving};
+  const std::array greys{Colours::grey(frames[0]->level(0)), Colours::grey(frames[1]->level(0))};
+  const std::array tones{tones_at(greys[0], points[0])[0], tones_at(greys[1], points[1])[0]};
+  const int dark = mean_of(tones[0]) < mean_of(tones[1]) ? 0 : 1, bright = 1 - dark;
+  const double less = burnt_share(*frames[dark], tones[dark]);
+  const bool burnt = burnt_share(*frames[bright], tones[bright]) >
+                     (transform ? burnt_in_overlap : burnt_in_frame) + std::min(2 * less, (1 + less) / 2);
+  // As when a camera's curve or the burning out of one colour flattens the highlights.
+  const bool bent = transform && mean_of(tones[bright]) > brighter_ratio * mean_of(tones[dark]) &&
+                    straightness(tones[dark], tones[bright]) < straight_enough;
+  if (!burnt && !bent) return std::nullopt;
+
+  if (!colours_) colours_ = {frames[0]->colours(), frames[1]->colours()};
+  const bool in_colour = (*colours_)[0].count > 1 && (*colours_)[1].count > 1;
+  const auto& colours = in_colour ? *colours_ : greys;
+  const auto channels_of = [&](int side) {
+    return in_colour ? tones_at(colours[side], points[side]) : std::vector<Tones>{tones[side]};
+  };
+  std::vector<ToneCurve> curves;
+  std::ranges::transform(channels_of(dark), channels_of(bright), std::back_inserter(curves),
+                         [](const Tones& from, const Tones& to) { return ToneCurve(from, to); });
+  stand_in_.emplace(frames[dark]->bounds(), [curves, source = colours[dark], plain = frames[dark]->level(0)](
+                                                int) { return luminance_through(curves, source, plain); });
+  return dark == 0 ? pair_.with(*stand_in_, pair_.moving) : pair_.with(pair_.fixed, *stand_in_);
+}
+
+}  // namespace correlate::registration

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "filters/preview/previewer.h"
+
+namespace correlate::gimp {
+
+// The map, with the best match outlined.
+Previewer map_previewer(const Procedure& procedure);
+
+}  // namespace correlate::gimp
