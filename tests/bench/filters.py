@@ -27,11 +27,12 @@ def compare_alignment(engine, _names, _gpu):
     print(
         f"\nAligning ten layers of 6000×4000: nine phaseCorrelate calls {peer:.2f} s, off by {np.abs(found - moves[1:]).max():.2f} px"
     )
-    for motion in ("shift", "similarity"):
+    for motion in ("shift", "similarity", "auto"):
         if motion == "similarity":
             frames = frames_at([0, *random.uniform(-3, 3, 9)])
         seconds, rows = median_seconds(lambda motion=motion, frames=frames: library.align(frames, motion), runs=3)
-        error = np.abs(np.array(rows)[:, :2] - moves[1:]).max()
+        middle = np.array((2999.5, 1999.5, 1))
+        error = np.abs([(row.matrix @ middle - middle)[:2] for row in rows] - moves[1:]).max()
         assert error < 0.05, rows
         print(f"  {motion}: {seconds:.2f} s, {peer / seconds:.1f}×, off by {error:.3f} px")
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+import align_effort
 import filters
 import jobs
 import peers
@@ -162,6 +163,7 @@ PARTS = {
     "politeness": check_politeness,
     "fft": compare_transforms,
     "align": filters.compare_alignment,
+    "effort": align_effort.compare_effort,
     "find": filters.compare_finding,
 }
 
