@@ -56,7 +56,7 @@ class Adjustment {
   [[nodiscard]] Poses chained_similarities() const {
     std::vector<Edge> similar = edges_;
     for (Edge& edge : similar)
-      edge.measured.transform = edge.measured.transform.similarity_over(shared_part(edge));
+      edge.measured.transform = edge.measured.transform.similarity_over(shared_by(edge));
     return consistent_graph(pieces_, reference_, similar).poses;
   }
 
@@ -94,16 +94,15 @@ class Adjustment {
   }
 
  private:
-  [[nodiscard]] Rect shared_part(const Edge& edge) const {
-    return covered_part(pieces_[edge.moving], {pieces_[edge.fixed], edge.measured.transform.inverse()})
-        .bounds;
+  [[nodiscard]] Rect shared_by(const Edge& edge) const {
+    return shared_part(pieces_[edge.moving], pieces_[edge.fixed], edge.measured.transform);
   }
 
   void add_edge(NormalEquations& equations, const Edge& edge, const Poses& poses, MotionModel model) const {
     const Transform relative = poses[edge.fixed]->inverse().after(*poses[edge.moving]);
     const double weight =
         1 / (std::pow(edge.measured.error.value_or(unknown_edge_error), 2) + std::pow(least_edge_error, 2));
-    for (const Spot corner : corners_of(shared_part(edge))) {
+    for (const Spot corner : corners_of(shared_by(edge))) {
       const Spot there = relative(corner);
       const auto moved = model.jacobian(corner, pieces_[edge.moving]),
                  held = model.jacobian(there, pieces_[edge.fixed]);

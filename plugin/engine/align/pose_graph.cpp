@@ -53,7 +53,7 @@ Spanned span_tree(const std::vector<Rect>& pieces, int reference, const std::vec
   std::set<std::pair<int, int>> linked;
   for (const Edge& edge : edges) {
     const auto& [fixed, moving, measured] = edge;
-    const Rect shared = covered_part(pieces[moving], {pieces[fixed], measured.transform.inverse()}).bounds;
+    const Rect shared = shared_part(pieces[moving], pieces[fixed], measured.transform);
     if (!poses[fixed] || !poses[moving] ||
         !(poses[fixed]->inverse().after(*poses[moving]).distance_to(measured.transform, shared) <
           agreeing_distance + agreeing_share * (parameters - 1.5) * radius_of(pieces[moving])))

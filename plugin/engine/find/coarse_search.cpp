@@ -212,9 +212,8 @@ CoarseSearch search_coarsely(Correlator& correlator, const Comparison& compariso
     if (all.empty()) continue;
     // As much of the scene as the device can keep transformed, and a CPU in its cache.
     const int side = correlator.session().device().lanes ? 640 : 1600;
-    const auto even = [&](int length) { return divide_up(length, divide_up(length, side)); };
     leads.needed = needed_score(model, round, comparison.measure, options.threshold);
-    for (const Rect& region : cut(all, {even(all.width), even(all.height)})) {
+    for (const Rect& region : cut_evenly(all, side)) {
       for (const Drawing& drawing : drawings) {
         if (leads.saturated()) break;
         leads.current = {{drawing.pose}, round.level};

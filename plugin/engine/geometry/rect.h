@@ -57,6 +57,11 @@ Rect intersection(const Rect& a, const Rect& b);
 Rect enclosure(const Rect& a, const Rect& b);
 // `whole` cut into pieces of at most `step`, row by row.
 std::vector<Rect> cut(const Rect& whole, Size step);
+// The same with pieces of about one size, whose sides are at most `side`.
+inline std::vector<Rect> cut_evenly(const Rect& whole, int side) {
+  const auto even = [side](int length) { return divide_up(length, divide_up(length, side)); };
+  return cut(whole, {even(whole.width), even(whole.height)});
+}
 
 // The placements that a map of this extent holds; empty if `valid` has none.
 Rect map_placements(Extent extent, Size scene, Size pattern);

@@ -115,7 +115,7 @@ Raster band_passed(const Raster& raster, int fine_radius, int coarse_radius) {
         return std::abs(fine - coarse) > 1e-6F * std::abs(coarse) ? fine - coarse : 0;
       },
       blurred(raster, fine_radius), blurred(raster, coarse_radius));
-  return raster.weighted() ? combined(std::multiplies(), band, weights_of(raster)) : band;
+  return premultiplied(band, raster);
 }
 
 Raster with_weights(const Raster& values, const Raster& weights) {

@@ -35,6 +35,11 @@ inline Raster weights_of(const Raster& raster) {
   return raster.weighted() ? raster.plane(raster.channels()) : combined([](float) { return 1.0F; }, raster);
 }
 
+// The first channel of `values` times the weights of `of`.
+inline Raster premultiplied(const Raster& values, const Raster& of) {
+  return of.weighted() ? combined(std::multiplies(), values, weights_of(of)) : values;
+}
+
 // The first channel of `values`, weighted by the first of `weights`.
 Raster with_weights(const Raster& values, const Raster& weights);
 

@@ -130,7 +130,6 @@ bool Candidate::descend(const FramePair& pair) {
 }
 
 void Candidate::finish(const FramePair& pair) {
-  if (std::exchange(finished_, true)) return;
   while (descend(pair)) {
   }
   snap(pair);

@@ -44,7 +44,7 @@ class Candidate {
   Verification verification_;
   int level_, best_level_;  // reached, and where `refined_` was measured
   double defocus_ = 0;      // the most at any level
-  bool at_end_ = false, finished_ = false;
+  bool at_end_ = false;
 };
 
 }  // namespace correlate::registration

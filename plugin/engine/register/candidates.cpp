@@ -71,13 +71,13 @@ bool Candidates::consider(const Proposal& proposal) {
   };
   if (is_known(proposal.transform, proposal.level) || std::ranges::any_of(tried_, repeats)) return false;
   tried_.push_back(proposal);
-  FramePair simpler = pair_;
-  simpler.model = MotionModel::simplest_with(proposal.transform);
   Candidate candidate = pursued(pair_, proposal);
   // With little to go by, more parameters can lead astray.
-  if (!candidate.trusted() && trusted_.empty() && candidate.verification().agreement > hopeful_agreement &&
-      !simpler.model.includes(pair_.model))
-    candidate = pursued(simpler, proposal);
+  if (!candidate.trusted() && trusted_.empty() && candidate.verification().agreement > hopeful_agreement) {
+    FramePair simpler = pair_;
+    simpler.model = MotionModel::simplest_with(proposal.transform);
+    if (!simpler.model.includes(pair_.model)) candidate = pursued(simpler, proposal);
+  }
   if (!is_new(candidate)) return false;
   if (!candidate.trusted()) {
     if (!doubtful_ || candidate.verification().agreement > doubtful_->verification().agreement)
@@ -89,7 +89,10 @@ bool Candidates::consider(const Proposal& proposal) {
   if (breach) return false;
   const auto same =
       std::ranges::find_if(trusted_, [&](const Candidate& other) { return candidate.same_as(other, pair_); });
-  if (same == trusted_.end()) return trusted_.push_back(candidate), true;
+  if (same == trusted_.end()) {
+    trusted_.push_back(candidate);
+    return true;
+  }
   if (candidate.verification().evidence > same->verification().evidence) *same = candidate;
   return false;
 }
@@ -139,7 +142,7 @@ const Candidate* Candidates::at_rest() const {
 
 void Candidates::rule_out_rest() {
   rest_ruled_out_ = true;
-  while (const Candidate* resting = at_rest()) trusted_.erase(trusted_.begin() + (resting - trusted_.data()));
+  std::erase_if(trusted_, std::bind_front(&Candidates::rests, this));
 }
 
 }  // namespace correlate::registration

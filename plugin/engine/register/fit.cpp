@@ -42,9 +42,9 @@ class LeastSquares {
       : all_(correspondences), weights_(correspondences.size()) {
     // Where no transform fits everything, what the eye would see double counts most: corners with contrast.
     double mean = 1e-60;
-    for (const Correspondence& one : all_) mean += one.contrast[1] / static_cast<double>(all_.size());
+    for (const Correspondence& one : all_) mean += one.contrast / static_cast<double>(all_.size());
     for (const Correspondence& one : all_)
-      saliences_.push_back((one.contrast[1] / (one.contrast[1] + mean) + 1e-3) /
+      saliences_.push_back((one.contrast / (one.contrast + mean) + 1e-3) /
                            (1 + one.variance[1] / vague_variance));
     const double usual =
         std::transform_reduce(saliences_.begin(), saliences_.end(), saliences_.begin(), 0.0) /

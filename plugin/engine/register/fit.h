@@ -14,7 +14,7 @@ struct Correspondence {
   Spot moving, fixed;
   Spot axis = 1;                         // of length 1
   std::array<double, 2> variance{1, 1};  // along the axis and across it
-  std::array<double, 2> contrast{1, 1};  // the energy of the gradient, which makes a misfit visible
+  double contrast = 1;  // the energy of the gradient across the axis, which makes a misfit visible
 
   // What `transform` misses it by, along the axis and across it.
   [[nodiscard]] Spot residual(const Transform& transform) const {

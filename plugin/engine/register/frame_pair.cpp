@@ -14,7 +14,7 @@ constexpr int overlap_samples = 96;
 }  // namespace
 
 Rect FramePair::shared_by(const Transform& transform) const {
-  return covered_part(moving.bounds(), {fixed.bounds(), transform.inverse()}).bounds;
+  return shared_part(moving.bounds(), fixed.bounds(), transform);
 }
 
 double FramePair::overlap(const Transform& transform) const {

@@ -67,8 +67,7 @@ Overlap::Overlap(const FramePair& pair, const Transform& transform, int level, S
   if (shared.empty()) return;
 
   const int side = area < small_overlap_area ? sampling.side / 2 : sampling.side;
-  const auto even = [&](int length) { return divide_up(length, divide_up(length, side)); };
-  std::vector<Rect> all = cut(shared, {even(shared.width), even(shared.height)});
+  std::vector<Rect> all = cut_evenly(shared, side);
   const auto moving_weight = [&](const Rect& patch) {
     return warp.depth_at(centre_of(patch)) > 0 ? patches_.moving.weight(pixel_at(warp(centre_of(patch)))) : 0;
   };

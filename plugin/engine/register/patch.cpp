@@ -241,7 +241,7 @@ Patch::Measurement Patch::measure(int blocks) const {
       displacement -= axis * std::clamp(sign * inner(mismatch, axis) / curvature, -longest_displacement,
                                         longest_displacement);
       unexplained -= std::pow(inner(mismatch, axis), 2) / own_curvature;
-      found.contrast[k] = curvature / static_cast<double>(parts[part].area());
+      if (k == 1) found.contrast = curvature / static_cast<double>(parts[part].area());
       found.variance[k++] = own_curvature / (curvature * curvature);
     }
     found.moving = warp_(found.fixed + displacement);
@@ -309,8 +309,7 @@ std::array<std::array<Raster, 2>, 2> Patch::gradients() const {
   for (int side = 0; side < 2 && sides_[0].planes() > 0; ++side) {
     for (int k = 0; const Spot axis : {Spot(1, 0), Spot(0, 1)}) {
       const Raster plain = derivative(sides_[side], side == 1 && photometry_.inverted ? -axis : axis);
-      result[side][k++] =
-          sides_[0].weighted() ? combined(std::multiplies(), plain, weights_of(sides_[0])) : plain;
+      result[side][k++] = premultiplied(plain, sides_[0]);
     }
   }
   return result;

@@ -1,6 +1,7 @@
 #include "register/refine.h"
 
 #include "core/parallel.h"
+#include "core/quantile.h"
 
 namespace correlate::registration {
 namespace {
@@ -115,11 +116,7 @@ Refined refine(const Patches& patches, const Transform& start, const Refinement&
                         : robust_fit(found, refined.transform, refinement.model);
     std::vector<double> distances = tracks.follow(fit.transform);
     refined = tracks.describe(fit);
-    if (!distances.empty()) {
-      const auto ninth_tenth = distances.begin() + std::ssize(distances) * 9 / 10;
-      std::ranges::nth_element(distances, ninth_tenth);
-      refined.misfit = *ninth_tenth;
-    }
+    if (!distances.empty()) refined.misfit = quantile(std::move(distances), 9, 10);
     step = 0;
     for (const Correspondence& one : found)
       step = std::max(step, std::norm(fit.transform(warp(one.fixed)) - one.fixed));

@@ -3,6 +3,7 @@
 #include <numeric>
 #include <ranges>
 
+#include "core/quantile.h"
 #include "image/filters.h"
 #include "resample/resample.h"
 
@@ -66,9 +67,7 @@ float noise_energy(const Raster& picture) {
   for (int y = energy.bounds().y; y < energy.bounds().bottom(); y += 4)
     for (int x = energy.bounds().x; x < energy.bounds().right(); x += 4)
       samples.push_back(*energy.at(0, x, y));
-  const auto quartile = samples.begin() + std::ssize(samples) / 4;
-  std::ranges::nth_element(samples, quartile);
-  return *quartile;
+  return quantile(std::move(samples), 1, 4);
 }
 
 // The pixels of a row or a column.

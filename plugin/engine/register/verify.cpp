@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/parallel.h"
+#include "core/quantile.h"
 
 namespace correlate::registration {
 namespace {
@@ -36,19 +37,13 @@ constexpr double matching_correlation = 0.5;
 
 using Axes = std::array<Agreement, 2>;
 
-double lower_quartile(std::vector<double> values) {
-  const auto quartile = values.begin() + std::ssize(values) / 4;
-  std::ranges::nth_element(values, quartile);
-  return *quartile;
-}
-
 // From 0 to 1 for each patch: how much it holds beyond noise, on whichever side holds more.
 std::vector<double> detail_weights(const std::vector<Axes>& all) {
   std::vector<double> weights(all.size()), energies(all.size());
   for (const auto energy : {&Agreement::energy, &Agreement::moving_energy}) {
     std::ranges::transform(all, energies.begin(),
                            [&](const Axes& axes) { return axes[0].*energy + axes[1].*energy; });
-    const double noise = noise_margin * lower_quartile(energies);
+    const double noise = noise_margin * quantile(energies, 1, 4);
     for (double& value : energies) value = std::max(value - noise, noise_weight * value);
     const double mean = std::reduce(energies.begin(), energies.end()) / static_cast<double>(all.size());
     const double ample = std::min(mean, ample_energy * noise + 1e-3 * mean) + 1e-60;
@@ -117,7 +112,7 @@ Verification verify(const Patches& patches, const Transform& transform, int para
     result.support = enclosure(result.support, patches.areas[i]);
   }
   result.agreement /= total;
-  result.best_agreement = 1 - lower_quartile(disagreements);
+  result.best_agreement = 1 - quantile(disagreements, 1, 4);
   if (result.agreement < least_agreement) return result;
   const double found = evidence_of(all, stripes ? 0 : 1);
   const double belief =

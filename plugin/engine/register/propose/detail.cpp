@@ -12,10 +12,6 @@ constexpr int finest_detail = 1, coarsest_detail = 6, contrast_window = 12;
 // Detail with less than this share of the picture's mean energy is not raised to full contrast.
 constexpr double faintest_detail = 0.02;
 
-Raster premultiplied(const Raster& raster) {
-  return raster.weighted() ? combined(std::multiplies(), raster, weights_of(raster)) : raster;
-}
-
 }  // namespace
 
 Raster detail_of(const Raster& picture) {
@@ -30,7 +26,8 @@ Raster detail_of(const Raster& picture) {
 }
 
 Raster warped_detail(const Raster& detail, const Transform& transform) {
-  return premultiplied(resampled(detail, transform.inverse(), transform.bounds_of(detail.bounds())));
+  const Raster warped = resampled(detail, transform.inverse(), transform.bounds_of(detail.bounds()));
+  return premultiplied(warped, warped);
 }
 
 Detail::Detail(const Raster& detail)
