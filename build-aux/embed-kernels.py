@@ -13,7 +13,7 @@ def main() -> None:
     text.write_bytes(source)
     array.write_text(
         '#include "device/opencl/kernel_source.h"\n\n'
-        "std::string_view correlate::kernel_source() {\n"
+        f"std::string_view correlate::{array.stem}() {{\n"
         "  static constexpr char text[] = {  // NOLINT\n" + ",\n".join(rows) + "};\n"
         "  return {text, sizeof text};\n}\n"
     )

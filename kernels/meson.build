@@ -1,11 +1,19 @@
-# In the order that they are joined into one program: as text for OpenCL, and as a header for the built-in device.
-joined = custom_target('joined_kernels',
-  input: ['records.h', 'numbers.cl', 'pixels.cl', 'whiten.cl', 'butterflies.cl', 'fft_lanes.cl',
-          'fft_local.cl', 'tables.cl', 'map.cl', 'measures.cl', 'score.cl', 'direct.cl', 'peaks.cl',
-          'patches.cl', 'warp.cl'],
-  output: ['kernel_source.cpp', 'kernels.inc'],
-  command: [find_program('../build-aux/embed-kernels.py'), '@OUTPUT@', '@INPUT@'],
-)
-kernel_source = joined[0]
-joined_kernels = joined[1]
-kernel_records = include_directories('.')
+# The files of each program, in the order that they are joined: as text for OpenCL, and as a header for the built-in device.
+shared_files = ['records.h', 'numbers.cl', 'samples.cl', 'encoding.cl']
+programs = {
+  'correlation': ['pixels.cl', 'whiten.cl', 'butterflies.cl', 'fft_lanes.cl', 'fft_local.cl', 'tables.cl', 'map.cl',
+                  'measures.cl', 'score.cl', 'direct.cl', 'peaks.cl', 'patches.cl', 'warp.cl'],
+  'merge': ['merge/merge_records.h', 'merge/frames.cl', 'merge/bands.cl', 'merge/blend.cl', 'merge/ranks.cl', 'merge/masks.cl'],
+}
+kernel_sources = []
+joined_kernels = {}
+foreach name, own_files : programs
+  joined = custom_target(f'joined_@name@_kernels',
+    input: shared_files + own_files,
+    output: [f'@name@_source.cpp', f'@name@_kernels.inc'],
+    command: [find_program('../build-aux/embed-kernels.py'), '@OUTPUT@', '@INPUT@'],
+  )
+  kernel_sources += joined[0]
+  joined_kernels += {name: joined[1]}
+endforeach
+kernel_records = include_directories('.', 'merge')

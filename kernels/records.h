@@ -163,8 +163,9 @@ struct Warping {
   int weighted;  // 1 if there is a plane of alpha
   int alpha;     // 1 if the result has it
   int width, mesh_columns;
-  int radius;    // of the filter: 0 for the nearest pixel, 1 for a tent, 3 for Lanczos
-  float widest;  // the factor by which the window lets it grow
+  int first, pitch;  // where its pixels go in the result
+  int radius;        // of the filter: 0 for the nearest pixel, 1 for a tent, 3 for Lanczos
+  float widest;      // the factor by which the window lets it grow
 };
 
 #ifdef __cplusplus

@@ -14,16 +14,16 @@ if not cmocka.found()
 endif
 
 support = static_library('test-support',
-  'support/harness.cpp', 'support/picture.cpp', 'support/reference.cpp', 'support/resampling.cpp', 'support/scenes.cpp',
-  'support/trial.cpp',
+  'support/harness.cpp', 'support/merging.cpp', 'support/picture.cpp', 'support/reference.cpp', 'support/resampling.cpp',
+  'support/scenes.cpp', 'support/trial.cpp',
   dependencies: [engine, cmocka],
   # The reference sums would take most of a sanitized run.
   cpp_args: '-fno-sanitize=address,undefined',
   override_options: 'optimization=2',
 )
 linux = host_machine.system() == 'linux'
-groups = ['align', 'core', 'dispatcher', 'find', 'flexible', 'hard_cases', 'kernel_paths', 'property', 'register',
-          'resample', 'slices'] + (linux ? ['cgroups', 'drivers'] : [])
+groups = ['align', 'core', 'dispatcher', 'find', 'flexible', 'hard_cases', 'kernel_paths', 'merge', 'property',
+          'register', 'resample', 'slices'] + (linux ? ['cgroups', 'drivers'] : [])
 sources = []
 foreach name : groups
   sources += 'engine' / name + '_test.cpp'

@@ -10,6 +10,7 @@
 #include "outputs.h"
 #include "procedures/procedures.h"
 #include "transforms.h"
+#include "worker/file_formats.h"
 
 namespace correlate::batch {
 namespace {
@@ -17,7 +18,6 @@ namespace {
 using gimp::format;
 using gimp::Parameter;
 using gimp::refuse;
-using gimp::taken;
 
 struct Command {
   const char *word, *operands;
@@ -28,6 +28,7 @@ constexpr std::array commands{
     Command{"map", N_("--pattern FILE [--output-dir FOLDER] SCENE..."), gimp::map_name},
     Command{"find", N_("--pattern FILE SCENE..."), gimp::find_name},
     Command{"align", N_("[--save FILE.xcf | --output-dir FOLDER] FILE..."), gimp::align_name},
+    Command{"merge", N_("--save FILE [--method WORD] FILE..."), gimp::merge_name},
     Command{"devices", nullptr, gimp::devices_name},
 };
 
@@ -91,9 +92,11 @@ bool is_offered(const Command& command, const Parameter& parameter) {
 }
 
 void offer_options(const Command& command, Options& options) {
-  const bool aligns = command.procedure == gimp::align_name;
-  if (aligns) options.add("reference", _("The file that stays put; by default the first"), _("FILE"));
-  if (!aligns && command.operands != nullptr) options.add("pattern", _("The picture to look for"), _("FILE"));
+  const bool aligns = command.procedure == gimp::align_name, merges = command.procedure == gimp::merge_name;
+  if (aligns || merges)
+    options.add("reference", _("The file that stays put; by default the first"), _("FILE"));
+  else if (command.operands != nullptr)
+    options.add("pattern", _("The picture to look for"), _("FILE"));
   for (const Parameter& parameter : gimp::find_procedure(command.procedure).arguments) {
     if (!is_offered(command, parameter)) continue;
     const bool word = std::holds_alternative<std::string>(parameter.default_value());
@@ -106,6 +109,7 @@ void offer_options(const Command& command, Options& options) {
     options.add("transforms", _("Measure nothing, and apply the matrices in this output of an earlier run"),
                 _("FILE"));
   if (aligns) options.add("save", _("Write all the layers into this XCF file"), _("FILE"));
+  if (merges) options.add("save", _("Write the picture into this PNG, TIFF, JPEG or XCF file"), _("FILE"));
   if (aligns || command.procedure == gimp::map_name)
     options.add("output-dir", _("Write a picture for each file into this folder"), _("FOLDER"));
   options.add("gimp", _("The command that starts GIMP, if it is not found by itself"), _("COMMAND"));
@@ -135,6 +139,11 @@ std::string absolute(const char* path) {
   return (resolved(whole.parent_path()) / whole.filename()).string();
 }
 
+void check_keeps_layers(const std::string& path) {
+  if (gimp::format_of(path) != gimp::format_of(".xcf"))
+    refuse(_("The file for --save must end in .xcf, which keeps the layers."));
+}
+
 Request parse_command(const Command& command, const std::vector<std::string>& words) {
   g_set_prgname(format("gimp-correlate %s", command.word).c_str());
   Options options;
@@ -160,9 +169,14 @@ Request parse_command(const Command& command, const std::vector<std::string>& wo
     if (!order.files.empty()) refuse(_("\"devices\" takes no files."));
   } else if (command.procedure == gimp::align_name) {
     if (order.files.size() < 2) refuse(_("Give two files or more to align."));
-    if (!order.save.empty() && !taken(g_ascii_strdown(order.save.c_str(), -1)).ends_with(".xcf"))
-      refuse(_("The file for --save must end in .xcf, which keeps the layers."));
+    if (!order.save.empty()) check_keeps_layers(order.save);
     if (options["transforms"] != nullptr) recall_transforms(options["transforms"], request);
+  } else if (command.procedure == gimp::merge_name) {
+    if (order.files.size() < 2) refuse(_("Give two files or more to merge."));
+    if (gimp::format_of(order.save) == nullptr)
+      refuse(_("Give a file for the picture with --save. Its name must end in .png, .tif, .jpg or .xcf."));
+    if (options["output"] != nullptr && procedure.word(order.arguments, "output") == "masks")
+      check_keeps_layers(order.save);
   } else if (order.pattern.empty() || order.files.empty()) {
     refuse(_("Give the picture to look for with --pattern, and one file or more to search."));
   }
@@ -184,7 +198,8 @@ std::optional<Request> parse_command_line(std::vector<std::string> words) {
   }
   const auto* command = std::ranges::find_if(
       commands, [&](const Command& one) { return g_ascii_strcasecmp(one.word, first.c_str()) == 0; });
-  if (command == commands.end()) refuse(_("Start with one of the commands map, find, align and devices."));
+  if (command == commands.end())
+    refuse(_("Start with one of the commands map, find, align, merge and devices."));
   words.erase(words.begin());
   return parse_command(*command, words);
 }

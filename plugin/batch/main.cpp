@@ -74,7 +74,7 @@ bool carry_out(Request& request) {
           gimp::format(_("GIMP did not run the plug-in. Is it installed? GIMP said:\n%s"), chatter.c_str()));
     while (results.count() < std::ssize(order.files)) {
       results.add_error(_("GIMP or the plug-in ended unexpectedly, perhaps for lack of memory."));
-      if (order.procedure != gimp::align_name) break;
+      if (!order.is_one_stack()) break;
     }
     done = results.count() >= std::ssize(order.files);
   }

@@ -46,7 +46,7 @@ void Results::note(const std::string& text) {
 void Results::progress(double done) {
   const auto total = static_cast<int>(request_.names.size());
   if (count_ >= total) return;
-  const bool together = request_.order.procedure == gimp::align_name;
+  const bool together = request_.order.is_one_stack();
   if (together && count_ > 0) done = 1;
   show_progress(gimp::format(_("%d of %d files, %d %%"), count_, total,
                              static_cast<int>(100 * (together ? done : (count_ + done) / total))));

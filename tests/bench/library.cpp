@@ -6,6 +6,7 @@
 #include "built_engine.h"
 #include "core/parallel.h"
 #include "find/find.h"
+#include "merge/merge.h"
 #include "resample/warp_layer.h"
 
 using namespace correlate;
@@ -92,6 +93,30 @@ int warp_array(Dispatcher* engine, const Array* array, const Transform::Matrix* 
           copy_bytes(result + band.y * row_bytes, samples, band.height * row_bytes);
         },
         control);
+  });
+}
+
+// Fills `result`, which has alpha and covers `area` (x y width height) of the first array. The arrays are
+// sRGB, and lie as in the last alignment, or else at `offsets`.
+int merge_arrays(Dispatcher* engine, const Array* arrays, int count, const Point* offsets, int method,
+                 bool without_ghosts, const Rect* area, std::byte* result) {
+  const Layer first = layer_of(arrays[0]);
+  merge::Stack stack{{}, 0, area->size(), first.colours(), first.pixels.type, srgb_encoding};
+  for (int index = 0; index < count; ++index) {
+    const Layer layer = layer_of(arrays[index]);
+    Warp warp = offsets != nullptr ? Transform::translation(spot_of(offsets[index])) : last_warps.at(index);
+    if (!warp.field())
+      warp = warp.transform().snapped(layer.rect(), align::whole_pixel_tolerance).value_or(warp.transform());
+    stack.frames.push_back({layer.size, warp.moved(0, -spot_of({area->x, area->y})),
+                            [layer](const Rect&) { return merge::Excerpt{layer}; }});
+  }
+  const merge::Plan plan = merge::plan_for(stack, static_cast<merge::Method>(method), without_ghosts, {});
+  const auto keep = [&, pixel = stack.pixel_bytes()](const Rect& tile, const std::byte* samples) {
+    copy_rows(result + stack.canvas().index_of(tile.x, tile.y) * pixel, area->width * pixel, samples,
+              tile.width * pixel, tile.width * pixel, tile.height);
+  };
+  return run(engine, [&](Correlator& correlator, const Control& control) {
+    merge_frames(correlator, stack, plan, {keep}, control);
   });
 }
 

@@ -1,4 +1,4 @@
-"""Align and Find on arrays, through library.cpp."""
+"""Align, Merge and Find on arrays, through library.cpp."""
 
 import ctypes
 from collections import namedtuple
@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 MOTIONS = ("shift", "rigid", "similarity", "horizontal", "vertical", "affine", "perspective", "flexible", "auto")
+METHODS = ("focus", "exposure", "mean", "median", "lighten", "darken", "seams")
 TYPES = {"uint8": 0, "uint16": 1, "float32": 4}
 TO_CORNERS = np.array([(1, 0, 0.5), (0, 1, 0.5), (0, 0, 1)])
 
@@ -67,6 +68,26 @@ class Library:
         corners = TO_CORNERS @ matrix @ np.linalg.inv(TO_CORNERS)
         assert not self.code.warp_array(
             self.engine, ctypes.byref(described(array)), corners.ctypes, width, height, result.ctypes
+        )
+        return result
+
+    def merge(self, arrays, method, motion="none", ghosts="remove", offsets=None, area=None):
+        """With alpha. With no motion the arrays lie at `offsets`. `area` is `x y width height` of the first."""
+        arrays = [np.ascontiguousarray(array) for array in arrays]
+        assert motion == "none" or all(self.align(arrays, motion, mosaic=method == "seams"))
+        height, width, components = np.atleast_3d(arrays[0]).shape
+        area = np.int32(area or (0, 0, width, height))
+        result = np.empty((area[3], area[2], components + components % 2), arrays[0].dtype)
+        offsets = np.int32(offsets or [(0, 0)] * len(arrays))
+        assert not self.code.merge_arrays(
+            self.engine,
+            (Array * len(arrays))(*map(described, arrays)),
+            len(arrays),
+            offsets.ctypes if motion == "none" else None,
+            METHODS.index(method),
+            ghosts == "remove",
+            area.ctypes,
+            result.ctypes,
         )
         return result
 

@@ -16,6 +16,7 @@ import filters
 import first_preview
 import flexible
 import jobs
+import merging
 import peers
 import resampling
 import whole_call
@@ -192,6 +193,8 @@ PARTS = {
     "flexible": flexible.compare_flexible,
     "resample": resampling.compare_resampling,
     "find": filters.compare_finding,
+    "merge-quality": merging.compare_quality,
+    "merge": merging.compare_speed,
 }
 
 

@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 import jobs
+import merging
 import resampling
 from library import Library
 from timing import median_seconds, once
@@ -83,6 +84,7 @@ def report(engine, device):
         )
         report_find_and_align(gimp, scene, device)
         resampling.report_whole_align(gimp, device)
+        report_merge(gimp, device, folder)
         resampling.report_round_trips(gimp, Library(engine.build, device))
 
 
@@ -117,3 +119,21 @@ def report_find_and_align(gimp, scene, device):
         assert len(rows) == count - 1
         print(f"  aligning {count} layers of 10 megapixels at 16 bits: {took:.1f} s, {peak / 1e6:.0f} MB at the peak")
         gimp.call("gimp-image-delete", image)
+
+
+def report_merge(gimp, device, folder):
+    merging.report_whole_merge(gimp, device, folder)
+    frames = merging.large_bracket(50, (3000, 2000))
+    for method in ("focus", "exposure", "median"):
+        peaks = []
+        for count in (5, 50):
+            image, *_ = gimp.open(*frames[:count])
+            (_, skipped), peak = with_peak_memory(
+                gimp, lambda image=image, method=method: gimp.merge(image, method=method, device=device)
+            )
+            assert not skipped
+            peaks.append(peak / 1e6)
+            gimp.call("gimp-image-delete", image)
+        print(
+            f"  {method}, of 5 and of 50 colour layers of 3000×2000: {peaks[0]:.0f} and {peaks[1]:.0f} MB at the peak"
+        )

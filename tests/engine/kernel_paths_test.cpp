@@ -4,6 +4,7 @@
 #include "find/find.h"
 #include "register/patch_search.h"
 #include "support/harness.h"
+#include "support/merging.h"
 #include "support/resampling.h"
 #include "support/trial.h"
 
@@ -84,11 +85,22 @@ void every_filter_and_sample_type_is_warped() {
   CHECK(warped(photograph, {{}, {0, 0, 14, 10}, nearest}).values == photograph.values);
 }
 
+void every_way_to_merge() {
+  using enum correlate::merge::Method;
+  const Picture picture = noise(19, 5, 10, SampleType::u8, 3);
+  const std::vector<Placed> frames{{picture},
+                                   {noise(14, 4, 11, SampleType::u8, 3).with_alpha(disc(7, 2, 5, 2)),
+                                    correlate::Transform::translation(7)}};
+  for (const auto method : {mean, median}) check_formula(frames, method);
+  CHECK(merged({{picture}, {picture}}, focus, {.as_masks = true}).values == picture.values);
+}
+
 const Group group("kernel_paths",
                   {TEST(opaque_layers_in_several_tiles), TEST(weights_in_every_sample_type),
                    TEST(every_radix_and_a_split_pattern), TEST(axes_too_long_for_local_memory),
                    TEST(direct_sums_and_the_precise_transform), TEST(peaks_and_plateaus),
-                   TEST(patches_find_their_shifts), TEST(every_filter_and_sample_type_is_warped)});
+                   TEST(patches_find_their_shifts), TEST(every_filter_and_sample_type_is_warped),
+                   TEST(every_way_to_merge)});
 
 }  // namespace
 }  // namespace testing::kernel_paths_tests

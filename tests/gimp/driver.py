@@ -58,6 +58,15 @@ DEFAULTS = {
         "canvas": "keep",
         "device": "auto",
     },
+    "merge": {
+        "reference": -1,
+        "layers": "visible",
+        "method": "focus",
+        "motion": "auto",
+        "ghosts": "remove",
+        "output": "layer",
+        "device": "auto",
+    },
 }
 DEFAULTS["register"] = {name: value for name, value in DEFAULTS["align"].items() if name not in ("apply", "canvas")}
 # Writes any value as JSON, since Script-Fu's own printing differs between the versions.
@@ -234,6 +243,11 @@ class Gimp:
         results = self.filter("register", image, self.layers(image)[0], options)
         aligned, rows, skipped = results[:3] if V3 else results[1::2]
         return dict(zip(aligned, np.reshape(rows, (-1, 11)), strict=True)), skipped
+
+    def merge(self, image, drawable=None, **options):
+        """The new layer, and the skipped ones."""
+        results = self.filter("merge", image, drawable or self.layers(image)[0], options)
+        return results[0], results[-2]
 
     def size(self, image):
         return tuple(self.call(f"gimp-image-{'get-' if V3 else ''}{side}", image) for side in ("width", "height"))

@@ -23,6 +23,27 @@ from pictures import KEYSTONE, corners_apart, full_map, luminance, photograph, r
 
 COMMAND = os.environ.get("CORRELATE_COMMAND", "gimp-correlate")
 ORIENTATION, CAMERA_TAGS, ISO = 0x0112, 0x8769, 0x8827
+# sRGB with its red and green changed over.
+ODD_PROFILE = (
+    ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB"))
+    .tobytes()
+    .replace(b"rXYZ", b"?XYZ")
+    .replace(b"gXYZ", b"rXYZ")
+    .replace(b"?XYZ", b"gXYZ")
+)
+
+
+def has_odd_profile(picture):
+    found, given = (
+        ImageCms.ImageCmsProfile(io.BytesIO(one)).profile for one in (picture.info["icc_profile"], ODD_PROFILE)
+    )
+    return found.red_colorant == given.red_colorant
+
+
+def exif_with(iso, orientation=1):
+    exif = Image.Exif()
+    exif[ORIENTATION], exif[CAMERA_TAGS] = orientation, {ISO: iso}
+    return exif
 
 
 @pytest.fixture(scope="module")
@@ -240,9 +261,7 @@ def test_half_floats_do_not_cost_other_files_their_sixteen_bits(run):
 @pytest.mark.parametrize("deep", [False, True], ids=["png", "tiff"])
 def test_aligned_pictures_keep_their_exposure_and_stay_upright(run, cat, deep):
     for name, pixels, iso in (("a.jpg", cat[0], 100), ("b.jpg", cat[0][5:, 9:], 800)):
-        exif = Image.Exif()
-        exif[ORIENTATION], exif[CAMERA_TAGS] = 6, {ISO: iso}
-        Image.fromarray(np.rot90(pixels)).save(name, quality=98, exif=exif)
+        Image.fromarray(np.rot90(pixels)).save(name, quality=98, exif=exif_with(iso, orientation=6))
     xcf.write(Path("c.xcf"), [xcf.Layer(cat[0] / np.float32(255) if deep else cat[0])])
     lines = run("align", "--output-dir", "out", "a.jpg", "b.jpg", "c.xcf")
     for line, iso in zip(lines, (100, 800)):
@@ -252,20 +271,41 @@ def test_aligned_pictures_keep_their_exposure_and_stay_upright(run, cat, deep):
 
 
 def test_aligned_pictures_keep_their_colour_profile(run, cat):
-    # sRGB with its red and green changed over.
-    plain = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-    profile = plain.replace(b"rXYZ", b"?XYZ").replace(b"gXYZ", b"rXYZ").replace(b"?XYZ", b"gXYZ")
-    Image.fromarray(cat[0]).save("a.png", icc_profile=profile)
-    Image.fromarray(cat[0][5:, 9:]).save("b.png", icc_profile=profile)
+    Image.fromarray(cat[0]).save("a.png", icc_profile=ODD_PROFILE)
+    Image.fromarray(cat[0][5:, 9:]).save("b.png", icc_profile=ODD_PROFILE)
     saved = Image.open(run("align", "--output-dir", "out", "a.png", "b.png")[1]["output"])
     assert np.array_equal(np.array(saved)[5:, 9:, :3], cat[0][5:, 9:])
-    found, given = (ImageCms.ImageCmsProfile(io.BytesIO(one)).profile for one in (saved.info["icc_profile"], profile))
-    assert found.red_colorant == given.red_colorant
+    assert has_odd_profile(saved)
+
+
+@pytest.mark.parametrize("name", ["all.png", "all.TIF", "all.jpeg"])
+def test_a_merge_has_the_profile_and_exposure_of_its_reference(run, cat, name):
+    Image.fromarray(cat[0]).save("b.jpg", quality=100, subsampling=0, icc_profile=ODD_PROFILE, exif=exif_with(800))
+    Image.fromarray(cat[0][5:, 9:, [1, 0, 2]]).save("a.jpg", quality=100, subsampling=0, exif=exif_with(100))
+    words = ("merge", "--method", "mean", "--reference", "b.jpg", "--save", name, "a.jpg", "gone.png", "b.jpg")
+    first, gone, reference = run(*words, status=1)
+    assert (round(first["dx"]), round(first["dy"])) == (9, 5) and "no such file" in gone["error"]
+    assert first["output"] == reference["output"] == str(Path(name).absolute())
+    saved = Image.open(name)
+    assert saved.mode == "RGB" and cv2.PSNR(np.array(saved), cat[0]) > 36 and has_odd_profile(saved)
+    assert re.search(r"ISOSpeedRatings +800\n", subprocess.check_output(["exiv2", "-Pkv", name], text=True))
+
+
+def test_a_merge_is_saved_whole_or_not_at_all(run, cat):
+    Image.fromarray(cat[0][5:, 9:]).save("b.png")
+    run("merge", "--output", "masks", "--save", "all.xcf", "scene.png", "b.png")
+    earlier = Path("all.xcf").read_bytes()
+    assert set(xcf.read(Path("all.xcf"))) == {"Sharp throughout", "scene.png (aligned)", "b.png (aligned)"}
+    lines = run("merge", "--save", "all.xcf", "scene.png", "gone.png", status=1)
+    assert 'gone.png" cannot be used' in lines[0]["error"] and Path("all.xcf").read_bytes() == earlier
+    assert sorted(os.listdir()) == ["all.xcf", "b.png", "eye.png", "scene.png"]
 
 
 @pytest.mark.parametrize(
     ("words", "message"),
     [
+        ("merge scene.png eye.png", "with --save"),
+        ("merge --output masks --save all.png scene.png eye.png", "must end in .xcf"),
         ("", "map, find, align"),
         ("map scene.png", "--pattern"),
         ("map --pattern eye.png --colour scene.png", "Unknown option --colour"),

@@ -57,7 +57,7 @@ def outlines_in(desktop, dialog, name):
 def test_map_dialog_undo_and_repeat(desktop, cat):
     gimp = desktop.gimp
     image, scene, pattern = desktop.show(Layer(cat[0], name="cat"), Layer(cat[1], name="eye"))
-    assert (gimp.folder / "profile/pluginrc").read_bytes().count(b'(menu-path "<Image>/Filters/Correlate")') == 3
+    assert (gimp.folder / "profile/pluginrc").read_bytes().count(b'(menu-path "<Image>/Filters/Correlate")') == 4
     dialog = desktop.open_dialog("Correlation Map")
     desktop.keys("alt+e", "Down", "alt+v", "alt+d", "Down")
     wait_until(lambda: outlines_in(desktop, dialog, "map.png") == 1, "the preview")
@@ -185,6 +185,27 @@ def test_align_dialog_undo_and_repeat(desktop):
     desktop.wait_for(lambda: state() == before, "Undo")
     desktop.keys("ctrl+f")
     desktop.wait_for(lambda: state() == after, "Repeat")
+
+
+def test_merge_dialog_undo_and_repeat(desktop):
+    gimp, world = desktop.gimp, photograph("chelsea.png")
+    image, *layers = desktop.show(world[:, 170:], world[:, :300])
+    dialog = desktop.open_dialog("Merge Layers")
+
+    def width_of_picture():
+        red, _, blue = desktop.screenshot("merge.png", dialog)[20:440, 20:640, :3].transpose(2, 0, 1).astype(int)
+        return (red > blue + 20).any(0).sum() / max((red > blue + 20).any(1).sum(), 1)
+
+    wait_until(lambda: 0.8 < width_of_picture() < 1, "the reference's view", seconds=30)
+    desktop.keys("alt+g", "End")
+    wait_until(lambda: width_of_picture() > 1.4, "both pieces", seconds=30)
+    desktop.keys("alt+o")
+    desktop.wait_for(lambda: gimp.size(image) == (451, 300), "the merge")
+    assert np.array_equal(gimp.pixels(gimp.layers(image)[0])[..., :3], world)
+    desktop.keys("ctrl+z")
+    desktop.wait_for(lambda: gimp.size(image) == (281, 300) and gimp.layers(image) == layers[::-1], "Undo")
+    desktop.keys("ctrl+f")
+    desktop.wait_for(lambda: gimp.size(image) == (451, 300) and len(gimp.layers(image)) == 3, "Repeat")
 
 
 def fringes_in(desktop, dialog, name):

@@ -31,6 +31,7 @@ struct Options {
   double max_shift = 0;  // along either axis, from where a layer lies; 0 for no limit
   double min_overlap = 0.1;
   bool whole_pixels = false;  // with this, `automatic` means `shift`
+  bool scored = true;
   bool operator==(const Options&) const = default;
 };
 

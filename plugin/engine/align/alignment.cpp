@@ -80,13 +80,23 @@ registration::Bent Alignment::bend(int index, const Transform& pose, std::span<c
   return bent;
 }
 
-void Alignment::postpone(const Lazy<double>& score, std::size_t bytes) {
+Lazy<double> Alignment::score_of(int index, const Partner& partner, const Transform& from_partner) {
+  const Raster fixed = partner.frame.level(0), moving = frames[index].level(0);
+  const Lazy<double> score([=, warp = warps_[index], partner_warp = partner.warp] {
+    const auto bent = [&](Spot spot) { return warp.back(partner_warp.forth(spot)); };
+    return (warp.field() || partner_warp.field()
+                ? remapped_score(fixed, moving, bent, Measure::normalized)
+                : overlap_score(fixed, moving, from_partner, Measure::normalized))
+        .score;
+  });
+  const std::size_t bytes = moving.bytes();
   constexpr std::size_t budget = 128 * mebibyte;
   postponed_.emplace_back(score, bytes);
   for (postponed_bytes_ += bytes; postponed_bytes_ > budget; postponed_.pop_front()) {
     postponed_.front().first.settle();
     postponed_bytes_ -= postponed_.front().second;
   }
+  return score;
 }
 
 Placement Alignment::place(int index, const Transform& pose, std::span<const Partner> partners) {
@@ -114,15 +124,6 @@ Placement Alignment::place(int index, const Transform& pose, std::span<const Par
     misfit = bent.misfit.value_or(misfit);
   }
 
-  const Raster fixed = partner.frame.level(0), moving = frames[index].level(0);
-  const Lazy<double> score([=, partner_warp = partner.warp] {
-    const auto bent = [&](Spot spot) { return warp.back(partner_warp.forth(spot)); };
-    return (warp.field() || partner_warp.field()
-                ? remapped_score(fixed, moving, bent, Measure::normalized)
-                : overlap_score(fixed, moving, from_partner, Measure::normalized))
-        .score;
-  });
-  postpone(score, moving.bytes());
   const Rect& reference = layers.places[layers.reference];
   const auto on_canvas = [&](const Warp& local) {
     return local.moved(spot_of({place.x, place.y}), spot_of({reference.x, reference.y}));
@@ -131,7 +132,7 @@ Placement Alignment::place(int index, const Transform& pose, std::span<const Par
                             on_canvas(warp),
                             on_canvas(allowed.similarity_over(shared.empty() ? own : shared)).transform(),
                             motion_of(warp),
-                            score,
+                            options.scored ? score_of(index, partner, from_partner) : Lazy<double>(),
                             misfit};
   if (on_placed) on_placed(index, placement);
   return placement;

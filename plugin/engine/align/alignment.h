@@ -46,7 +46,7 @@ class Alignment {
  private:
   [[nodiscard]] registration::Bent bend(int index, const Transform& pose, std::span<const Partner> partners);
   // A score holds its frames until it is computed, so only the last few may wait.
-  void postpone(const Lazy<double>& score, std::size_t bytes);
+  Lazy<double> score_of(int index, const Partner& partner, const Transform& from_partner);
 
   std::vector<Warp> warps_;
   std::deque<std::pair<Lazy<double>, std::size_t>> postponed_;

@@ -47,7 +47,7 @@ bool FrameStore::blank(int index) {
 
 void FrameStore::make_room(int index) {
   constexpr std::size_t budget = 256 * mebibyte;
-  constexpr int most_in_stack = 8;
+  constexpr int most_in_stack = 5;
   std::size_t held = layers_.places[index].area() * sizeof(float) * 4 / 3;
   for (int rank = 0; const int other : recent_) {
     Frame& frame = frames_[other];

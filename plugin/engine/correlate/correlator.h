@@ -11,6 +11,10 @@ struct Account {
   std::size_t direct_placements = 0;   // computed by plain sums
 };
 
+// Makes 8-bit samples from the layers that `noise` gives, which are the same for each device that is asked.
+using Noise = std::function<Layer(Size, int components)>;
+using Rehearsal = std::function<std::vector<std::uint8_t>(Session&, const Noise& noise, const Control&)>;
+
 // Computes correlation maps on one device.
 class Correlator {
  public:
@@ -33,7 +37,8 @@ class Correlator {
 
   // Called when a map has been planned, with the size of its transforms if it has any. It may compute others.
   std::function<void(const Comparison&, std::optional<Size> transform, const Control&)> before_map;
-  std::function<void(int components, const Control&)> before_warp;
+  // Called before any other kind of work, with a small job of that kind.
+  std::function<void(const std::string& kind, const Rehearsal&, const Control&)> before_work;
 
  private:
   Account stream(const Comparison& comparison, Method method, const Rect& placements, MapSink& sink,

@@ -37,7 +37,7 @@ void Engine::attempt(Method method, const Control& control, const Task& task) {
     self_test_ = device().kind != device::Kind::built_in ? std::make_unique<SelfTest>(*correlator_) : nullptr;
     if (SelfTest* test = self_test_.get()) {
       correlator_->before_map = [test](const auto&... map) { test->rehearse(map...); };
-      correlator_->before_warp = std::bind_front(&SelfTest::rehearse_warp, test);
+      correlator_->before_work = std::bind_front(&SelfTest::rehearse_work, test);
     }
   }
   if (self_test_ && !tested_) self_test_->rehearse(method, control);

@@ -64,6 +64,11 @@ records::Pair to_pair(double value) {
   return {high, static_cast<float>(value - high)};
 }
 
+records::Curve to_curve(const Encoding& encoding) {
+  return {static_cast<float>(encoding.gamma), static_cast<float>(encoding.offset),
+          static_cast<float>(encoding.toe_end), static_cast<float>(encoding.toe_slope)};
+}
+
 records::Box to_box(const Rect& rect) {
   return {rect.x, rect.y, rect.width, rect.height};
 }

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "correlate/comparison.h"
+#include "image/encoding.h"
 #include "records.h"
 
 namespace correlate {
@@ -30,6 +31,7 @@ struct Gauge {
 
 records::Pair to_pair(double value);
 records::Box to_box(const Rect& rect);
+records::Curve to_curve(const Encoding& encoding);
 
 records::Tile tile_record(const Comparison& comparison, const Rect& placements, const Gauge& scene,
                           const Gauge& pattern);

@@ -5,7 +5,6 @@
 #include <random>
 
 #include "device/builtin/builtin.h"
-#include "resample/warp_layer.h"
 
 namespace correlate {
 namespace {
@@ -74,25 +73,21 @@ void SelfTest::rehearse(const Kind& kind, const Control& control) {
   passed_.insert(kind);
 }
 
-void SelfTest::rehearse_warp(int components, const Control& control) {
-  if (warped_.contains(components)) return;
-  const Layer layer = speckles({40, 24}, components)->layer();
-  const Resampling resampling{Transform::taking({20, 12}, {12, 6}, {0.9, 0.1}),
-                              {0, 0, 24, 12},
-                              Interpolation::lanczos,
-                              srgb_encoding};
+void SelfTest::rehearse_work(const std::string& kind, const Rehearsal& rehearsal, const Control& control) {
+  if (work_passed_.contains(kind)) return;
+  std::vector<Layer> layers;
   const auto samples_from = [&](Correlator& correlator) {
-    std::vector<std::uint8_t> samples(resampling.area.area() * resampling.components_for(layer));
-    const auto keep = [&](const Rect&, const std::byte* all) {
-      std::memcpy(samples.data(), all, samples.size());
+    std::size_t used = 0;
+    const Noise noise = [&](Size size, int components) {
+      if (used == layers.size()) layers.push_back(speckles(size, components)->layer());
+      return layers[used++];
     };
-    warp_layer(correlator.session(), layer, resampling, keep, quietly(control));
-    return samples;
+    return rehearsal(correlator.session(), noise, quietly(control));
   };
   if (!std::ranges::equal(samples_from(tested_), samples_from(reference()),
                           [](int one, int other) { return std::abs(one - other) <= 2; }))
     throw Error(Fault::wrong_answer);
-  warped_.insert(components);
+  work_passed_.insert(kind);
 }
 
 Correlator& SelfTest::reference() {

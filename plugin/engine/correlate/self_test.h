@@ -16,8 +16,8 @@ class SelfTest {
   void rehearse(Method method, const Control& control);
   // Without a transform, by direct sums.
   void rehearse(const Comparison& job, std::optional<Size> transform, const Control& control);
-  // The same for resampling a layer.
-  void rehearse_warp(int components, const Control& control);
+  // The same for other kinds of work.
+  void rehearse_work(const std::string& kind, const Rehearsal& rehearsal, const Control& control);
 
  private:
   struct Kind {
@@ -33,7 +33,7 @@ class SelfTest {
   Correlator& tested_;
   std::optional<Correlator> reference_;
   std::set<Kind> passed_;
-  std::set<int> warped_;
+  std::set<std::string> work_passed_;
   bool under_way_ = false;
 };
 

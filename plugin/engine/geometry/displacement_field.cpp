@@ -51,6 +51,14 @@ DisplacementField DisplacementField::moved(Spot by) const {
 
 // The spline's slope along an axis is a mean of the slopes between its control points. With both under
 // 1 / √2, it is a contraction.
+DisplacementField DisplacementField::scaled(double factor) const {
+  DisplacementField field = *this;
+  field.origin_ *= factor;
+  field.spacing_ *= factor;
+  for (Spot& point : field.points) point *= factor;
+  return field;
+}
+
 void DisplacementField::prevent_folding() {
   const double steepest = 0.4 * spacing_, aim = 0.95 * steepest;
   for (bool steep = true; std::exchange(steep, false);) {

@@ -27,6 +27,7 @@ class DisplacementField {
   // No displacement is longer.
   [[nodiscard]] double reach() const;
   [[nodiscard]] DisplacementField moved(Spot by) const;
+  [[nodiscard]] DisplacementField scaled(double factor) const;
   // Evens the field out where it is so steep that adding it to a place could fold the plane.
   void prevent_folding();
 

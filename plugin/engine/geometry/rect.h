@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -13,6 +14,10 @@ struct Point {
   int x = 0, y = 0;
   bool operator==(const Point&) const = default;
 };
+
+constexpr std::array<Point, 4> neighbours_of(Point point) {
+  return {{{point.x + 1, point.y}, {point.x - 1, point.y}, {point.x, point.y + 1}, {point.x, point.y - 1}}};
+}
 
 // Different for every point, for hashing.
 constexpr std::int64_t key_of(Point point) {
@@ -50,6 +55,12 @@ constexpr int divide_up(int value, int divisor) {
 }
 constexpr int round_up(int value, int multiple) {
   return divide_up(value, multiple) * multiple;
+}
+
+// Points that cover the unit square evenly, however many of them are taken: the steps are irrational.
+inline std::array<double, 2> scattered(int index) {
+  const auto fraction = [index](double step) { return index * step - static_cast<int>(index * step); };
+  return {fraction(0.7548776662), fraction(0.5698402910)};
 }
 
 Rect intersection(const Rect& a, const Rect& b);

@@ -38,6 +38,11 @@ Warp Warp::moved(Spot from, Spot to) const {
           field_ ? std::make_shared<DisplacementField>(field_->moved(to)) : nullptr};
 }
 
+Warp Warp::between_levels(int from, int to) const {
+  return {transform_.between_levels(from, to),
+          field_ ? std::make_shared<DisplacementField>(field_->scaled(std::ldexp(1.0, -to))) : nullptr};
+}
+
 std::optional<Transform> linearized(const Mapping& mapping, const Rect& area) {
   // Gauss's points, whose mean is that of the area.
   const Spot centre = centre_of(area), half = Spot(area.width, area.height) / std::sqrt(12.0);

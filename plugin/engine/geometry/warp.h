@@ -25,6 +25,8 @@ class Warp {
   [[nodiscard]] Rect bounds_of(const Rect& rect) const;
   // The same between pictures whose coordinates are larger by `from` and by `to`.
   [[nodiscard]] Warp moved(Spot from, Spot to) const;
+  // The same between the two pictures once they are halved `from` and `to` times.
+  [[nodiscard]] Warp between_levels(int from, int to) const;
 
  private:
   Transform transform_, inverse_;

@@ -105,6 +105,48 @@ Raster halved(const Raster& raster) {
   return filtered<2>(raster, at_level(raster.bounds(), 1), 4);
 }
 
+Raster doubled(const Raster& raster, const Rect& bounds) {
+  const Rect& from = raster.bounds();
+  Raster result(bounds, raster.channels(), false);
+  const auto nearest = [](int fine, int first, int end) {
+    return std::array{std::clamp(fine >> 1, first, end - 1),
+                      std::clamp((fine >> 1) + (fine & 1) * 2 - 1, first, end - 1)};
+  };
+  for (int c = 0; c < raster.channels(); ++c) {
+    for (int y = bounds.y; y < bounds.bottom(); ++y) {
+      const auto [row, other_row] = nearest(y, from.y, from.bottom());
+      const auto down = [&, close = row, far = other_row](int x) {
+        return 3 * *raster.at(c, x, close) + *raster.at(c, x, far);
+      };
+      for (int x = bounds.x; x < bounds.right(); ++x) {
+        const auto [column, other_column] = nearest(x, from.x, from.right());
+        *result.at(c, x, y) = (3 * down(column) + down(other_column)) / 16;
+      }
+    }
+  }
+  return result;
+}
+
+Raster spread(const Raster& raster, double length) {
+  // Clear of the numbers that are too small to be quick.
+  const Raster result = combined([](float value) { return std::max(value, 1e-30F); }, raster);
+  const auto straight = static_cast<float>(std::exp(-1 / length)),
+             slanted = static_cast<float>(std::exp(-std::sqrt(2) / length));
+  const Rect& all = result.bounds();
+  for (const int step : {1, -1}) {
+    const int top = step > 0 ? all.y : all.bottom() - 1, left = step > 0 ? 0 : all.width - 1;
+    for (int y = top; y >= all.y && y < all.bottom(); y += step) {
+      const std::span<float> row = result.row(0, y), last = result.row(0, y == top ? y : y - step);
+      for (int x = left; x >= 0 && x < all.width; x += step) {
+        const int behind = x == left ? x : x - step, ahead = std::clamp(x + step, 0, all.width - 1);
+        row[x] = std::max({row[x], straight * std::max(row[behind], last[x]),
+                           slanted * std::max(last[behind], last[ahead])});
+      }
+    }
+  }
+  return result;
+}
+
 Raster blurred(const Raster& raster, int radius) {
   return filtered<1>(raster, raster.bounds(), 2 * radius + 1);
 }

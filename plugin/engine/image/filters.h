@@ -8,6 +8,12 @@ namespace correlate {
 // The next level of a pyramid.
 Raster halved(const Raster& raster);
 
+// The level before that one, in `bounds`, by linear interpolation and without weights.
+Raster doubled(const Raster& raster, const Rect& bounds);
+
+// Of one channel: each pixel is raised to the largest of the others, which fall off by e over `length`.
+Raster spread(const Raster& raster, double length);
+
 // A binomial blur that reaches at most `radius` pixels; its standard deviation is the root of half that.
 // The weights stay as they are.
 Raster blurred(const Raster& raster, int radius);

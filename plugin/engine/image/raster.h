@@ -28,6 +28,11 @@ class Raster {
   [[nodiscard]] std::span<float> row(int plane, int y) const {
     return {at(plane, bounds_.x, y), static_cast<std::size_t>(bounds_.width)};
   }
+  // Outside the bounds, the nearest pixel inside.
+  [[nodiscard]] float nearest(int plane, int x, int y) const {
+    return *at(plane, std::clamp(x, bounds_.x, bounds_.right() - 1),
+               std::clamp(y, bounds_.y, bounds_.bottom() - 1));
+  }
   // 0 outside the bounds.
   [[nodiscard]] float weight(Point pixel) const {
     if (!bounds_.contains({pixel.x, pixel.y, 1, 1})) return 0;

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "core/parallel.h"
+#include "image/tone_curve.h"
 
 namespace correlate::registration {
 namespace {
@@ -26,9 +27,7 @@ std::array<std::vector<Point>, 2> sample_points(const FramePair& pair,
   const Transform back = transform.value_or(Transform{}).inverse();
   std::array<std::vector<Point>, 2> points;
   for (int i = 0; i < tone_samples; ++i) {
-    // These two irrational steps cover a square evenly.
-    const auto fraction = [i](double step) { return i * step - static_cast<int>(i * step); };
-    const double u = fraction(0.7548776662), v = fraction(0.5698402910);
+    const auto [u, v] = scattered(i);
     const Point here = pixel_at({area.x + u * area.width, area.y + v * area.height});
     const Point there = pixel_at(transform ? back(spot_of(here) + Spot(0.5, 0.5))
                                            : Spot(other.x + u * other.width, other.y + v * other.height));
@@ -56,10 +55,6 @@ std::vector<Tones> tones_at(const Colours& colours, std::span<const Point> point
   return channels;
 }
 
-double mean_of(std::span<const float> tones) {
-  return std::reduce(tones.begin(), tones.end(), 0.0) / static_cast<double>(tones.size());
-}
-
 // Burnt-out areas are the brightest of even a reduced frame, whereas noise and small lights are not.
 double burnt_share(const Raster& small, const Tones& tones) {
   float ceiling = -HUGE_VALF;
@@ -80,44 +75,6 @@ double straightness(const Tones& a, const Tones& b) {
   };
   return covariance(a, b) / std::sqrt(covariance(a, a) * covariance(b, b) + 1e-300);
 }
-
-// Through the mean of each run of the sorted samples, so that noise and steps of 8 bits leave no kinks.
-class ToneCurve {
- public:
-  ToneCurve(std::span<const float> from, std::span<const float> to) {
-    const std::size_t count = from.size(), run = 1 + count / 160;
-    // The first runs are short, since in a mostly burnt-out frame only the darkest few say anything.
-    for (std::size_t first = 0, end = 0; first < count; first = end) {
-      const float limit = from[std::min(first + std::min(run, 16 + first / 3), count - 1)];
-      end = std::ranges::upper_bound(from, limit) - from.begin();
-      inputs_.push_back(static_cast<float>(mean_of(from.subspan(first, end - first))));
-      outputs_.push_back(static_cast<float>(mean_of(to.subspan(first, end - first))));
-    }
-    if (inputs_.size() < 2) return;
-    per_step_ = (steps - 1) / (inputs_.back() - inputs_.front() + 1e-30F);
-    for (int step = 0; step < steps; ++step)
-      shortcuts_.push_back(segment_of(inputs_.front() + static_cast<float>(step) / per_step_, 1));
-  }
-
-  float operator()(float value) const {
-    if (inputs_.size() < 2) return outputs_[0];
-    const auto step = static_cast<int>(std::clamp((value - inputs_.front()) * per_step_, 0.0F, steps - 1.0F));
-    const std::size_t i = segment_of(value, shortcuts_[step]);
-    return outputs_[i - 1] + (outputs_[i] - outputs_[i - 1]) *
-                                 ((value - inputs_[i - 1]) / (inputs_[i] - inputs_[i - 1] + 1e-30F));
-  }
-
- private:
-  [[nodiscard]] std::size_t segment_of(float value, std::size_t least) const {
-    while (least + 1 < inputs_.size() && inputs_[least] <= value) ++least;
-    return least;
-  }
-
-  static constexpr int steps = 4096;
-  std::vector<float> inputs_, outputs_;
-  std::vector<std::size_t> shortcuts_;  // the segment at each of the even steps
-  float per_step_ = 0;
-};
 
 Raster luminance_through(const std::vector<ToneCurve>& curves, const Colours& colours, const Raster& plain) {
   Raster result(plain.bounds(), 1, plain.weighted());

@@ -34,17 +34,13 @@ int tile_side_for(const device::Device& device) {
 
 // As records.h describes it.
 std::vector<float> table_of(const Encoding& encoding) {
-  const auto& [gamma, offset, toe_end, toe_slope] = encoding;
-  const auto light_of = [&](double value) {
-    const double stored = value / 255;
-    return stored <= toe_end ? stored / toe_slope : std::pow((stored + offset) / (1 + offset), gamma);
-  };
   std::vector<float> table;
   table.reserve(records::CURVE_VALUES + records::CURVE_LIGHTS);
   for (int value = 0; value < records::CURVE_VALUES; ++value)
-    table.push_back(static_cast<float>(light_of(value)));
+    table.push_back(static_cast<float>(encoding.light_of(value / 255.0)));
   for (int value = 0; value < records::CURVE_VALUES; ++value) {
-    const int next = std::bit_cast<int>(static_cast<float>(light_of(value + 0.5))) - records::CURVE_DARKEST;
+    const int next = std::bit_cast<int>(static_cast<float>(encoding.light_of((value + 0.5) / 255))) -
+                     records::CURVE_DARKEST;
     const int end = std::clamp((next + (1 << records::CURVE_SHIFT) / 2) >> records::CURVE_SHIFT, 1,
                                +records::CURVE_LIGHTS);
     table.resize(records::CURVE_VALUES + end, static_cast<float>(value));
@@ -66,25 +62,45 @@ class LayerWarp {
         linearize_(session.kernel("linearize", Precision::fast, control)),
         warp_(session.kernel("warp", Precision::fast, control)) {}
 
+  // Leaves `area` of the result in a buffer.
+  void make(const Rect& area, const device::Buffer& result, device::Schedule& steps) {
+    const int side = tile_side_for(session_.device());
+    const std::vector<Rect> areas = cut(area, {side, side});
+    std::vector<std::vector<WarpTile>> parts(areas.size());
+    parallel_for(static_cast<int>(areas.size()), [&](int i) { plan(areas[i], parts[i]); });
+    std::vector<WarpTile> tiles;
+    for (std::vector<WarpTile>& part : parts) std::ranges::move(part, std::back_inserter(tiles));
+    if (std::erase_if(tiles, [&](const WarpTile& tile) {
+          return intersection(tile.window, layer_.rect()).empty();
+        }) > 0)
+      steps.emplace_back(device::Clear{result, (area.area() * result_bytes_ + 3) / 4 * 4});
+    reserve(tiles);
+    steps.emplace_back(device::upload_of(session_[Slot::recipe], table_));
+    for (const WarpTile& tile : tiles) add(tile, area, result, steps);
+  }
+
   void run(const BandSink& sink, const Control& control, Span span) {
     const Rect& area = resampling_.area;
-    const int side = tile_side_for(session_.device());
     const std::size_t row_bytes = area.width * result_bytes_;
     const auto rows = static_cast<int>(
-        std::clamp<std::size_t>(most_band_bytes / row_bytes, 1, std::min(side, area.height)));
-    const std::shared_ptr<std::byte> samples = session_.device().allocator(rows * row_bytes);
+        std::clamp<std::size_t>(std::min(session_.largest_share(), most_band_bytes) / row_bytes, 1,
+                                std::min(tile_side_for(session_.device()), area.height)));
+    const std::size_t bytes = rows * row_bytes + sizeof(int);
+    const std::shared_ptr<std::byte> samples = session_.device().allocator(bytes);
+    const device::Buffer in_place = session_.device().zero_copy
+                                        ? session_.backend().wrap(samples, bytes, device::Access::read_write)
+                                        : nullptr;
+    const device::Buffer result = in_place ? in_place : session_.backend().allocate(bytes);
     for (const Rect& band : cut(area, {area.width, rows})) {
-      const std::vector<Rect> areas = cut(band, {side, rows});
-      std::vector<std::vector<WarpTile>> tiles(areas.size());
-      parallel_for(static_cast<int>(areas.size()), [&](int i) { plan(areas[i], tiles[i]); });
-      reserve(tiles);
-      device::Schedule schedule{device::upload_of(session_[Slot::recipe], table_)};
-      for (const std::vector<WarpTile>& parts : tiles)
-        for (const WarpTile& tile : parts)
-          add(tile, {samples, samples.get() + band.index_of(tile.area.x, tile.area.y) * result_bytes_},
-              row_bytes, schedule);
+      device::Schedule steps;
+      make(band, result, steps);
+      if (in_place) {
+        steps.emplace_back(device::Reveal{result, 0, band.height * row_bytes});
+      } else {
+        steps.emplace_back(device::Download{{result, row_bytes, row_bytes, band.height}, samples});
+      }
       session_.run(
-          schedule, control,
+          steps, control,
           span.part(1.0 * (band.y - area.y) / area.height, 1.0 * (band.bottom() - area.y) / area.height));
       control.check();
       sink(band, samples.get());
@@ -129,52 +145,43 @@ class LayerWarp {
     }
   }
 
-  void reserve(const std::vector<std::vector<WarpTile>>& tiles) {
-    // With room to spare, so that the next band need not allocate.
-    std::size_t window = 0, area = 0, nodes = 0;
-    for (const std::vector<WarpTile>& parts : tiles) {
-      for (const WarpTile& tile : parts) {
-        window = std::max(window, tile.window.area());
-        area = std::max(area, tile.area.area());
-        nodes = std::max(nodes, tile.mesh.size());
-      }
+  void reserve(const std::vector<WarpTile>& tiles) {
+    std::size_t window = 0, nodes = 0;
+    for (const WarpTile& tile : tiles) {
+      window = std::max(window, tile.window.area());
+      nodes = std::max(nodes, tile.mesh.size());
     }
+    // With room to spare, so that the next band need not allocate.
     if (window > window_room_) window_room_ = window + window / 8;
     session_.reserve({{Slot::scratch, window_room_ * source_bytes_},
                       {Slot::planes, window_room_ * planes_ * sizeof(float)},
                       {Slot::windows, nodes * 2 * sizeof(float)},
-                      {Slot::recipe, table_.size() * sizeof(float)},
-                      {Slot::products, area * result_bytes_}});
+                      {Slot::recipe, table_.size() * sizeof(float)}});
   }
 
-  [[nodiscard]] records::Warping job_for(const WarpTile& tile, const Rect& resident) const {
-    const auto& [gamma, offset, toe_end, toe_slope] = resampling_.encoding;
+  [[nodiscard]] records::Warping job_for(const WarpTile& tile, const Rect& resident,
+                                         const Rect& whole) const {
     return {to_box(resident),
             to_box(tile.window),
-            {static_cast<float>(gamma), static_cast<float>(offset), static_cast<float>(toe_end),
-             static_cast<float>(toe_slope)},
+            to_curve(resampling_.encoding),
             static_cast<int>(layer_.pixels.type),
             layer_.components,
             planes_ - layer_.colours(),
             resampling_.alpha ? 1 : 0,
             tile.area.width,
             nodes_along(tile.area.width),
+            static_cast<int>(whole.index_of(tile.area.x, tile.area.y)),
+            whole.width,
             radius_,
             static_cast<float>(tile.widest)};
   }
 
-  void add(const WarpTile& tile, const std::shared_ptr<std::byte>& to, std::size_t pitch,
+  void add(const WarpTile& tile, const Rect& whole, const device::Buffer& result,
            device::Schedule& schedule) {
     const Rect resident = intersection(tile.window, layer_.rect());
-    if (resident.empty()) {
-      for (int y = 0; y < tile.area.height; ++y)
-        std::memset(to.get() + y * pitch, 0, tile.area.width * result_bytes_);
-      return;
-    }
     const device::Buffer &pixels = session_[Slot::scratch], &planes = session_[Slot::planes],
-                         &mesh = session_[Slot::windows], &table = session_[Slot::recipe],
-                         &result = session_[Slot::products];
-    const records::Warping job = job_for(tile, resident);
+                         &mesh = session_[Slot::windows], &table = session_[Slot::recipe];
+    const records::Warping job = job_for(tile, resident, whole);
     const device::HostMemory& memory = layer_.pixels.data;
     schedule.emplace_back(device::Upload{
         {pixels, resident.width * source_bytes_, layer_.size.width * source_bytes_, resident.height},
@@ -196,8 +203,6 @@ class LayerWarp {
                         (10 + planes_ * std::pow(0.7 * radius_ * tile.widest, 2)) * tile.area.width);
     warp.arguments = {pixels, planes, mesh, table, job, result};
     schedule.emplace_back(std::move(warp));
-    schedule.emplace_back(
-        device::Download{{result, tile.area.width * result_bytes_, pitch, tile.area.height}, to});
   }
 
   Session& session_;
@@ -212,9 +217,33 @@ class LayerWarp {
 
 }  // namespace
 
-void warp_layer(Session& session, const Layer& layer, const Resampling& resampling, const BandSink& sink,
-                const Control& control, Span span) {
-  LayerWarp(session, layer, resampling, control).run(sink, control, span);
+void warp_layer(Correlator& correlator, const Layer& layer, const Resampling& resampling,
+                const BandSink& sink, const Control& control, Span span) {
+  rehearse_warp(correlator, layer.components, control);
+  LayerWarp(correlator.session(), layer, resampling, control).run(sink, control, span);
+}
+
+void schedule_warp(Session& session, const Layer& layer, const Resampling& resampling,
+                   const device::Buffer& result, device::Schedule& schedule, const Control& control) {
+  LayerWarp(session, layer, resampling, control).make(resampling.area, result, schedule);
+}
+
+void rehearse_warp(Correlator& correlator, int components, const Control& control) {
+  const auto rehearsal = [components](Session& session, const Noise& noise, const Control& own) {
+    const Layer layer = noise({40, 24}, components);
+    const Resampling resampling{Transform::taking({20, 12}, {12, 6}, {0.9, 0.1}),
+                                {0, 0, 24, 12},
+                                Interpolation::lanczos,
+                                srgb_encoding};
+    std::vector<std::uint8_t> samples(resampling.area.area() * resampling.components_for(layer));
+    const auto keep = [&](const Rect&, const std::byte* all) {
+      std::memcpy(samples.data(), all, samples.size());
+    };
+    LayerWarp(session, layer, resampling, own).run(keep, own, {});
+    return samples;
+  };
+  if (correlator.before_work)
+    correlator.before_work("warp " + std::to_string(components), rehearsal, control);
 }
 
 }  // namespace correlate

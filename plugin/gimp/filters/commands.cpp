@@ -5,6 +5,7 @@
 #include "filters/align/align_command.h"
 #include "filters/find/find_command.h"
 #include "filters/map/map_command.h"
+#include "filters/merge/merge_command.h"
 #include "host/known_devices.h"
 #include "host/wording.h"
 #include "procedures/procedures.h"
@@ -37,6 +38,7 @@ Values run_command(const Procedure& procedure, Call call, EngineTask& engine) {
   const auto command = procedure.name == map_name     ? correlation_map
                        : procedure.name == find_name  ? find_copies
                        : procedure.name == align_name ? align_by_content
+                       : procedure.name == merge_name ? merge_layers
                                                       : register_layers;
   return command(procedure, call, engine);
 }

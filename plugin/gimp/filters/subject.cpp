@@ -2,6 +2,7 @@
 
 #include "filters/align/align_inputs.h"
 #include "filters/inputs.h"
+#include "filters/merge/merge_wording.h"
 #include "procedures/procedures.h"
 
 namespace correlate::gimp {
@@ -31,6 +32,7 @@ std::string subject_of(const Roles& roles) {
 }  // namespace
 
 std::string subject_of(const Procedure& procedure, const Call& call) try {
+  if (procedure.name == merge_name) return purpose_of(MergeInputs(procedure, call));
   return procedure.name == align_name ? subject_of(AlignInputs(procedure, call)) : subject_of(Roles(call));
 } catch (const Refusal&) {
   return {};

@@ -75,13 +75,14 @@ std::string temporary_path();
 // Upright by its EXIF orientation; none if GIMP cannot read the file.
 int load_image(const std::string& path);
 // In the format that the extension names. The image has one layer, unless that is XCF.
-bool save_image(int image, const std::string& path);
+bool save_image(int image, const std::string& path, const char* exporter);
 // A copy of a drawable as the user sees it, converted into `image`, at the same place on the canvas. A
 // group with filters needs an empty image, and has its mask merged into it.
 int copy_into(int image, int drawable);
 
 int new_layer(int image, const std::string& name, Size size, bool alpha);
-// Empty, and not yet in the image.
+// These are empty, and not yet in the image.
+int new_group(int image);
 int new_channel(int image, Size size);
 // A visible path of closed Bézier strokes, each a list of x and y.
 void add_path(int image, const std::string& name, const std::vector<std::vector<double>>& strokes);

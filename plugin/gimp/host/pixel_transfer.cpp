@@ -63,6 +63,13 @@ Layer Source::read(const Rect& area, const RowsMoved& moved, Allocator allocator
   return layer;
 }
 
+// Only similar values are mixed, so a curve that meets the true one in the middle will do.
+Encoding encoding_of(const host::Drawable& layer) {
+  const double light = host::light_of_half(layer), gamma = -std::log2(light);
+  if (std::abs(gamma - 1) < 0.01 || !(gamma > 0.5 && gamma < 3)) return {};
+  return std::abs(light - host::srgb_light_of_half) < 1e-3 ? srgb_encoding : Encoding{gamma};
+}
+
 std::size_t bytes_to_read(const host::Drawable& drawable, Size area) {
   return area.area() * (drawable.components + (drawable.mask != host::none ? 1 : 0)) *
          sample_size(drawable.type);

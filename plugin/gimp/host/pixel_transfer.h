@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "host/images.h"
+#include "image/encoding.h"
 #include "image/layer.h"
 #include "platform/host_memory.h"
 
@@ -29,6 +30,9 @@ class Source {
   host::Drawable pixels_;
   std::optional<host::Drawable> mask_;
 };
+
+// How its stored colours stand for light.
+Encoding encoding_of(const host::Drawable& layer);
 
 // The bytes that reading `area` of a drawable takes. For any thread.
 std::size_t bytes_to_read(const host::Drawable& drawable, Size area);

@@ -3,6 +3,7 @@
 #include <glib/gstdio.h>
 
 #include <cstring>
+#include <utility>
 
 #include "core/parallel.h"
 #include "host/host.h"
@@ -16,10 +17,11 @@ Spool::Spool()
       memory_(allocate_pages(room_)),
       path_(host::temporary_path()) {}
 
-void Spool::write(std::size_t offset, const std::byte* from, std::size_t bytes) {
+std::size_t Spool::append(const std::byte* from, std::size_t bytes) {
+  const std::size_t offset = std::exchange(size_, size_ + bytes);
   const std::size_t held = part_in_memory(offset, bytes);
   if (held > 0) copy_bytes(memory_.get() + offset, from, held);
-  if (held == bytes) return;
+  if (held == bytes) return offset;
   if (!file_.is_open()) {
     file_.open(path_, std::ios::in | std::ios::out | std::ios::trunc | std::ios::binary);
     check();
@@ -29,6 +31,7 @@ void Spool::write(std::size_t offset, const std::byte* from, std::size_t bytes) 
       .write(reinterpret_cast<const char*>(from + held), static_cast<std::streamsize>(bytes - held))
       .flush();
   check();
+  return offset;
 }
 
 void Spool::read(std::size_t offset, std::byte* to, std::size_t bytes) {
@@ -47,10 +50,10 @@ std::size_t Spool::part_in_memory(std::size_t offset, std::size_t bytes) const {
 void Spool::check() const {
   if (file_) return;
   const char* cause = g_strerror(errno);
-  fail(format(
-      _("The moved pixels could not be kept in \"%s\": %s. Make room there, or choose another temporary "
-        "folder under Preferences > Folders."),
-      valid_text(taken(g_path_get_dirname(path_.c_str()))).c_str(), cause));
+  fail(
+      format(_("The new pixels could not be kept in \"%s\": %s. Make room there, or choose another temporary "
+               "folder under Preferences > Folders."),
+             valid_text(taken(g_path_get_dirname(path_.c_str()))).c_str(), cause));
 }
 
 }  // namespace correlate::gimp

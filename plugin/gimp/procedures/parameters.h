@@ -77,6 +77,7 @@ struct Procedure {
   std::vector<Parameter> arguments, results;
   bool takes_image = true;
 
+  [[nodiscard]] const Parameter& argument(const std::string& parameter) const;
   [[nodiscard]] Values defaults() const;
   // What a dialog shows where no settings are stored, without the items.
   [[nodiscard]] Values opening_settings() const;
@@ -91,7 +92,6 @@ struct Procedure {
   }
 
  private:
-  [[nodiscard]] const Parameter& argument(const std::string& parameter) const;
   [[nodiscard]] int choice_index(const Values& values, const std::string& parameter) const;
 };
 

@@ -264,6 +264,68 @@ Procedure register_procedure() {
   return procedure;
 }
 
+Procedure merge_procedure() {
+  const Procedure align = align_procedure();
+  Parameter reference = align.argument("reference"), layers = align.argument("layers"),
+            motion = align.argument("motion");
+  reference.help = N_("The layer whose view and moment are kept; without one, the lowest");
+  layers.help = N_("Which layers to merge; a group counts as one");
+  std::ranges::rotate(motion.choices, motion.choices.end() - 1);
+  motion.choices.insert(motion.choices.begin() + 1, {"none", N_("None (as they lie)")});
+  return {
+      merge_name.data(),
+      N_("M_erge Layers…"),
+      N_("Merge Layers"),
+      N_("Make one picture of a focus stack, a bracket, a burst or pieces"),
+      N_("Aligns the layers and merges them into a new one on top. The layers themselves stay as they are, "
+         "and one "
+         "that cannot be aligned is left out."),
+      {
+          reference,
+          layers,
+          {Kind::choice,
+           "method",
+           N_("_Goal"),
+           N_("What to make of the layers"),
+           {{"focus", N_("Sharp throughout")},
+            {"exposure", N_("Blend exposures")},
+            {"mean", N_("Reduce noise")},
+            {"median", N_("Remove passers-by")},
+            {"lighten", N_("Light trails")},
+            {"darken", N_("Dark trails")},
+            {"seams", N_("Join pieces")}}},
+          motion,
+          {Kind::choice,
+           "ghosts",
+           N_("Mov_ing things"),
+           N_("For exposures and noise: whether a layer is left out where it shows other things than the "
+              "reference"),
+           {{"remove", N_("As in the reference")}, {"keep", N_("Blend them too")}},
+           {},
+           false,
+           [](const Values& values) {
+             return is(values, "method", "exposure") || is(values, "method", "mean");
+           }},
+          {Kind::choice,
+           "output",
+           N_("Out_put"),
+           N_("One layer, or a group of aligned copies with masks to paint on"),
+           {{"layer", N_("One new layer")}, {"masks", N_("Copies with masks")}},
+           {},
+           false,
+           [](const Values& values) {
+             return !is(values, "method", "mean") && !is(values, "method", "median");
+           }},
+          device_argument(),
+      },
+      {
+          {Kind::layer, "layer", N_("Layer"), N_("The new layer, or the group of copies")},
+          {Kind::layers, "skipped", N_("Skipped"), N_("The layers that were left out")},
+          device_result(),
+      },
+  };
+}
+
 Procedure devices_procedure() {
   return {
       devices_name.data(),
@@ -291,7 +353,8 @@ Procedure worker_procedure() {
 
 std::span<const Procedure> procedures() {
   static const std::vector<Procedure> all{map_procedure(),      finding_procedure(), align_procedure(),
-                                          register_procedure(), devices_procedure(), worker_procedure()};
+                                          register_procedure(), merge_procedure(),   devices_procedure(),
+                                          worker_procedure()};
   return all;
 }
 

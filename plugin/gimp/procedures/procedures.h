@@ -16,7 +16,7 @@ constexpr const char* year = "2026";
 constexpr std::string_view map_name = "plug-in-correlate-map", find_name = "plug-in-correlate-find",
                            align_name = "plug-in-correlate-align",
                            register_name = "plug-in-correlate-register",
-                           devices_name = "plug-in-correlate-devices",
+                           merge_name = "plug-in-correlate-merge", devices_name = "plug-in-correlate-devices",
                            worker_name = "plug-in-correlate-worker";
 
 std::span<const Procedure> procedures();

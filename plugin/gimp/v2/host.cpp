@@ -162,7 +162,7 @@ int load_image(const std::string& path) {
   return gimp_file_load(GIMP_RUN_NONINTERACTIVE, path.c_str(), path.c_str());
 }
 
-bool save_image(int image, const std::string& path) {
+bool save_image(int image, const std::string& path, const char*) {
   return gimp_file_save(GIMP_RUN_NONINTERACTIVE, image, layers_of(image).front(), path.c_str(), path.c_str());
 }
 
@@ -178,6 +178,12 @@ int new_layer(int image, const std::string& name, Size size, bool alpha) {
                      layer_type(gimp_image_base_type(image), alpha), 100, GIMP_LAYER_MODE_NORMAL);
   require(layer != none);
   return layer;
+}
+
+int new_group(int image) {
+  const int group = gimp_layer_group_new(image);
+  require(group != none);
+  return group;
 }
 
 int new_channel(int image, Size size) {

@@ -167,11 +167,8 @@ int load_image(const std::string& path) {
   return gimp_image_get_id(image);
 }
 
-bool save_image(int image, const std::string& path) {
+bool save_image(int image, const std::string& path, const char* exporter) {
   g_autoptr(GFile) file = g_file_new_for_path(path.c_str());
-  const char* exporter = path.ends_with(".png")   ? "file-png-export"
-                         : path.ends_with(".tif") ? "file-tiff-export"
-                                                  : nullptr;
   if (exporter == nullptr) return gimp_file_save(GIMP_RUN_NONINTERACTIVE, image_of(image), file, nullptr);
   // By default they leave the profile out, and yet keep the numbers; and they ignore the user's preferences.
   g_autoptr(GimpColorProfile) profile = gimp_image_get_color_profile(image_of(image));
@@ -209,6 +206,12 @@ int new_layer(int image, const std::string& name, Size size, bool alpha) {
                      layer_type(gimp_image_get_base_type(own), alpha), 100, GIMP_LAYER_MODE_NORMAL);
   require(layer != nullptr);
   return id_of(layer);
+}
+
+int new_group(int image) {
+  GimpGroupLayer* group = gimp_group_layer_new(image_of(image), nullptr);
+  require(group != nullptr);
+  return id_of(group);
 }
 
 int new_channel(int image, Size size) {

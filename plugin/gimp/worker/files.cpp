@@ -4,6 +4,7 @@
 
 #include "handles.h"
 #include "host/gimp_enums.h"
+#include "worker/file_formats.h"
 
 namespace correlate::gimp {
 namespace {
@@ -48,18 +49,22 @@ Picture::Picture(const std::string& path, const Reporter& reporter) : image(open
   gimp_item_set_lock_content(host::item_of(layer), FALSE);
 }
 
-void save_atomically(int image, const std::string& path, const std::string& token) {
-  const std::string draft = draft_of(path, token);
-  const bool saved = host::save_image(image, draft);
+void save_atomically(int image, const std::string& path, const Reporter& reporter) {
+  const FileFormat& kind = *format_of(path);
+  if (!kind.has_floats && host::describe_image(image).type >= SampleType::half)
+    reporter.note(_("This file format cuts off values below 0 and above 1. A .tif file keeps them."));
+  if (!kind.has_alpha) require(host::id_of(gimp_image_flatten(host::image_of(image))) != host::none);
+  const std::string draft = draft_of(path, reporter.token());
+  const bool saved = host::save_image(image, draft, kind.exporter);
   if (saved && g_rename(draft.c_str(), path.c_str()) == 0) return;
   const std::string cause = saved ? g_strerror(errno) : host::last_error();
   g_remove(draft.c_str());
   fail(format(_("\"%s\" could not be written: %s"), valid_text(path).c_str(), cause.c_str()));
 }
 
-std::string export_image(int image, const std::string& stem, const std::string& token) {
+std::string export_image(int image, const std::string& stem, const Reporter& reporter) {
   const std::string path = stem + (host::describe_image(image).type <= SampleType::u16 ? ".png" : ".tif");
-  save_atomically(image, path, token);
+  save_atomically(image, path, reporter);
   return path;
 }
 

@@ -15,9 +15,9 @@ struct Picture {
   int layer = host::none;
 };
 
-// The file appears whole or not at all; until then its name starts with `token`.
-void save_atomically(int image, const std::string& path, const std::string& token);
+// The file appears whole or not at all; until then its name starts with the reporter's token.
+void save_atomically(int image, const std::string& path, const Reporter& reporter);
 // As a TIFF if it holds floats, and else as a PNG. Returns the path with that extension.
-std::string export_image(int image, const std::string& stem, const std::string& token);
+std::string export_image(int image, const std::string& stem, const Reporter& reporter);
 
 }  // namespace correlate::gimp

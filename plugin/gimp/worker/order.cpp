@@ -20,6 +20,10 @@ std::string draft_of(const std::string& path, const std::string& token) {
   return taken(g_build_filename(folder.c_str(), (token + path.substr(path.rfind('.'))).c_str(), nullptr));
 }
 
+bool Order::is_one_stack() const {
+  return procedure == align_name || procedure == merge_name;
+}
+
 std::string Order::text() const {
   g_autoptr(GKeyFile) file = g_key_file_new();
   store_values(file, procedure.c_str(), arguments);

@@ -35,6 +35,8 @@ struct Order {
   std::string token;
   std::vector<Recorded> transforms{};  // for each file, or none
 
+  // Whether the files are the layers of one image.
+  [[nodiscard]] bool is_one_stack() const;
   [[nodiscard]] std::string text() const;
   static Order parse(const char* text);
 };

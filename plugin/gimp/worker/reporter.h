@@ -26,6 +26,7 @@ class Reporter {
   void progress(double done) const { tell(News::progress, g_variant_new_double(done)); }
   // For a call that takes `span` of the files under way.
   [[nodiscard]] Batch batch(Span span = {}) const;
+  [[nodiscard]] const std::string& token() const { return token_; }
 
  private:
   std::string token_;

@@ -7,6 +7,7 @@
 #include "procedures/procedures.h"
 #include "worker/align_files.h"
 #include "worker/files.h"
+#include "worker/merge_files.h"
 
 namespace correlate::gimp {
 namespace {
@@ -22,11 +23,10 @@ Fields found_in(Call call, EngineTask& engine) {
   return {{"matches", g_variant_new_array(G_VARIANT_TYPE_VARDICT, matches.data(), matches.size())}};
 }
 
-Fields mapped(const Call& call, const Order& order, std::size_t index, EngineTask& engine) {
+Fields mapped(const Call& call, const std::string& stem, const Reporter& reporter, EngineTask& engine) {
   const Values results = correlation_map(find_procedure(map_name), call, engine);
   const OwnedImage map(host::describe_drawable(std::get<int>(results.at("layer")))->image);
-  const std::string output =
-      order.outputs.empty() ? "" : export_image(map.id(), order.outputs[index], order.token);
+  const std::string output = stem.empty() ? "" : export_image(map.id(), stem, reporter);
   Fields fields;
   for (const char* name : {"x", "y", "score"})
     fields.emplace_back(name, g_variant_new_double(std::get<double>(results.at(name))));
@@ -53,7 +53,9 @@ void search_files(const Order& order, const Reporter& reporter, EngineTask& engi
       const Picture scene(order.files[index], reporter);
       Call call{RunMode::scripted, scene.image.id(), {scene.layer}, order.arguments, reporter.batch()};
       call.arguments["pattern"] = pattern->layer;
-      fields = order.procedure == find_name ? found_in(call, engine) : mapped(call, order, index, engine);
+      fields = order.procedure == find_name
+                   ? found_in(call, engine)
+                   : mapped(call, order.outputs.empty() ? "" : order.outputs[index], reporter, engine);
     } catch (...) {
       fields = {{"error", text_variant(error_for_one_file())}};
     }
@@ -80,7 +82,9 @@ void work_through_order(EngineTask& engine) {
     } else {
       // The device starts while the first file is opened.
       engine.start(std::get<std::string>(order.arguments.at("device")));
-      (order.procedure == align_name ? align_files : search_files)(order, reporter, engine);
+      (order.procedure == align_name   ? align_files
+       : order.procedure == merge_name ? merge_files
+                                       : search_files)(order, reporter, engine);
     }
   } catch (...) {
     reporter.tell(News::misuse, text_variant(current_refusal().what()));

@@ -13,7 +13,7 @@ using namespace device;
 
 struct InstructionSet {
   const char* name;
-  const CompiledKernel *fast, *precise;
+  const CompiledKernel *fast, *precise, *merge;
 };
 
 std::vector<InstructionSet> instruction_sets() {
@@ -22,11 +22,11 @@ std::vector<InstructionSet> instruction_sets() {
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
     if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
         __builtin_cpu_supports("avx512bw"))
-      sets.push_back({"avx512", compiled::avx512_fast, compiled::avx512_precise});
-    sets.push_back({"avx2", compiled::avx2_fast, compiled::avx2_precise});
+      sets.push_back({"avx512", compiled::avx512_fast, compiled::avx512_precise, compiled::avx512_merge});
+    sets.push_back({"avx2", compiled::avx2_fast, compiled::avx2_precise, compiled::avx2_merge});
   }
 #endif
-  sets.push_back({"baseline", compiled::baseline_fast, compiled::baseline_precise});
+  sets.push_back({"baseline", compiled::baseline_fast, compiled::baseline_precise, compiled::baseline_merge});
   return sets;
 }
 
@@ -46,11 +46,13 @@ class Processor final : public Backend, private SliceRunner {
   }
 
   Kernel kernel(const std::string& wanted, Precision precision, const Control&) override {
-    for (const CompiledKernel* one = precision == Precision::fast ? set_.fast : set_.precise;
-         one->name != nullptr; ++one) {
-      if (one->name != wanted) continue;
-      kernels_.emplace_back(wanted, one->call);
-      return {static_cast<int>(kernels_.size()) - 1};
+    for (const CompiledKernel* table :
+         {precision == Precision::fast ? set_.fast : set_.precise, set_.merge}) {
+      for (const CompiledKernel* one = table; one->name != nullptr; ++one) {
+        if (one->name != wanted) continue;
+        kernels_.emplace_back(wanted, one->call);
+        return {static_cast<int>(kernels_.size()) - 1};
+      }
     }
     throw std::logic_error("there is no kernel " + wanted);
   }

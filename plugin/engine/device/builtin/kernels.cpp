@@ -3,6 +3,9 @@
 #include "device/builtin/kernels.h"
 
 #include "records.h"
+#ifdef MERGING
+#include "merge_records.h"
+#endif
 // Its macros would spoil any header that came later.
 #include "device/builtin/opencl_c.h"
 
@@ -11,7 +14,11 @@ namespace {
 
 using namespace records;
 
-#include "kernels.inc"
+#ifdef MERGING
+#include "merge_kernels.inc"
+#else
+#include "correlation_kernels.inc"
+#endif
 
 template <typename Parameter>
 Parameter argument_at(const void* bytes) {
@@ -36,27 +43,42 @@ void call(int group, int first, int end, const void* const* arguments) {
 
 #define LISTED(name) {#name, call<name>}
 // NOLINTNEXTLINE(modernize-avoid-c-arrays)
-const CompiledKernel compiled::KERNEL_SET[]{LISTED(load),
-                                            LISTED(whiten),
-                                            LISTED(rows_forward),
-                                            LISTED(columns_forward),
-                                            LISTED(columns_inverse),
-                                            LISTED(rows_inverse),
-                                            LISTED(table_bands),
-                                            LISTED(table_band_totals),
-                                            LISTED(table_rows),
-                                            LISTED(score),
-                                            LISTED(score_inside),
-#if PRECISE
-                                            LISTED(direct_products),
-                                            LISTED(direct_sums),
-                                            LISTED(direct_score),
+const CompiledKernel compiled::KERNEL_SET[]{
+#ifdef MERGING
+    LISTED(merge_compose),
+    LISTED(merge_load),
+    LISTED(merge_reduce),
+    LISTED(merge_detail),
+    LISTED(merge_accumulate),
+    LISTED(merge_collapse),
+    LISTED(merge_finish),
+    LISTED(merge_gather),
+    LISTED(merge_select),
+    LISTED(merge_copy),
+    LISTED(merge_mask),
 #else
-                                            LISTED(peaks),
-                                            LISTED(search_patches),
-                                            LISTED(linearize),
-                                            LISTED(warp),
+    LISTED(load),
+    LISTED(whiten),
+    LISTED(rows_forward),
+    LISTED(columns_forward),
+    LISTED(columns_inverse),
+    LISTED(rows_inverse),
+    LISTED(table_bands),
+    LISTED(table_band_totals),
+    LISTED(table_rows),
+    LISTED(score),
+    LISTED(score_inside),
+#if PRECISE
+    LISTED(direct_products),
+    LISTED(direct_sums),
+    LISTED(direct_score),
+#else
+    LISTED(peaks),
+    LISTED(search_patches),
+    LISTED(linearize),
+    LISTED(warp),
 #endif
-                                            {}};
+#endif
+    {}};
 
 }  // namespace correlate::builtin

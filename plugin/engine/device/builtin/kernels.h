@@ -11,11 +11,11 @@ struct CompiledKernel {
   KernelCall call;
 };
 
-// The kernels, compiled for one instruction set and precision. The last has no name.
+// The kernels, compiled for one instruction set, program and precision. The last has no name.
 namespace compiled {
 // NOLINTBEGIN(modernize-avoid-c-arrays)
-extern const CompiledKernel baseline_fast[], baseline_precise[], avx2_fast[], avx2_precise[], avx512_fast[],
-    avx512_precise[];
+extern const CompiledKernel baseline_fast[], baseline_precise[], baseline_merge[], avx2_fast[],
+    avx2_precise[], avx2_merge[], avx512_fast[], avx512_precise[], avx512_merge[];
 // NOLINTEND(modernize-avoid-c-arrays)
 }  // namespace compiled
 

@@ -14,10 +14,12 @@ lighter_checks = compiler.get_supported_arguments('--param=asan-use-after-return
                                                   '-fno-sanitize=null,alignment,pointer-overflow,object-size,bounds,vptr')
 compiled_kernels = []
 foreach name, flags : instruction_sets
-  foreach precision, precise : {'fast': 0, 'precise': 1}
-    compiled_kernels += static_library(f'kernels-@name@-@precision@', 'kernels.cpp', joined_kernels,
+  foreach table, program : {'fast': 'correlation', 'precise': 'correlation', 'merge': 'merge'}
+    precise = (table == 'precise').to_int()
+    compiled_kernels += static_library(f'kernels-@name@-@table@', 'kernels.cpp', joined_kernels[program],
       cpp_args: [flags, as_opencl_c, lighter_checks,
-                 f'-DKERNEL_SET=@name@_@precision@', '-DLANES=8', '-DDOUBLES=1', f'-DPRECISE=@precise@'],
+                 f'-DKERNEL_SET=@name@_@table@', '-DLANES=8', '-DDOUBLES=1', f'-DPRECISE=@precise@',
+                 table == 'merge' ? '-DMERGING' : []],
       include_directories: engine_includes,
       override_options: ['optimization=3', 'unity=off'],
     )

@@ -108,7 +108,8 @@ class Driver : public std::enable_shared_from_this<Driver> {
 };
 
 std::string compiled_key(Precision precision) {
-  return "compiled for a GPU " + std::to_string(static_cast<int>(precision)) + std::string(kernel_source());
+  return "compiled for a GPU " + std::to_string(static_cast<int>(precision)) +
+         std::string(correlation_source());
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "device/opencl/backend.h"
 
+#include "device/opencl/kernel_source.h"
 #include "device/opencl/program.h"
 #include "device/opencl/queue.h"
 
@@ -52,9 +53,11 @@ class OpenclBackend final : public Backend {
 
   Kernel kernel(const std::string& name, Precision precision, const Control& control) override {
     return with_engine_errors([&] {
-      const Program& program =
-          programs_.try_emplace(precision, context_, handle_, device_, precision, cache_, control)
-              .first->second;
+      const std::string_view source = source_with(name);
+      const Program& program = programs_
+                                   .try_emplace({source.data(), precision}, context_, handle_, device_,
+                                                source, precision, cache_, control)
+                                   .first->second;
       const cl::Kernel kernel(program.handle(), name.c_str());
       kernels_.push_back({name, kernel});
       return Kernel{
@@ -71,7 +74,7 @@ class OpenclBackend final : public Backend {
 
   bool distrust_cache() override {
     bool any = false;
-    for (const auto& [precision, program] : programs_) {
+    for (const auto& [key, program] : programs_) {
       if (program.came_from_cache()) program.forget_cached();
       any |= program.came_from_cache();
     }
@@ -83,7 +86,7 @@ class OpenclBackend final : public Backend {
   Device device_;
   Cache cache_;
   cl::Context context_;
-  std::map<Precision, Program> programs_;
+  std::map<std::pair<const char*, Precision>, Program> programs_;
   std::vector<NamedKernel> kernels_;
   Queue queue_;
 };

@@ -1,7 +1,5 @@
 #include "device/opencl/program.h"
 
-#include "device/opencl/kernel_source.h"
-
 namespace correlate::opencl {
 namespace {
 
@@ -11,8 +9,9 @@ std::string options_for(const Device& device, Precision precision) {
          (precision == Precision::precise ? " -DPRECISE=1" : " -DPRECISE=0");
 }
 
-cl::Program compiled(const cl::Context& context, const cl::Device& handle, const std::string& options) {
-  cl::Program program(context, std::string(kernel_source()));
+cl::Program compiled(const cl::Context& context, const cl::Device& handle, std::string_view source,
+                     const std::string& options) {
+  cl::Program program(context, std::string(source));
   try {
     program.build(std::vector{handle}, options.c_str());
   } catch (const cl::BuildError& error) {
@@ -27,15 +26,15 @@ cl::Program compiled(const cl::Context& context, const cl::Device& handle, const
 }  // namespace
 
 Program::Program(const cl::Context& context, const cl::Device& handle, const Device& device,
-                 Precision precision, Cache cache, const Control& control)
+                 std::string_view source, Precision precision, Cache cache, const Control& control)
     : cache_(std::move(cache)) {
   const std::string options = options_for(device, precision);
-  key_ = device.name + '\n' + device.driver + '\n' + options + '\n' + std::string(kernel_source());
+  key_ = device.name + '\n' + device.driver + '\n' + options + '\n' + std::string(source);
   const auto binary = cache_.load(key_);
   if (device.keeps_binaries) {
     // The cache holds only a token, which tells that the runtime's own cache will make this quick.
     if (!binary) control.tell(Phase::compiling, 0);
-    program_ = compiled(context, handle, options);
+    program_ = compiled(context, handle, source, options);
     if (!binary) cache_.store(key_, {0});
     return;
   }
@@ -50,7 +49,7 @@ Program::Program(const cl::Context& context, const cl::Device& handle, const Dev
     }
   }
   control.tell(Phase::compiling, 0);
-  program_ = compiled(context, handle, options);
+  program_ = compiled(context, handle, source, options);
   cache_.store(key_, program_.getInfo<CL_PROGRAM_BINARIES>().at(0));
 }
 

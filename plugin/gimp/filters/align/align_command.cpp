@@ -148,6 +148,19 @@ void report_worst_misfit(const AlignReport& alignment) {
 
 }  // namespace
 
+std::string list_of_skipped(const AlignReport& alignment) {
+  // A message has only so much room.
+  constexpr int most_listed = 20;
+  std::string listed;
+  for (int count = 0; const AlignReport::Outcome& outcome : alignment.outcomes) {
+    if (outcome.why_skipped == nullptr) continue;
+    if (++count > most_listed) return listed + "\n…";
+    (listed += '\n') += format(_("\"%s\": %s."), host::describe_drawable(outcome.layer).value().name.c_str(),
+                               outcome.why_skipped);
+  }
+  return listed;
+}
+
 AlignReport align_image(const Procedure& procedure, const Call& call, EngineTask& engine,
                         const std::map<int, align::Placement>& known) {
   return AlignCommand(procedure, call, engine).run(known);
@@ -161,19 +174,13 @@ Values align_by_content(const Procedure& procedure, const Call& call, EngineTask
   }
   std::vector<int> aligned, skipped;
   std::vector<double> transforms;
-  std::string listed;
+  std::string listed = list_of_skipped(alignment);
   for (const auto& [layer, why_skipped, row, matrix, misfit] : alignment.outcomes) {
     if (why_skipped == nullptr) {
       aligned.push_back(layer);
       transforms.insert(transforms.end(), row.begin(), row.end());
       continue;
     }
-    // A message has only so much room.
-    constexpr std::size_t most_listed = 20;
-    if (skipped.size() < most_listed)
-      (listed += '\n') +=
-          format(_("\"%s\": %s."), host::describe_drawable(layer).value().name.c_str(), why_skipped);
-    if (skipped.size() == most_listed) listed += "\n…";
     skipped.push_back(layer);
   }
   if (alignment.by_selection)

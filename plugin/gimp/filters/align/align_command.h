@@ -22,6 +22,9 @@ struct AlignReport {
   bool by_selection = false;
 };
 
+// A line for each, after a line break.
+std::string list_of_skipped(const AlignReport& alignment);
+
 // The image is touched only once all the new pixels exist. With `known` placements, by layer, nothing is
 // measured.
 AlignReport align_image(const Procedure& procedure, const Call& call, EngineTask& engine,

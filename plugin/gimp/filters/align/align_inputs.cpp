@@ -36,25 +36,44 @@ int given_reference(const Call& call) {
   refuse(_("The reference is not a layer of this image. Choose another, or none (-1) for the lowest layer."));
 }
 
-}  // namespace
-
-AlignInputs::AlignInputs(const Procedure& procedure, const Call& call)
-    : options{procedure.choice<align::Motion>(call.arguments, "motion"),
-              procedure.choice<align::Arrangement>(call.arguments, "arrangement"),
-              procedure.number(call.arguments, "max-shift"), procedure.number(call.arguments, "min-overlap")},
-      device(std::get<std::string>(call.arguments.at("device"))),
-      image(host::describe_image(call.image)) {
-  if (call.arguments.contains("apply")) {
-    apply = procedure.choice<Apply>(call.arguments, "apply");
-    canvas = procedure.choice<Canvas>(call.arguments, "canvas");
-  }
+align::Options options_of(const Procedure& procedure, const Call& call) {
   using enum align::Motion;
-  options.whole_pixels = apply == Apply::whole_pixels;
+  const align::Options options{procedure.choice<align::Motion>(call.arguments, "motion"),
+                               procedure.choice<align::Arrangement>(call.arguments, "arrangement"),
+                               procedure.number(call.arguments, "max-shift"),
+                               procedure.number(call.arguments, "min-overlap"),
+                               call.arguments.contains("apply") &&
+                                   procedure.choice<Apply>(call.arguments, "apply") == Apply::whole_pixels};
   if (options.whole_pixels &&
       std::set{rigid, similarity, affine, perspective, flexible}.contains(options.motion))
     refuse(
         _("Layers cannot be turned or scaled by whole pixels. Apply the moves exactly (\"transform\"), or "
           "choose a motion that only shifts."));
+  return options;
+}
+
+}  // namespace
+
+AlignInputs::AlignInputs(const Procedure& procedure, const Call& call)
+    : AlignInputs(
+          procedure, call, options_of(procedure, call),
+          _("There is nothing to align: it takes two layers or more. Add layers with File > Open as Layers, "
+            "or "
+            "make more of them visible or selected. A group moves as one, so take its layers out to align "
+            "them.")) {
+  if (call.arguments.contains("apply")) {
+    apply = procedure.choice<Apply>(call.arguments, "apply");
+    canvas = procedure.choice<Canvas>(call.arguments, "canvas");
+  }
+  if (options.arrangement == align::Arrangement::stack) feature = selection_on(layers[reference]);
+  if (feature) feature = intersection(*feature, layers[reference].bounds);
+}
+
+AlignInputs::AlignInputs(const Procedure& procedure, const Call& call, const align::Options& chosen_options,
+                         const char* if_too_few)
+    : options(chosen_options),
+      device(std::get<std::string>(call.arguments.at("device"))),
+      image(host::describe_image(call.image)) {
   const std::set<int> meant = layers_meant(procedure.choice<Which>(call.arguments, "layers"), call);
   const int given = given_reference(call);
   if (host::id_of(gimp_image_get_floating_sel(host::image_of(call.image))) != host::none)
@@ -67,19 +86,23 @@ AlignInputs::AlignInputs(const Procedure& procedure, const Call& call)
     if (layer == holder || holder == host::none) reference = static_cast<int>(layers.size());
     layers.push_back(host::describe_drawable(layer == holder ? given : layer).value());
   }
-  if (layers.size() < 2)
-    fail(
-        _("There is nothing to align: it takes two layers or more. Add layers with File > Open as Layers, or "
-          "make more of them visible or selected. A group moves as one, so take its layers out to align "
-          "them."));
+  if (layers.size() < 2) fail(if_too_few);
 
   // Two layers are held as floats, with weights and at every level, while a third is read.
   const host::Drawable& largest =
       *std::ranges::max_element(layers, {}, [](const host::Drawable& layer) { return layer.bounds.area(); });
   check_size(largest.bounds.size());
   check_memory(bytes_to_read(largest, largest.bounds.size()) + 16 * largest.bounds.area());
-  if (options.arrangement == align::Arrangement::stack) feature = selection_on(layers[reference]);
-  if (feature) feature = intersection(*feature, layers[reference].bounds);
+}
+
+bool AlignInputs::measures_as(const AlignInputs& other) const {
+  const auto terms = [](const AlignInputs& inputs) {
+    return std::tie(inputs.options, inputs.reference, inputs.feature, inputs.device);
+  };
+  return terms(*this) == terms(other) &&
+         std::ranges::equal(layers, other.layers, [](const host::Drawable& a, const host::Drawable& b) {
+           return a.id == b.id && a.bounds == b.bounds;
+         });
 }
 
 align::Layers AlignInputs::describe() const {

@@ -15,6 +15,8 @@ struct AlignInputs {
   // Refuses a call that makes no sense.
   AlignInputs(const Procedure& procedure, const Call& call);
 
+  // Whether aligning would find the same.
+  [[nodiscard]] bool measures_as(const AlignInputs& other) const;
   // All but the way to read the layers.
   [[nodiscard]] align::Layers describe() const;
   // `area` is on the canvas.
@@ -30,6 +32,11 @@ struct AlignInputs {
   host::Image image;
   int reference = 0;
   std::optional<Rect> feature;  // on the canvas
+
+ protected:
+  // Takes only the layers, the reference and the device from the call.
+  AlignInputs(const Procedure& procedure, const Call& call, const align::Options& chosen_options,
+              const char* if_too_few);
 };
 
 }  // namespace correlate::gimp

@@ -3,6 +3,7 @@
 #include "filters/align/align_wording.h"
 #include "filters/align/move.h"
 #include "filters/align/overlay.h"
+#include "filters/align/placement_list.h"
 #include "image/filters.h"
 #include "procedures/text.h"
 #include "resample/resample.h"
@@ -46,7 +47,9 @@ class AlignPainter {
       sketch.dim_outside(intersection(view.bounds_of(canvas), look_.room));
 
     Preview preview{sketch, "", false, view, subject()};
-    describe_results(preview);
+    if (!list_placements(inputs_, progress_.placements, std::bind_front(&AlignPainter::why_skipped, this),
+                         chosen_, true, preview))
+      (preview.caption += ' ') += _("Green and magenta fringes show where they differ.");
     return preview;
   }
 
@@ -117,44 +120,6 @@ class AlignPainter {
         picture,
         [&, shrink = std::ldexp(1.0, -level)](Spot spot) { return warp.back(to_canvas(spot)) * shrink; },
         area);
-  }
-
-  void describe_results(Preview& preview) const {
-    int aligned = 0, pending = 0, worst = -1, skipped = -1;
-    for (int index = 0; index < count(); ++index) {
-      const std::optional<align::Placement>& placement = progress_.placements[index];
-      PreviewRow& row = preview.rows.emplace_back(inputs_.layers[index].name);
-      if (index == inputs_.reference) {
-        row.result = _("reference");
-      } else if (const char* reason = why_skipped(index)) {
-        row.result = format(_("skipped: %s"), reason);
-        row.warns = true;
-        if (skipped < 0 || index == chosen_) skipped = index;
-      } else if (!placement) {
-        row.result = "…";
-        ++pending;
-      } else {
-        row.result = describe(placement->motion);
-        row.misfit = format(_("%.1f px"), placement->misfit);
-        row.warns = placement->misfit > visible_misfit;
-        if (row.warns && (worst < 0 || placement->misfit > progress_.placements[worst]->misfit))
-          worst = index;
-        ++aligned;
-      }
-    }
-    preview.caption =
-        format(pending > 0 ? _("Layers aligned so far: %d of %d.") : _("Layers aligned: %d of %d."), aligned,
-               count() - 1);
-    preview.warns = skipped >= 0 || worst >= 0;
-    preview.caption += ' ';
-    if (skipped >= 0) {
-      preview.caption += format(_("\"%s\": %s."), inputs_.layers[skipped].name.c_str(), why_skipped(skipped));
-    } else if (worst >= 0) {
-      preview.caption +=
-          misfit_message(inputs_.layers[worst].name, progress_.placements[worst]->misfit, inputs_.options);
-    } else {
-      preview.caption += _("Green and magenta fringes show where they differ.");
-    }
   }
 
   const AlignStage& stage_;

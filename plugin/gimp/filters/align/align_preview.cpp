@@ -13,16 +13,6 @@ struct Remembered {
   std::vector<align::Placement> placements;
 };
 
-bool measure_alike(const AlignInputs& one, const AlignInputs& other) {
-  const auto terms = [](const AlignInputs& inputs) {
-    return std::tie(inputs.options, inputs.reference, inputs.feature, inputs.device);
-  };
-  return terms(one) == terms(other) &&
-         std::ranges::equal(one.layers, other.layers, [](const host::Drawable& a, const host::Drawable& b) {
-           return a.id == b.id && a.bounds == b.bounds;
-         });
-}
-
 }  // namespace
 
 // It measures at full size, so that it shows what OK will do.
@@ -46,7 +36,7 @@ Previewer align_previewer(const Procedure& procedure, Errands& errands) {
         if (const auto known = thumbnails.find(inputs->layers[index].id); known != thumbnails.end())
           progress.thumbnails[index] = known->second;
 
-      if (!remembered->measured || !measure_alike(*remembered->measured, *inputs)) {
+      if (!remembered->measured || !remembered->measured->measures_as(*inputs)) {
         const LayerReader reader(inputs, errands, moved);
         align::Layers layers = described;
         layers.read = [&](int index) {

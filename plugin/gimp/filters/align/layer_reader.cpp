@@ -4,7 +4,8 @@
 
 namespace correlate::gimp {
 
-LayerReader::LayerReader(std::shared_ptr<const AlignInputs> inputs, Errands& errands, RowsMoved moved)
+LayerReader::LayerReader(std::shared_ptr<const AlignInputs> inputs, Errands& errands, RowsMoved moved,
+                         std::size_t most_kept)
     : inputs_(std::move(inputs)), errands_(errands), moved_(std::move(moved)) {
   // In the order in which a stack needs them.
   std::vector<int> order(inputs_->layers.size());
@@ -13,7 +14,8 @@ LayerReader::LayerReader(std::shared_ptr<const AlignInputs> inputs, Errands& err
   const std::size_t budget = std::min(384 * mebibyte, available_host_memory().value_or(0) / 8);
   for (std::size_t bytes = 0; const int index : order) {
     const host::Drawable& layer = inputs_->layers[index];
-    if (bytes += bytes_to_read(layer, layer.bounds.size()); bytes > budget) break;
+    if (bytes += bytes_to_read(layer, layer.bounds.size()); bytes > budget || kept_.size() == most_kept)
+      break;
     kept_[index] = ask_for(index);
   }
 }

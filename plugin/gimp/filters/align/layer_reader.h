@@ -8,7 +8,8 @@ namespace correlate::gimp {
 // Gets a job's layers from GIMP's thread, for any other. As many as a budget allows are read ahead, and kept.
 class LayerReader {
  public:
-  LayerReader(std::shared_ptr<const AlignInputs> inputs, Errands& errands, RowsMoved moved);
+  LayerReader(std::shared_ptr<const AlignInputs> inputs, Errands& errands, RowsMoved moved,
+              std::size_t most_kept = SIZE_MAX);
 
   // As the user sees it.
   [[nodiscard]] Layer seen(int index, const Control& control) const;
@@ -16,6 +17,7 @@ class LayerReader {
   [[nodiscard]] Layer stored(int index, const Control& control) const;
   // As a grey layer; enabled or not.
   [[nodiscard]] Layer mask(int index, const host::Drawable& mask, const Control& control) const;
+  [[nodiscard]] bool keeps(int index) const { return kept_.contains(index); }
   void release_kept() { kept_.clear(); }
 
  private:

@@ -37,7 +37,7 @@ std::optional<Point> Move::by_offsets() const {
   return whole && whole->is_shift() ? std::optional(pixel_at(whole->shift())) : std::nullopt;
 }
 
-const char* obstacle_to(const Move& move) {
+const char* overstretched(const Move& move) {
   // Near the horizon of a perspective, a few pixels become any number.
   constexpr std::size_t harmless_area = 200'000'000;
   const Transform& pose = move.warp.transform();
@@ -46,6 +46,11 @@ const char* obstacle_to(const Move& move) {
   if (after.area() > std::max(most_growth * move.layer.bounds.area(), harmless_area) ||
       std::max(after.width, after.height) > GIMP_MAX_IMAGE_SIZE)
     return _("it would be stretched beyond all measure; crop it to the part that the others show");
+  return nullptr;
+}
+
+const char* obstacle_to(const Move& move) {
+  if (const char* reason = overstretched(move)) return reason;
   for (const int layer : with_descendants(move.layer.id)) {
     const bool own = layer == move.layer.id;
     if (gimp_item_get_lock_position(host::item_of(layer)))

@@ -20,6 +20,8 @@ struct Move {
   }
 };
 
+// Why the moved layer would be too large; null if it would not.
+const char* overstretched(const Move& move);
 // Why the move cannot be made; null if it can. For GIMP's thread.
 const char* obstacle_to(const Move& move);
 

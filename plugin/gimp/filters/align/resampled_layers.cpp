@@ -15,13 +15,6 @@ Interpolation chosen_interpolation() {
                                                : Interpolation::lanczos;
 }
 
-// Only neighbours are mixed, so a curve that meets the true one in the middle will do.
-Encoding encoding_of(const host::Drawable& layer) {
-  const double light = host::light_of_half(layer), gamma = -std::log2(light);
-  if (std::abs(gamma - 1) < 0.01 || !(gamma > 0.5 && gamma < 3)) return {};
-  return std::abs(light - host::srgb_light_of_half) < 1e-3 ? srgb_encoding : Encoding{gamma};
-}
-
 std::optional<host::Drawable> any_mask_of(const host::Drawable& layer) {
   return host::describe_drawable(host::id_of(gimp_layer_get_mask(host::layer_of(layer.id))));
 }
@@ -61,16 +54,13 @@ void ResampledLayers::compute(const LayerReader& reader, Correlator& correlator,
 
 std::size_t ResampledLayers::spool(const Layer& layer, const Resampling& resampling, Correlator& correlator,
                                    const Control& control, Span span) {
-  const Rect& area = resampling.area;
-  const std::size_t pixel_bytes = resampling.components_for(layer) * sample_size(layer.pixels.type);
+  const std::size_t first = spool_->size(),
+                    pixel_bytes = resampling.components_for(layer) * sample_size(layer.pixels.type);
   warp_layer(
       correlator, layer, resampling,
-      [&](const Rect& band, const std::byte* samples) {
-        spool_->write(spooled_ + area.index_of(band.x, band.y) * pixel_bytes, samples,
-                      band.area() * pixel_bytes);
-      },
+      [&](const Rect& band, const std::byte* samples) { spool_->append(samples, band.area() * pixel_bytes); },
       control, span);
-  return std::exchange(spooled_, spooled_ + area.area() * pixel_bytes);
+  return first;
 }
 
 // A layer that is resized gets a new buffer, and Undo keeps the old one. So what is written after that needs

@@ -34,7 +34,6 @@ class ResampledLayers {
 
   std::map<int, Entry> entries_;
   std::optional<Spool> spool_;
-  std::size_t spooled_ = 0;
 };
 
 }  // namespace correlate::gimp

@@ -1,0 +1,157 @@
+#include <algorithm>
+#include <cmath>
+
+#include "merge/tile_work.h"
+
+namespace correlate::merge {
+namespace {
+
+// Kernels read a little beyond both ends of a row.
+constexpr int lead = 8, slack = 24;
+
+// Of a pyramid, and then one without a width, at its end.
+std::vector<records::Band> bands_of(Size size, int colours, int levels) {
+  std::vector<records::Band> bands;
+  int first = lead;
+  for (int level = 0; level <= levels; ++level) {
+    const int width = size.width >> level, height = size.height >> level, pitch = round_up(width, 8) + slack;
+    bands.push_back(
+        {std::exchange(first, first + height * pitch * (colours + 2)), width, height, pitch, colours});
+  }
+  bands.push_back({first, 0, 1, 0, colours});
+  return bands;
+}
+
+TileWork::Needs needs_of(const Job& job) {
+  // The filters of all levels, down and up again, reach this far.
+  const int margin = job.plan.levels > 0 ? 4 << job.plan.levels : 0;
+  const std::size_t base = records::BASE_PLANES * sizeof(float),
+                    pyramids = 3 * sizeof(float) * (job.stack.colours + 2);
+  // Four pieces meet in a corner of a mosaic; masks come back to every frame.
+  const int held = job.sinks.copy ? job.stack.count() : std::min(job.stack.count(), 4);
+  return {margin, job.session.memory, base + pyramids + (job.sinks.copy ? held * sizeof(float) : 0), base,
+          held};
+}
+
+class Blend {
+ public:
+  explicit Blend(const Job& job)
+      : job_(job), rule_(job.plan.weighing), levels_(job.plan.levels), work_(job, needs_of(job)) {
+    const std::vector<records::Band> largest = bands_of(work_.room(), job.stack.colours, levels_);
+    device::Schedule clearing;
+    const auto floats = [&](std::size_t count) {
+      device::Buffer buffer = job.session.backend().allocate(count * sizeof(float));
+      // What the margins read must not be so small as to be slow.
+      clearing.emplace_back(device::Clear{buffer, count * sizeof(float)});
+      return buffer;
+    };
+    base_ = job.session.backend().allocate(work_.room().area() * records::BASE_PLANES * sizeof(float));
+    pyramid_ = floats(largest.back().first);
+    sums_ = floats(largest.back().first);
+    beyond_ = floats(levels_ > 0 ? largest.back().first - largest[levels_].first : 1);
+    for (int index = 0; job.sinks.copy && index < job.stack.count(); ++index)
+      shares_.push_back(floats(work_.room().area()));
+    job.session.run(clearing, job.control, job.span.part(0, 0));
+  }
+
+  void run() {
+    work_.for_each_tile(job_.sinks.copy ? 2 : 1, [this] {
+      bands_ = bands_of(work_.area().size(), job_.stack.colours, levels_);
+      compose();
+      for (const int index : work_.in_reach()) add(index);
+      for (int level = levels_; level >= 0; --level)
+        launch("merge_collapse", level, 1.5, {sums_, bands_[level], bands_[level + 1]});
+      work_.launch("merge_finish", tile_size(), 4,
+                   {base_, sums_, bands_[0], work_.record(), rule_, work_.result()});
+      work_.deliver_result();
+      if (job_.sinks.copy)
+        for (const int index : work_.in_reach()) deliver_masked(index);
+    });
+  }
+
+ private:
+  [[nodiscard]] Size tile_size() const { return {work_.record().tile.width, work_.record().tile.height}; }
+  [[nodiscard]] bool is_lowest(int index) const { return index == work_.in_reach().front(); }
+
+  void launch(const char* kernel, int level, double cost, std::vector<device::Argument> arguments) {
+    work_.launch(kernel, {bands_[level].width, bands_[level].height}, cost, std::move(arguments), level);
+  }
+
+  // In a stack, the reference goes before the others wherever it has anything. Pieces go by their guides.
+  void compose() {
+    const int reference = job_.stack.reference;
+    const bool leads = rule_.vetoes != 0;
+    const std::vector<int> needed =
+        leads && work_.is_filled_by(reference) ? std::vector{reference} : work_.in_reach();
+    for (const int index : needed) {
+      const TileWork::Resident& frame = work_.bring(index, index == needed.front());
+      launch("merge_compose", 0, 3,
+             {frame.pixels.buffer(), frame.guide.buffer(), frame.tones.buffer(), work_.record(), frame.record,
+              rule_, leads && index == reference ? 1e9F : 1.0F, base_});
+      if (index != needed.back()) work_.run_pending();
+    }
+  }
+
+  void add(int index) {
+    const TileWork::Resident& frame = work_.bring(index, is_lowest(index));
+    launch("merge_load", 0, 3,
+           {frame.pixels.buffer(), frame.guide.buffer(), frame.tones.buffer(), work_.record(), frame.record,
+            rule_, base_, pyramid_, bands_[0]});
+    if (levels_ > 0) work_.upload(beyond_, beyond_for(job_.plan.frames[index]));
+    for (int level = 0; level <= levels_; ++level) {
+      if (level < levels_) launch("merge_reduce", level + 1, 5, {pyramid_, bands_[level], bands_[level + 1]});
+      // The energy of natural pictures grows about fourfold from band to band.
+      const float share = level == levels_ ? 0 : rule_.inheritance > 0 ? std::ldexp(1.0F, -2 * level) : 1;
+      if (levels_ > 0)
+        launch("merge_detail", level, 2,
+               {pyramid_, level > 0 ? bands_[level - 1] : bands_.back(), bands_[level], bands_[level + 1],
+                beyond_, rule_, share});
+      const bool notes_shares = level == 0 && !shares_.empty();
+      launch("merge_accumulate", level, 2,
+             {pyramid_, sums_, bands_[level], rule_, frame.record.first,
+              notes_shares ? shares_[index] : beyond_, notes_shares ? work_.record().pitch : 0});
+    }
+    work_.end_turn();
+  }
+
+  // As merge_detail takes it.
+  [[nodiscard]] std::vector<float> beyond_for(const Guidance& guidance) const {
+    const records::Band& top = bands_[levels_];
+    const Rect cells = at_level(work_.area(), levels_);
+    std::vector<float> values(bands_.back().first - top.first);
+    const auto fill = [&](int plane, const std::optional<Raster>& from, int channel, float otherwise) {
+      for (int y = 0; y < cells.height; ++y) {
+        float* row = &values[static_cast<std::size_t>(y * (top.colours + 2) + plane) * top.pitch];
+        for (int x = 0; x < cells.width; ++x)
+          row[x] = from ? from->nearest(channel, cells.x + x, cells.y + y) : otherwise;
+      }
+    };
+    for (int c = 0; c < top.colours; ++c) fill(c, guidance.offsets, c, 0);
+    fill(top.colours, guidance.preference, 0, 1);
+    return values;
+  }
+
+  void deliver_masked(int index) {
+    const TileWork::Resident& frame = work_.bring(index, is_lowest(index));
+    work_.launch("merge_mask", tile_size(), 5,
+                 {frame.pixels.buffer(), frame.guide.buffer(), work_.record(), frame.record, rule_,
+                  shares_[index], sums_, pyramid_, bands_[0], work_.mask()});
+    work_.deliver_copy(frame, true);
+  }
+
+  const Job& job_;
+  records::Weighing rule_;
+  int levels_;
+  TileWork work_;
+  device::Buffer base_, pyramid_, sums_, beyond_;
+  std::vector<device::Buffer> shares_;
+  std::vector<records::Band> bands_;
+};
+
+}  // namespace
+
+void blend_pass(const Job& job) {
+  Blend(job).run();
+}
+
+}  // namespace correlate::merge

@@ -1,0 +1,112 @@
+#include "merge/ghosts.h"
+
+#include "core/parallel.h"
+#include "image/filters.h"
+#include "merge/thumbnail.h"
+
+namespace correlate::merge {
+namespace {
+
+// The blur, in cells, that takes noise out of the comparison.
+constexpr int smoothing = 2;
+// A frame may be off by about half a cell, and by a few steps of 8 bits.
+constexpr float leeway_per_slope = 0.5F, least_leeway = 0.008F, leeway_per_texture = 1.5F;
+// The reference says nothing of how bright things are where it is above this.
+constexpr float burnt_out = 0.96F;
+// A ghost has a pixel with the larger excess, and takes in all that join it and have the smaller one. Both
+// rise to so many times the usual error.
+constexpr float sure_excess = 0.03F, sure_errors = 5, joining_excess = 0.008F, joining_errors = 2.5F;
+
+// The usual size of the fine detail around each pixel.
+Raster texture_of(const Raster& picture) {
+  const Raster detail = band_passed(with_weights(grey_of(picture), weights_of(picture)), 0, 3);
+  return blurred(combined([](float value) { return std::abs(value); }, detail), 12);
+}
+
+// 1 in the ghosts, and else 0.
+Raster grown_from_seeds(const Raster& excess, float sure, float joining) {
+  const Raster ghosts = combined([sure](float value) { return value > sure ? 1.0F : 0.0F; }, excess);
+  const Rect& all = ghosts.bounds();
+  std::vector<Point> open;
+  for (int y = all.y; y < all.bottom(); ++y)
+    for (int x = all.x; const float ghost : ghosts.row(0, y))
+      if (++x; ghost > 0) open.push_back({x - 1, y});
+  while (!open.empty()) {
+    const Point from = open.back();
+    open.pop_back();
+    for (const Point to : neighbours_of(from)) {
+      if (!all.contains({to.x, to.y, 1, 1}) || *ghosts.at(0, to.x, to.y) > 0 ||
+          *excess.at(0, to.x, to.y) <= joining)
+        continue;
+      *ghosts.at(0, to.x, to.y) = 1;
+      open.push_back(to);
+    }
+  }
+  return ghosts;
+}
+
+}  // namespace
+
+GhostFinder::GhostFinder(const Raster& reference, bool bracket)
+    : bracket_(bracket),
+      reference_(blurred(reference, smoothing)),
+      leeway_(reference.bounds(), reference.channels(), false) {
+  const Rect& all = reference_.bounds();
+  const std::optional<Raster> texture = bracket ? std::optional(texture_of(reference)) : std::nullopt;
+  parallel_rows(all, [&](const Rect& strip) {
+    for (int c = 0; c < reference_.channels(); ++c) {
+      for (int y = strip.y; y < strip.bottom(); ++y) {
+        const std::span<const float> row = reference_.row(c, y),
+                                     above = reference_.row(c, std::max(y - 1, all.y)),
+                                     below = reference_.row(c, std::min(y + 1, all.bottom() - 1));
+        float* leeway = leeway_.row(c, y).data();
+        for (int x = 0; x < all.width; ++x) {
+          const float across = row[std::min(x + 1, all.width - 1)] - row[std::max(x - 1, 0)];
+          leeway[x] =
+              least_leeway + leeway_per_slope / 2 * std::max(std::abs(across), std::abs(below[x] - above[x]));
+        }
+        for (int x = 0; texture && x < all.width; ++x)
+          leeway[x] += leeway_per_texture * texture->row(0, y)[x];
+      }
+    }
+  });
+}
+
+Raster GhostFinder::excess(const Raster& frame, const ToneMatch& tones) const {
+  const Raster excess = combined([](float) { return 0.0F; }, frame);
+  const Rect shared = intersection(frame.bounds(), reference_.bounds());
+  parallel_rows(shared, [&](const Rect& strip) {
+    for (int y = strip.y; y < strip.bottom(); ++y) {
+      float* most = excess.at(0, shared.x, y);
+      for (int c = 0; c < frame.channels(); ++c) {
+        const float *own = frame.at(c, shared.x, y), *theirs = reference_.at(c, shared.x, y),
+                    *leeway = leeway_.at(c, shared.x, y);
+        for (int x = 0; x < shared.width; ++x) {
+          const float high = theirs[x] + leeway[x];
+          const float beyond = std::max(
+              tones(c, std::min(theirs[x] - leeway[x], theirs[x] > 1.01F ? HUGE_VALF : burnt_out)) - own[x],
+              high > burnt_out && tones.gain() < 0.97F ? 0 : own[x] - tones(c, high));
+          most[x] = std::max(most[x], beyond / std::max(own[x], 1.0F));
+        }
+      }
+      for (const Raster* one : {&frame, &reference_})
+        for (int x = 0; one->weighted() && x < shared.width; ++x)
+          if (one->at(one->channels(), shared.x, y)[x] == 0) most[x] = 0;
+    }
+  });
+  return excess;
+}
+
+GhostFinder::Finding GhostFinder::compare(const Raster& frame) const {
+  const Raster smooth = blurred(frame, smoothing);
+  const ToneMatch tones(reference_, smooth, bracket_);
+  const float scale = std::clamp(tones.gain(), 0.5F, 2.0F), error = tones.usual_error();
+  const Raster ghosts =
+      grown_from_seeds(excess(smooth, tones), std::max(scale * sure_excess, sure_errors * error),
+                       std::max(scale * joining_excess, joining_errors * error));
+  // Four cells more all round take in soft edges and close small holes, and two more fade out.
+  return {tones,
+          combined([](float nearness) { return std::max(1 - 30 * nearness, 0.0F); }, blurred(ghosts, 8))};
+}
+
+}  // namespace correlate::merge

@@ -1,0 +1,37 @@
+#include <algorithm>
+#include <bit>
+
+#include "merge/tile_work.h"
+
+namespace correlate::merge {
+
+void rank_pass(const Job& job) {
+  const Stack& stack = job.stack;
+  const int rank = job.plan.rank.value();
+  const bool sorts = rank == records::RANK_MEDIAN;
+  const std::size_t pixel_bytes = (2 + stack.colours * (sorts ? stack.count() : 1)) * sizeof(std::uint32_t);
+  // More frames get smaller tiles, and no more memory than a frame or two would take.
+  const std::size_t memory = std::min(std::max(6 * stack.size.area(), 16 * mebibyte), job.session.memory);
+  TileWork work(job, {0, memory, pixel_bytes, pixel_bytes, 1});
+  const device::Buffer ranks = job.session.backend().allocate(work.room().area() * pixel_bytes);
+  work.for_each_tile(1, [&] {
+    const int depth = sorts ? static_cast<int>(work.in_reach().size()) : 1;
+    for (int place = 0; const int index : work.in_reach()) {
+      const TileWork::Resident& frame = work.bring(index, place == 0);
+      work.launch("merge_gather", work.area().size(), 2,
+                  {frame.pixels.buffer(), work.record(), frame.record, rank, place++ % depth, depth, ranks});
+      if (job.sinks.copy) {
+        work.deliver_copy(frame, false);
+      } else {
+        work.end_turn();
+      }
+    }
+    const records::Box& tile = work.record().tile;
+    work.launch("merge_select", {tile.width, tile.height},
+                3 + 0.3 * depth * std::bit_width(static_cast<unsigned>(depth)),
+                {ranks, work.record(), rank, depth, work.result()});
+    work.deliver_result();
+  });
+}
+
+}  // namespace correlate::merge

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "image/raster.h"
+#include "merge/plan.h"
+
+namespace correlate::merge {
+
+// The level at which a method looks the canvas over, where it has about so many pixels.
+int survey_level(const Stack& stack, std::size_t pixels, int least = 0);
+
+// A frame as it looks, on the canvas halved `level` times. It has weights, and may be empty.
+Raster thumbnail(const Stack& stack, const Frame& frame, const PreparedLayer& pixels, int level);
+Raster thumbnail(const Stack& stack, int index, int level, const Control& control);
+
+// One that is at `level`, halved until it is at the top level.
+Raster at_top(Raster raster, int level);
+
+// In `area`, without weights; 0 beyond its own bounds.
+Raster extended(const Raster& raster, const Rect& area);
+
+Raster grey_of(const Raster& raster);
+
+}  // namespace correlate::merge

@@ -1,0 +1,241 @@
+#include "merge/tile_work.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "correlate/gauge.h"
+#include "resample/warp_layer.h"
+
+namespace correlate::merge {
+namespace {
+
+// Tiles start on whole pixels of the top level, so that every tiling has the same pyramids.
+constexpr int grid = 1 << top_level;
+
+Rect on_grid(const Rect& rect) {
+  const Rect cells = at_level(rect, top_level);
+  return {cells.x * grid, cells.y * grid, cells.width * grid, cells.height * grid};
+}
+
+int longest_side(const Job& job, const TileWork::Needs& needs) {
+  const device::Device& device = job.session.device();
+  const std::size_t held = (needs.held_frames + 2) * (job.stack.pixel_bytes() + 2);
+  const std::size_t pixels = std::min(needs.memory / (needs.pixel_bytes + held),
+                                      device.largest_buffer / needs.largest_pixel_bytes / 2);
+  // Larger ones fall out of a CPU's cache.
+  const int worthwhile = device.lanes ? 1024 : 2048;
+  return std::clamp((static_cast<int>(std::sqrt(pixels)) - 2 * needs.margin) / grid * grid, 2 * grid,
+                    worthwhile);
+}
+
+// The pixels of a frame that resampling `area` takes.
+Rect footprint(const Frame& frame, const Rect& area) {
+  Rect places;
+  double longest_step = 1;
+  for (const Rect& cell : cut(area, {8 * grid, 8 * grid})) {
+    const std::optional<Transform> back = linearized(std::bind_front(&Warp::back, frame.warp), cell);
+    if (!back) return frame.rect();
+    places = enclosure(places, back->bounds_of(cell));
+    longest_step =
+        std::max({longest_step, std::abs(back->step_at(0, 1)), std::abs(back->step_at(0, {0, 1}))});
+  }
+  const double bend = frame.warp.field() ? frame.warp.field()->reach() : 0;
+  return intersection(places.grown(static_cast<int>(std::min((16 + bend) * longest_step, 1e6))),
+                      frame.rect());
+}
+
+// The kernels and the resampler know of no masks.
+Excerpt with_mask_in_alpha(const Excerpt& excerpt, const Rect& needed) {
+  if (!excerpt.layer.mask.data) return excerpt;
+  const Layer part = excerpt.cut_to(needed).layer;
+  const int colours = part.colours();
+  const std::shared_ptr<std::byte> memory =
+      allocate_pages(part.size.area() * (colours + 1) * sample_size(part.pixels.type));
+  with_sample_type(part.pixels.type, [&]<typename Sample>(Sample) {
+    const Sample* from = part.pixels.as<Sample>();
+    auto* to = reinterpret_cast<Sample*>(memory.get());
+    PixelRun run;
+    for (int y = 0; y < part.size.height; ++y) {
+      run.read(part, std::nullopt, 0, y, part.size.width);
+      for (const double cover : run.covers) {
+        to = std::copy_n(std::exchange(from, from + part.components), colours, to);
+        *to++ = to_sample<Sample>(cover);
+      }
+    }
+  });
+  return {{part.size, colours + 1, {memory, part.pixels.type}, {}, {}}, {needed.x, needed.y}};
+}
+
+// With no end on the sides where `canvas` ends, so that its edge is repeated.
+Rect open_ended(const Rect& rect, const Rect& canvas) {
+  constexpr int far = 1 << 24;
+  const int left = rect.x == 0 ? -far : rect.x, top = rect.y == 0 ? -far : rect.y;
+  return {left, top, (rect.right() == canvas.width ? far : rect.right()) - left,
+          (rect.bottom() == canvas.height ? far : rect.bottom()) - top};
+}
+
+}  // namespace
+
+TileWork::TileWork(const Job& job, const Needs& needs)
+    : job_(job), margin_(needs.margin), residents_(needs.held_frames) {
+  const Stack& stack = job.stack;
+  for (int index = 0; index < stack.count(); ++index) bounds_.push_back(stack.bounds_of(index));
+  const Rect all = intersection(on_grid(job.sinks.part.value_or(stack.canvas())), stack.canvas());
+  const auto even = [longest = longest_side(job, needs)](int length) {
+    return round_up(divide_up(length, divide_up(length, longest)), grid);
+  };
+  const Size step{even(all.width), even(all.height)};
+  tiles_ = cut(all, step);
+  room_ = {step.width + 2 * margin_, step.height + 2 * margin_};
+  const auto make = [&](std::size_t bytes) {
+    return std::pair(job.session.backend().allocate(bytes), job.session.device().allocator(bytes));
+  };
+  std::tie(result_, host_result_) = make(step.area() * stack.pixel_bytes());
+  if (job.sinks.copy) std::tie(mask_, host_mask_) = make(step.area() * sizeof(std::uint16_t));
+}
+
+void TileWork::for_each_tile(int turns, const std::function<void()>& work) {
+  const auto enter = [&](const Rect& tile) {
+    tile_ = tile;
+    area_ = on_grid(tile).grown(margin_);
+    in_reach_.clear();
+    // An exposure counts beyond its edge too, where the base stands in for it.
+    for (int index = 0; index < job_.stack.count(); ++index)
+      if (job_.plan.weighing.by_exposure != 0 || !intersection(bounds_[index], area_).empty())
+        in_reach_.push_back(index);
+    if (in_reach_.empty()) in_reach_.push_back(job_.stack.reference);
+    return turns * static_cast<double>(in_reach_.size()) + 1;
+  };
+  all_turns_ = std::transform_reduce(tiles_.begin(), tiles_.end(), 0.0, std::plus(), enter);
+  const Stack& stack = job_.stack;
+  for (double end = 0; const Rect& tile : tiles_) {
+    turns_done_ = std::exchange(end, end + enter(tile));
+    record_ = {to_box(area_),
+               to_box(tile.moved(-area_.x, -area_.y)),
+               area_.width,
+               static_cast<int>(stack.type),
+               stack.colours,
+               to_curve(job_.plan.in_light ? stack.encoding : stack.viewing_curve()),
+               job_.plan.in_light ? 1 : 0};
+    for (Resident& resident : residents_) resident.index = -1;
+    work();
+  }
+}
+
+bool TileWork::is_filled_by(int index) const {
+  const Frame& frame = job_.stack.frames[index];
+  const Rect wanted = intersection(area_, job_.stack.canvas());
+  const std::optional<Point> offset = frame.offset();
+  if (!offset || !bounds_[index].contains(wanted)) return false;
+  const Rect own = wanted.moved(-offset->x, -offset->y);
+  const Layer sample = frame.read({own.x, own.y, 1, 1}).layer;
+  if (!sample.has_alpha() && !sample.mask.data && is_integer(sample.pixels.type)) return true;
+  return Survey(frame.read(own).cut_to(own).layer, std::nullopt, job_.control).whole().opaque;
+}
+
+TileWork::Resident& TileWork::bring(int index, bool first) {
+  const auto place = std::ranges::find(in_reach_, index) - in_reach_.begin();
+  Resident& resident = residents_[std::min(place, std::ssize(residents_) - 1)];
+  if (std::exchange(resident.index, index) != index) {
+    fetch_pixels(index, resident);
+    fetch_guidance(index, resident);
+  }
+  resident.record.first = first ? 1 : 0;
+  return resident;
+}
+
+void TileWork::fetch_pixels(int index, Resident& into) {
+  const Stack& stack = job_.stack;
+  const Frame& frame = stack.frames[index];
+  into.pixels.reserve(job_.session.backend(), room_.area() * stack.pixel_bytes());
+  const std::optional<Point> offset = frame.offset();
+  // The resampler's mesh, too, is the same for every tiling.
+  const Rect held =
+      intersection(intersection(offset ? bounds_[index] : on_grid(bounds_[index]), area_), stack.canvas());
+  const Rect needed = held.empty() ? held
+                      : offset     ? held.moved(-offset->x, -offset->y)
+                                   : footprint(frame, held);
+  records::Excerpt& record = into.record = {{0, 0, 1, 1}, {}, stack.colours + 1, {}, 0, 0, 0, 0, 0};
+  if (needed.empty()) return;
+  record.resident = to_box(held);
+  record.counted = to_box(open_ended(held, stack.canvas()));
+  const Excerpt excerpt = with_mask_in_alpha(frame.read(needed), needed);
+  const Layer& layer = excerpt.layer;
+  if (offset) {
+    record.components = layer.components;
+    const std::size_t pixel = layer.components * sample_size(stack.type);
+    const device::HostMemory& memory = layer.pixels.data;
+    schedule_.emplace_back(
+        device::Upload{{into.pixels.buffer(), held.width * pixel, layer.size.width * pixel, held.height},
+                       {memory, memory.get() + excerpt.bounds().index_of(needed.x, needed.y) * pixel}});
+    return;
+  }
+  const Transform& pose = frame.warp.transform();
+  const bool on_pixels = !frame.warp.field() && pose.snapped(frame.rect(), 1e-6);
+  schedule_warp(job_.session, layer,
+                {{pose.after(Transform::translation(spot_of(excerpt.origin))), frame.warp.field()},
+                 held,
+                 on_pixels ? Interpolation::nearest : Interpolation::lanczos,
+                 stack.encoding},
+                into.pixels.buffer(), schedule_, job_.control);
+}
+
+void TileWork::fetch_guidance(int index, Resident& into) {
+  const Guidance& guidance = job_.plan.frames[index];
+  records::Excerpt& record = into.record;
+  std::ranges::copy(guidance.gain, std::begin(record.gain));
+  record.guide_level = guidance.guide.level();
+  const Rect cells = at_level(area_, record.guide_level).grown(1);
+  std::vector<float> shares = guidance.guide.window(cells);
+  record.guide = shares[0];
+  if (shares.size() > 1) record.guide_pitch = cells.width;
+  record.has_tones = guidance.tones.empty() ? 0 : 1;
+  into.guide.reserve(job_.session.backend(), shares.size() * sizeof(float));
+  into.tones.reserve(job_.session.backend(), guidance.tones.size() * sizeof(float));
+  if (shares.size() > 1) upload(into.guide.buffer(), std::move(shares));
+  if (!guidance.tones.empty()) upload(into.tones.buffer(), guidance.tones);
+}
+
+void TileWork::upload(const device::Buffer& buffer, std::vector<float> values) {
+  schedule_.emplace_back(device::upload_of(buffer, std::move(values)));
+}
+
+void TileWork::launch(const char* kernel, Size size, double cost, std::vector<device::Argument> arguments,
+                      int variant) {
+  device::Launch launch = job_.session.launch(job_.session.kernel(kernel, Precision::fast, job_.control), 256,
+                                              size.height, cost * size.width);
+  launch.variant = variant;
+  launch.arguments = std::move(arguments);
+  schedule_.emplace_back(std::move(launch));
+}
+
+void TileWork::advance(double turns) {
+  const double from = std::exchange(turns_done_, turns_done_ + turns);
+  job_.session.run(std::exchange(schedule_, {}), job_.control,
+                   job_.span.part(from / all_turns_, turns_done_ / all_turns_));
+  job_.control.check();
+}
+
+void TileWork::download(const device::Buffer& buffer, std::size_t pixel_bytes,
+                        const std::shared_ptr<std::byte>& to) {
+  const std::size_t row = tile_.width * pixel_bytes;
+  schedule_.emplace_back(device::Download{{buffer, row, row, tile_.height}, to});
+}
+
+void TileWork::deliver_result() {
+  download(result_, job_.stack.pixel_bytes(), host_result_);
+  end_turn();
+  job_.sinks.result(tile_, host_result_.get());
+}
+
+void TileWork::deliver_copy(const Resident& frame, bool with_mask) {
+  launch("merge_copy", tile_.size(), 3, {frame.pixels.buffer(), record_, frame.record, result_});
+  download(result_, job_.stack.pixel_bytes(), host_result_);
+  if (with_mask) download(mask_, sizeof(std::uint16_t), host_mask_);
+  end_turn();
+  job_.sinks.copy(frame.index, tile_, host_result_.get(),
+                  with_mask ? reinterpret_cast<const std::uint16_t*>(host_mask_.get()) : nullptr);
+}
+
+}  // namespace correlate::merge

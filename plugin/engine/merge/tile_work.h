@@ -1,0 +1,75 @@
+#pragma once
+
+#include "device/reusable_buffer.h"
+#include "merge/passes.h"
+
+namespace correlate::merge {
+
+// What the passes share: cutting the canvas into tiles, getting frames to the device, and results back.
+class TileWork {
+ public:
+  struct Needs {
+    int margin;
+    std::size_t memory;
+    std::size_t pixel_bytes, largest_pixel_bytes;  // in all the pass's own buffers, and in the largest
+    int held_frames;                               // more are resampled again if they are needed again
+  };
+  // A frame within the area of a tile.
+  struct Resident {
+    int index = -1;
+    device::ReusableBuffer pixels, guide, tones;
+    records::Excerpt record{};
+  };
+
+  TileWork(const Job& job, const Needs& needs);
+
+  // Of the largest tile with its margin.
+  [[nodiscard]] Size room() const { return room_; }
+  // `work` may take up to `turns` for each frame in reach.
+  void for_each_tile(int turns, const std::function<void()>& work);
+
+  // The rest concerns the tile whose turn it is.
+  [[nodiscard]] const records::Merging& record() const { return record_; }
+  [[nodiscard]] const Rect& area() const { return area_; }
+  // The frames that touch the area, the lowest first; never none.
+  [[nodiscard]] const std::vector<int>& in_reach() const { return in_reach_; }
+  // Whether a frame is known to be opaque all over the area.
+  [[nodiscard]] bool is_filled_by(int index) const;
+  Resident& bring(int index, bool first);
+
+  void upload(const device::Buffer& buffer, std::vector<float> values);
+  // `cost` is a pixel's, in nanoseconds.
+  void launch(const char* kernel, Size size, double cost, std::vector<device::Argument> arguments,
+              int variant = 0);
+  // Both run what has been asked for so far, which lets go of the pixels that were read for it.
+  void run_pending() { advance(0); }
+  void end_turn() { advance(1); }
+
+  [[nodiscard]] const device::Buffer& result() const { return result_; }
+  [[nodiscard]] const device::Buffer& mask() const { return mask_; }
+  // These hand those buffers to the sinks.
+  void deliver_result();
+  void deliver_copy(const Resident& frame, bool with_mask);
+
+ private:
+  void advance(double turns);
+  void fetch_pixels(int index, Resident& into);
+  void fetch_guidance(int index, Resident& into);
+  void download(const device::Buffer& buffer, std::size_t pixel_bytes, const std::shared_ptr<std::byte>& to);
+
+  const Job& job_;
+  int margin_;
+  std::vector<Rect> bounds_, tiles_;
+  Size room_;
+  device::Buffer result_, mask_;
+  std::shared_ptr<std::byte> host_result_, host_mask_;
+  std::vector<Resident> residents_;
+
+  Rect tile_, area_;
+  records::Merging record_{};
+  std::vector<int> in_reach_;
+  device::Schedule schedule_;
+  double turns_done_ = 0, all_turns_ = 1;
+};
+
+}  // namespace correlate::merge

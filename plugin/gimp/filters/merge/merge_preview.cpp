@@ -1,0 +1,204 @@
+#include "filters/merge/merge_preview.h"
+
+#include "core/parallel.h"
+#include "device/builtin/builtin.h"
+#include "filters/align/layer_reader.h"
+#include "filters/align/placement_list.h"
+#include "filters/merge/merge_wording.h"
+
+namespace correlate::gimp {
+namespace {
+
+// Of the reduced result, of all the reduced layers, and of what is merged at full size for one look.
+constexpr std::size_t overview_pixels = 1'600'000, reduced_pixels = 12'000'000, close_up_pixels = 8'000'000;
+
+// What outlasts one preview. Only one job runs at a time, and never beside the previewer.
+struct KeptForMerge {
+  int level = 0;
+  std::map<int, Layer> reduced;  // by layer
+  std::optional<AlignInputs> measured;
+  std::vector<align::Placement> placements;
+};
+
+// A stack and how to merge it, at one size.
+struct Scale {
+  int level;
+  merge::Stack stack;
+  Lazy<merge::Plan> plan;
+};
+
+// At least `part` of a merge, with its alpha as weights.
+Raster merged_part(Correlator& correlator, const merge::Stack& stack, const merge::Plan& plan,
+                   const Rect& part, const Control& control) {
+  const std::size_t pixel = stack.pixel_bytes();
+  const std::shared_ptr<std::byte> samples = allocate_pages(part.area() * pixel);
+  const auto keep = [&](const Rect& tile, const std::byte* from) {
+    const Rect own = intersection(tile, part);
+    if (!own.empty())
+      copy_rows(samples.get() + part.index_of(own.x, own.y) * pixel, part.width * pixel,
+                from + tile.index_of(own.x, own.y) * pixel, tile.width * pixel, own.width * pixel,
+                own.height);
+  };
+  merge_frames(correlator, stack, plan, {keep, {}, part}, control);
+  const PreparedLayer layer({part.size(), stack.colours + 1, {samples, stack.type}, {}, {}});
+  return read_raster(layer, layer.layer().rect(), stack.colours).moved(part.x, part.y);
+}
+
+struct MergePainter {
+  std::shared_ptr<const MergeInputs> inputs;
+  std::vector<std::optional<align::Placement>> placements;
+  Layout layout{};
+  std::vector<Scale> scales{};  // the reduced one, and then the full size; none while the layers are measured
+  Raster overview{};
+
+  Preview operator()(const Look& look, const Control& control) const {
+    Preview preview;
+    const auto why_skipped = [&](int index) {
+      return layout.why_skipped.empty() ? nullptr : layout.why_skipped[index];
+    };
+    // The other methods take each place from one layer, or leave out what does not fit.
+    const bool misfit_shows = inputs->method == merge::Method::median ||
+                              (!inputs->without_ghosts && (inputs->method == merge::Method::exposure ||
+                                                           inputs->method == merge::Method::mean));
+    const bool warns = list_placements(*inputs, placements, why_skipped, look.row, misfit_shows, preview);
+    if (!inputs->aligns && !warns) preview.caption = _("The layers are merged as they lie.");
+    if (scales.empty()) return preview;
+    preview.subject = layout.stack.canvas();
+    const Transform view =
+        preview.view.emplace(look.view.value_or(Sketch::fitting(preview.subject, look.room)));
+    const Rect sight = intersection(view.inverse().bounds_of(look.room).grown(4), preview.subject);
+    const bool close_up =
+        look.view && std::ldexp(view.scale(), scales[0].level) > 1.1 && sight.area() <= close_up_pixels;
+    const Scale& scale = close_up ? scales.back() : scales.front();
+    if (!warns && scale.level > 0) (preview.caption += ' ') += _("Zoom in to see the result itself.");
+    preview.sketch.emplace(look.room);
+    if (!sight.empty())
+      preview.sketch->paint(
+          picture(scale, at_level(sight, scale.level), look.before ? inputs->reference : look.row, control),
+          view.between_levels(scale.level, 0), inputs->image.linear);
+    return preview;
+  }
+
+  // The result, or one of its layers alone.
+  [[nodiscard]] Raster picture(const Scale& scale, const Rect& part, int layer,
+                               const Control& control) const {
+    const auto frame = std::ranges::find(layout.members, layer) - layout.members.begin();
+    const bool alone = frame < std::ssize(layout.members);
+    if (!alone && &scale == &scales.front()) return overview;
+    // The chosen device may be busy with the next preview.
+    Correlator processor(builtin::devices().front(), device::Cache({}));
+    if (!alone) return merged_part(processor, scale.stack, *scale.plan, part, control);
+    merge::Stack one = scale.stack;
+    one.frames = {scale.stack.frames[frame]};
+    one.reference = 0;
+    return merged_part(processor, one, plan_for(one, merge::Method::lighten, false, control), part, control);
+  }
+};
+
+class MergePreview {
+ public:
+  MergePreview(std::shared_ptr<const MergeInputs> inputs, Errands& errands, RowsMoved moved,
+               std::shared_ptr<KeptForMerge> kept)
+      : inputs_(std::move(inputs)),
+        errands_(&errands),
+        moved_(std::move(moved)),
+        kept_(std::move(kept)),
+        described_(inputs_->describe()) {
+    Rect largest;
+    std::size_t all = 0;
+    for (const host::Drawable& layer : inputs_->layers) {
+      all += layer.bounds.area();
+      if (layer.bounds.area() > largest.area()) largest = layer.bounds;
+    }
+    level_ = level_within(largest,
+                          std::clamp<std::size_t>(reduced_pixels * largest.area() / all, 4, overview_pixels));
+    if (std::exchange(kept_->level, level_) != level_) kept_->reduced.clear();
+  }
+
+  void operator()(Correlator& correlator, const Control& control,
+                  const std::function<void(PreviewPainter)>& show) const {
+    MergePainter painter{inputs_, std::vector<std::optional<align::Placement>>(inputs_->layers.size())};
+    const std::vector<align::Placement> placements =
+        measure(correlator, control, [&](int index, const align::Placement& placement) {
+          painter.placements[index] = placement;
+          show(painter);
+        });
+    std::ranges::copy(placements, painter.placements.begin());
+    const MergeInputs::Reader reader = [inputs = inputs_, errands = errands_, moved = moved_, control](
+                                           int index, const Rect& area) {
+      const Rect part = area.moved(inputs->layers[index].bounds.x, inputs->layers[index].bounds.y);
+      return merge::Excerpt{
+          Errands::await(errands->post([=] { return inputs->read(index, part, moved); }), control),
+          {area.x, area.y}};
+    };
+    const Layout& layout = painter.layout = inputs_->lay_out(placements, reader);
+    if (layout.members.size() < 2) fail(too_few_aligned());
+    const auto at_scale = [&](int level, const merge::Stack& stack) {
+      return Scale{level, stack, Lazy<merge::Plan>([stack, inputs = inputs_, stop = control.stop] {
+                     return plan_for(stack, inputs->method, inputs->without_ghosts, {stop, {}});
+                   })};
+    };
+    const int level = std::max(level_, level_within(layout.stack.canvas(), 4 * overview_pixels));
+    const Scale overview = at_scale(level, reduced_stack(layout, level));
+    painter.scales = {overview};
+    if (level > 0) painter.scales.push_back(at_scale(0, layout.stack));
+    painter.overview =
+        merged_part(correlator, overview.stack, *overview.plan, overview.stack.canvas(), control);
+    show(painter);
+  }
+
+ private:
+  const Layer& reduced(int index, const std::function<Layer()>& read) const {
+    const int id = inputs_->layers[index].id;
+    if (kept_->reduced.contains(id)) return kept_->reduced.at(id);
+    const PreparedLayer whole(read());
+    return kept_->reduced[id] =
+               read_raster(whole, whole.layer().rect(), whole.layer().colours(), level_).prepared()->layer();
+  }
+
+  std::vector<align::Placement> measure(Correlator& correlator, const Control& control,
+                                        const align::OnPlaced& on_placed) const {
+    if (!inputs_->aligns) return std::vector<align::Placement>(inputs_->layers.size());
+    if (kept_->measured && kept_->measured->measures_as(*inputs_)) return kept_->placements;
+    const LayerReader reader(inputs_, *errands_, moved_);
+    align::Layers layers = described_;
+    layers.read = [&](int index) {
+      Layer layer = reader.seen(index, control);
+      reduced(index, [&] { return layer; });
+      return layer;
+    };
+    kept_->placements = align::align_layers(correlator, layers, inputs_->options, control, on_placed);
+    kept_->measured.emplace(*inputs_);
+    return kept_->placements;
+  }
+
+  [[nodiscard]] merge::Stack reduced_stack(const Layout& layout, int level) const {
+    merge::Stack stack = layout.stack;
+    stack.size = at_level(stack.canvas(), level).size();
+    stack.type = SampleType::f32;
+    for (int number = 0; merge::Frame & frame : stack.frames) {
+      const Layer layer = reduced(layout.members[number++], [&] { return frame.read(frame.rect()).layer; });
+      frame = {layer.size, frame.warp.between_levels(level_, level),
+               [layer](const Rect&) { return merge::Excerpt{layer}; }};
+    }
+    return stack;
+  }
+
+  std::shared_ptr<const MergeInputs> inputs_;
+  Errands* errands_;
+  RowsMoved moved_;
+  std::shared_ptr<KeptForMerge> kept_;
+  align::Layers described_;
+  int level_ = 0;
+};
+
+}  // namespace
+
+Previewer merge_previewer(const Procedure& procedure, Errands& errands) {
+  return [&procedure, &errands, kept = std::make_shared<KeptForMerge>()](
+             const Call& call, const RowsMoved& moved) -> PreviewJob {
+    return MergePreview(std::make_shared<const MergeInputs>(procedure, call), errands, moved, kept);
+  };
+}
+
+}  // namespace correlate::gimp

@@ -1,0 +1,93 @@
+#include "filters/merge/merged_layers.h"
+
+#include "handles.h"
+#include "host/editing.h"
+#include "host/gimp_enums.h"
+
+namespace correlate::gimp {
+
+MergedLayers::MergedLayers(const MergeInputs& inputs, const Layout& layout)
+    : inputs_(inputs),
+      layout_(layout),
+      image_(inputs.layers[0].image),
+      result_(spool_, layout.stack.pixel_bytes()) {}
+
+merge::Sinks MergedLayers::sinks() {
+  spool_.clear();
+  result_ = {spool_, layout_.stack.pixel_bytes()};
+  if (!inputs_.with_masks) return {std::bind_front(&SpooledPicture::add, &result_)};
+  copies_.assign(layout_.members.size(), {result_, {spool_, sizeof(std::uint16_t)}});
+  return {[](const Rect&, const std::byte*) {},
+          [this](int frame, const Rect& tile, const std::byte* samples, const std::uint16_t* mask) {
+            copies_[frame].pixels.add(tile, samples);
+            if (mask != nullptr) copies_[frame].mask.add(tile, reinterpret_cast<const std::byte*>(mask));
+          }};
+}
+
+int MergedLayers::layer_from(const SpooledPicture& picture, const Rect& bounds, const std::string& name,
+                             const RowsMoved& moved) const {
+  const int layer = host::new_layer(image_, name, bounds.size(), true);
+  write_samples(
+      host::describe_drawable(layer).value(),
+      [&](const Rect& strip, std::byte* samples) { picture.read(strip.moved(bounds.x, bounds.y), samples); },
+      moved);
+  require(
+      gimp_layer_set_offsets(host::layer_of(layer), layout_.area.x + bounds.x, layout_.area.y + bounds.y));
+  return layer;
+}
+
+int MergedLayers::masked_copy(int frame, const RowsMoved& moved) const {
+  const Rect bounds = layout_.stack.bounds_of(frame);
+  const Copy& copy = copies_[frame];
+  const int id =
+      layer_from(copy.pixels, bounds,
+                 format(_("%s (aligned)"), inputs_.layers[layout_.members[frame]].name.c_str()), moved);
+  const auto layer = host::layer_of(id);
+  const auto mask = gimp_layer_create_mask(layer, GIMP_ADD_MASK_WHITE);
+  // No mask could choose channel by channel, but a mode does.
+  if (inputs_.method == merge::Method::lighten || inputs_.method == merge::Method::darken) {
+    gimp_layer_set_mode(layer, inputs_.method == merge::Method::lighten ? GIMP_LAYER_MODE_LIGHTEN_ONLY
+                                                                        : GIMP_LAYER_MODE_DARKEN_ONLY);
+    gimp_layer_set_composite_mode(layer, GIMP_LAYER_COMPOSITE_UNION);
+  } else {
+    const host::Drawable target = host::describe_drawable(host::id_of(mask)).value();
+    const auto paint = [&](const Rect& strip, std::byte* samples) {
+      std::vector<std::uint16_t> shares(strip.area());
+      copy.mask.read(strip.moved(bounds.x, bounds.y), reinterpret_cast<std::byte*>(shares.data()));
+      with_sample_type(target.type, [&]<typename Sample>(Sample) {
+        std::ranges::transform(shares, reinterpret_cast<Sample*>(samples),
+                               [](int share) { return to_sample<Sample>(share / 65535.0); });
+      });
+    };
+    write_samples(target, paint, [](double) {});
+    // In linear light, the steps of an 8-bit mask would show between exposures.
+    gimp_layer_set_composite_space(layer, GIMP_LAYER_COLOR_SPACE_RGB_PERCEPTUAL);
+  }
+  require(gimp_layer_add_mask(layer, mask));
+  return id;
+}
+
+int MergedLayers::install(const std::string& name, const RowsMoved& moved) {
+  std::vector<int> copies;
+  for (int frame = 0; frame < std::ssize(copies_); ++frame)
+    copies.push_back(masked_copy(
+        frame, [&](double done) { moved((frame + done) / static_cast<double>(copies_.size())); }));
+  const int top =
+      inputs_.with_masks ? host::new_group(image_) : layer_from(result_, layout_.stack.canvas(), name, moved);
+  gimp_item_set_name(host::item_of(top), name.c_str());
+  const auto image = host::image_of(image_);
+  const Size size = host::describe_image(image_).size;
+  const Rect now{0, 0, size.width, size.height},
+      wanted = inputs_.method == merge::Method::seams ? enclosure(now, layout_.area) : now;
+  {
+    const Edit edit(image_);
+    require(gimp_image_insert_layer(image, host::layer_of(top), host::layer_of(host::none), 0));
+    for (const int copy : copies)
+      require(gimp_image_insert_layer(image, host::layer_of(copy), host::layer_of(top), 0));
+    if (wanted != now && std::max(wanted.width, wanted.height) <= GIMP_MAX_IMAGE_SIZE)
+      require(gimp_image_resize(image, wanted.width, wanted.height, -wanted.x, -wanted.y));
+  }
+  return top;
+}
+
+}  // namespace correlate::gimp

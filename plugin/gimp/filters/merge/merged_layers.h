@@ -1,0 +1,37 @@
+#pragma once
+
+#include "filters/merge/merge_inputs.h"
+#include "host/spooled_picture.h"
+
+namespace correlate::gimp {
+
+// The new pixels of a merge, made before the image is touched.
+class MergedLayers {
+ public:
+  MergedLayers(const MergeInputs& inputs, const Layout& layout);
+
+  // For a worker. Forgets what earlier ones were given.
+  merge::Sinks sinks();
+
+  // Puts the new layer, or the group of copies, on top as one undo step, and returns it.
+  int install(const std::string& name, const RowsMoved& moved);
+
+ private:
+  struct Copy {
+    SpooledPicture pixels, mask;
+  };
+
+  // `bounds` counts from the result's corner.
+  [[nodiscard]] int layer_from(const SpooledPicture& picture, const Rect& bounds, const std::string& name,
+                               const RowsMoved& moved) const;
+  [[nodiscard]] int masked_copy(int frame, const RowsMoved& moved) const;
+
+  const MergeInputs& inputs_;
+  const Layout& layout_;
+  int image_;
+  Spool spool_;
+  SpooledPicture result_;
+  std::vector<Copy> copies_;
+};
+
+}  // namespace correlate::gimp

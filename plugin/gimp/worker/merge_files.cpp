@@ -1,0 +1,31 @@
+#include "worker/merge_files.h"
+
+#include "filters/merge/merge_command.h"
+#include "filters/merge/merge_wording.h"
+#include "procedures/procedures.h"
+#include "worker/file_stack.h"
+
+namespace correlate::gimp {
+
+void merge_files(const Order& order, const Reporter& reporter, EngineTask& engine) {
+  FileStack stack(order, reporter);
+  stack.process([&](const Call& call) {
+    const Procedure& procedure = find_procedure(merge_name);
+    AlignReport report;
+    const int merged = merge_image(procedure, call, engine, report);
+    stack.record(report);
+    if (merged == host::none) fail(too_few_aligned());
+    const bool opaque = !gimp_drawable_has_alpha(host::drawable_of(stack.reference().layer)) &&
+                        procedure.word(call.arguments, "method") != "seams" &&
+                        procedure.word(call.arguments, "output") == "layer";
+    const auto image = host::image_of(stack.image());
+    for (const int layer : host::layers_of(stack.image()))
+      if (layer != merged) require(gimp_image_remove_layer(image, host::layer_of(layer)));
+    if (opaque) require(gimp_layer_flatten(host::layer_of(merged)));
+    if (stack.reference().metadata) gimp_image_set_metadata(image, stack.reference().metadata.get());
+    save_atomically(stack.image(), order.save, reporter);
+  });
+  stack.report([&](std::size_t) { return order.save; });
+}
+
+}  // namespace correlate::gimp

@@ -1,0 +1,107 @@
+"""Merge beside Hugin's align_image_stack, enfuse and OpenCV."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+import merge_scenes
+from library import METHODS, Library
+from photographs import LARGE
+from timing import median_seconds, once
+
+HARD_MASKS = ("--exposure-weight=0", "--saturation-weight=0", "--contrast-weight=1", "--hard-mask")
+BRACKETS = {
+    "night 1": [f"night-bracket/DSC08{number}.JPG" for number in range(196, 201)],
+    "night 2": [f"night-bracket/DSC08{number}.JPG" for number in range(201, 206)],
+    "by hand": [f"handheld-bracket/{number}.jpeg" for number in (4, 6, 7)],
+    "flash": [f"handheld-bracket/flash-{number}.jpeg" for number in (1, 2)],
+}
+
+
+def as_files(frames, folder):
+    paths = [folder / f"frame{index}.tif" for index in range(len(frames))]
+    for path, frame in zip(paths, frames):
+        cv2.imwrite(str(path), frame[..., ::-1], [cv2.IMWRITE_TIFF_COMPRESSION, 1])
+    return paths
+
+
+def enfuse(paths, *options):
+    result = paths[0].with_name("fused.tif")
+    subprocess.run(["enfuse", "--compression=none", *options, "-o", result, *paths], check=True, capture_output=True)
+    return cv2.imread(str(result))[..., ::-1].copy()
+
+
+def aligned_bracket(library, names):
+    """The same frames for every peer: aligned by us, and cropped to what all of them show."""
+    frames = [cv2.imread(str(Path(os.environ["CORRELATE_TEST_IMAGES"], name)))[..., ::-1].copy() for name in names]
+    assert all(library.align(frames, "auto"))
+    rim = len(frames[0]) // 20
+    moved = (
+        cv2.remap(frame, library.places(index, frame.shape), None, cv2.INTER_LANCZOS4, borderMode=cv2.BORDER_REPLICATE)
+        for index, frame in enumerate(frames)
+    )
+    return [frame[rim:-rim, rim:-rim].copy() for frame in moved]
+
+
+def compare_quality(engine, _names, _gpu):
+    library = Library(engine.build, engine.common["device"])
+    print("\nFocus stacks, in dB from the sharp picture: ours, enfuse with hard masks, largest coefficients")
+    for name, (sharp, frames) in merge_scenes.focus_stacks().items():
+        ours = library.merge(frames, "focus")[..., :3].copy()
+        peers = enfuse(as_files(frames, engine.folder), *HARD_MASKS), merge_scenes.largest_coefficients(frames)
+        print(f"  {name}:", *(f"{cv2.PSNR(result, sharp):.1f}" for result in (ours, *peers)))
+    print("Brackets, as MEF-SSIM: ours with ghosts removed and kept, enfuse, MergeMertens with exposure weight 0 and 1")
+    for name, files in BRACKETS.items() if "CORRELATE_TEST_IMAGES" in os.environ else ():
+        frames = aligned_bracket(library, files)
+        results = [library.merge(frames, "exposure", ghosts=ghosts) for ghosts in ("remove", "keep")]
+        results.append(enfuse(as_files(frames, engine.folder)))
+        results += [
+            merge_scenes.in_eight_bits(cv2.createMergeMertens(1, 1, weight).process(frames)) for weight in (0, 1)
+        ]
+        print(f"  {name}:", *(f"{merge_scenes.mef_ssim(frames, result):.4f}" for result in results))
+
+
+def large_bracket(count=5, size=(6000, 4000), by_hand=True):
+    random = np.random.default_rng(2)
+    scene = cv2.resize(cv2.imread(str(LARGE[3]))[..., ::-1], size, interpolation=cv2.INTER_CUBIC)
+    scene = cv2.add(scene, cv2.GaussianBlur(random.integers(0, 24, scene.shape, np.uint8), (0, 0), 1))
+    frames = []
+    for stops in np.resize([0, -1, 1, -2, 2], count):
+        pose = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), random.uniform(-0.5, 0.5), 1)
+        pose[:, 2] += random.uniform(-20, 20, 2)
+        moved = cv2.warpAffine(scene, pose, size, borderMode=cv2.BORDER_REFLECT) if by_hand and frames else scene
+        frames.append(cv2.convertScaleAbs(moved, alpha=2 ** (stops / 2.2)))
+    return frames
+
+
+def compare_speed(engine, _names, _gpu):
+    library, frames = Library(engine.build, engine.common["device"]), large_bracket(by_hand=False)
+    print("\nMerging five colour frames of 6000×4000 as they lie")
+    for method in METHODS:
+        print(f"  {method}: {median_seconds(lambda method=method: library.merge(frames, method), 3)[0]:.2f} s")
+    ours = median_seconds(lambda: library.merge(frames, "exposure", ghosts="keep"), 3)[0]
+    peer = np.median([once(lambda: cv2.createMergeMertens().process(frames))[0] for _ in range(3)])
+    print(f"  exposure with ghosts kept: {ours:.2f} s; MergeMertens {peer:.2f} s, {peer / ours:.1f}×")
+
+
+def report_whole_merge(gimp, device, folder):
+    frames, times = large_bracket(), []
+    image, *_ = gimp.open(*frames)
+    for _ in range(3):
+        seconds, (merged, skipped) = once(lambda: gimp.merge(image, method="exposure", device=device))
+        assert not skipped
+        gimp.call("gimp-image-remove-layer", image, merged)
+        times.append(seconds)
+    gimp.call("gimp-image-delete", image)
+    print(f"  aligning and fusing five colour layers of 6000×4000: {np.median(times):.2f} s")
+    if shutil.which("enfuse"):
+        command = ["align_image_stack", "-a", folder / "aligned", *as_files(frames, folder)]
+        aligning = once(lambda: subprocess.run(command, check=True, capture_output=True))[0]
+        fusing = once(lambda: enfuse(sorted(folder.glob("aligned*.tif"))))[0]
+        print(
+            f"    align_image_stack {aligning:.1f} s and enfuse {fusing:.1f} s, {(aligning + fusing) / np.median(times):.1f}×"
+        )

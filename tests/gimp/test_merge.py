@@ -1,0 +1,154 @@
+"""plug-in-correlate-merge."""
+
+import cv2
+import numpy as np
+import pytest
+
+from driver import V3, refused
+from pictures import disc, photograph, stored, turned, values
+from xcf import Layer
+
+WORLD = photograph("coffee.png")
+INSIDE = np.s_[60:300, 90:410]
+
+
+def decibels(result, truth):
+    return cv2.PSNR(values(result[..., :3]), values(truth), 1)
+
+
+def light_of(numbers):
+    return np.where(numbers <= 0.04045, numbers / 12.92, ((numbers + 0.055) / 1.055) ** 2.4)
+
+
+def as_seen(gimp, image):
+    copy = gimp.call("gimp-layer-new-from-visible", image, image, "seen")
+    gimp.call("gimp-image-insert-layer", image, copy, 0, 0)
+    return gimp.pixels(copy)
+
+
+def focus_stack():
+    soft = cv2.GaussianBlur(WORLD, (0, 0), 2.5)
+    near = np.clip((np.arange(600) - 210) / 80, 0, 1)[:, None]
+    frames = (np.uint8(np.round(WORLD + blur * (soft - 1.0 * WORLD))) for blur in (near > 0.7, near < 0.3))
+    return [turned(frame, *row)[INSIDE] for frame, row in zip(frames, [(0,), (0.7, 1.01, (3.4, -2.2))])]
+
+
+def bracket():
+    return [cv2.convertScaleAbs(WORLD, alpha=gain)[INSIDE] for gain in (0.9, 0.5, 1.8)]
+
+
+def pieces():
+    places = ((230, 140, 1), (0, 0, 0.85), (250, 0, 0.92), (0, 150, 0.88))
+    return [cv2.convertScaleAbs(WORLD[y : y + 260, x : x + 370], alpha=gain) for x, y, gain in places]
+
+
+def test_a_focus_stack_with_the_defaults_leaves_its_sources_alone(gimp):
+    frames = focus_stack()
+    image, *layers = gimp.open(*frames)
+    merged, skipped = gimp.merge(image)
+    assert not skipped and gimp.layers(image) == [merged, *reversed(layers)]
+    assert gimp.call("gimp-item-get-name", merged) == "Sharp throughout"
+    result = gimp.pixels(merged)
+    assert decibels(result, WORLD[INSIDE]) > 36 > 31 > max(decibels(frame, WORLD[INSIDE]) for frame in frames)
+    assert result[..., 3].min() == 255
+    for layer, frame in zip(layers, frames):
+        assert gimp.offsets(layer) == (0, 0) and np.array_equal(gimp.pixels(layer), frame)
+
+
+@pytest.mark.parametrize(
+    ("sample_type", "linear", "colour"),
+    [("u1", 0, 1), ("u2", 1, 0), ("u4", 0, 1), ("f2", 1, 1), ("f4", 0, 0), ("f8", 1, 1)],
+)
+def test_the_formulas_in_every_precision(gimp, sample_type, linear, colour):
+    shape, floating = (40, 50, 3 if colour else 1), sample_type[0] == "f"
+    frames = stored(np.random.default_rng(1).random((3, *shape), np.float32) * (5.0 if floating else 1.0), sample_type)
+    mask = stored(1.0 * (disc(40, 50) > 0), sample_type)
+    image, *_ = gimp.open(
+        Layer(frames[0], (7, 4)), Layer(frames[1], (7, 4), mask=mask), Layer(frames[2][5:], (7, 9)), linear=linear
+    )
+    known = values(frames)
+    known[1][mask == 0] = known[2][:5] = np.nan
+    to_light = np.asarray if linear else light_of
+    step = {"u1": 1 / 255, "u2": 1 / 65535, "f2": 4e-3}.get(sample_type, 1e-6)
+    for method, formula in (("lighten", np.nanmax), ("darken", np.nanmin), ("median", np.nanmedian), ("mean", None)):
+        merged, _ = gimp.merge(image, method=method, motion="none", ghosts="keep")
+        result = values(gimp.pixels(merged))
+        assert gimp.offsets(merged) == (7, 4) and result[..., -1].min() == 1
+        if formula:
+            assert np.abs(result[..., :-1] - formula(known, 0)).max() <= (step if method == "median" else 0)
+        else:
+            assert np.allclose(to_light(result[..., :-1]), np.nanmean(to_light(known), 0), 1e-5, 2 * step)
+        gimp.call("gimp-image-remove-layer", image, merged)
+
+
+def test_passers_by_vanish_from_more_frames_than_are_held(gimp):
+    frames = []
+    for index in range(7):
+        frame = WORLD[60 + index : 300 + index, 90 - 3 * index : 410 - 3 * index].copy()
+        frame[90:170, 40 * index + 20 : 40 * index + 45] = (20, 60, 200)
+        frames.append(frame)
+    image, *_ = gimp.open(*frames)
+    merged, skipped = gimp.merge(image, method=" Median ")
+    assert not skipped and decibels(gimp.pixels(merged), WORLD[INSIDE]) > 45
+
+
+def test_pieces_are_joined_on_a_larger_canvas(gimp):
+    image, reference, *_ = gimp.open(*pieces())
+    merged, skipped = gimp.merge(image, method="seams")
+    assert not skipped and gimp.size(image) == (600, 400)
+    assert (gimp.offsets(merged), gimp.offsets(reference)) == ((0, 0), (230, 140))
+    assert decibels(gimp.pixels(merged), WORLD) > 45
+
+
+def test_screenshots_join_pixel_for_pixel_under_one_header(gimp):
+    page = np.full((900, 360, 3), 250, np.uint8)
+    for line, words in enumerate(np.random.default_rng(2).integers(97, 123, (44, 30), np.uint8)):
+        cv2.putText(page, words.tobytes().decode(), (12, 20 * line + 24), 0, 0.55, (30, 30, 30), 1, cv2.LINE_AA)
+    header = cv2.putText(np.full((50, 360, 3), (40, 70, 130), np.uint8), "Header", (12, 34), 0, 1, (255,) * 3, 2)
+    image, *_ = gimp.open(*(np.vstack([header, page[top + 50 : top + 330]]) for top in (0, 401, 187, 570)))
+    merged, skipped = gimp.merge(image, method="seams")
+    assert not skipped and np.array_equal(gimp.pixels(merged)[..., :3], np.vstack([header, page[50:]]))
+
+
+@pytest.mark.parametrize(
+    ("method", "frames", "least"),
+    [("focus", focus_stack, 42), ("exposure", bracket, 38), ("lighten", focus_stack, 60), ("seams", pieces, 45)],
+)
+def test_copies_with_masks_add_up_to_the_merge(gimp, method, frames, least):
+    frames = frames()
+    plain, *_ = gimp.open(*frames)
+    image, *layers = gimp.open(*frames)
+    group, _ = gimp.merge(image, method=method, output="masks")
+    copies = gimp.call("gimp-item-get-children", group)
+    masks = [gimp.call("gimp-layer-get-mask", copy) for copy in (copies if V3 else copies[1])]
+    assert len(masks) == len(frames) and min(masks) > 0
+    for layer in layers:
+        gimp.call("gimp-item-set-visible", layer, False)
+    seen = as_seen(gimp, image)
+    assert seen[..., 3].min() == 255
+    assert decibels(seen, gimp.pixels(gimp.merge(plain, method=method)[0])[..., :3]) > least
+
+
+def test_a_layer_that_does_not_fit_is_left_out_and_named(gimp):
+    stranger = Layer(photograph("chelsea.png")[:240, :320], name="a <cat> & 100%s")
+    image, _, _, cat = gimp.open(WORLD[INSIDE], WORLD[65:305, 80:400], stranger)
+    merged, skipped = gimp.merge(image, method="mean")
+    assert skipped == [cat] and np.array_equal(gimp.pixels(merged)[..., :3], WORLD[INSIDE])
+    assert "a <cat> & 100%s" in gimp.messages()
+
+
+def test_refusals(gimp):
+    image, *_ = gimp.open(WORLD[INSIDE], Layer(photograph("chelsea.png")[:240, :320], name="cat"))
+    with refused(gimp, image, "no layer fits the reference"):
+        gimp.merge(image)
+    with refused(gimp, image, "cannot be shown by masks", bad_call=True):
+        gimp.merge(image, method="median", output="masks")
+    far, *_ = gimp.open(WORLD[INSIDE], Layer(WORLD[INSIDE], (400_000, 400_000)))
+    with refused(gimp, far, "memory|too large|limit"):
+        gimp.merge(far, method="seams", motion="none")
+    alone, _ = gimp.open(WORLD[INSIDE])
+    with refused(gimp, alone, "Open as Layers"):
+        gimp.merge(alone)
+    gimp.call("gimp-image-convert-indexed", image, 0, 0, 16, False, False, "")
+    with refused(gimp, image, "Mode > RGB"):
+        gimp.merge(image)
