@@ -54,7 +54,7 @@ INLINE void load_frame_row(global const uchar* pixels, global const float* guide
     // The base stands in where the frame has nothing, or its edges would show in the coarse bands.
     if (ANY(valid < 1)) {
       cover = LOAD(at + BASE_COVER * job.pitch);
-      const floats share = valid / LARGER(cover, (floats)(1e-30f));
+      const floats share = valid / LARGER(rule.in_bands ? cover : valid, (floats)(1e-30f));
       FOR_EACH_COLOUR(c, job.colours) {
         floats filling = LOAD(at + (BASE_VALUE + c) * job.pitch);
         if (frame.has_tones) filling = through_tones(filling, tones + c * (TONE_STEPS + 1));

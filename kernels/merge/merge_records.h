@@ -50,6 +50,7 @@ struct Excerpt {
 };
 
 struct Weighing {
+  int in_bands;  // 0 if pixels are averaged one by one
   int vetoes;       // 1 if the guide tells where a frame shows something else; 0 if it is only a weight
   int by_exposure;  // 1 if a pixel weighs by how well it is exposed
   int power;        // of the detail's energy: 0, 4 or 6

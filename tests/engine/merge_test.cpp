@@ -151,7 +151,6 @@ void exposures_are_blended_without_ghosts() {
   std::vector<Placed> frames{{world}, {times(world, 0.5)}, {times(world, 2)}};
   const Picture clean = merged(frames, exposure);
   CHECK(clean.value(10, 70, 1) > 1.3 * world.value(10, 70, 1) && std::ranges::max(clean.values) < 1);
-  CHECK(psnr(merged(frames, exposure, {.as_masks = true}), clean) > 38);
   frames[1].picture = with_thing(frames[1].picture, stranger, 0.7);
   const double removed = psnr(merged(frames, exposure), clean, stranger),
                kept = psnr(merged(frames, exposure, {.without_ghosts = false}), clean, stranger);

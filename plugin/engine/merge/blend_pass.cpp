@@ -24,7 +24,7 @@ std::vector<records::Band> bands_of(Size size, int colours, int levels) {
 
 TileWork::Needs needs_of(const Job& job) {
   // The filters of all levels, down and up again, reach this far.
-  const int margin = job.plan.levels > 0 ? 4 << job.plan.levels : 0;
+  const int margin = job.plan.levels() > 0 ? 4 << job.plan.levels() : 0;
   const std::size_t base = records::BASE_PLANES * sizeof(float),
                     pyramids = 3 * sizeof(float) * (job.stack.colours + 2);
   // Four pieces meet in a corner of a mosaic; masks come back to every frame.
@@ -36,7 +36,7 @@ TileWork::Needs needs_of(const Job& job) {
 class Blend {
  public:
   explicit Blend(const Job& job)
-      : job_(job), rule_(job.plan.weighing), levels_(job.plan.levels), work_(job, needs_of(job)) {
+      : job_(job), rule_(job.plan.weighing), levels_(job.plan.levels()), work_(job, needs_of(job)) {
     const std::vector<records::Band> largest = bands_of(work_.room(), job.stack.colours, levels_);
     device::Schedule clearing;
     const auto floats = [&](std::size_t count) {

@@ -72,8 +72,7 @@ Plan plan_exposure(const Stack& stack, bool without_ghosts, const Pacing& pacing
               at_top(extended(premultiplied(combined(exposedness, grey_of(seen)), seen), canvas), level));
   }
   bands.finish(plan);
-  plan.levels = top_level;
-  plan.weighing = {.vetoes = 1,
+  plan.weighing = {.in_bands = 1, .vetoes = 1,
                    .by_exposure = 1,
                    .power = 4,
                    .least_energy = 1e-6F,

@@ -26,13 +26,13 @@ void rehearse(Correlator& correlator, const Stack& stack, const Plan& plan, cons
     const auto keep = [&](const Rect&, const std::byte* all) {
       std::memcpy(samples.data(), all, samples.size());
     };
-    run_pass(session, small, {std::vector<Guidance>(3), plan.rank, plan.weighing, plan.levels, plan.in_light},
+    run_pass(session, small, {std::vector<Guidance>(3), plan.rank, plan.weighing, plan.in_light},
              {keep}, own, {});
     return samples;
   };
   if (correlator.before_work)
     correlator.before_work(
-        "merge " + std::to_string(plan.rank.value_or(-1)) + ' ' + std::to_string(plan.levels), rehearsal,
+        "merge " + std::to_string(plan.rank.value_or(-1)) + ' ' + std::to_string(plan.levels()), rehearsal,
         control);
   if (!std::ranges::all_of(stack.frames, [](const Frame& frame) { return frame.offset().has_value(); }))
     rehearse_warp(correlator, stack.colours, control);

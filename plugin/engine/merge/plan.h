@@ -27,8 +27,9 @@ struct Plan {
   std::vector<Guidance> frames;
   std::optional<int> rank{};  // for the methods that choose a value, and do not blend
   records::Weighing weighing{};
-  int levels = 0;
   bool in_light = false;
+
+  [[nodiscard]] int levels() const { return weighing.in_bands != 0 ? top_level : 0; }
 };
 
 // For the methods, which look at one frame after another.

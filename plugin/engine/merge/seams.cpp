@@ -75,7 +75,7 @@ Plan plan_seams(const Stack& stack, const Pacing& pacing) {
     if (!identical) bands.add(at_top(shading, level), at_top(owned, level));
   }
   if (!identical) bands.finish(plan);
-  plan.levels = identical ? 0 : top_level;
+  plan.weighing.in_bands = identical ? 0 : 1;
   plan.weighing.cut_only = identical ? 1 : 0;
   return plan;
 }
