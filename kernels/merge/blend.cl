@@ -16,7 +16,7 @@ kernel void merge_compose(UNITS, global const uchar* pixels, global const float*
       const ints wins = claim > held;
       STORE(LARGER(claim, held), at + BASE_PRECEDENCE * job.pitch);
       FOR_EACH_COLOUR(c, job.colours) {
-        floats value = working_value(stored.bits[c], job) * frame.gain[c];
+        floats value = gained(working_value(stored.bits[c], job), frame.gain[c], frame.shoulder[c]);
         if (frame.has_tones) value = through_tones(value, tones + (3 + c) * (TONE_STEPS + 1));
         const uints bits = frame.has_tones || frame.gain[c] != 1 ? stored_bits(value, job) : stored.bits[c];
         const int for_value = (BASE_VALUE + c) * job.pitch, for_bits = (BASE_BITS + c) * job.pitch;
@@ -50,7 +50,8 @@ INLINE void load_frame_row(global const uchar* pixels, global const float* guide
     const floats weight = stored.alpha * guide_at(guide, frame, x, y),
                  valid = rule.vetoes ? weight : stored.alpha;
     floats value[3] = {0}, cover = 1;
-    FOR_EACH_COLOUR(c, job.colours) value[c] = working_value(stored.bits[c], job) * frame.gain[c];
+    FOR_EACH_COLOUR(c, job.colours)
+    value[c] = gained(working_value(stored.bits[c], job), frame.gain[c], frame.shoulder[c]);
     // The base stands in where the frame has nothing, or its edges would show in the coarse bands.
     if (ANY(valid < 1)) {
       cover = LOAD(at + BASE_COVER * job.pitch);

@@ -82,3 +82,10 @@ INLINE void write_to_tile(const uint* bits, int type, int components, struct Mer
   write_pixels(bits, type, components, min(LANES, job.tile.width - x), result,
                (size_t)y * job.tile.width + x);
 }
+
+// As Gain in gains.h.
+INLINE floats gained(floats value, float gain, float shoulder) {
+  if (shoulder == 0) return value * gain;
+  const floats bounded = saturated(value), cube = bounded * bounded * bounded;
+  return value * gain + shoulder * (cube * cube);
+}

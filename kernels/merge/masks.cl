@@ -7,8 +7,10 @@ kernel void merge_copy(UNITS, global const uchar* pixels, struct Merging job, st
       const Stored stored = stored_at(pixels, job, frame, job.tile.x + x, job.tile.y + unit, FLT_MAX);
       uint bits[4 * LANES];
       FOR_EACH_COLOUR(c, job.colours) {
-        STORE(frame.gain[c] == 1 ? stored.bits[c]
-                                 : stored_bits(working_value(stored.bits[c], job) * frame.gain[c], job),
+        STORE(frame.gain[c] == 1
+                  ? stored.bits[c]
+                  : stored_bits(gained(working_value(stored.bits[c], job), frame.gain[c], frame.shoulder[c]),
+                                job),
               bits + c * LANES);
       }
       STORE(stored.alpha_bits, bits + job.colours * LANES);
@@ -35,7 +37,7 @@ kernel void merge_mask(UNITS, global const uchar* pixels, global const float* gu
       floats below[3] = {0}, step[3] = {0}, along = faint * LOAD(shares + y * job.pitch + x), whole = faint;
       FOR_EACH_COLOUR(c, job.colours) {
         if (!frame.first) below[c] = LOAD(below_at + c * band.pitch);
-        step[c] = working_value(stored.bits[c], job) * frame.gain[c] - below[c];
+        step[c] = gained(working_value(stored.bits[c], job), frame.gain[c], frame.shoulder[c]) - below[c];
         along += step[c] * (LOAD(band_row(sums, band, c, y) + x) - below[c]);
         whole += step[c] * step[c];
       }

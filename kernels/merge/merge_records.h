@@ -42,7 +42,7 @@ struct Excerpt {
   struct Box resident;  // on the canvas
   struct Box counted;   // the same, but with no end where the canvas has one
   int components;
-  float gain[3];
+  float gain[3], shoulder[3];
   int guide_level, guide_pitch;  // a pitch of 0: the guide is `guide` all over
   float guide;
   int has_tones;
@@ -50,7 +50,7 @@ struct Excerpt {
 };
 
 struct Weighing {
-  int in_bands;  // 0 if pixels are averaged one by one
+  int in_bands;     // 0 if pixels are averaged one by one
   int vetoes;       // 1 if the guide tells where a frame shows something else; 0 if it is only a weight
   int by_exposure;  // 1 if a pixel weighs by how well it is exposed
   int power;        // of the detail's energy: 0, 4 or 6

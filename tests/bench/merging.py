@@ -3,6 +3,8 @@
 import os
 import shutil
 import subprocess
+import sys
+import tempfile
 from pathlib import Path
 
 import cv2
@@ -35,10 +37,10 @@ def enfuse(paths, *options):
     return cv2.imread(str(result))[..., ::-1].copy()
 
 
-def aligned_bracket(library, names):
+def aligned_bracket(library, names, motion):
     """The same frames for every peer: aligned by us, and cropped to what all of them show."""
     frames = [cv2.imread(str(Path(os.environ["CORRELATE_TEST_IMAGES"], name)))[..., ::-1].copy() for name in names]
-    assert all(library.align(frames, "auto"))
+    assert all(library.align(frames, motion))
     rim = len(frames[0]) // 20
     moved = (
         cv2.remap(frame, library.places(index, frame.shape), None, cv2.INTER_LANCZOS4, borderMode=cv2.BORDER_REPLICATE)
@@ -47,22 +49,32 @@ def aligned_bracket(library, names):
     return [frame[rim:-rim, rim:-rim].copy() for frame in moved]
 
 
-def compare_quality(engine, _names, _gpu):
-    library = Library(engine.build, engine.common["device"])
+def compare_focus_stacks(library, folder):
+    """Returns our least lead over the better peer."""
     print("\nFocus stacks, in dB from the sharp picture: ours, enfuse with hard masks, largest coefficients")
+    leads = []
     for name, (sharp, frames) in merge_scenes.focus_stacks().items():
         ours = library.merge(frames, "focus")[..., :3].copy()
-        peers = enfuse(as_files(frames, engine.folder), *HARD_MASKS), merge_scenes.largest_coefficients(frames)
-        print(f"  {name}:", *(f"{cv2.PSNR(result, sharp):.1f}" for result in (ours, *peers)))
+        peers = enfuse(as_files(frames, folder), *HARD_MASKS), merge_scenes.largest_coefficients(frames)
+        figures = [cv2.PSNR(result, sharp) for result in (ours, *peers)]
+        print(f"  {name}:", *(f"{figure:.1f}" for figure in figures))
+        leads.append(figures[0] - max(figures[1:]))
+    return min(leads)
+
+
+def compare_quality(engine, _names, _gpu):
+    library = Library(engine.build, engine.common["device"])
+    compare_focus_stacks(library, engine.folder)
     print("Brackets, as MEF-SSIM: ours with ghosts removed and kept, enfuse, MergeMertens with exposure weight 0 and 1")
     for name, files in BRACKETS.items() if "CORRELATE_TEST_IMAGES" in os.environ else ():
-        frames = aligned_bracket(library, files)
-        results = [library.merge(frames, "exposure", ghosts=ghosts) for ghosts in ("remove", "keep")]
-        results.append(enfuse(as_files(frames, engine.folder)))
-        results += [
-            merge_scenes.in_eight_bits(cv2.createMergeMertens(1, 1, weight).process(frames)) for weight in (0, 1)
-        ]
-        print(f"  {name}:", *(f"{merge_scenes.mef_ssim(frames, result):.4f}" for result in results))
+        for motion in ("auto",) if "night" in name else ("auto", "flexible"):
+            frames = aligned_bracket(library, files, motion)
+            results = [library.merge(frames, "exposure", ghosts=ghosts) for ghosts in ("remove", "keep")]
+            results.append(enfuse(as_files(frames, engine.folder)))
+            results += [
+                merge_scenes.in_eight_bits(cv2.createMergeMertens(1, 1, weight).process(frames)) for weight in (0, 1)
+            ]
+            print(f"  {name}, {motion}:", *(f"{merge_scenes.mef_ssim(frames, result):.4f}" for result in results))
 
 
 def large_bracket(count=5, size=(6000, 4000), by_hand=True):
@@ -105,3 +117,10 @@ def report_whole_merge(gimp, device, folder):
         print(
             f"    align_image_stack {aligning:.1f} s and enfuse {fusing:.1f} s, {(aligning + fusing) / np.median(times):.1f}×"
         )
+
+
+if __name__ == "__main__":
+    # The floor that the tests hold to: merging.py BUILD
+    with tempfile.TemporaryDirectory() as scratch:
+        if compare_focus_stacks(Library(sys.argv[1], "built-in"), Path(scratch)) < 3:
+            sys.exit("a focus stack is less than 3 dB ahead of its peers")

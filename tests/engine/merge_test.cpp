@@ -157,6 +157,25 @@ void exposures_are_blended_without_ghosts() {
   CHECK(removed > 38 && kept < 25, removed, " ", kept);
 }
 
+void a_change_in_the_light_is_no_ghost() {
+  const Picture world = scene(400, 300),
+                lit = repainted(world, [](double value, int x, int y) {
+                  return value + 0.2 * std::exp(-(std::pow(x - 200, 2) + std::pow(y - 300, 2)) / 20'000);
+                });
+  const double alike =
+      psnr(merged({{world}, {lit}}, exposure), merged({{world}, {lit}}, exposure, {.without_ghosts = false}));
+  CHECK(alike > 50, alike);
+}
+
+void what_a_lighter_piece_has_burnt_out_stays_white() {
+  const Picture whole = with_thing(scene(300, 120), {0, 0, 300, 30}, 1);
+  const Picture result =
+      merged({{whole.crop({0, 0, 180, 120})}, {times(whole.crop({120, 0, 180, 120}), 1.15), at(120, 0)}},
+             seams, {.size = {300, 120}});
+  CHECK(largest_difference(result, whole, {0, 0, 300, 25}) < 0.02 && psnr(result, whole) > 32,
+        result.value(290, 5, 0), " ", psnr(result, whole));
+}
+
 void darker_pieces_join_invisibly() {
   const Picture whole = scene(300, 220);
   std::vector<Placed> pieces;
@@ -205,7 +224,8 @@ const Group group("merge",
                   {TEST(random_stacks_follow_the_formulas), TEST(copies_merge_to_themselves),
                    TEST(no_number_has_no_weight), TEST(the_tiling_does_not_matter),
                    TEST(focus_takes_the_sharp_parts), TEST(a_mean_reduces_noise_and_leaves_out_ghosts),
-                   TEST(exposures_are_blended_without_ghosts), TEST(darker_pieces_join_invisibly),
+                   TEST(exposures_are_blended_without_ghosts), TEST(a_change_in_the_light_is_no_ghost),
+                   TEST(what_a_lighter_piece_has_burnt_out_stays_white), TEST(darker_pieces_join_invisibly),
                    TEST(screenshots_join_exactly_with_one_header), TEST(merging_can_be_cancelled)});
 
 }  // namespace

@@ -19,14 +19,23 @@ float exposedness(float grey) {
   return bell + 0.001F;
 }
 
+// Falls to 0 towards where the reference must stand in, since no tone curve hides a step at a frame's edge.
+Raster faded_at_edges(const Raster& frame, const Raster& reference, const Rect& canvas) {
+  const Raster lacking =
+      combined([](float own, float theirs) { return own == 0 && theirs > 0 ? 1.0F : 0.0F; },
+               extended(weights_of(frame), canvas), extended(weights_of(reference), canvas));
+  return combined([](float nearness) { return std::clamp(1.1F - 1.2F * nearness, 0.0F, 1.0F); },
+                  spread(lacking, std::sqrt(canvas.area()) / 50).cropped(frame.bounds()));
+}
+
 // The frame as merge_load will see it: the reference stands in, with the frame's tones, wherever it has
 // nothing or something else. The weights tell where either has anything.
-Raster completed(const Raster& frame, const Raster& reference, const ToneMatch& tones,
-                 const std::optional<Raster>& agreement, const Rect& canvas) {
+Raster completed(const Raster& frame, const Raster& reference, const ToneMatch& tones, const Raster& trust,
+                 const Rect& canvas) {
   Raster result(canvas, frame.channels(), true);
   const Raster own = extended(frame, canvas), theirs = extended(reference, canvas),
                cover = extended(weights_of(reference), canvas),
-               valid = extended(agreement ? premultiplied(*agreement, frame) : weights_of(frame), canvas);
+               valid = extended(premultiplied(trust, frame), canvas);
   parallel_rows(canvas, [&](const Rect& strip) {
     for (int y = strip.y; y < strip.bottom(); ++y) {
       const std::span<const float> shares = valid.row(0, y);
@@ -61,18 +70,20 @@ Plan plan_exposure(const Stack& stack, bool without_ghosts, const Pacing& pacing
       Guidance& guidance = plan.frames[index];
       seen = thumbnail(stack, index, level, pacing.control);
       std::optional<GhostFinder::Finding> found;
+      Raster trust = faded_at_edges(seen, reference, canvas);
       if (finder && !seen.bounds().empty())
-        guidance.guide = {found.emplace(finder->compare(seen)).agreement, level};
+        trust = combined(std::multiplies(), trust, found.emplace(finder->compare(seen)).agreement);
+      if (!seen.bounds().empty()) guidance.guide = {trust, level};
       const ToneMatch tones = found ? found->tones : ToneMatch(reference, seen, true);
       guidance.tones = tones.tables();
-      seen =
-          completed(seen, reference, tones, found ? std::optional(found->agreement) : std::nullopt, canvas);
+      seen = completed(seen, reference, tones, trust, canvas);
     }
     bands.add(at_top(extended(seen, canvas), level),
               at_top(extended(premultiplied(combined(exposedness, grey_of(seen)), seen), canvas), level));
   }
   bands.finish(plan);
-  plan.weighing = {.in_bands = 1, .vetoes = 1,
+  plan.weighing = {.in_bands = 1,
+                   .vetoes = 1,
                    .by_exposure = 1,
                    .power = 4,
                    .least_energy = 1e-6F,

@@ -74,7 +74,8 @@ Plan plan_focus(const Stack& stack, const Pacing& pacing) {
         [noise](float own, float most) { return 1e-4F + std::pow((own + noise) / (most + noise), 3.0F); },
         *frame.preference, *strongest);
   }
-  plan.weighing = {.in_bands = 1, .vetoes = 1,
+  plan.weighing = {.in_bands = 1,
+                   .vetoes = 1,
                    .by_exposure = 0,
                    .power = 6,
                    .least_energy = noise_margin * noise,

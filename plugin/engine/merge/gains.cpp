@@ -28,57 +28,110 @@ void for_each_overlap(std::span<const Raster> pieces,
   }
 }
 
-struct Ratio {
-  double logarithm = 0, weight = 0;
+using Pairs = std::vector<std::array<float, 2>>;
+
+// One colour of two pieces, where they overlap.
+struct SharedValues {
+  int one, other;
+  Pairs pairs;
 };
 
-// Of the sums of the pixels whose own ratio is near the median. Burnt-out ones count if there are few others.
-Ratio ratio_of(const Raster& one, const Raster& other, const std::vector<Point>& points) {
-  std::vector<std::array<float, 2>> pairs;
-  for (const auto [x, y] : points)
-    if (const float a = *one.at(0, x, y), b = *other.at(0, x, y); a > 0 && b > 0) pairs.push_back({a, b});
-  const auto burnt = [](const std::array<float, 2>& pair) {
-    return std::abs(std::max(pair[0], pair[1]) - 1) < 0.01F;
-  };
+// What an overlap says of an unknown `x` of its pieces: factors[0] x[one] - factors[1] x[other] = difference.
+struct Evidence {
+  double difference = 0, weight = 0;
+  std::array<double, 2> factors{1, 1};
+};
+
+// By least squares. The reference's is 0, and a slight pull to `guesses` settles those without evidence.
+Eigen::VectorXd solved(const std::vector<SharedValues>& overlaps, int reference,
+                       const Eigen::VectorXd& guesses,
+                       const std::function<Evidence(const SharedValues&)>& judge) {
+  Eigen::MatrixXd normals = 1e-6 * Eigen::MatrixXd::Identity(guesses.size(), guesses.size());
+  Eigen::VectorXd side = 1e-6 * guesses;
+  for (const SharedValues& overlap : overlaps) {
+    const auto [difference, weight, factors] = judge(overlap);
+    const std::array pieces{overlap.one, overlap.other};
+    const Eigen::Vector2d row(overlap.one == reference ? 0 : factors[0],
+                              overlap.other == reference ? 0 : -factors[1]);
+    normals(pieces, pieces) += weight * row * row.transpose();
+    side(pieces) += weight * difference * row;
+  }
+  return normals.ldlt().solve(side);
+}
+
+bool is_burnt(float value) {
+  return std::abs(value - 1) < 0.01F;
+}
+
+float median_of(const Pairs& pairs, const std::function<float(float, float)>& measure) {
+  std::vector<float> values;
+  for (const auto [a, b] : pairs) values.push_back(measure(a, b));
+  return quantile(values, 1, 2);
+}
+
+// On the logarithms of the gains, by the sums of the pixels whose own ratio is near the median. Burnt-out
+// ones count if there are few others.
+Evidence of_gains(const SharedValues& overlap) {
+  Pairs pairs = overlap.pairs;
+  const auto burnt = [](const std::array<float, 2>& pair) { return is_burnt(std::max(pair[0], pair[1])); };
   if (10 * std::ranges::count_if(pairs, burnt) < 9 * std::ssize(pairs)) std::erase_if(pairs, burnt);
-  if (pairs.empty()) return {};
-  std::vector<float> ratios(pairs.size());
-  std::ranges::transform(pairs, ratios.begin(),
-                         [](const std::array<float, 2>& pair) { return pair[0] / pair[1]; });
-  const float median = quantile(ratios, 1, 2);
+  const float median = median_of(pairs, std::divides());
   double above = 0, below = 0;
   for (const auto [a, b] : pairs) {
     if (std::abs(a / b - median) > 0.1F * median) continue;
     above += a;
     below += b;
   }
-  return {std::log(above / below), std::sqrt(above * below)};
+  return {std::log(below / above), std::sqrt(above * below)};
+}
+
+// By what the gains leave of the difference in the brightest twentieth.
+Evidence of_shoulders(Pairs pairs, float gain, float other_gain) {
+  std::ranges::sort(pairs, std::greater(),
+                    [](const std::array<float, 2>& pair) { return pair[0] + pair[1]; });
+  pairs.resize(divide_up(static_cast<int>(pairs.size()), 20));
+  const float left = median_of(pairs, [&](float a, float b) { return other_gain * b - gain * a; });
+  return {std::abs(left) > 0.01F ? left : 0,
+          static_cast<double>(pairs.size()),
+          {median_of(pairs, [](float a, float) { return Gain::highlight(a); }),
+           median_of(pairs, [](float, float b) { return Gain::highlight(b); })}};
+}
+
+bool has_burnt_out(const Raster& plane) {
+  std::size_t burnt = 0;
+  for (int y = plane.bounds().y; y < plane.bounds().bottom(); ++y)
+    burnt += std::ranges::count_if(plane.row(0, y), is_burnt);
+  return 1000 * burnt > plane.bounds().area();
 }
 
 }  // namespace
 
-std::vector<std::array<float, 3>> matching_gains(std::span<const Raster> pieces, int reference) {
+std::vector<std::array<Gain, 3>> matching_gains(std::span<const Raster> pieces, int reference) {
   const auto count = static_cast<int>(pieces.size());
-  const int colours = pieces[reference].channels();
-  // A slight pull towards 1 settles the pieces that touch no other.
-  std::vector<Eigen::MatrixXd> normals(colours, 1e-6 * Eigen::MatrixXd::Identity(count, count));
-  std::vector<Eigen::VectorXd> sides(colours, Eigen::VectorXd::Zero(count));
-  for_each_overlap(pieces, [&](int one, int other, const std::vector<Point>& points) {
-    for (int c = 0; c < colours; ++c) {
-      const auto [logarithm, weight] = ratio_of(pieces[one].plane(c), pieces[other].plane(c), points);
-      for (const auto& [own, partner, sign] : {std::array{one, other, -1}, {other, one, 1}}) {
-        if (own == reference) continue;
-        normals[c](own, own) += weight;
-        if (partner != reference) normals[c](own, partner) -= weight;
-        sides[c](own) += sign * weight * logarithm;
-      }
-    }
-  });
-  std::vector<std::array<float, 3>> gains(count, {1, 1, 1});
-  for (int c = 0; c < colours; ++c) {
-    const Eigen::VectorXd logarithms = normals[c].ldlt().solve(sides[c]);
+  std::vector<std::array<Gain, 3>> gains(count);
+  for (int c = 0; c < pieces[reference].channels(); ++c) {
+    std::vector<SharedValues> overlaps;
+    for_each_overlap(pieces, [&](int one, int other, const std::vector<Point>& points) {
+      Pairs pairs;
+      for (const auto [x, y] : points)
+        if (const float a = *pieces[one].at(c, x, y), b = *pieces[other].at(c, x, y); a > 0 && b > 0)
+          pairs.push_back({a, b});
+      if (!pairs.empty()) overlaps.emplace_back(one, other, std::move(pairs));
+    });
+    Eigen::VectorXd guesses = Eigen::VectorXd::Zero(count);
+    const Eigen::VectorXf factors =
+        solved(overlaps, reference, guesses, of_gains).array().exp().cast<float>();
     for (int index = 0; index < count; ++index)
-      gains[index][c] = static_cast<float>(std::exp(logarithms(index)));
+      if (factors(index) < 1 && has_burnt_out(pieces[index].plane(c))) guesses(index) = 1 - factors(index);
+    const Eigen::VectorXd shoulders = solved(overlaps, reference, guesses, [&](const SharedValues& overlap) {
+      return of_shoulders(overlap.pairs, factors(overlap.one), factors(overlap.other));
+    });
+    for (int index = 0; index < count; ++index) {
+      // It takes white no further than back to white, and the curve still rises.
+      const float factor = factors(index), back = std::max(1 - factor, -factor / 8);
+      gains[index][c] = {factor, std::clamp(static_cast<float>(shoulders(index)), std::min(back, 0.0F),
+                                            std::max(back, 0.0F))};
+    }
   }
   return gains;
 }

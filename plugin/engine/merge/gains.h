@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <span>
 #include <vector>
@@ -8,8 +9,20 @@
 
 namespace correlate::merge {
 
-// For each piece and colour, the factor with which the overlaps agree best. The reference's are 1.
-std::vector<std::array<float, 3>> matching_gains(std::span<const Raster> pieces, int reference);
+// A factor alone would turn what a camera has burnt out grey, so highlights get a `shoulder` on top.
+struct Gain {
+  float factor = 1, shoulder = 0;
+
+  // As in frames.cl.
+  static float highlight(float value) {
+    const float bounded = std::clamp(value, 0.0F, 1.0F), cube = bounded * bounded * bounded;
+    return cube * cube;
+  }
+  float operator()(float value) const { return factor * value + shoulder * highlight(value); }
+};
+
+// For each piece and colour, the gain with which the overlaps agree best. The reference keeps its values.
+std::vector<std::array<Gain, 3>> matching_gains(std::span<const Raster> pieces, int reference);
 
 // Whether all overlaps hold the very same detail, as those of screenshots do, if only in part.
 bool are_cut_from_one(std::span<const Raster> pieces);

@@ -23,9 +23,17 @@ Raster texture_of(const Raster& picture) {
   return blurred(combined([](float value) { return std::abs(value); }, detail), 12);
 }
 
-// 1 in the ghosts, and else 0.
+// A blur of some ten cells, from a coarser level.
+Raster surroundings(const Raster& picture, int levels = 2) {
+  return levels == 0 ? blurred(picture, 12)
+                     : doubled(surroundings(halved(picture), levels - 1), picture.bounds());
+}
+
+// 1 in the ghosts, and else 0. A thing has an outline, which a change in the light has not.
 Raster grown_from_seeds(const Raster& excess, float sure, float joining) {
-  const Raster ghosts = combined([sure](float value) { return value > sure ? 1.0F : 0.0F; }, excess);
+  const Raster ghosts = combined(
+      [sure](float value, float around) { return value > sure && value - around > sure / 2 ? 1.0F : 0.0F; },
+      excess, surroundings(excess));
   const Rect& all = ghosts.bounds();
   std::vector<Point> open;
   for (int y = all.y; y < all.bottom(); ++y)
@@ -73,7 +81,8 @@ GhostFinder::GhostFinder(const Raster& reference, bool bracket)
 }
 
 Raster GhostFinder::excess(const Raster& frame, const ToneMatch& tones) const {
-  const Raster excess = combined([](float) { return 0.0F; }, frame);
+  const auto none = [](float) { return 0.0F; };
+  const Raster excess = with_weights(combined(none, frame), combined(none, frame));
   const Rect shared = intersection(frame.bounds(), reference_.bounds());
   parallel_rows(shared, [&](const Rect& strip) {
     for (int y = strip.y; y < strip.bottom(); ++y) {
@@ -89,9 +98,11 @@ Raster GhostFinder::excess(const Raster& frame, const ToneMatch& tones) const {
           most[x] = std::max(most[x], beyond / std::max(own[x], 1.0F));
         }
       }
+      float* known = excess.at(1, shared.x, y);
+      std::fill_n(known, shared.width, 1.0F);
       for (const Raster* one : {&frame, &reference_})
         for (int x = 0; one->weighted() && x < shared.width; ++x)
-          if (one->at(one->channels(), shared.x, y)[x] == 0) most[x] = 0;
+          if (one->at(one->channels(), shared.x, y)[x] == 0) most[x] = known[x] = 0;
     }
   });
   return excess;

@@ -21,7 +21,7 @@ class GhostFinder {
   [[nodiscard]] Finding compare(const Raster& frame) const;
 
  private:
-  // How far the frame lies outside what the reference allows.
+  // How far the frame lies outside what the reference allows, with weights where both have pixels.
   [[nodiscard]] Raster excess(const Raster& frame, const ToneMatch& tones) const;
 
   bool bracket_;

@@ -26,8 +26,8 @@ void rehearse(Correlator& correlator, const Stack& stack, const Plan& plan, cons
     const auto keep = [&](const Rect&, const std::byte* all) {
       std::memcpy(samples.data(), all, samples.size());
     };
-    run_pass(session, small, {std::vector<Guidance>(3), plan.rank, plan.weighing, plan.in_light},
-             {keep}, own, {});
+    run_pass(session, small, {std::vector<Guidance>(3), plan.rank, plan.weighing, plan.in_light}, {keep}, own,
+             {});
     return samples;
   };
   if (correlator.before_work)

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/control.h"
+#include "merge/gains.h"
 #include "merge/guide.h"
 #include "merge/stack.h"
 #include "merge_records.h"
@@ -16,7 +17,7 @@ constexpr int top_level = 4;
 
 // What a method has learnt about a frame from all of the canvas, so that no tile need look beyond its margin.
 struct Guidance {
-  std::array<float, 3> gain{1, 1, 1};
+  std::array<Gain, 3> gain{};
   Guide guide{};
   std::vector<float> tones{};  // as blend.cl has them, or none
   // At the top level: what to add to each colour, and what to multiply the weight by.

@@ -16,10 +16,10 @@ constexpr float largest_shading = 0.15F;
 // Of a piece where another owns the place, but may turn out to have no pixel.
 constexpr float least_weight = 1e-6F;
 
-void brighten(const Raster& piece, const std::array<float, 3>& gain) {
+void brighten(const Raster& piece, const std::array<Gain, 3>& gain) {
   for (int c = 0; c < piece.channels(); ++c)
     for (int y = piece.bounds().y; y < piece.bounds().bottom(); ++y)
-      for (float& value : piece.row(c, y)) value *= gain[c];
+      for (float& value : piece.row(c, y)) value = gain[c](value);
 }
 
 // In `area`: 1 where the piece owns the place, and how it differs from the owner elsewhere.
@@ -59,7 +59,7 @@ Plan plan_seams(const Stack& stack, const Pacing& pacing) {
       are_cut_from_one(pieces);
   Plan plan{std::vector<Guidance>(stack.frames.size())};
   if (!identical) {
-    for (int index = 0; const std::array<float, 3>& gain : matching_gains(pieces, stack.reference)) {
+    for (int index = 0; const std::array<Gain, 3>& gain : matching_gains(pieces, stack.reference)) {
       brighten(pieces[index], gain);
       plan.frames[index++].gain = gain;
     }

@@ -156,7 +156,7 @@ void TileWork::fetch_pixels(int index, Resident& into) {
   const Rect needed = held.empty() ? held
                       : offset     ? held.moved(-offset->x, -offset->y)
                                    : footprint(frame, held);
-  records::Excerpt& record = into.record = {{0, 0, 1, 1}, {}, stack.colours + 1, {}, 0, 0, 0, 0, 0};
+  records::Excerpt& record = into.record = {{0, 0, 1, 1}, {}, stack.colours + 1, {}, {}, 0, 0, 0, 0, 0};
   if (needed.empty()) return;
   record.resident = to_box(held);
   record.counted = to_box(open_ended(held, stack.canvas()));
@@ -184,7 +184,8 @@ void TileWork::fetch_pixels(int index, Resident& into) {
 void TileWork::fetch_guidance(int index, Resident& into) {
   const Guidance& guidance = job_.plan.frames[index];
   records::Excerpt& record = into.record;
-  std::ranges::copy(guidance.gain, std::begin(record.gain));
+  std::ranges::transform(guidance.gain, std::begin(record.gain), &Gain::factor);
+  std::ranges::transform(guidance.gain, std::begin(record.shoulder), &Gain::shoulder);
   record.guide_level = guidance.guide.level();
   const Rect cells = at_level(area_, record.guide_level).grown(1);
   std::vector<float> shares = guidance.guide.window(cells);
