@@ -49,13 +49,15 @@ INLINE void load_frame_row(global const uchar* pixels, global const float* guide
     global float* at = base_at(base, job, 0, x, y);
     const floats weight = stored.alpha * guide_at(guide, frame, x, y),
                  valid = rule.vetoes ? weight : stored.alpha;
-    floats value[3] = {0}, cover = 1;
+    floats value[3] = {0}, cover = 1, doubt = 0;
     FOR_EACH_COLOUR(c, job.colours)
     value[c] = gained(working_value(stored.bits[c], job), frame.gain[c], frame.shoulder[c]);
     // The base stands in where the frame has nothing, or its edges would show in the coarse bands.
     if (ANY(valid < 1)) {
       cover = LOAD(at + BASE_COVER * job.pitch);
       const floats share = valid / LARGER(rule.in_bands ? cover : valid, (floats)(1e-30f));
+      // Its tones are a guess, which the coarse bands may put right.
+      if (frame.has_tones) doubt = 0.6f * saturated(1 - share);
       FOR_EACH_COLOUR(c, job.colours) {
         floats filling = LOAD(at + (BASE_VALUE + c) * job.pitch);
         if (frame.has_tones) filling = through_tones(filling, tones + c * (TONE_STEPS + 1));
@@ -68,10 +70,11 @@ INLINE void load_frame_row(global const uchar* pixels, global const float* guide
     if (!in_tile || x < job.tile.x || x >= job.tile.x + job.tile.width) continue;
     FOR_EACH_COLOUR(c, job.colours) {
       global float *for_low = at + (BASE_LOW + c) * job.pitch, *for_high = at + (BASE_HIGH + c) * job.pitch;
-      const floats low = frame.first ? value[c] : LOAD(for_low),
-                   high = frame.first ? value[c] : LOAD(for_high);
-      STORE(SMALLER(low, value[c]), for_low);
-      STORE(LARGER(high, value[c]), for_high);
+      const floats least = value[c] - doubt * saturated(value[c]),
+                   most = value[c] + doubt * saturated(1 - value[c]);
+      const floats low = frame.first ? least : LOAD(for_low), high = frame.first ? most : LOAD(for_high);
+      STORE(SMALLER(low, least), for_low);
+      STORE(LARGER(high, most), for_high);
     }
   }
 }

@@ -51,7 +51,7 @@ class Desktop:
         wait_until(lambda: not self.gimp.plug_in_processes() and condition(), what, seconds=60)
         self.xdotool("windowactivate", "--sync", self.window)
 
-    def open_dialog(self, title, search_title="Search Actions"):
+    def open_dialog(self, title, search_title="Search Actions", words=None):
         # A search for the last filter would offer to repeat it.
         if title == self.last_filter:
             self.keys("ctrl+shift+f")
@@ -61,7 +61,7 @@ class Desktop:
         self.keys("slash")
         self.focus(search_title)
         time.sleep(0.5)
-        self.xdotool("key", "ctrl+a", "type", title)
+        self.xdotool("key", "ctrl+a", "type", words or title)
         self.keys("Down", "Return")
         return self.focus(f"^{title}$")
 

@@ -190,7 +190,8 @@ def test_align_dialog_undo_and_repeat(desktop):
 def test_merge_dialog_undo_and_repeat(desktop):
     gimp, world = desktop.gimp, photograph("chelsea.png")
     image, *layers = desktop.show(world[:, 170:], world[:, :300])
-    dialog = desktop.open_dialog("Merge Layers")
+    # By its summary, since GIMP has commands of nearly that name.
+    dialog = desktop.open_dialog("Merge Layers", words="focus stack")
 
     def width_of_picture():
         red, _, blue = desktop.screenshot("merge.png", dialog)[20:440, 20:640, :3].transpose(2, 0, 1).astype(int)

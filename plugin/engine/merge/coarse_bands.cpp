@@ -30,9 +30,10 @@ CoarseBands::CoarseBands(const Stack& stack) : canvas_(at_level(stack.canvas(), 
   }
 }
 
-void CoarseBands::add(const Raster& picture, const Raster& weights) {
+void CoarseBands::add(const Raster& picture, const Raster& weights, const std::optional<Raster>& change) {
   pictures_.push_back(picture);
   Raster level = extended(picture, canvas_), weight = extended(weights, canvas_);
+  if (change) update(level, [](float& value, float more) { value += more; }, *change);
   for (const Raster& sum : sums_) {
     const Raster coarser = halved(level);
     if (&sum != &sums_.back())

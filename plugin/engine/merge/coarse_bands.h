@@ -9,8 +9,9 @@ class CoarseBands {
  public:
   explicit CoarseBands(const Stack& stack);
 
-  // In the order of the stack. Both are 0 beyond their bounds.
-  void add(const Raster& picture, const Raster& weights);
+  // In the order of the stack. Both are 0 beyond their bounds. The mean takes the picture with `change`
+  // added.
+  void add(const Raster& picture, const Raster& weights, const std::optional<Raster>& change = {});
   // Gives each frame the offsets that take it to that mean.
   void finish(Plan& plan);
 

@@ -53,6 +53,31 @@ Raster completed(const Raster& frame, const Raster& reference, const ToneMatch& 
   return result;
 }
 
+// Where a picture lacks weight, it gets the mean of what lies nearest.
+Raster filled_in(const Raster& picture) {
+  const Raster around =
+      picture.bounds().area() > 1 ? doubled(filled_in(halved(picture)), picture.bounds()) : picture.plane(0);
+  return combined(
+      [](float own, float weight, float other) { return std::lerp(other, own, std::min(4 * weight, 1.0F)); },
+      picture, weights_of(picture), around);
+}
+
+// What to add to the stand-in, so that it goes on in the frame's light: a flash or a vignette is no tone
+// curve. All is at the top level.
+Raster lighting(const Raster& frame, const Raster& reference, const ToneMatch& tones, const Raster& trust) {
+  const Raster change(frame.bounds(), frame.channels(), false);
+  for (int c = 0; c < frame.channels(); ++c) {
+    const Raster residual = combined([&](float own, float theirs) { return own - tones(c, theirs); },
+                                     frame.plane(c), reference.plane(c));
+    const Raster known = combined([](float share) { return share > 0.99F ? 1.0F : 0.0F; }, trust);
+    const Raster missed = combined([](float value, float share) { return value * (1 - share); },
+                                   filled_in(with_weights(residual, known)), trust);
+    for (int y = frame.bounds().y; y < frame.bounds().bottom(); ++y)
+      std::ranges::copy(missed.row(0, y), change.row(c, y).begin());
+  }
+  return change;
+}
+
 }  // namespace
 
 Plan plan_exposure(const Stack& stack, bool without_ghosts, const Pacing& pacing) {
@@ -63,23 +88,29 @@ Plan plan_exposure(const Stack& stack, bool without_ghosts, const Pacing& pacing
       without_ghosts ? std::optional(GhostFinder(reference, true)) : std::nullopt;
   Plan plan{std::vector<Guidance>(stack.frames.size())};
   CoarseBands bands(stack);
+  const auto on_top = [&](const Raster& picture) { return at_top(extended(picture, canvas), level); };
+  const auto weights_for = [&](const Raster& seen) {
+    return on_top(premultiplied(combined(exposedness, grey_of(seen)), seen));
+  };
+  const Raster top_reference = on_top(reference);
   for (int index = 0; index < stack.count(); ++index) {
     pacing.at(1.0 * index / stack.count());
-    Raster seen = reference;
-    if (index != stack.reference) {
-      Guidance& guidance = plan.frames[index];
-      seen = thumbnail(stack, index, level, pacing.control);
-      std::optional<GhostFinder::Finding> found;
-      Raster trust = faded_at_edges(seen, reference, canvas);
-      if (finder && !seen.bounds().empty())
-        trust = combined(std::multiplies(), trust, found.emplace(finder->compare(seen)).agreement);
-      if (!seen.bounds().empty()) guidance.guide = {trust, level};
-      const ToneMatch tones = found ? found->tones : ToneMatch(reference, seen, true);
-      guidance.tones = tones.tables();
-      seen = completed(seen, reference, tones, trust, canvas);
+    if (index == stack.reference) {
+      bands.add(top_reference, weights_for(reference));
+      continue;
     }
-    bands.add(at_top(extended(seen, canvas), level),
-              at_top(extended(premultiplied(combined(exposedness, grey_of(seen)), seen), canvas), level));
+    Guidance& guidance = plan.frames[index];
+    const Raster frame = thumbnail(stack, index, level, pacing.control);
+    std::optional<GhostFinder::Finding> found;
+    Raster trust = faded_at_edges(frame, reference, canvas);
+    if (finder && !frame.bounds().empty())
+      trust = combined(std::multiplies(), trust, found.emplace(finder->compare(frame)).agreement);
+    if (!frame.bounds().empty()) guidance.guide = {trust, level};
+    const ToneMatch tones = found ? found->tones : ToneMatch(reference, frame, true);
+    guidance.tones = tones.tables();
+    const Raster seen = completed(frame, reference, tones, trust, canvas), top = on_top(seen);
+    bands.add(top, weights_for(seen),
+              lighting(top, top_reference, tones, on_top(premultiplied(trust, frame))));
   }
   bands.finish(plan);
   plan.weighing = {.in_bands = 1,
