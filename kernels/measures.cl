@@ -113,3 +113,14 @@ INLINE Scores raw(floats cross, float error, struct Tile tile) {
   scores.error = scores.doubt = scaled_finite((floats)(error * tile.gain.high), tile.gain_exponent);
   return scores;
 }
+
+// The weighted mean of the products of two layers' directions.
+INLINE Scores edges(floats cross, floats error, floats weight, struct Scoring scoring, struct Tile tile) {
+  const floats share = scaled_finite((floats)(tile.gain.high), tile.gain_exponent) /
+                       LARGER(weight, (floats)(scoring.least_weight));
+  Scores scores;
+  scores.score = within_one(cross * share);
+  scores.error = error * share;
+  scores.doubt = 0;
+  return scores;
+}

@@ -24,7 +24,7 @@ enum { TAPS_AT_ONCE = 7, SPARE_COLUMNS = TAPS_AT_ONCE + 6 };
 // to 1, by the leading bits of its float.
 enum { CURVE_VALUES = 256, CURVE_SHIFT = 14, CURVE_DARKEST = 0x33800000, CURVE_LIGHTS = 24 * 512 + 1 };
 enum { SAMPLE_U8, SAMPLE_U16, SAMPLE_U32, SAMPLE_HALF, SAMPLE_FLOAT, SAMPLE_ABSENT };
-enum { MEASURE_NORMALIZED, MEASURE_RAW, MEASURE_DIFFERENCE, MEASURE_PHASE };
+enum { MEASURE_NORMALIZED, MEASURE_RAW, MEASURE_DIFFERENCE, MEASURE_PHASE, MEASURE_EDGES };
 
 // What a plane holds at each pixel: weight * value per channel, weight * value squared summed over
 // the channels, the weight, or 1 where there is weight. Tables can also hold plain squares.
@@ -125,6 +125,7 @@ struct Scoring {
   struct Pair least_count;   // halfway between the last unscored count and the first scored one
   float smaller_count;       // of the two layers' pixels with weight
   float difference_tolerance;
+  float least_weight;          // that `edges` divides by
   float peak_error, rounding;  // error per unit of a product's peak, and of a table's sum
   struct Box map;              // the placements that the map buffer holds
 };

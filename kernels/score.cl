@@ -35,7 +35,7 @@ INLINE global float* tile_row(const Sources* in, global float* map, int row) {
 BULKY void score_generally(const Sources* in, struct Box area, int gap, int skipped, global float* map,
                            Tally* tally) {
   const struct Scoring scoring = in->scoring;
-  const int sum_count = scoring.measure == MEASURE_RAW     ? SUM_CROSS + 1
+  const int sum_count = scoring.measure == MEASURE_RAW || scoring.measure == MEASURE_EDGES ? SUM_CROSS + 1
                         : scoring.measure == MEASURE_PHASE ? SUM_SCENE_SQUARE + 1
                                                            : SUM_SCENE_VALUE + scoring.channels;
   if (ITEM * LANES >= area.width - skipped) return;
@@ -76,6 +76,9 @@ BULKY void score_generally(const Sources* in, struct Box area, int gap, int skip
       Scores scores;
       if (scoring.measure == MEASURE_RAW) {
         scores = raw(narrow(sums.sum[SUM_CROSS]), errors[SUM_CROSS], in->tile);
+      } else if (scoring.measure == MEASURE_EDGES) {
+        scores = edges(narrow(sums.sum[SUM_CROSS]), sums.error[SUM_CROSS], narrow(sums.sum[SUM_WEIGHT]),
+                       scoring, in->tile);
       } else if (scoring.measure == MEASURE_DIFFERENCE) {
         scores = difference(&sums, scoring, in->tile, quarter_overlap);
       } else {
@@ -195,6 +198,24 @@ INLINE Tally score_interior(const Sources* shared_in, int channels, struct Box a
   return tally;
 }
 
+// The same for `edges`.
+INLINE Tally score_edges_inside(const Sources* in, struct Box area, global float* map) {
+  const struct Scoring scoring = in->scoring;
+  const struct Tile tile = in->tile;
+  const floats weight = narrow(pattern_total(in, SUM_WEIGHT)), error = tile_error(in, SUM_CROSS);
+  Tally tally = empty_tally();
+  for (int row = area.y; row < area.y + area.height; ++row) {
+    global const real_scalar* from = in->products + plane_row(in->planes, 0, 0, row) + area.x;
+    global float* to = tile_row(in, map, row) + area.x;
+    FOR_EACH_COLUMN(i, area.width) {
+      Scores scores = edges(real_to_float(LOAD(from + i)), error, weight, scoring, tile);
+      scores.scored = -1;
+      write_scores(scores, to + i, LANES, &tally);
+    }
+  }
+  return tally;
+}
+
 // The part of a unit's rows that score_interior takes.
 INLINE struct Box interior_part(const Sources* in, struct Box rows) {
   const struct Box box = in->tile.placements, interior = in->scoring.interior;
@@ -237,6 +258,7 @@ INLINE struct Box interior_part(const Sources* in, struct Box rows) {
 
 BULKY Tally tally_interior(const Sources* in, struct Box area, global float* map) {
   if (ITEM * LANES >= area.width) return empty_tally();
+  if (in->scoring.measure == MEASURE_EDGES) return score_edges_inside(in, area, map);
   // The copy for one channel is quicker, but not worth compiling for pairs of floats.
   if (DOUBLES && in->scoring.channels == 1) return score_interior(in, 1, area, map);
   return score_interior(in, DOUBLES ? 3 : in->scoring.channels, area, map);

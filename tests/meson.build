@@ -22,7 +22,7 @@ support = static_library('test-support',
   override_options: 'optimization=2',
 )
 linux = host_machine.system() == 'linux'
-groups = ['align', 'core', 'dispatcher', 'find', 'flexible', 'hard_cases', 'kernel_paths', 'merge', 'property',
+groups = ['align', 'core', 'dispatcher', 'edges', 'find', 'flexible', 'hard_cases', 'kernel_paths', 'merge', 'property',
           'register', 'resample', 'slices'] + (linux ? ['cgroups', 'drivers'] : [])
 sources = []
 foreach name : groups

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 import jobs
+import merging
 from library import Library
 from timing import median_seconds, once
 
@@ -40,6 +41,23 @@ def compare_alignment(engine, _names, _gpu):
 def peaks_by_opencv(scene, pattern):
     scores = cv2.matchTemplate(scene, pattern, cv2.TM_CCOEFF_NORMED)
     return np.argwhere((scores >= 0.8) & (scores == cv2.dilate(scores, None)))[:, ::-1]
+
+
+def compare_edges(engine, _names, _gpu):
+    library = Library(engine.build, engine.common["device"])
+    scene = merging.large_bracket(1)[0]
+    pattern = np.full((64, 160, 4), (255, 255, 255, 0), np.uint8)
+    cv2.putText(pattern, "DRAFT", (4, 48), cv2.FONT_HERSHEY_SIMPLEX, 1.6, (255, 255, 255, 255), 5)
+    pattern[..., :3] = 255
+    scene[900:964, 2000:2160] = cv2.addWeighted(scene[900:964, 2000:2160], 0.7, pattern[..., 3:].repeat(3, 2), 0.3, 0)
+    print("\nFinding a mark of 160×64 in 6000×4000, in colour: `edges`, and `normalized` with a crop")
+    for angle in (0, 30):
+        ours, rows = median_seconds(
+            lambda angle=angle: library.find(scene, pattern, "edges", threshold=0.5, max_angle=angle)
+        )
+        assert np.abs(rows[:, :2] - (2000, 900)).max() < 0.5, rows
+        plain, _ = median_seconds(lambda angle=angle: library.find(scene, scene[900:964, 2000:2160], max_angle=angle))
+        print(f"  up to {angle}°: {ours * 1e3:.0f} and {plain * 1e3:.0f} ms, {ours / plain:.2f}×")
 
 
 def compare_finding(engine, _names, gpu):

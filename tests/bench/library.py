@@ -99,7 +99,7 @@ class Library:
         count = self.code.find_in_array(
             self.engine,
             *(ctypes.byref(described(array)) for array in arrays),
-            {"normalized": 0, "difference": 2}[measure],
+            {"normalized": 0, "difference": 2, "edges": 4}[measure],
             colour,
             max_matches,
             *map(ctypes.c_double, limits.values()),

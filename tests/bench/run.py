@@ -193,6 +193,7 @@ PARTS = {
     "flexible": flexible.compare_flexible,
     "resample": resampling.compare_resampling,
     "find": filters.compare_finding,
+    "edges": filters.compare_edges,
     "merge-quality": merging.compare_quality,
     "merge": merging.compare_speed,
 }

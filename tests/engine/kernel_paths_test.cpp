@@ -16,6 +16,7 @@ void opaque_layers_in_several_tiles() {
   for (const Measure measure : {Measure::normalized, Measure::raw, Measure::difference, Measure::phase})
     run_checked(scene, scene.crop({3, 2, 7, 6}),
                 {.measure = measure, .extent = Extent::full, .transform = {{32, 24}}});
+  check_exact_match(run(scene, scene.crop({3, 2, 7, 6}), {Measure::edges, Extent::full}), 3, 2);
 }
 
 void weights_in_every_sample_type() {

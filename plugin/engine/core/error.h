@@ -16,7 +16,7 @@ enum class Fault {
   empty_pattern,
   flat_pattern,
   blank_reference,
-  phase_needs_fft,
+  needs_fft,
   host_out_of_memory,
   device_unusable,
   device_failed,

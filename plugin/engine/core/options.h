@@ -2,7 +2,7 @@
 
 namespace correlate {
 
-enum class Measure { normalized, raw, difference, phase };
+enum class Measure { normalized, raw, difference, phase, edges };
 enum class Extent { same, valid, full, corner };
 enum class Channels { luminance, color };
 enum class Method {

@@ -38,12 +38,61 @@ Comparison::Comparison(SharedLayer scene_layer, SharedLayer pattern_layer, Measu
       pattern = flattened(pattern, *background, control);
     }
   }
+  scene_picture = scene;
+  pattern_picture = pattern;
   if (measure == Measure::phase) whitening = fit_whitening(*scene, *pattern, channels);
+  if (measure == Measure::edges) {
+    const int colours = std::exchange(channels, 2);
+    const EdgePattern& own = edges.emplace(Edges{{*pattern, *scene, colours}, colours}).pattern;
+    scene = scene_directions(
+        scene->layer().size, scene->survey().whole().opaque,
+        [&](const Rect& part) { return read_raster(*scene_picture, part, colours, 0, own.gain()); }, control);
+    take_directions(own.directions(0));
+  }
+  count_overlap();
+}
+
+void Comparison::take_directions(const Raster& directions) {
+  pattern = direction_layer(directions);
+  // As stored, so that a copy scores exactly 1.
+  const Raster stored = read_raster(*pattern, pattern->layer().rect(), 2, 0, 255.0 / direction_unit);
+  for (int c = 0; c < 2; ++c)
+    for (int y = 0; y < stored.bounds().height; ++y)
+      for (float& value : stored.row(c, y)) value -= float{direction_zero} / direction_unit;
+  edges.value().copy_product = mean_square(stored);
+}
+
+Comparison Comparison::of_directions(SharedLayer other_scene, const Raster& directions,
+                                     double least_overlap) const {
+  Comparison other = *this;
+  other.scene = std::move(other_scene);
+  other.min_overlap = least_overlap;
+  other.take_directions(directions);
+  other.count_overlap();
+  return other;
+}
+
+Comparison Comparison::cropped_to(const Rect& part, const Control& control) const {
+  Comparison tight = *this;
+  if (part == pattern->layer().rect()) return tight;
+  tight.pattern =
+      std::make_shared<PreparedLayer>(cropped(pattern->layer(), part), control, pattern->background());
+  if (tight.edges) tight.edges->pattern = tight.edges->pattern.cropped(part);
+  return tight;
+}
+
+double Comparison::least_edge_weight() const {
+  const Statistics& whole = pattern->survey().whole();
+  return whole.weight / 2 * static_cast<double>(smaller_count) / static_cast<double>(whole.count);
+}
+
+void Comparison::count_overlap() {
   smaller_count = std::min(scene->survey().whole().count, pattern->survey().whole().count);
   if (measure != Measure::raw) least_count = least_count_for(min_overlap, smaller_count);
 }
 
 bool Comparison::is_flat() const {
+  if (edges) return edges->copy_product < 1e-3;
   return (measure == Measure::normalized || measure == Measure::phase) &&
          pattern->survey().whole().one_colour(pattern->layer().colours());
 }

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "core/options.h"
+#include "correlate/edge_directions.h"
 #include "correlate/whitening.h"
 #include "image/prepared_layer.h"
 
@@ -16,11 +17,22 @@ struct Comparison {
   Comparison(SharedLayer scene_layer, SharedLayer pattern_layer, Measure wanted, Channels mode,
              double least_overlap, const Control& control = {});
 
-  SharedLayer scene, pattern;  // flattened, if either is line art
+  struct Edges {
+    EdgePattern pattern;
+    int channels;             // of the pictures
+    double copy_product = 1;  // the mean product of the directions, at a copy
+
+    // Edges that are very faint, for this scene, must not make much of little.
+    [[nodiscard]] double score_per_product() const { return 1 / std::max(copy_product, 0.25); }
+  };
+
+  SharedLayer scene_picture, pattern_picture;  // flattened, if either is line art
+  SharedLayer scene, pattern;                  // the same, or for `edges` their directions
   Measure measure;
   int channels;
   double min_overlap;
   std::optional<Whitening> whitening;
+  std::optional<Edges> edges;
   std::int64_t smaller_count = 0;  // of the two layers' pixels with weight
   std::int64_t least_count = 1;    // of shared pixels, for a placement to be scored
 
@@ -34,13 +46,24 @@ struct Comparison {
   [[nodiscard]] Comparison of(SharedLayer other_scene, SharedLayer other_pattern,
                               double least_overlap) const {
     return {std::move(other_scene), std::move(other_pattern), measure,
-            channels > 1 ? Channels::color : Channels::luminance, least_overlap};
+            (edges ? edges->channels : channels) > 1 ? Channels::color : Channels::luminance, least_overlap};
   }
+  // For `edges`: the same, on a layer of directions and a pattern's.
+  [[nodiscard]] Comparison of_directions(SharedLayer other_scene, const Raster& directions,
+                                         double least_overlap) const;
+  // With only a part of the pattern, which holds all of its weight.
+  [[nodiscard]] Comparison cropped_to(const Rect& part, const Control& control) const;
+  // For `edges`: a sum of products is divided by this weight at least, since a few edges agree by chance.
+  [[nodiscard]] double least_edge_weight() const;
   [[nodiscard]] Size reach() const { return whitening ? whitening->reach : Size{}; }
   // The pixels of `layer` that can have weight once whitened.
   [[nodiscard]] Rect weighted_rect(const PreparedLayer& layer) const;
   // The pixels needed to compute the values of `area`.
   [[nodiscard]] Rect needed_for(const Rect& area) const;
+
+ private:
+  void take_directions(const Raster& directions);
+  void count_overlap();
 };
 
 }  // namespace correlate

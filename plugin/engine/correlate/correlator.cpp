@@ -109,7 +109,7 @@ Correlator::Correlator(device::Device device, const device::Cache& cache, const 
 
 Account Correlator::correlate(const Comparison& comparison, Method method, const Rect& placements,
                               MapSink& sink, const Control& control, Span span) {
-  if (method == Method::direct && comparison.measure == Measure::phase) throw Error(Fault::phase_needs_fft);
+  if (method == Method::direct && comparison.measure >= Measure::phase) throw Error(Fault::needs_fft);
   if (placements.empty()) return {};
   try {
     return stream(comparison, method, placements, sink, control, span);

@@ -27,7 +27,7 @@ double pattern_norm(int role, const Comparison& comparison, const Gauge& gauge) 
 
   const double largest = gauge.bound * std::sqrt(comparison.channels);
   double values = weights * largest;
-  if (comparison.measure != Measure::raw) {
+  if (comparison.measure != Measure::raw && !comparison.edges) {
     const double variance = pattern.typical_variance() * comparison.channels / pattern.layer().colours();
     values = std::min(values, std::sqrt(count * variance) * gauge.per_stored + whole.heaviest * largest);
   }

@@ -78,6 +78,17 @@ double normalized(const Comparison& comparison, const Moments& sums) {
   return sums.correlation(std::min(loss, most_forgiven));
 }
 
+double edge_agreement(const Comparison& comparison, const Moments& sums) {
+  double products = sums.covariance;
+  for (int c = 0; c < 2; ++c)
+    products += sums.weight * (sums.pattern_mean[c] - direction_zero) * (sums.scene_mean[c] - direction_zero);
+  const double score = products / (direction_unit * direction_unit) *
+                       comparison.edges.value().score_per_product() /
+                       std::max(sums.weight, comparison.least_edge_weight());
+  // The pattern's outermost pixels have no direction, and rounding may tip a few others.
+  return score > 0.999 ? 1 : std::max(score, -1.0);
+}
+
 }  // namespace
 
 ExactScore exact_score(const Comparison& comparison, Point placement) {
@@ -85,8 +96,8 @@ ExactScore exact_score(const Comparison& comparison, Point placement) {
   const double scene_unit = 1 / full_scale(comparison.scene->layer().pixels.type);
   const Moments sums = moments_at(comparison, placement, pattern_unit, scene_unit);
   if (sums.weight == 0) return {};
-  if (comparison.measure == Measure::normalized || comparison.measure == Measure::phase) {
-    const double score = normalized(comparison, sums);
+  if (comparison.measure != Measure::raw && comparison.measure != Measure::difference) {
+    const double score = comparison.edges ? edge_agreement(comparison, sums) : normalized(comparison, sums);
     return {score, score == 1};
   }
   // The same value can round differently in layers of different precision.

@@ -44,7 +44,7 @@ class Pass {
         pattern_tables_(tables_of(tiling.pattern_plane, recipe_.workload.pattern_tables)),
         transforms_(session_, precision, tiling, job.control, schedule_) {
     scoring_.opaque = recipe_.scene.opaque && recipe_.pattern.opaque ? 1 : 0;
-    if (comparison_.formula() == Measure::normalized) {
+    if (comparison_.formula() == Measure::normalized || comparison_.edges) {
       const Rect valid =
           map_placements(Extent::valid, comparison_.scene->layer().size, comparison_.pattern->layer().size);
       if (recipe_.scene.opaque && !tiling.split && !valid.empty()) interior_ = valid;
@@ -249,7 +249,9 @@ class Pass {
       launch.variant = variant;
       schedule_.emplace_back(std::move(launch));
     };
-    if (!interior_.empty()) add("score_inside", inside * (1 + comparison_.channels), 0);
+    if (!interior_.empty())
+      add("score_inside", comparison_.edges ? inside / 2 : inside * (1 + comparison_.channels),
+          comparison_.edges ? 1 : 0);
     // Vector lanes leave the interior's ragged edges to the general kernel.
     if (inside == all && !session_.device().lanes) return;
     const bool products = comparison_.formula() == Measure::raw && scoring_.opaque != 0;

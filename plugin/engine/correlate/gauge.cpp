@@ -26,6 +26,7 @@ Gauge::Gauge(const Comparison& comparison, const PreparedLayer& layer, const Sta
     const double mean = std::clamp(statistics.weighted_sum[own] / statistics.weight, low, high);
     if (use == Use::centred)
       stored_centre[c] = static_cast<float>(is_integer(type) ? std::round(mean) : mean);
+    if (comparison.edges) stored_centre[c] = direction_zero;
     deviation[c] = std::max(high - stored_centre[c], stored_centre[c] - low);
     magnitude = std::max({magnitude, high, -low});
   }
@@ -34,7 +35,7 @@ Gauge::Gauge(const Comparison& comparison, const PreparedLayer& layer, const Sta
   const int exponent = (use == Use::direct ? 30 : 0) - binary_exponent(widest > 0 ? widest : magnitude);
   scale = std::ldexp(1.0F, std::clamp(std::min(exponent, 100 - binary_exponent(magnitude)), -126, 100));
 
-  const bool mixed = colours > comparison.channels;
+  const bool mixed = colours > 1 && comparison.channels == 1;
   per_stored = scale * (mixed ? luminance_scale / kernel_luminance_divisor : 1);
   factor = 1 / (per_stored * full_scale(type));
   for (int c = 0; c < 3; ++c) centre[c] = stored_centre[c] / full_scale(type);
@@ -90,6 +91,8 @@ records::Tile tile_record(const Comparison& comparison, const Rect& placements, 
     for (int c = 0; c < comparison.channels; ++c)
       tile.centre_gap[c] = to_pair((pattern.centre[c] - scene.centre[c]) / gain);
   }
+  if (comparison.edges)
+    gain *= 255.0 * 255.0 / (direction_unit * direction_unit) * comparison.edges->score_per_product();
   tile.gain = to_pair(std::frexp(gain, &tile.gain_exponent));
   return tile;
 }
@@ -97,7 +100,8 @@ records::Tile tile_record(const Comparison& comparison, const Rect& placements, 
 records::Scoring scoring_record(const Comparison& comparison, const Rect& map) {
   static_assert(static_cast<int>(Measure::raw) == records::MEASURE_RAW &&
                 static_cast<int>(Measure::difference) == records::MEASURE_DIFFERENCE &&
-                static_cast<int>(Measure::phase) == records::MEASURE_PHASE);
+                static_cast<int>(Measure::phase) == records::MEASURE_PHASE &&
+                static_cast<int>(Measure::edges) == records::MEASURE_EDGES);
   const auto range = [&](const PreparedLayer& layer) {
     return layer.typical_range(comparison.channels) / full_scale(layer.layer().pixels.type);
   };
@@ -112,6 +116,7 @@ records::Scoring scoring_record(const Comparison& comparison, const Rect& map) {
   scoring.smaller_count = static_cast<float>(comparison.smaller_count);
   scoring.difference_tolerance =
       static_cast<float>(2e-3 * std::max({1.0, range(*comparison.scene), range(*comparison.pattern)}));
+  if (comparison.edges) scoring.least_weight = static_cast<float>(comparison.least_edge_weight());
   scoring.map = to_box(map);
   return scoring;
 }

@@ -7,6 +7,7 @@ namespace {
 
 std::vector<int> sums_for(const Comparison& comparison) {
   if (comparison.formula() == Measure::raw) return {records::SUM_CROSS, records::SUM_COUNT};
+  if (comparison.edges) return {records::SUM_CROSS, records::SUM_WEIGHT, records::SUM_COUNT};
   std::vector<int> sums{records::SUM_CROSS, records::SUM_WEIGHT, records::SUM_COUNT,
                         records::SUM_PATTERN_SQUARE, records::SUM_SCENE_SQUARE};
   for (int c = 0; comparison.formula() != Measure::phase && c < comparison.channels; ++c)

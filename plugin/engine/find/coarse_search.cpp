@@ -138,23 +138,42 @@ class Leads final : public PeakCollector {
 };
 
 struct Drawing {
-  SharedLayer layer;
+  Comparison comparison;
   Transform pose;
 };
 
-Drawing draw(const Model& model, const Round& round, double angle) {
+// A direction turns twice as far as its edge.
+void turn_directions(const Raster& directions, double angle) {
+  const std::complex<float> turn = std::polar(1.0F, static_cast<float>(2 * angle));
+  for (int y = 0; y < directions.bounds().height; ++y) {
+    for (int x = 0; x < directions.bounds().width; ++x) {
+      const std::complex<float> way = turn * std::complex(*directions.at(0, x, y), *directions.at(1, x, y));
+      *directions.at(0, x, y) = way.real();
+      *directions.at(1, x, y) = way.imag();
+    }
+  }
+}
+
+// None if nothing is left of the pattern.
+std::optional<Drawing> draw(const Comparison& full, const SharedLayer& scene, const Model& model,
+                            const Round& round, double angle) {
   const int own = model.level_for(round.scale, round.level);
   const int side = side_of_drawings(model, round);
   const Rect square{0, 0, side, side};
   const Transform pose =
       Transform::taking(centre_of(model.rect()), std::ldexp(1.0, round.level) * centre_of(square),
                         std::polar(round.scale, angle));
-  return {resampled(model.level(own), pose.inverse().between_levels(round.level, own), square).prepared(),
-          pose};
+  const Raster drawn = resampled(model.level(own), pose.inverse().between_levels(round.level, own), square);
+  if (drawn.count() == 0) return std::nullopt;
+  const double overlap = 0.8 * full.min_overlap;
+  if (!full.edges) return Drawing{full.of(scene, drawn.prepared(), overlap), pose};
+  turn_directions(drawn, angle);
+  return Drawing{full.of_directions(scene, drawn, overlap), pose};
 }
 
 // What is left of a score of `threshold` when the pose is off by as much as the steps allow.
 double needed_score(const Model& model, const Round& round, Measure measure, double threshold) {
+  if (measure == Measure::edges) return std::min(threshold, 0.55 * threshold);
   const Raster& pattern = model.level(model.level_for(round.scale, round.level));
   const double spread = std::ldexp(model.spread(), -model.level_for(round.scale, round.level));
   const Spot centre = centre_of(pattern.bounds());
@@ -184,10 +203,14 @@ CoarseSearch search_coarsely(Correlator& correlator, const Comparison& compariso
     const std::size_t bytes = at_level(comparison.scene->layer().rect(), round.level).area() * 2 *
                               sizeof(float) * (comparison.channels + 1);
     if (bytes > available_host_memory().value_or(bytes)) throw Error(Fault::host_out_of_memory);
-    Raster scene = read_raster(*comparison.scene, comparison.scene->layer().rect(), comparison.channels,
+    Raster scene = read_raster(*comparison.scene_picture, comparison.scene->layer().rect(),
+                               comparison.edges ? comparison.edges->channels : comparison.channels,
                                std::max(round.level - 1, 0), gain);
     if (round.level > 0) scene = halved(scene);
-    scenes[round.level] = scene.prepared();
+    scenes[round.level] = comparison.edges
+                              ? scene_directions(scene.bounds().size(), !scene.weighted(),
+                                                 std::bind_front(&Raster::cropped, scene), control)
+                              : scene.prepared();
     coarse.scene_levels[round.level] = scene;
   }
 
@@ -196,15 +219,14 @@ CoarseSearch search_coarsely(Correlator& correlator, const Comparison& compariso
   for (const Round& round : rounds) {
     control.check();
     std::vector<Drawing> drawings;
-    drawings.reserve(round.angles.size());
-    for (const double angle : round.angles) drawings.push_back(draw(model, round, angle));
-    std::erase_if(drawings,
-                  [](const Drawing& drawing) { return drawing.layer->survey().whole().count == 0; });
-    if (drawings.empty()) continue;
     const SharedLayer& scene = scenes[round.level];
-    const Size square = drawings[0].layer->layer().size;
+    for (const double angle : round.angles)
+      if (auto drawing = draw(comparison, scene, model, round, angle))
+        drawings.push_back(std::move(*drawing));
+    if (drawings.empty()) continue;
+    const Size square = drawings[0].comparison.pattern->layer().size;
     // A pattern's weight may lie far from its centre, which can then be outside the scene.
-    const bool centred = comparison.min_overlap > 0.6 && comparison.pattern->survey().whole().opaque;
+    const bool centred = comparison.min_overlap > 0.6 && comparison.pattern_picture->survey().whole().opaque;
     Rect all = map_placements(centred ? Extent::same : Extent::full, scene->layer().size, square);
     if (options.centres)
       all =
@@ -219,8 +241,7 @@ CoarseSearch search_coarsely(Correlator& correlator, const Comparison& compariso
         leads.current = {{drawing.pose}, round.level};
         const double share = effort(round) * static_cast<double>(region.area()) /
                              static_cast<double>(all.area() * drawings.size());
-        const Comparison reduced = comparison.of(scene, drawing.layer, 0.8 * comparison.min_overlap);
-        correlator.correlate(reduced, Method::repeated, region, sink, control,
+        correlator.correlate(drawing.comparison, Method::repeated, region, sink, control,
                              span.part(done / total, (done + share) / total));
         done += share;
       }

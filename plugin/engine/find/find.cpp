@@ -48,10 +48,7 @@ Findings find_matches(Correlator& correlator, const Comparison& comparison, cons
   // Where the centre matters, it must stay the layer's.
   if (const Size all = pattern.layer().size; options.centres)
     used = enclosure(used, {all.width - used.right(), all.height - used.bottom(), used.width, used.height});
-  Comparison tight = comparison;
-  if (used != pattern.layer().rect())
-    tight.pattern =
-        std::make_shared<PreparedLayer>(cropped(pattern.layer(), used), control, pattern.background());
+  const Comparison tight = comparison.cropped_to(used, control);
 
   const bool turning = options.max_angle > 0 || options.max_scale > 1;
   Findings findings = find_unturned(correlator, tight, options, control, {0, turning ? 0.1 : 0.95});

@@ -29,7 +29,7 @@ struct Findings {
   std::optional<double> best;  // the highest score seen, if any placement has one
 };
 
-// Every copy of the pattern. Throws Fault::flat_pattern if `normalized` would have nothing to compare.
+// Every copy of the pattern. Throws Fault::flat_pattern if the measure would have nothing to compare.
 Findings find_matches(Correlator& correlator, const Comparison& comparison, const Options& options,
                       const Control& control);
 

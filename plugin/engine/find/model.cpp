@@ -1,6 +1,7 @@
 #include "find/model.h"
 
 #include "image/filters.h"
+#include "image/lanes.h"
 #include "register/overlap_score.h"
 #include "resample/resample.h"
 
@@ -63,6 +64,10 @@ Raster without_rim(const Raster& drawn) {
 }
 
 Model::Model(const Comparison& comparison, double gain) : rect_(comparison.pattern->layer().rect()) {
+  if (comparison.edges) {
+    reduce_edges(comparison.edges->pattern);
+    return;
+  }
   plain_.push_back(read_raster(*comparison.pattern, rect_, comparison.channels, 0, gain));
   levels_.push_back(without_rim(plain_[0]));
   counts_.push_back(static_cast<double>(comparison.pattern->survey().whole().count));
@@ -79,6 +84,20 @@ Model::Model(const Comparison& comparison, double gain) : rect_(comparison.patte
     levels_.push_back(level);
     counts_.push_back(count);
   }
+}
+
+void Model::reduce_edges(const EdgePattern& pattern) {
+  // A direction says less than a value, and on a busy ground, faint edges are the first to go.
+  constexpr double edges_per_count = 2;
+  do {
+    const Raster& level = levels_.emplace_back(pattern.directions(levels()));
+    double squares = 1e-30;
+    for (int y = level.bounds().y; y < level.bounds().bottom(); ++y)
+      squares += dot(level.row(2, y), level.row(2, y));
+    counts_.push_back(std::pow(level.total_weight(), 2) / squares * mean_square(level) / edges_per_count);
+  } while (levels() < 3 || levels_.back().bounds().area() > 64);
+  steady_levels_ = levels();
+  spread_ = spread_of(levels_[0]);
 }
 
 int Model::level_for(double scale, int scene_level) const {

@@ -6,12 +6,14 @@
 namespace correlate::find {
 
 // The pattern at every level of reduction, for searches that turn and scale it. Each level has a rim without
-// weight, so that pixels which the scene would mix with their surroundings count for little.
+// weight, so that pixels which the scene would mix with their surroundings count for little. For
+// `edges`, a level holds directions.
 class Model {
  public:
   Model(const Comparison& comparison, double gain);
 
   [[nodiscard]] const Rect& rect() const { return rect_; }
+  [[nodiscard]] int levels() const { return static_cast<int>(levels_.size()); }
   // The level of the scene at which a copy of this scale has just enough pixels to be told from chance.
   [[nodiscard]] int search_level(double scale) const;
   // The pattern's level whose pixels are nearest in size to those of the scene's.
@@ -23,6 +25,8 @@ class Model {
   [[nodiscard]] double spread() const { return spread_; }
 
  private:
+  void reduce_edges(const EdgePattern& pattern);
+
   Rect rect_;
   std::vector<Raster> levels_, plain_;
   std::vector<double> counts_;

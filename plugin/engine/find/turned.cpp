@@ -2,7 +2,7 @@
 
 #include "core/parallel.h"
 #include "correlate/exact_score.h"
-#include "find/coarse_search.h"
+#include "find/edge_tracker.h"
 #include "find/suppression.h"
 #include "register/overlap_score.h"
 #include "register/refine.h"
@@ -11,16 +11,14 @@
 namespace correlate::find {
 namespace {
 
-// Follows leads down to the scene's own pixels.
+// Follows leads with the refiner that Align uses.
 class Tracker {
  public:
   Tracker(const Comparison& comparison, const Model& model, double gain, const Options& options,
           const CoarseSearch& coarse)
       : comparison_(comparison), model_(model), gain_(gain), options_(options), coarse_(coarse) {}
 
-  // None if it leads outside the limits. With `hopeful`, it gives up on a lead that is not going to reach the
-  // threshold, and scores it minus infinity.
-  [[nodiscard]] std::optional<Found> follow(const Lead& lead, bool hopeful) const {
+  std::optional<Found> operator()(const Lead& lead, bool hopeful) const {
     Transform pose = lead.found.pose;
     bool steered = false;
     for (int level = lead.level; level >= 0; --level) {
@@ -38,7 +36,7 @@ class Tracker {
       };
       const double correlation = refined(motion_model());
       steered = correlation != 0;
-      if (const Transform allowed = within_limits(pose); allowed.turn() != pose.turn()) {
+      if (const Transform allowed = within_limits(pose, model_, options_); allowed.turn() != pose.turn()) {
         pose = allowed;
         refined(models::shift);
       }
@@ -49,7 +47,10 @@ class Tracker {
     }
     const Raster scene = scene_around(pose, 0);
     std::optional<Found> found = scored(scene, pose);
-    if (found && !steered) found = polished(*found, std::ldexp(0.5, lead.level));
+    // A pattern of one colour has no gradients to steer by.
+    if (found && !steered)
+      found = polished(*found, std::ldexp(0.5, lead.level), 0.1, model_,
+                       [&](const Transform& other) { return scored(scene, other); });
     const auto whole = (found ? found->pose : pose).snapped(model_.rect(), 0.3);
     if (const auto other = whole ? scored(scene, *whole) : std::nullopt;
         other && (!found || other->score >= found->score))
@@ -64,29 +65,13 @@ class Tracker {
   }
 
   [[nodiscard]] Raster scene_around(const Transform& pose, int level) const {
-    const Rect area = at_level(pose.bounds_of(model_.rect()), level).grown(6);
-    const Rect pixels{area.x * (1 << level), area.y * (1 << level), area.width << level,
-                      area.height << level};
-    const bool inside = !intersection(pixels, comparison_.scene->layer().rect()).empty();
-    return read_raster(*comparison_.scene, inside ? pixels : Rect{0, 0, 1, 1}, comparison_.channels, level,
-                       gain_);
-  }
-
-  [[nodiscard]] Transform within_limits(const Transform& pose) const {
-    const double angle = std::clamp(pose.degrees(), -options_.max_angle, options_.max_angle);
-    const double scale = std::clamp(pose.scale(), 1 / options_.max_scale, options_.max_scale);
-    // A pose that was put on a limit may be a rounding past it.
-    if (std::abs(angle - pose.degrees()) < 1e-9 && std::abs(scale - pose.scale()) < 1e-12) return pose;
-    const Spot centre = centre_of(model_.rect());
-    return Transform::taking(centre, pose(centre), std::polar(scale, angle * degree));
+    return find::scene_around(*comparison_.scene, pose.bounds_of(model_.rect()), comparison_.channels, level,
+                              gain_);
   }
 
   // The pattern is drawn on the scene's pixels. None if too little of it lies on them.
   [[nodiscard]] std::optional<Found> scored(const Raster& scene, const Transform& pose) const {
-    const Point centre = pixel_at(pose(centre_of(model_.rect())));
-    if (within_limits(pose).turn() != pose.turn() ||
-        (options_.centres && !options_.centres->contains({centre.x, centre.y, 1, 1})))
-      return std::nullopt;
+    if (!is_allowed(pose, model_, options_)) return std::nullopt;
     const int own = model_.level_for(pose.scale() * 1.1, 0);
     const Raster drawn =
         resampled(model_.plain(own), pose.inverse().between_levels(0, own), pose.bounds_of(model_.rect()));
@@ -102,23 +87,6 @@ class Tracker {
                                                 : posed.score};
   }
 
-  // A pattern of one colour has no gradients to steer by, so this tries small steps in turn.
-  [[nodiscard]] Found polished(Found found, double step) const {
-    const Raster scene = scene_around(found.pose, 0);
-    const Spot centre = centre_of(model_.rect());
-    for (int tries = 0; step > 0.1 && found.score < 1 && tries < 40; ++tries) {
-      const Found before = found;
-      for (const Spot way : {Spot(1, 0), Spot(-1, 0), Spot(0, 1), Spot(0, -1)}) {
-        const Transform turned = Transform::taking(centre, centre, std::exp(way * (step / model_.spread())));
-        for (const Transform& move : {Transform::translation(way * step), turned})
-          if (const auto other = scored(scene, found.pose.after(move)); other && other->score > found.score)
-            found = *other;
-      }
-      if (found.score == before.score) step /= 2;
-    }
-    return found;
-  }
-
   const Comparison& comparison_;
   const Model& model_;
   double gain_;
@@ -130,12 +98,15 @@ class Tracker {
 
 Findings with_turned(Findings findings, Correlator& correlator, const Comparison& comparison,
                      const Options& options, const Control& control, Span span) {
-  const double gain = comparison.measure == Measure::difference ? 1 : safe_gain(*comparison.pattern);
+  const double gain = comparison.edges                            ? comparison.edges->pattern.gain()
+                      : comparison.measure == Measure::difference ? 1
+                                                                  : safe_gain(*comparison.pattern);
   const Model model(comparison, gain);
   const Span searching = span.part(0, 0.7), following = span.part(0.7, 1);
   const CoarseSearch coarse =
       search_coarsely(correlator, comparison, model, gain, options, control, searching);
-  const Tracker tracker(comparison, model, gain, options, coarse);
+  const Follow follow = comparison.edges ? edge_tracker(comparison, model, options, coarse)
+                                         : Follow(Tracker(comparison, model, gain, options, coarse));
   const Footprint footprint(*comparison.pattern);
 
   // The leads are in order, so a long run of false ones, or a full list, means that the rest are no better.
@@ -150,7 +121,7 @@ Findings with_turned(Findings findings, Correlator& correlator, const Comparison
     parallel_for(static_cast<int>(results.size()), [&](int i) {
       control.check();
       // The first few are followed to the end in any case, to tell the best score there was.
-      results[i] = tracker.follow(coarse.leads[first + i], first + i >= 4);
+      results[i] = follow(coarse.leads[first + i], first + i >= 4);
     });
     for (const std::optional<Found>& found : results) {
       if (!found) continue;

@@ -80,7 +80,7 @@ void PixelRun::read(const Layer& layer, std::optional<double> background, int x,
 
 void PixelRun::reduce(int colours, int channels) {
   if (colours < channels) values[1] = values[2] = values[0];
-  if (colours <= channels) return;
+  if (colours == 1 || channels > 1) return;
   for (std::size_t i = 0; i < weights.size(); ++i)
     values[0][i] = scaled_luminance(values[0][i], values[1][i], values[2][i]) / luminance_scale;
 }

@@ -3,8 +3,10 @@
 #include "dialog/host_widgets.h"
 #include "filters/inputs.h"
 #include "filters/subject.h"
+#include "handles.h"
 #include "host/callbacks.h"
 #include "host/known_devices.h"
+#include "procedures/procedures.h"
 #include "toolkit.h"
 
 namespace correlate::gimp {
@@ -61,13 +63,23 @@ Editor::Editor(GtkWidget* dialog, const Procedure& procedure, Call call, EngineT
     self->changed(false);
   };
   g_signal_connect(dialog, "notify::is-active", G_CALLBACK(activated), this);
-  Values initial = call_.arguments;
-  if (initial.contains("pattern")) initial["pattern"] = likely_pattern(call_);
-  set(initial);
+  // GIMP tells a plug-in of no change.
+  constexpr guint milliseconds = 300;
+  selection_ = selection_bounds(call_.image);
+  set(likely_arguments(procedure_, call_));
+  if (call_.arguments.contains("pattern") || procedure_.name == align_name)
+    timer_ = g_timeout_add(
+        milliseconds,
+        [](gpointer self) -> gboolean {
+          without_exceptions([&] { static_cast<Editor*>(self)->follow_selection(); });
+          return G_SOURCE_CONTINUE;
+        },
+        this);
 }
 
 Editor::~Editor() {
   muted_ = true;
+  g_clear_handle_id(&timer_, g_source_remove);
   gtk_widget_destroy(dialog_);
 }
 
@@ -76,13 +88,15 @@ GtkWidget* Editor::new_form(bool advanced, GtkSizeGroup* labels) {
   for (const Parameter& parameter : procedure_.arguments) {
     if (parameter.advanced != advanced) continue;
     const Field& field = fields_[parameter.name] = field_for(parameter, call_.image);
-    GtkWidget* label = gtk_label_new_with_mnemonic(_(parameter.label));
-    gtk_label_set_xalign(GTK_LABEL(label), 0);
-    gtk_label_set_mnemonic_widget(GTK_LABEL(label), field.focus);
-    gtk_size_group_add_widget(labels, label);
     GtkWidget* row = rows_[parameter.name] = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 12);
     gimp_help_set_help_data(row, _(parameter.help), nullptr);
-    gtk_box_pack_start(GTK_BOX(row), label, FALSE, FALSE, 0);
+    if (parameter.kind != Parameter::Kind::boolean) {
+      GtkWidget* label = gtk_label_new_with_mnemonic(_(parameter.label));
+      gtk_label_set_xalign(GTK_LABEL(label), 0);
+      gtk_label_set_mnemonic_widget(GTK_LABEL(label), field.focus);
+      gtk_size_group_add_widget(labels, label);
+      gtk_box_pack_start(GTK_BOX(row), label, FALSE, FALSE, 0);
+    }
     gtk_box_pack_start(GTK_BOX(row), field.widget, TRUE, TRUE, 0);
     gtk_box_pack_start(GTK_BOX(form), row, FALSE, FALSE, 0);
     g_signal_connect_swapped(field.emitter, field.signal,
@@ -127,15 +141,23 @@ void Editor::follow_suggestions(bool by_user) {
     if (parameter.suggestion == nullptr) continue;
     Value& value = call_.arguments[parameter.name];
     auto& [suggested, seen, displaced, chosen] = suggestions_[parameter.name];
-    const char* now = parameter.suggestion(call_.arguments);
+    const std::optional<Value> now = parameter.suggestion(call_.arguments);
     chosen |= by_user && value != seen;
     if (std::exchange(suggested, now) != now && by_user && !chosen) {
-      if (now != nullptr) displaced = value;
-      value = now != nullptr ? std::string(now) : displaced.value_or(parameter.default_value());
+      if (now) displaced = value;
+      value = now.value_or(displaced.value_or(parameter.default_value()));
       fields_.at(parameter.name).write(value);
     }
     seen = value;
   }
+}
+
+void Editor::follow_selection() {
+  if (!gimp_image_is_valid(host::image_of(call_.image))) return;
+  const std::optional<Rect> now = selection_bounds(call_.image);
+  if (std::exchange(selection_, now) == now) return;
+  preview_.forget_picks();
+  changed(false);
 }
 
 void Editor::read_fields(bool by_user) {
@@ -153,7 +175,8 @@ void Editor::read_fields(bool by_user) {
   preview_.update(call_);
 }
 
-Values Editor::finish(bool confirmed) {
+Call Editor::finish(bool confirmed) {
+  g_clear_handle_id(&timer_, g_source_remove);
   // A number may still be being typed.
   if (confirmed) changed(true);
   preview_.stop();
@@ -161,7 +184,8 @@ Values Editor::finish(bool confirmed) {
   // No main loop runs from here on, so nothing else would take the window off the screen.
   gdk_display_flush(gdk_display_get_default());
   if (!confirmed) throw Error(Fault::cancelled);
-  return call_.arguments;
+  call_.picks = preview_.picks();
+  return call_;
 }
 
 }  // namespace correlate::gimp

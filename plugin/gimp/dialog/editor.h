@@ -17,7 +17,7 @@ class Editor {
   // Any of the arguments.
   void set(Values values) noexcept;
   // Once the dialog has run: hides it, and throws if the user has cancelled.
-  Values finish(bool confirmed);
+  Call finish(bool confirmed);
 
   std::function<void(const Values&)> on_change;
 
@@ -27,9 +27,10 @@ class Editor {
   void changed(bool by_user) noexcept;
   void read_fields(bool by_user);
   void follow_suggestions(bool by_user);
+  void follow_selection();
 
   struct Suggestion {
-    const char* suggested = nullptr;
+    std::optional<Value> suggested;
     Value seen;
     std::optional<Value> displaced;
     bool chosen = false;  // by the user
@@ -44,6 +45,8 @@ class Editor {
   std::map<std::string, GtkWidget*> rows_;
   std::map<std::string, Suggestion> suggestions_;
   GtkWidget *subject_, *note_;
+  std::optional<Rect> selection_;
+  guint timer_ = 0;
   bool muted_ = false, was_active_ = false;
 };
 

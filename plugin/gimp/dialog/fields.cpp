@@ -31,6 +31,18 @@ Field device_field() {
   return field;
 }
 
+Field switch_field(const Parameter& parameter) {
+  GtkWidget* box = gtk_check_button_new_with_mnemonic(_(parameter.label));
+  return {box,
+          box,
+          box,
+          "toggled",
+          [=]() -> Value { return gtk_toggle_button_get_active(GTK_TOGGLE_BUTTON(box)); },
+          [=](const Value& value) {
+            gtk_toggle_button_set_active(GTK_TOGGLE_BUTTON(box), std::get<int>(value));
+          }};
+}
+
 Field number_field(const Parameter& parameter) {
   const double units = parameter.range.units_per_one;
   const double least = units * parameter.range.least, most = units * parameter.range.most,
@@ -113,6 +125,7 @@ Field list_field(GtkWidget* widget, const std::vector<Value>& values) {
 Field field_for(const Parameter& parameter, int image) {
   if (parameter.is_item()) return item_field(parameter, image);
   if (parameter.kind == Parameter::Kind::device) return device_field();
+  if (parameter.kind == Parameter::Kind::boolean) return switch_field(parameter);
   if (parameter.choices.empty()) return number_field(parameter);
   std::vector<Entry> entries(parameter.choices.size());
   std::ranges::transform(parameter.choices, entries.begin(),

@@ -20,13 +20,12 @@ PreviewPane::PreviewPane(const Procedure& procedure, EngineTask& engine, std::fu
       on_verdict_(std::move(on_verdict)),
       list_(procedure.name == align_name || procedure.name == merge_name ? std::optional(ResultList())
                                                                          : std::nullopt),
-      viewport_(list_.has_value()),
       box_(gtk_box_new(GTK_ORIENTATION_VERTICAL, 6)),
       icon_(gtk_image_new_from_icon_name(GIMP_ICON_DIALOG_WARNING, GTK_ICON_SIZE_LARGE_TOOLBAR)),
       caption_(host::new_paragraph(viewport_.look().room.width - 40)) {
   GtkWidget* line = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 6);
   // Room for the longest, so that the picture keeps its size from caption to caption.
-  gtk_widget_set_size_request(line, -1, list_ ? 58 : 76);
+  gtk_widget_set_size_request(line, -1, 58);
   gtk_widget_set_no_show_all(icon_, TRUE);
   gtk_box_pack_start(GTK_BOX(line), icon_, FALSE, FALSE, 0);
   gtk_box_pack_start(GTK_BOX(line), caption_, TRUE, TRUE, 0);
@@ -48,6 +47,10 @@ PreviewPane::~PreviewPane() {
 }
 
 void PreviewPane::update(const Call& call) {
+  // A click overrules the threshold, but means nothing for another search.
+  Values search = call.arguments;
+  for (const char* name : {"threshold", "max-matches", "output", "device"}) search.erase(name);
+  if (std::exchange(search_, search) != search) viewport_.forget_picks();
   stop();
   call_ = call;
   wanted_ = true;

@@ -24,6 +24,8 @@ class PreviewPane {
   void stop();
   // The next preview reads the layers afresh.
   void forget_pixels() { pixels_stale_ = true; }
+  [[nodiscard]] std::vector<Pick> picks() const { return viewport_.look().picks; }
+  void forget_picks() { viewport_.forget_picks(); }
   // Shows the exception that is being handled, and turns OK off.
   void show_problem();
 
@@ -47,6 +49,7 @@ class PreviewPane {
   guint timer_ = 0;
 
   std::optional<Call> call_;
+  Values search_;        // what the picks belong to
   bool wanted_ = false;  // a new preview of it
   PreviewPainter painter_;
   std::optional<Look> painted_;

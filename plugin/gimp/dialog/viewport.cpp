@@ -4,20 +4,23 @@
 #include "toolkit.h"
 
 namespace correlate::gimp {
+namespace {
 
-Viewport::Viewport(bool inspectable)
-    : least_(inspectable ? Size{640, 440} : Size{480, 340}),
-      box_(gtk_box_new(GTK_ORIENTATION_VERTICAL, 6)),
+constexpr Size least_room{640, 440};
+
+}  // namespace
+
+Viewport::Viewport()
+    : box_(gtk_box_new(GTK_ORIENTATION_VERTICAL, 6)),
       // Unlike an image, a layout lets the window shrink again.
       room_(gtk_layout_new(nullptr, nullptr)),
       image_(gtk_image_new()) {
   GtkWidget* frame = gtk_frame_new(nullptr);
   gtk_frame_set_shadow_type(GTK_FRAME(frame), GTK_SHADOW_IN);
-  gtk_widget_set_size_request(room_, least_.width, least_.height);
+  gtk_widget_set_size_request(room_, least_room.width, least_room.height);
   gtk_layout_put(GTK_LAYOUT(room_), image_, 0, 0);
   gtk_container_add(GTK_CONTAINER(frame), room_);
   gtk_box_pack_start(GTK_BOX(box_), frame, TRUE, TRUE, 0);
-  if (!inspectable) return;
   gtk_box_pack_start(GTK_BOX(box_), new_toolbar(), FALSE, FALSE, 0);
   follow_pointer();
 }
@@ -37,7 +40,7 @@ GtkWidget* Viewport::new_toolbar() {
   add(with_icon(GIMP_ICON_ZOOM_OUT), _("Zoom out"), [](Viewport* self) { self->zoom_by(-1); });
   add(with_icon(GIMP_ICON_ZOOM_IN), _("Zoom in, as the mouse wheel does; drag the picture to pan"),
       [](Viewport* self) { self->zoom_by(1); });
-  add(gtk_button_new_with_mnemonic(_("Fi_t")), _("Show everything"),
+  add(gtk_button_new_with_mnemonic(_("Sho_w all")), _("Show everything"),
       [](Viewport* self) { self->wanted_.reset(); });
   add(gtk_button_new_with_mnemonic("_1:1"), _("Show every pixel"),
       [](Viewport* self) { self->zoom_to(1, centre_of(self->room())); });
@@ -48,9 +51,15 @@ GtkWidget* Viewport::new_toolbar() {
 }
 
 void Viewport::follow_pointer() {
-  gtk_widget_add_events(room_, GDK_BUTTON_PRESS_MASK | GDK_BUTTON_MOTION_MASK | GDK_SCROLL_MASK);
+  gtk_widget_add_events(
+      room_, GDK_BUTTON_PRESS_MASK | GDK_BUTTON_RELEASE_MASK | GDK_BUTTON_MOTION_MASK | GDK_SCROLL_MASK);
   const auto pressed = +[](Viewport* self, GdkEventButton* event) -> gboolean {
     self->grabbed_ = Spot(event->x_root, event->y_root);
+    self->dragging_ = false;
+    return TRUE;
+  };
+  const auto released = +[](Viewport* self, GdkEventButton* event) -> gboolean {
+    if (!self->dragging_ && event->button == 1) self->click(pixel_at({event->x, event->y}));
     return TRUE;
   };
   const auto dragged = +[](Viewport* self, GdkEventMotion* event) -> gboolean {
@@ -63,6 +72,7 @@ void Viewport::follow_pointer() {
     return TRUE;
   };
   g_signal_connect_swapped(room_, "button-press-event", G_CALLBACK(pressed), this);
+  g_signal_connect_swapped(room_, "button-release-event", G_CALLBACK(released), this);
   g_signal_connect_swapped(room_, "motion-notify-event", G_CALLBACK(dragged), this);
   g_signal_connect_swapped(room_, "scroll-event", G_CALLBACK(scrolled), this);
 }
@@ -93,9 +103,24 @@ void Viewport::zoom_by(double steps, std::optional<Spot> pivot) {
 void Viewport::drag_to(Spot pointer) {
   if (!drawn_ || !grabbed_) return;
   const Spot step = rounded(pointer - *grabbed_);
+  // A hand is never quite still during a click.
+  dragging_ |= std::abs(step) > 3;
+  if (!dragging_) return;
   *grabbed_ += step;
   want(Transform::translation(step).after(wanted_.value_or(*drawn_)));
   place_picture();
+}
+
+void Viewport::click(Point at) {
+  const auto distance = [&](const ClickTarget& target) {
+    return target.area.contains({at.x, at.y, 1, 1}) ? std::abs(centre_of(target.area) - spot_of(at))
+                                                    : HUGE_VAL;
+  };
+  const auto nearest = std::ranges::min_element(targets_, {}, distance);
+  if (nearest == targets_.end() || distance(*nearest) == HUGE_VAL) return;
+  picks_.push_back(nearest->pick);
+  // For a second click before the picture has followed.
+  nearest->pick.wanted = !nearest->pick.wanted;
 }
 
 // The old picture follows the pointer until the new one is there.
@@ -108,12 +133,11 @@ void Viewport::place_picture() {
 Rect Viewport::room() const {
   GtkAllocation given;
   gtk_widget_get_allocation(room_, &given);
-  return {0, 0, std::max(given.width, least_.width), std::max(given.height, least_.height)};
+  return {0, 0, std::max(given.width, least_room.width), std::max(given.height, least_room.height)};
 }
 
 Look Viewport::look() const {
-  return {room(), wanted_,
-          before_ != nullptr && gtk_toggle_button_get_active(GTK_TOGGLE_BUTTON(before_)) != FALSE};
+  return {room(), wanted_, gtk_toggle_button_get_active(GTK_TOGGLE_BUTTON(before_)) != FALSE, -1, picks_};
 }
 
 void Viewport::show(const Preview& preview) {
@@ -123,8 +147,8 @@ void Viewport::show(const Preview& preview) {
   drawn_ = preview.view;
   subject_ = preview.subject;
   place_picture();
-  if (zoom_ != nullptr)
-    gtk_label_set_text(GTK_LABEL(zoom_), drawn_ ? format("%.0f %%", 100 * drawn_->scale()).c_str() : "");
+  targets_ = preview.targets;
+  gtk_label_set_text(GTK_LABEL(zoom_), drawn_ ? format("%.0f %%", 100 * drawn_->scale()).c_str() : "");
 }
 
 }  // namespace correlate::gimp

@@ -6,10 +6,10 @@
 
 namespace correlate::gimp {
 
-// The picture of a preview, which grows with the window. One that can be inspected also zooms and pans.
+// The picture of a preview, which grows with the window, zooms, pans, and takes clicks.
 class Viewport {
  public:
-  explicit Viewport(bool inspectable);
+  Viewport();
   Viewport(const Viewport&) = delete;
   Viewport& operator=(const Viewport&) = delete;
 
@@ -17,6 +17,10 @@ class Viewport {
   // What the user wants to see now, but for the row.
   [[nodiscard]] Look look() const;
   void show(const Preview& preview);
+  void forget_picks() {
+    picks_.clear();
+    targets_.clear();
+  }
 
  private:
   GtkWidget* new_toolbar();
@@ -25,16 +29,19 @@ class Viewport {
   void zoom_to(double scale, Spot pivot);
   void zoom_by(double steps, std::optional<Spot> pivot = {});
   void drag_to(Spot pointer);
+  void click(Point at);
   // Moved, if need be, so that some of the picture stays in sight.
   void want(const Transform& view);
   void place_picture();
   [[nodiscard]] Rect room() const;
 
-  Size least_;
   GtkWidget *box_, *room_, *image_, *zoom_ = nullptr, *before_ = nullptr;
   std::optional<Transform> wanted_, drawn_;
   Rect subject_;
   std::optional<Spot> grabbed_;
+  bool dragging_ = false;
+  std::vector<ClickTarget> targets_;
+  std::vector<Pick> picks_;
 };
 
 }  // namespace correlate::gimp

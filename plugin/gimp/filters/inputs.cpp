@@ -1,9 +1,12 @@
 #include "filters/inputs.h"
 
+#include "find/isolate.h"
 #include "handles.h"
+#include "host/editing.h"
 #include "host/images.h"
 #include "host/wording.h"
 #include "platform/host_memory.h"
+#include "procedures/procedures.h"
 
 namespace correlate::gimp {
 namespace {
@@ -23,6 +26,41 @@ host::Drawable chosen_drawable(const Call& call, int id) {
     refuse(format(_("\"%s\" belongs to another image. Pass the image that the scene is in."),
                   drawable->name.c_str()));
   return *drawable;
+}
+
+// The last pattern, the selection, or else a smaller layer of the image.
+int likely_pattern(const Call& call) {
+  const auto scene = host::describe_drawable(call.drawables.size() == 1 ? call.drawables[0] : host::none);
+  if (!scene) return host::none;
+  const auto last = host::describe_drawable(std::get<int>(call.arguments.at("pattern")));
+  const std::optional<Rect> selection = selection_bounds(call.image);
+  // A selection with little room for the last pattern is a new pattern rather than a place to search.
+  if (last && last->id != scene->id &&
+      (!selection || (last->image == call.image && selection->area() > 4 * last->bounds.area())))
+    return last->id;
+  if (selection) return host::none;
+  host::Drawable smallest = *scene;
+  for (const int layer : host::layers_of(call.image))
+    if (const auto other = host::describe_drawable(layer); other->bounds.area() < smallest.bounds.area())
+      smallest = *other;
+  return smallest.id == scene->id ? host::none : smallest.id;
+}
+
+// The picture as it is seen, in a copy of the image, without the pattern's layer.
+int visible_picture(int copy, const Roles& roles) {
+  const auto image = host::image_of(copy);
+  gimp_image_undo_disable(image);
+  if (roles.pattern && roles.pattern->image == roles.scene.image &&
+      gimp_item_is_layer(host::item_of(roles.pattern->id))) {
+    int twin = host::none;
+    for (const int position : stacking_path(roles.scene.image, roles.pattern->id))
+      twin = (twin == host::none ? host::layers_of(copy) : host::children_of(twin)).at(position);
+    require(gimp_item_set_visible(host::item_of(twin), FALSE));
+  }
+  const int picture = host::id_of(gimp_layer_new_from_visible(image, image, ""));
+  require(picture != host::none &&
+          gimp_image_insert_layer(image, host::layer_of(picture), host::layer_of(host::none), 0));
+  return picture;
 }
 
 }  // namespace
@@ -54,7 +92,9 @@ std::optional<Rect> selection_on(const host::Drawable& drawable) {
 }
 
 Roles::Roles(const Call& call) {
-  if (call.drawables.size() > 2)
+  const bool merged =
+      call.arguments.contains("sample-merged") && call.arguments.at("sample-merged") != Value(0);
+  if (call.drawables.size() > 2 && !merged)
     refuse(_(
         "More than two layers are selected. Select the layer to search, or that and the pattern above it."));
   scene = chosen_drawable(call, call.drawables.empty() ? host::none : call.drawables[0]);
@@ -64,7 +104,7 @@ Roles::Roles(const Call& call) {
     refuse(
         _("The pattern is not a layer or channel of an open image. Choose another pattern, or none (-1)."));
 
-  if (call.drawables.size() == 2) {
+  if (call.drawables.size() == 2 && !(merged && pattern)) {
     host::Drawable other = chosen_drawable(call, call.drawables[1]);
     if (pattern ? given == scene.id
                 : stacking_path(call.image, scene.id) < stacking_path(call.image, other.id))
@@ -75,12 +115,22 @@ Roles::Roles(const Call& call) {
     pattern = other;
   }
 
+  if (merged) {
+    const host::Image image = host::describe_image(call.image);
+    scene = {.image = call.image,
+             .name = _("the visible picture"),
+             .bounds = {0, 0, image.size.width, image.size.height},
+             .components = image.model == host::Model::gray ? 2 : 4,
+             .type = image.type};
+  }
   selection = selection_on(scene);
 }
 
-void Roles::check_limits(Size map) const {
+void Roles::check_limits(Measure measure, Size map) const {
   for (const Size size : {scene.bounds.size(), pattern_size(), map}) check_size(size);
-  check_memory(bytes_to_read() + map.area() * sizeof(float));
+  const std::size_t directions =
+      measure == Measure::edges ? 4 * scene.bounds.area() + 48 * pattern_size().area() : 0;
+  check_memory(bytes_to_read() + directions + map.area() * sizeof(float));
 }
 
 Size Roles::pattern_size() const {
@@ -101,39 +151,47 @@ const char* selection_limits_message() {
   return _("The selection limits the search; select none to search everywhere.");
 }
 
-int likely_pattern(const Call& call) {
-  const auto scene = host::describe_drawable(call.drawables.size() == 1 ? call.drawables[0] : host::none);
-  if (!scene) return host::none;
-  const auto last = host::describe_drawable(std::get<int>(call.arguments.at("pattern")));
-  const std::optional<Rect> selection = selection_bounds(call.image);
-  // A selection with little room for the last pattern is a new pattern rather than a place to search.
-  if (last && last->id != scene->id &&
-      (!selection || (last->image == call.image && selection->area() > 4 * last->bounds.area())))
-    return last->id;
-  if (selection) return host::none;
-  host::Drawable smallest = *scene;
-  for (const int layer : host::layers_of(call.image))
-    if (const auto other = host::describe_drawable(layer); other->bounds.area() < smallest.bounds.area())
-      smallest = *other;
-  return smallest.id == scene->id ? host::none : smallest.id;
+Values likely_arguments(const Procedure& procedure, Call call) {
+  if (!call.arguments.contains("pattern")) return call.arguments;
+  call.arguments["pattern"] = likely_pattern(call);
+  try {
+    const Roles roles(call);
+    // A pattern that must lie wholly inside would leave next to no map.
+    const Size scene = roles.scene.bounds.size(), pattern = roles.pattern_size();
+    const bool cramped = 4 * std::abs(scene.width - pattern.width) < scene.width ||
+                         4 * std::abs(scene.height - pattern.height) < scene.height;
+    if (procedure.name == map_name && cramped && call.arguments.at("min-overlap") == Value(1.0))
+      call.arguments["min-overlap"] = procedure.argument("min-overlap").default_value();
+  } catch (const Refusal&) {
+    // The preview says why.
+    return call.arguments;
+  }
+  return call.arguments;
 }
 
 Comparison Inputs::compare(const Terms& terms, const Control& control) const {
   const auto prepared = std::make_shared<PreparedLayer>(scene, control);
-  return {
-      prepared,
-      pattern.pixels.data == scene.pixels.data ? prepared : std::make_shared<PreparedLayer>(pattern, control),
-      terms.measure,
-      terms.channels,
-      terms.min_overlap,
-      control};
+  return {prepared,
+          pattern.pixels.data == scene.pixels.data
+              ? prepared
+              : std::make_shared<PreparedLayer>(
+                    terms.isolate ? find::isolated(pattern, terms.measure) : pattern, control),
+          terms.measure,
+          terms.channels,
+          terms.min_overlap,
+          control};
 }
 
 Inputs read_inputs(const Roles& roles, const RowsMoved& moved, Allocator allocator) {
   const double share = static_cast<double>(bytes_to_read(roles.scene, roles.scene.bounds.size())) /
                        static_cast<double>(roles.bytes_to_read());
   const RowsMoved pattern_moved = [&](double done) { moved(share + (1 - share) * done); };
-  const Source scene(roles.scene, roles.scene.image);
+  const bool merged = roles.scene.id == host::none;
+  const OwnedImage copy(merged ? host::id_of(gimp_image_duplicate(host::image_of(roles.scene.image)))
+                               : host::none);
+  const host::Drawable stored =
+      merged ? host::describe_drawable(visible_picture(copy.id(), roles)).value() : roles.scene;
+  const Source scene(stored, stored.image);
   Inputs inputs;
   inputs.origin = {scene.bounds().x, scene.bounds().y};
   inputs.scene = inputs.pattern =

@@ -19,12 +19,12 @@ struct Roles {
   // Refuses a call whose drawables make no sense.
   explicit Roles(const Call& call);
 
-  host::Drawable scene;
+  host::Drawable scene;                   // with the ID `none` for the picture as it is seen
   std::optional<host::Drawable> pattern;  // without one, the pattern is the scene or its selected part
   std::optional<Rect> selection;          // on the canvas; it meets the scene
 
   // Refuses layers, or a map, past the limits.
-  void check_limits(Size map = {}) const;
+  void check_limits(Measure measure, Size map = {}) const;
   [[nodiscard]] Size pattern_size() const;
   [[nodiscard]] std::size_t bytes_to_read() const;
   // Where the pattern's centre must be, if the selection limits that, in a scene at `origin`.
@@ -33,14 +33,15 @@ struct Roles {
 
 const char* selection_limits_message();
 
-// What a dialog should offer: the last pattern, the selection, or else a smaller layer of the image.
-int likely_pattern(const Call& call);
+// The call's arguments as a dialog should offer them, for the layers and the selection that there are now.
+Values likely_arguments(const Procedure& procedure, Call call);
 
 // How two layers are compared.
 struct Terms {
   Measure measure;
   Channels channels;
   double min_overlap;
+  bool isolate = false;
 };
 
 struct Inputs {

@@ -16,12 +16,17 @@ std::string subject_of(const AlignInputs& inputs) {
              : format(_("Aligning with \"%s\"."), reference);
 }
 
-std::string subject_of(const Roles& roles) {
+std::string subject_of(const Roles& roles, bool map) {
   const char* scene = roles.scene.name.c_str();
   if (roles.pattern) {
     const std::string both = format(_("Looking for \"%s\" in \"%s\"."), roles.pattern->name.c_str(), scene);
     return roles.selection ? both + " " + selection_limits_message() : both;
   }
+  if (map && !roles.selection)
+    return format(_("Comparing \"%s\" with itself shows how it repeats, as for a seamless tile: each bright "
+                    "spot beside the middle is a step after which it looks the same. To look for a thing, "
+                    "select it or choose a pattern."),
+                  scene);
   return roles.selection
              ? format(_("Looking for the selection in \"%s\"."), scene)
              : format(_("Comparing \"%s\" with itself. Select a part of it, or make the layer to search "
@@ -33,7 +38,8 @@ std::string subject_of(const Roles& roles) {
 
 std::string subject_of(const Procedure& procedure, const Call& call) try {
   if (procedure.name == merge_name) return purpose_of(MergeInputs(procedure, call));
-  return procedure.name == align_name ? subject_of(AlignInputs(procedure, call)) : subject_of(Roles(call));
+  return procedure.name == align_name ? subject_of(AlignInputs(procedure, call))
+                                      : subject_of(Roles(call), procedure.name == map_name);
 } catch (const Refusal&) {
   return {};
 }

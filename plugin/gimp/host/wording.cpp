@@ -59,18 +59,16 @@ Refusal without_causes(const Error& error) {
               _("The pattern is empty: all of it is transparent, masked out or not a number. Choose a "
                 "layer or select an area with something on it.")};
     case Fault::flat_pattern:
-      return {Refusal::Kind::failed, _("The pattern is one flat color, which the measure \"normalized\" "
-                                       "cannot look for. Use the measure "
-                                       "\"difference\" to find a color.")};
+      return {Refusal::Kind::failed, _("The pattern is one flat color, which this measure cannot look for. "
+                                       "Use the measure \"difference\" to find a color.")};
     case Fault::blank_reference:
       return {
           Refusal::Kind::failed,
           _("The reference layer, or its selected part, is empty or of one color, so nothing can be aligned "
             "with it. Choose another reference or selection, or hide that layer.")};
-    case Fault::phase_needs_fft:
-      return {Refusal::Kind::bad_call,
-              _("The measure \"phase\" cannot be computed by the method \"direct\". Use the method "
-                "\"auto\", or another measure.")};
+    case Fault::needs_fft:
+      return {Refusal::Kind::bad_call, _("The measures \"phase\" and \"edges\" cannot be computed by the "
+                                         "method \"direct\". Use the method \"auto\", or another measure.")};
     case Fault::host_out_of_memory:
       return {Refusal::Kind::failed,
               _("There is not enough memory. Close other images and programs, or use smaller layers.")};

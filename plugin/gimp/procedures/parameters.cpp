@@ -20,6 +20,7 @@ Value Parameter::default_value() const {
     case Kind::number:
       return range.usual;
     case Kind::integer:
+    case Kind::boolean:
       return static_cast<int>(range.usual);
     case Kind::choice:
       return choices.front().word;
@@ -44,8 +45,7 @@ Values Procedure::opening_settings() const {
   Values values;
   for (const Parameter& parameter : arguments)
     if (!parameter.is_item())
-      values[parameter.name] =
-          parameter.opening_choice != nullptr ? parameter.opening_choice : parameter.default_value();
+      values[parameter.name] = parameter.opening_value.value_or(parameter.default_value());
   return values;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <map>
 #include <optional>
@@ -11,7 +12,7 @@ namespace correlate::gimp {
 
 class EngineTask;
 
-// An item is its ID, or -1.
+// An item is its ID, or -1; a switch is 0 or 1.
 using Value =
     std::variant<int, double, std::string, std::vector<int>, std::vector<double>, std::vector<std::string>>;
 using Values = std::map<std::string, Value>;
@@ -23,7 +24,7 @@ struct Choice {
 
 // One argument or return value. Labels and help are untranslated.
 struct Parameter {
-  enum class Kind { drawable, layer, integer, number, choice, device, layers, numbers, strings };
+  enum class Kind { drawable, layer, integer, number, boolean, choice, device, layers, numbers, strings };
   struct Range {
     double least = 0, most = 0, usual = 0, step = 0;
     const char* unit = nullptr;  // as a dialog shows it
@@ -39,10 +40,12 @@ struct Parameter {
   bool advanced = false;
   // Whether it matters, given the other arguments; null if it always does.
   bool (*applies)(const Values&) = nullptr;
-  // The choice that a dialog opens on where no settings are stored; null for a script's default.
-  const char* opening_choice = nullptr;
-  // The choice that the other arguments call for, or null. A dialog makes it unless the user has made one.
-  const char* (*suggestion)(const Values&) = nullptr;
+  // What a dialog opens on where no settings are stored; none for a script's default.
+  std::optional<Value> opening_value{};
+  // The value that the other arguments call for, if any. A dialog takes it unless the user has given one.
+  std::optional<Value> (*suggestion)(const Values&) = nullptr;
+  // GIMP 2.10 would reject the calls that lack it, so there only the dialog has it.
+  bool added_later = false;
 
   [[nodiscard]] bool is_item() const { return kind <= Kind::layer; }
   [[nodiscard]] bool is_list() const { return kind >= Kind::layers; }
@@ -57,6 +60,14 @@ enum class RunMode { interactive, repeated, scripted };
 struct Batch {
   std::function<void(double)> progress;
   std::function<void(const std::string&)> note;
+  bool wants_advice = false;  // which takes a second search
+};
+
+// A match that the user has clicked in a preview, as a row of Find's results.
+struct Pick {
+  std::array<double, 5> row;
+  bool wanted;
+  bool operator==(const Pick&) const = default;
 };
 
 struct Call {
@@ -65,6 +76,7 @@ struct Call {
   std::vector<int> drawables;
   Values arguments;
   std::optional<Batch> batch{};
+  std::vector<Pick> picks{};  // the latest last
 };
 
 // What both versions of GIMP register. Scripts depend on the order of the parameters.

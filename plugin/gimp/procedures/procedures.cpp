@@ -22,8 +22,23 @@ Parameter channels_argument(std::vector<Choice> choices) {
           N_("Whether brightness or all three colors are compared"), std::move(choices)};
 }
 constexpr Choice by_luminance{"luminance", N_("Luminance")}, by_color{"color", N_("Color")};
-constexpr Choice normalized{"normalized", N_("Normalized (ignores brightness and contrast)")};
-constexpr Choice difference{"difference", N_("Difference (same colors)")};
+constexpr Choice normalized{"normalized", N_("Look, in any light (normalized)")};
+constexpr Choice difference{"difference", N_("Same colors (difference)")};
+constexpr Choice edges{"edges", N_("Outline, on any ground (edges)")};
+
+Parameter measure_argument(std::vector<Choice> choices) {
+  return {Kind::choice, "measure", N_("_Match by"), N_("What must be alike for a high score"),
+          std::move(choices)};
+}
+
+Parameter later_switch(const char* name, const char* label, const char* help, bool opens_on) {
+  return {.kind = Kind::boolean,
+          .name = name,
+          .label = label,
+          .help = help,
+          .opening_value = opens_on ? 1 : 0,
+          .added_later = true};
+}
 
 Parameter overlap_argument(double usual, bool (*applies)(const Values&) = nullptr) {
   return {Kind::number,
@@ -54,6 +69,9 @@ Parameter device_result() {
 // The names are views of literals, so they end in a null.
 // NOLINTBEGIN(bugprone-suspicious-stringview-data-usage)
 Procedure map_procedure() {
+  Parameter overlap =
+      overlap_argument(0.5, [](const Values& values) { return !is(values, "measure", "raw"); });
+  overlap.opening_value = 1.0;
   return {
       map_name.data(),
       N_("Correlation _Map…"),
@@ -63,24 +81,21 @@ Procedure map_procedure() {
          "Transparency and layer masks count as weights. Returns the best placement."),
       {
           pattern_argument(),
-          {Kind::choice,
-           "measure",
-           N_("_Measure"),
-           N_("How a placement is scored"),
-           {normalized,
-            {"raw", N_("Raw (sum of products)")},
-            difference,
-            {"phase", N_("Phase (fine detail, sharp peak)")}}},
+          measure_argument({normalized,
+                            {"raw", N_("Sum of products (raw)")},
+                            difference,
+                            {"phase", N_("Fine detail (phase)")},
+                            edges}),
           {Kind::choice,
            "extent",
-           N_("_Extent"),
-           N_("Which placements the map covers"),
-           {{"same", N_("Same size as the layer")},
-            {"valid", N_("Pattern wholly inside")},
-            {"full", N_("Any overlap")},
-            {"corner", N_("By the pattern's top left corner")}}},
+           N_("Ar_ea"),
+           N_("Which places the map covers"),
+           {{"same", N_("The whole layer (same)")},
+            {"valid", N_("Where the pattern fits inside (valid)")},
+            {"full", N_("Wherever they touch (full)")},
+            {"corner", N_("By the top left corner (corner)")}}},
           channels_argument({by_luminance, by_color}),
-          overlap_argument(0.5, [](const Values& values) { return !is(values, "measure", "raw"); }),
+          overlap,
           {Kind::choice,
            "output",
            N_("O_utput"),
@@ -93,7 +108,9 @@ Procedure map_procedure() {
            {{"auto", N_("Automatic (fast)")}, {"direct", N_("Direct sums (slow)")}},
            {},
            true,
-           [](const Values& values) { return !is(values, "measure", "phase"); }},
+           [](const Values& values) {
+             return !is(values, "measure", "phase") && !is(values, "measure", "edges");
+           }},
           device_argument(),
       },
       {
@@ -117,18 +134,20 @@ Procedure finding_procedure() {
          "of them. Returns their positions, best first."),
       {
           pattern_argument(),
-          {Kind::choice,
-           "measure",
-           N_("_Measure"),
-           N_("How a placement is scored"),
-           {normalized, difference}},
+          measure_argument({normalized, difference, edges}),
           channels_argument({by_color, by_luminance}),
           {Kind::number,
            "threshold",
            N_("_Threshold"),
            N_("The lowest score that is a match; 1 finds exact copies only"),
            {},
-           {-1, 1, 0.8, 0.01}},
+           {-1, 1, 0.8, 0.01},
+           false,
+           nullptr,
+           std::nullopt,
+           [](const Values& values) {
+             return is(values, "measure", "edges") ? std::optional<Value>(edges_threshold) : std::nullopt;
+           }},
           {Kind::integer,
            "max-matches",
            N_("Ma_ximum matches"),
@@ -155,6 +174,10 @@ Procedure finding_procedure() {
            N_("How the matches are marked"),
            {{"selection", N_("Selection")}, {"path", N_("Path")}, {"none", N_("Nothing")}}},
           device_argument(),
+          later_switch("sample-merged", N_("Search all visible la_yers"),
+                       N_("Search the picture as it is seen, without the pattern's layer"), false),
+          later_switch("isolate", N_("I_gnore the ground around the thing"),
+                       N_("Of a loosely selected pattern, only the thing in it counts"), true),
       },
       {
           {Kind::numbers, "matches", N_("Matches"),
@@ -232,8 +255,10 @@ Procedure align_procedure() {
            {},
            false,
            [](const Values& values) { return !is(values, "apply", "none"); },
-           nullptr,
-           [](const Values& values) { return is(values, "arrangement", "mosaic") ? "all" : nullptr; }},
+           std::nullopt,
+           [](const Values& values) {
+             return is(values, "arrangement", "mosaic") ? std::optional<Value>("all") : std::nullopt;
+           }},
           device_argument(),
       },
       {

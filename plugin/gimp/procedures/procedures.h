@@ -19,6 +19,9 @@ constexpr std::string_view map_name = "plug-in-correlate-map", find_name = "plug
                            merge_name = "plug-in-correlate-merge", devices_name = "plug-in-correlate-devices",
                            worker_name = "plug-in-correlate-worker";
 
+// Where `edges` parts copies from chance.
+constexpr double edges_threshold = 0.5;
+
 std::span<const Procedure> procedures();
 const Procedure& find_procedure(std::string_view name);
 

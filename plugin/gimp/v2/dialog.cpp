@@ -6,7 +6,7 @@
 
 namespace correlate::gimp {
 
-Values ask_for_arguments(const Procedure& procedure, const Call& call, EngineTask& engine) {
+Call ask_for_arguments(const Procedure& procedure, const Call& call, EngineTask& engine) {
   gimp_ui_init(GETTEXT_PACKAGE, FALSE);
   constexpr int reset = 1;
   GtkWidget* dialog = gimp_dialog_new(_(procedure.title), procedure.name, nullptr, GtkDialogFlags{}, nullptr,

@@ -5,6 +5,6 @@
 namespace correlate::gimp {
 
 // Lets the user edit a call's arguments, and throws if they cancel.
-Values ask_for_arguments(const Procedure& procedure, const Call& call, EngineTask& engine);
+Call ask_for_arguments(const Procedure& procedure, const Call& call, EngineTask& engine);
 
 }  // namespace correlate::gimp

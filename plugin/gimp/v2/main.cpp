@@ -45,6 +45,7 @@ GimpPDBArgType type_of(Kind kind) {
 
 void define(std::vector<GimpParamDef>& definitions, const std::vector<Parameter>& parameters) {
   for (const Parameter& parameter : parameters) {
+    if (parameter.added_later) break;
     if (parameter.is_list())
       definitions.push_back(
           {GIMP_PDB_INT32, lasting(std::string("num-") + parameter.name), lasting(_("How many there are"))});
@@ -88,13 +89,14 @@ Call call_of(const Procedure& procedure, std::span<const GimpParam> given, Engin
             {given[2].data.d_drawable},
             procedure.defaults()};
   if (call.mode == RunMode::scripted) {
-    for (std::size_t i = 0; i < procedure.arguments.size() && i + 3 < given.size(); ++i)
+    for (std::size_t i = 0;
+         i < procedure.arguments.size() && !procedure.arguments[i].added_later && i + 3 < given.size(); ++i)
       call.arguments[procedure.arguments[i].name] = value_of(given[i + 3]);
     return call;
   }
   call.arguments = recall_arguments(procedure, call.mode);
   if (call.mode == RunMode::interactive) {
-    call.arguments = ask_for_arguments(procedure, call, engine);
+    call = ask_for_arguments(procedure, call, engine);
     remember_arguments(procedure, call.arguments);
   }
   return call;

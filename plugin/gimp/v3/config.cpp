@@ -45,7 +45,7 @@ Value read_property(GimpProcedureConfig* config, const Parameter& parameter) {
     g_object_get(config, parameter.name, &number, nullptr);
     return number;
   }
-  if (parameter.kind == Kind::integer) {
+  if (parameter.kind == Kind::integer || parameter.kind == Kind::boolean) {
     int number = 0;
     g_object_get(config, parameter.name, &number, nullptr);
     return number;
@@ -75,7 +75,7 @@ void write_settings(const Procedure& procedure, const Values& values, GimpProced
   for (const Parameter& parameter : procedure.arguments) {
     if (parameter.is_item()) continue;
     const Value& value = values.at(parameter.name);
-    if (parameter.kind == Kind::integer) g_object_set(config, parameter.name, std::get<int>(value), nullptr);
+    if (const auto* whole = std::get_if<int>(&value)) g_object_set(config, parameter.name, *whole, nullptr);
     if (const auto* number = std::get_if<double>(&value))
       g_object_set(config, parameter.name, *number, nullptr);
     if (const auto* text = std::get_if<std::string>(&value))

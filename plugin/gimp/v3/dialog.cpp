@@ -8,8 +8,8 @@
 namespace correlate::gimp {
 
 // The dialog's own buttons save, load and reset the config, so the editor and the config follow each other.
-Values ask_for_arguments(const Procedure& procedure, const Call& call, EngineTask& engine,
-                         GimpProcedureConfig* config) {
+Call ask_for_arguments(const Procedure& procedure, const Call& call, EngineTask& engine,
+                       GimpProcedureConfig* config) {
   gimp_ui_init(GETTEXT_PACKAGE);
   GtkWidget* dialog =
       gimp_procedure_dialog_new(gimp_procedure_config_get_procedure(config), config, _(procedure.title));
@@ -28,10 +28,10 @@ Values ask_for_arguments(const Procedure& procedure, const Call& call, EngineTas
   const bool confirmed = gimp_procedure_dialog_run(GIMP_PROCEDURE_DIALOG(dialog)) != FALSE;
   g_signal_handler_disconnect(config, handler);
 
-  const Values values = editor.finish(confirmed);
-  write_settings(procedure, values, config);
-  remember_items(procedure, values);
-  return values;
+  Call answer = editor.finish(confirmed);
+  write_settings(procedure, answer.arguments, config);
+  remember_items(procedure, answer.arguments);
+  return answer;
 }
 
 }  // namespace correlate::gimp

@@ -6,7 +6,7 @@
 namespace correlate::gimp {
 
 // Lets the user edit a call's arguments, and throws if they cancel.
-Values ask_for_arguments(const Procedure& procedure, const Call& call, EngineTask& engine,
-                         GimpProcedureConfig* config);
+Call ask_for_arguments(const Procedure& procedure, const Call& call, EngineTask& engine,
+                       GimpProcedureConfig* config);
 
 }  // namespace correlate::gimp

@@ -40,8 +40,7 @@ GimpValueArray* answer(GimpProcedure* registered, Call call, GimpProcedureConfig
       write_settings(procedure, procedure.opening_settings(), config);
     call.arguments = read_config(procedure, config, call.mode);
     EngineTask engine;
-    if (call.mode == RunMode::interactive)
-      call.arguments = ask_for_arguments(procedure, call, engine, config);
+    if (call.mode == RunMode::interactive) call = ask_for_arguments(procedure, call, engine, config);
     const Values values = run_command(procedure, call, engine);
     GimpValueArray* results = gimp_procedure_new_return_values(registered, GIMP_PDB_SUCCESS, nullptr);
     int index = 0;
@@ -82,6 +81,9 @@ void add_argument(GimpProcedure* registered, const Parameter& parameter) {
   } else if (parameter.kind == Kind::integer) {
     gimp_procedure_add_int_argument(registered, parameter.name, _(parameter.label), help.c_str(), G_MININT,
                                     G_MAXINT, std::get<int>(parameter.default_value()), G_PARAM_READWRITE);
+  } else if (parameter.kind == Kind::boolean) {
+    gimp_procedure_add_boolean_argument(registered, parameter.name, _(parameter.label), help.c_str(), FALSE,
+                                        G_PARAM_READWRITE);
   } else if (parameter.kind == Kind::number) {
     gimp_procedure_add_double_argument(registered, parameter.name, _(parameter.label), help.c_str(),
                                        -G_MAXDOUBLE, G_MAXDOUBLE, parameter.range.usual, G_PARAM_READWRITE);

@@ -22,5 +22,8 @@ Values find_copies(const Procedure& procedure, const Call& call, EngineTask& eng
 
 // For a search that found nothing.
 std::string no_match_message(const find::Findings& findings, double threshold);
+// For that too. It searches again, by `edges`, and is empty unless that finds something.
+std::string advice_on_edges(Correlator& correlator, const Inputs& inputs, Terms terms, find::Options options,
+                            const Control& control);
 
 }  // namespace correlate::gimp

@@ -1,6 +1,8 @@
 #include "filters/find/find_preview.h"
 
 #include "filters/find/find_command.h"
+#include "filters/find/picks.h"
+#include "filters/preview/backdrop.h"
 #include "filters/preview/stages.h"
 #include "find/shape.h"
 #include "host/wording.h"
@@ -8,19 +10,83 @@
 namespace correlate::gimp {
 namespace {
 
-std::optional<Rect> reduced_area(const std::optional<Rect>& area, int level) {
-  return area ? std::optional(at_level(*area, level)) : std::nullopt;
-}
+// More would only cover the picture.
+constexpr std::size_t most_outlines = 3000, most_scores = 200, most_near_misses = 12;
+constexpr double near_miss_range = 0.3;
 
-std::string count_caption(const find::Findings& findings, const find::Options& options, bool reduced) {
-  const auto count = static_cast<int>(findings.matches.size());
-  if (count == 0)
-    return reduced ? _("No match at the preview's reduced size")
-                   : no_match_message(findings, options.threshold);
-  if (count == options.max_matches)
-    return plural("%d match, the most allowed", "%d matches, the most allowed", count);
-  return reduced ? plural("About %d match", "About %d matches", count)
-                 : plural("%d match", "%d matches", count);
+// Everything is on the canvas.
+struct FindPainter {
+  Backdrop backdrop;
+  Rect pattern;
+  std::vector<Spot> outline;
+  std::optional<Rect> searched;
+  int most_matches;
+  bool reduced = false;
+  std::vector<find::Found> matches{}, near_misses{};
+  std::string lack{};  // what to say if nothing is found
+
+  Preview operator()(const Look& look, const Control&) const {
+    const std::vector<find::Found> chosen = with_picks(matches, look.picks, pattern);
+    Preview preview = backdrop.seen(look);
+    preview.caption = caption(chosen);
+    preview.warns = chosen.empty() && !reduced;
+    if (look.before) return preview;
+    if (searched) preview.sketch.value().dim_outside(preview.view.value().bounds_of(*searched));
+    std::vector<find::Found> others = near_misses;
+    if (!look.picks.empty()) others.insert(others.end(), matches.begin(), matches.end());
+    std::erase_if(others, [&](const find::Found& other) {
+      return std::ranges::any_of(
+          chosen, [&](const find::Found& one) { return is_same_copy(one.pose, other.pose, pattern); });
+    });
+    mark(others, false, look.room, preview);
+    mark(chosen, true, look.room, preview);
+    return preview;
+  }
+
+  [[nodiscard]] std::string caption(const std::vector<find::Found>& chosen) const {
+    const auto count = static_cast<int>(chosen.size());
+    if (reduced)
+      return count == 0 ? _("No match at the preview's reduced size")
+                        : plural("About %d match", "About %d matches", count);
+    const std::string found =
+        count == 0
+            ? lack
+            : (count == most_matches
+                   ? plural("%d match, the most allowed", "%d matches, the most allowed", count)
+                   : plural("%d match", "%d matches", count)) +
+                  ". " + format(_("The lowest score is %.2f."), std::floor(chosen.back().score * 100) / 100);
+    return matches.empty() && near_misses.empty()
+               ? found
+               : found + ' ' + _("Dashed outlines are the next best. Click an outline to take it in or out.");
+  }
+
+  void mark(const std::vector<find::Found>& copies, bool chosen, const Rect& room, Preview& preview) const {
+    Sketch& sketch = preview.sketch.value();
+    std::vector<Transform> poses;
+    std::vector<double> scores;
+    for (const auto& [pose, score] : copies) {
+      const Transform seen = preview.view.value().after(pose);
+      if (intersection(seen.bounds_of(pattern), room).empty() || poses.size() == most_outlines) continue;
+      poses.push_back(seen);
+      scores.push_back(score);
+      if (!reduced)
+        preview.targets.push_back(
+            {seen.bounds_of(pattern).grown(3), {row_of(pose, pattern, score), !chosen}});
+    }
+    sketch.outline(outline, poses, !chosen);
+    for (std::size_t i = 0; i < poses.size() && poses.size() <= most_scores && !reduced; ++i) {
+      const Rect box = poses[i].bounds_of(pattern);
+      // Rounded down, so that it is a threshold which keeps the match.
+      sketch.label(format("%.2f", std::floor(scores[i] * 100) / 100),
+                   Spot(box.x + box.width / 2.0, box.y - 9), !chosen);
+    }
+  }
+};
+
+std::vector<find::Found> on_canvas(std::vector<find::Found> copies, int level, Point origin) {
+  for (find::Found& copy : copies)
+    copy.pose = Transform::translation(spot_of(origin)).after(copy.pose.between_levels(-level, -level));
+  return copies;
 }
 
 }  // namespace
@@ -34,30 +100,31 @@ Previewer find_previewer(const Procedure& procedure) {
     return [=, searched = roles.searched_area(inputs.origin)](Correlator& correlator, const Control& control,
                                                               const auto& show) {
       const Comparison full = inputs.compare(settings.terms, control);
-      const Rect scene = inputs.scene.rect();
-      const int shown = level_within(scene, quick_pixels);
-      const Raster backdrop = read_raster(*full.scene, scene, inputs.scene.colours(), shown);
-      const std::vector<Spot> outline = find::Shape(inputs.pattern).outline();
+      FindPainter painter{{full.scene_picture, inputs.origin, linear},
+                          inputs.pattern.rect(),
+                          find::Shape(inputs.pattern).outline(),
+                          searched ? roles.selection : std::nullopt,
+                          settings.options.max_matches};
       in_stages(full, [&](const Comparison& comparison, int level) {
         find::Options options = settings.options;
-        options.centres = reduced_area(searched, level);
+        if (searched) options.centres = at_level(*searched, level);
         const find::Findings findings = find::find_matches(correlator, comparison, options, control);
-        // More would only cover the picture.
-        std::vector<Transform> poses(std::min<std::size_t>(findings.matches.size(), 3000));
-        for (std::size_t i = 0; i < poses.size(); ++i)
-          poses[i] = findings.matches[i].pose.between_levels(-level, -level);
-        show([=, caption = count_caption(findings, options, level > 0)](const Look& look,
-                                                                        const Control&) -> Preview {
-          const Rect& room = look.room;
-          const Transform view = Sketch::fitting(scene, room);
-          Sketch sketch(room);
-          sketch.paint(backdrop, view.between_levels(shown, 0), linear);
-          if (searched) sketch.dim_outside(view.bounds_of(*searched));
-          std::vector<Transform> seen = poses;
-          for (Transform& pose : seen) pose = view.after(pose);
-          sketch.outline(outline, seen);
-          return {sketch, caption, poses.empty() && level == 0};
-        });
+        painter.reduced = level > 0;
+        painter.matches = on_canvas(findings.matches, level, inputs.origin);
+        painter.lack = findings.matches.empty() ? no_match_message(findings, options.threshold) : "";
+        show(painter);
+        if (level > 0 || std::ssize(findings.matches) == options.max_matches) return;
+
+        find::Options lower = options;
+        lower.threshold = std::max(options.threshold - near_miss_range, -1.0);
+        lower.max_matches = static_cast<int>(findings.matches.size() + most_near_misses);
+        painter.near_misses =
+            on_canvas(find::find_matches(correlator, comparison, lower, control).matches, 0, inputs.origin);
+        std::erase_if(painter.near_misses,
+                      [&](const find::Found& copy) { return copy.score >= options.threshold; });
+        if (findings.matches.empty())
+          painter.lack += advice_on_edges(correlator, inputs, settings.terms, options, control);
+        show(painter);
       });
     };
   };

@@ -4,7 +4,7 @@
 
 namespace correlate::gimp {
 
-// The scene, with the matches outlined.
+// The scene, with the matches and the near misses outlined and scored.
 Previewer find_previewer(const Procedure& procedure);
 
 }  // namespace correlate::gimp

@@ -25,7 +25,7 @@ MapSettings::MapSettings(const Procedure& procedure, const Values& values)
       output(procedure.choice<Output>(values, "output")),
       method(procedure.choice<Method>(values, "method")),
       device(std::get<std::string>(values.at("device"))) {
-  if (terms.measure == Measure::phase && method == Method::direct) throw Error(Fault::phase_needs_fft);
+  if (terms.measure >= Measure::phase && method == Method::direct) throw Error(Fault::needs_fft);
 }
 
 MapPlacements::MapPlacements(Extent extent, Size scene, Size pattern, const std::optional<Rect>& searched)
@@ -57,7 +57,8 @@ Values correlation_map(const Procedure& procedure, const Call& call, EngineTask&
   const MapSettings settings(procedure, call.arguments);
   const Roles roles(call);
   const Rect& bounds = roles.scene.bounds;
-  roles.check_limits(MapPlacements(settings.extent, bounds.size(), roles.pattern_size(),
+  roles.check_limits(settings.terms.measure,
+                     MapPlacements(settings.extent, bounds.size(), roles.pattern_size(),
                                    roles.searched_area({bounds.x, bounds.y}))
                          .all.size());
 

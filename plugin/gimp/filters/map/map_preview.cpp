@@ -2,6 +2,7 @@
 
 #include "correlate/best_match.h"
 #include "filters/map/map_command.h"
+#include "filters/preview/backdrop.h"
 #include "filters/preview/heat_ramp.h"
 #include "filters/preview/stages.h"
 #include "host/wording.h"
@@ -9,48 +10,90 @@
 namespace correlate::gimp {
 namespace {
 
-// Each pixel shows the highest score under it, or a sharp peak would vanish.
-Sketch sketch_of(const ScoreMap& map, const Rect& room, const Transform& view, Output output) {
-  const double low = map.lowest();
-  const double range = map.highest() - low;
-  Sketch sketch(room);
-  sketch.paint(view.bounds_of(map.placements()), [&](Point at) -> Sketch::Colour {
-    const Rect under = intersection(view.inverse().bounds_of({at.x, at.y, 1, 1}), map.placements());
-    double highest = -HUGE_VAL;
-    for (int y = under.y; y < under.bottom(); ++y)
-      for (const float value : std::span(map.data() + map.placements().index_of(under.x, y), under.width))
-        if (is_scored(value)) highest = std::max<double>(highest, value);
-    if (highest < low) return {};
-    const double share = range > 0 ? (highest - low) / range : 0;
+constexpr int legend_height = 26;
+
+struct MapPainter {
+  Backdrop backdrop;
+  ScoreMap map;
+  Transform on_canvas;  // of the map's pixels
+  Output output;
+  double score_unit;  // what a reduced map's scores are multiplied by
+  Rect best;          // on the canvas
+  std::string caption;
+  bool warns;
+
+  Preview operator()(const Look& look, const Control&) const {
+    const Rect room{0, 0, look.room.width, look.room.height - legend_height},
+        subject = on_canvas.bounds_of(map.placements());
+    const Transform view = look.view.value_or(Sketch::fitting(subject, room)), unmoved;
+    Sketch sketch(look.room);
+    if (look.before) {
+      backdrop.paint(sketch, view, look.room);
+    } else {
+      paint_scores(sketch, view.after(on_canvas), room);
+    }
+    const Rect mark = view.bounds_of(best);
+    sketch.outline(corners_of(mark.grown(std::max(5 - std::min(mark.width, mark.height) / 2, 0))),
+                   {&unmoved, 1});
+    if (!look.before) paint_legend(sketch, {0, room.height, room.width, legend_height});
+    return {sketch, caption, warns, view, subject};
+  }
+
+  [[nodiscard]] Sketch::Colour colour_of(double share) const {
     if (output != Output::heat) return {share, share, share, 1};
     const auto [red, green, blue] = heat_colour(share);
     return {srgb_encoded(red), srgb_encoded(green), srgb_encoded(blue), 1};
-  });
-  return sketch;
-}
+  }
+
+  // Each pixel shows the highest score under it, or a sharp peak would vanish.
+  void paint_scores(Sketch& sketch, const Transform& view, const Rect& room) const {
+    const double low = map.lowest(), range = map.highest() - low;
+    const Transform back = view.inverse();
+    sketch.paint(intersection(view.bounds_of(map.placements()), room), [&](Point at) -> Sketch::Colour {
+      const Rect under = intersection(back.bounds_of({at.x, at.y, 1, 1}), map.placements());
+      double highest = -HUGE_VAL;
+      for (int y = under.y; y < under.bottom(); ++y)
+        for (const float value : std::span(map.data() + map.placements().index_of(under.x, y), under.width))
+          if (is_scored(value)) highest = std::max<double>(highest, value);
+      return highest < low ? Sketch::Colour{} : colour_of(range > 0 ? (highest - low) / range : 0);
+    });
+  }
+
+  void paint_legend(Sketch& sketch, const Rect& area) const {
+    const Rect bar{area.x, area.y + 4, area.width, area.height - 4};
+    sketch.paint(bar, [&](Point at) { return colour_of((at.x - bar.x) / (bar.width - 1.0)); });
+    const double middle = centre_of(bar).imag();
+    sketch.label(format(_("Worst match: %.3g"), score_unit * map.lowest()), Spot(bar.x, middle));
+    sketch.label(format(_("Best match: %.3g"), score_unit * map.highest()), Spot(bar.right(), middle));
+  }
+};
 
 PreviewPainter map_painter(const Comparison& comparison, int level, const ScoreMap& map, Output output,
-                           Point origin, const Control& control) {
+                           const Backdrop& backdrop, Point origin, const Control& control) {
   const std::optional<Match> best = best_match(comparison, map, control);
   if (!best) return warning_alone(lack_of_overlap_message());
-  const double x = origin.x + std::ldexp(best->x, level), y = origin.y + std::ldexp(best->y, level);
+  const double side = std::ldexp(1.0, level), x = origin.x + side * best->x, y = origin.y + side * best->y;
   // `raw` is a sum over the pixels.
-  const double score = std::ldexp(best->score, comparison.measure == Measure::raw ? 2 * level : 0);
-  const std::string caption =
-      level > 0 ? format(_("Best match near %.0f, %.0f, with a score of about %.2g"), x, y, score)
-                : format(_("Best match at %.1f, %.1f, with a score of %.4g"), x, y, score);
-  const Rect pattern = comparison.pattern->layer().rect();
-  const Transform on_map = Transform::taking(centre_of(pattern), Spot(best->x + 0.5, best->y + 0.5), 1);
-  return [=, flat = comparison.is_flat()](const Look& look, const Control&) -> Preview {
-    const Rect& room = look.room;
-    const Transform view = Sketch::fitting(map.placements(), room), unmoved;
-    Sketch sketch = sketch_of(map, room, view, output);
-    if (flat) return {sketch, flat_pattern_warning(), true};
-    const Rect mark = view.after(on_map).bounds_of(pattern);
-    sketch.outline(corners_of(mark.grown(std::max(5 - std::min(mark.width, mark.height) / 2, 0))),
-                   {&unmoved, 1});
-    return {sketch, caption};
-  };
+  const double unit = comparison.measure == Measure::raw ? side * side : 1, score = unit * best->score;
+  std::string caption = level > 0
+                            ? format(_("Best match near %.0f, %.0f, with a score of about %.2g"), x, y, score)
+                            : format(_("Best match at %.1f, %.1f, with a score of %.4g"), x, y, score);
+  const Rect pattern = comparison.pattern->layer().rect(), scene = comparison.scene->layer().rect();
+  const Rect place =
+      pattern.moved(static_cast<int>(std::lround(best->x)), static_cast<int>(std::lround(best->y)));
+  const bool overhangs =
+      2 * pattern.area() < scene.area() && 10 * intersection(place, scene).area() < 9 * pattern.area();
+  if (overhangs)
+    caption += std::string(". ") + _("It hangs over the edge; a minimum overlap of 100 % rules that out.");
+  const Transform enlarged = Transform::taking(0, spot_of(origin), side);
+  return MapPainter{backdrop,
+                    map,
+                    enlarged.after(Transform::translation(spot_of(map_anchor(Extent::same, pattern.size())))),
+                    output,
+                    unit,
+                    enlarged.bounds_of(place),
+                    comparison.is_flat() ? flat_pattern_warning() : caption,
+                    comparison.is_flat()};
 }
 
 }  // namespace
@@ -62,14 +105,17 @@ Previewer map_previewer(const Procedure& procedure) {
     const Inputs inputs = cache.read(roles, moved);
     const std::optional<Rect> searched = roles.searched_area(inputs.origin);
     check_size(MapPlacements(settings.extent, inputs.scene.size, inputs.pattern.size, searched).all.size());
-    return [=](Correlator& correlator, const Control& control, const auto& show) {
-      in_stages(inputs.compare(settings.terms, control), [&](const Comparison& comparison, int level) {
+    return [=, linear = host::describe_image(call.image).linear](Correlator& correlator,
+                                                                 const Control& control, const auto& show) {
+      const Comparison full = inputs.compare(settings.terms, control);
+      const Backdrop backdrop(full.scene_picture, inputs.origin, linear);
+      in_stages(full, [&](const Comparison& comparison, int level) {
         const MapPlacements placements(
             settings.extent, comparison.scene->layer().size, comparison.pattern->layer().size,
             searched ? std::optional(at_level(*searched, level).grown(std::min(level, 1))) : std::nullopt);
         ScoreMap map(placements.all);
         correlator.fill(comparison, Method::rough, placements.computed, map, control);
-        show(map_painter(comparison, level, map, settings.output, inputs.origin, control));
+        show(map_painter(comparison, level, map, settings.output, backdrop, inputs.origin, control));
       });
     };
   };

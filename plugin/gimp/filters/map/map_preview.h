@@ -4,7 +4,7 @@
 
 namespace correlate::gimp {
 
-// The map, with the best match outlined.
+// The map, with its legend and the best match outlined.
 Previewer map_previewer(const Procedure& procedure);
 
 }  // namespace correlate::gimp

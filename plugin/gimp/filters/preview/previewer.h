@@ -19,12 +19,19 @@ struct Look {
   std::optional<Transform> view{};  // from the canvas to the room; none to show everything
   bool before = false;
   int row = -1;  // in the list of layers, or -1 for all
+  std::vector<Pick> picks{};
   bool operator==(const Look&) const = default;
 };
 
 struct PreviewRow {
   std::string name, result{}, misfit{};
   bool warns = false;
+};
+
+// What a click on part of the room means.
+struct ClickTarget {
+  Rect area;
+  Pick pick;
 };
 
 struct Preview {
@@ -34,6 +41,7 @@ struct Preview {
   std::optional<Transform> view{};  // as drawn, if it can be zoomed
   Rect subject{};                   // then, the part of the canvas that has something to see
   std::vector<PreviewRow> rows{};
+  std::vector<ClickTarget> targets{};
 };
 
 // Holds a result, and draws it at any size, on a worker thread.

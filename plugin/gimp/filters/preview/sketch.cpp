@@ -45,7 +45,8 @@ void Sketch::paint(const Rect& area, const std::function<Colour(Point)>& colour_
 }
 
 void Sketch::paint(const Raster& picture, const Transform& view, bool linear) {
-  const Raster shown = seen(picture, view, view.bounds_of(picture.bounds()));
+  if (intersection(view.bounds_of(picture.bounds()), whole_).empty()) return;
+  const Raster shown = seen(picture, view, intersection(view.bounds_of(picture.bounds()), whole_));
   paint(shown.bounds(), [&](Point at) {
     Colour colour{0, 0, 0, shown.weight(at)};
     for (int c = 0; c < 3; ++c) {
@@ -67,7 +68,7 @@ void Sketch::dim_outside(const Rect& area) {
   cairo_surface_flush(surface_.get());
 }
 
-void Sketch::outline(std::span<const Spot> corners, std::span<const Transform> poses) {
+void Sketch::outline(std::span<const Spot> corners, std::span<const Transform> poses, bool dimmed) {
   cairo_t* pen = cairo_create(surface_.get());
   for (const Transform& pose : poses) {
     cairo_new_sub_path(pen);
@@ -76,12 +77,38 @@ void Sketch::outline(std::span<const Spot> corners, std::span<const Transform> p
   }
   // A light line on a dark one shows on any picture.
   cairo_set_line_join(pen, CAIRO_LINE_JOIN_ROUND);
-  cairo_set_source_rgba(pen, 0, 0, 0, 0.7);
-  cairo_set_line_width(pen, 3.5);
+  const double dash = 4;
+  cairo_set_dash(pen, &dash, dimmed ? 1 : 0, 0);
+  cairo_set_source_rgba(pen, 0, 0, 0, dimmed ? 0.45 : 0.7);
+  cairo_set_line_width(pen, dimmed ? 3 : 3.5);
   cairo_stroke_preserve(pen);
-  cairo_set_source_rgb(pen, 0.3, 1, 1);
-  cairo_set_line_width(pen, 1.5);
+  cairo_set_source_rgba(pen, dimmed ? 1 : 0.3, 1, 1, dimmed ? 0.8 : 1);
+  cairo_set_line_width(pen, dimmed ? 1 : 1.5);
   cairo_stroke(pen);
+  cairo_destroy(pen);
+  cairo_surface_flush(surface_.get());
+}
+
+void Sketch::label(const std::string& text, Spot middle, bool dimmed) {
+  constexpr double height = 15, padding = 3;
+  cairo_t* pen = cairo_create(surface_.get());
+  cairo_font_options_t* options = cairo_font_options_create();
+  cairo_font_options_set_antialias(options, CAIRO_ANTIALIAS_GRAY);
+  cairo_set_font_options(pen, options);
+  cairo_font_options_destroy(options);
+  cairo_set_font_size(pen, 11);
+  cairo_text_extents_t extents;
+  cairo_text_extents(pen, text.c_str(), &extents);
+  const double width = std::ceil(extents.x_advance) + 2 * padding,
+               left = std::max(
+                   std::min(std::round(middle.real() - width / 2), whole_.width - width - padding), padding),
+               top = std::clamp(std::round(middle.imag() - height / 2), 0.0, whole_.height - height);
+  cairo_rectangle(pen, left, top, width, height);
+  cairo_set_source_rgba(pen, 0, 0, 0, dimmed ? 0.45 : 0.75);
+  cairo_fill(pen);
+  cairo_move_to(pen, left + padding, top + height - 4);
+  cairo_set_source_rgba(pen, 1, 1, 1, dimmed ? 0.75 : 1);
+  cairo_show_text(pen, text.c_str());
   cairo_destroy(pen);
   cairo_surface_flush(surface_.get());
 }

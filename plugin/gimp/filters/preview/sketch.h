@@ -7,6 +7,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <string>
 
 #include "geometry/transform.h"
 #include "image/raster.h"
@@ -29,7 +30,9 @@ class Sketch {
   void paint(const Rect& area, const std::function<Colour(Point)>& colour_at);
   void paint(const Raster& picture, const Transform& view, bool linear);
   void dim_outside(const Rect& area);
-  void outline(std::span<const Spot> corners, std::span<const Transform> poses);
+  void outline(std::span<const Spot> corners, std::span<const Transform> poses, bool dimmed = false);
+  // Centred on `middle`, as far as the sketch has room.
+  void label(const std::string& text, Spot middle, bool dimmed = false);
 
   [[nodiscard]] GdkPixbuf* new_pixbuf() const;
 

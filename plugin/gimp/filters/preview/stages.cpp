@@ -13,9 +13,12 @@ void in_stages(const Comparison& full, const std::function<void(const Comparison
     --level;
   if (level > 0) {
     const auto reduced = [&](const SharedLayer& layer) {
-      return read_raster(*layer, layer->layer().rect(), full.channels, level).prepared();
+      return read_raster(*layer, layer->layer().rect(), full.edges ? full.edges->channels : full.channels,
+                         level)
+          .prepared();
     };
-    const Comparison small = full.of(reduced(full.scene), reduced(full.pattern), full.min_overlap);
+    const Comparison small =
+        full.of(reduced(full.scene_picture), reduced(full.pattern_picture), full.min_overlap);
     if (full.is_flat() || !small.is_flat()) stage(small, level);
   }
   if (both.area() <= most_pixels && (level == 0 || pattern.area() <= 4 * quick_pixels)) stage(full, 0);

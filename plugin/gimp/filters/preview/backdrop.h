@@ -1,0 +1,24 @@
+#pragma once
+
+#include "filters/preview/previewer.h"
+
+namespace correlate::gimp {
+
+// A layer as a preview shows it, at any zoom.
+class Backdrop {
+ public:
+  Backdrop(SharedLayer layer, Point origin, bool linear);
+
+  // With its sketch, view and subject.
+  [[nodiscard]] Preview seen(const Look& look) const;
+  void paint(Sketch& sketch, const Transform& view, const Rect& room) const;
+
+ private:
+  SharedLayer layer_;
+  Point origin_;  // on the canvas
+  bool linear_;
+  int level_;
+  Raster overview_;  // at that level
+};
+
+}  // namespace correlate::gimp
