@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
-#include <deque>
 
+#include "commands.h"
+#include "completion.h"
+#include "folders.h"
 #include "gimp_command.h"
 #include "installation.h"
-#include "outputs.h"
 #include "procedures/procedures.h"
 #include "transforms.h"
 #include "worker/file_formats.h"
@@ -19,23 +20,10 @@ using gimp::format;
 using gimp::Parameter;
 using gimp::refuse;
 
-struct Command {
-  const char *word, *operands;
-  std::string_view procedure;
-};
-
-constexpr std::array commands{
-    Command{"map", N_("--pattern FILE [--output-dir FOLDER] SCENE..."), gimp::map_name},
-    Command{"find", N_("--pattern FILE SCENE..."), gimp::find_name},
-    Command{"align", N_("[--save FILE.xcf | --output-dir FOLDER] FILE..."), gimp::align_name},
-    Command{"merge", N_("--save FILE [--method WORD] FILE..."), gimp::merge_name},
-    Command{"devices", nullptr, gimp::devices_name},
-};
-
 void print_overview() {
   std::string text = _("Correlates image files in one headless GIMP, and prints a line of JSON for each.");
   text += '\n';
-  for (const Command& command : commands)
+  for (const Command& command : commands())
     text += format("\n  gimp-correlate %s %s\n      %s\n", command.word,
                    command.operands != nullptr ? _(command.operands) : "",
                    _(gimp::find_procedure(command.procedure).summary));
@@ -45,9 +33,14 @@ void print_overview() {
 // Options whose values are kept as they were typed.
 class Options {
  public:
-  void add(const char* name, const std::string& help, const char* placeholder) {
-    entries_.push_back({name, 0, 0, G_OPTION_ARG_FILENAME, &values_[name].text,
-                        helps_.emplace_back(help).c_str(), placeholder});
+  explicit Options(const Command& command) : all(options_of(command)) {
+    for (const Option& option : all) {
+      Text& value = values_[option.name];
+      const bool flag = option.takes == Option::Takes::nothing;
+      entries_.push_back({option.name, 0, 0, flag ? G_OPTION_ARG_NONE : G_OPTION_ARG_FILENAME,
+                          flag ? static_cast<gpointer>(&value.present) : static_cast<gpointer>(&value.text),
+                          option.help.c_str(), option.placeholder});
+    }
   }
 
   // Returns the operands.
@@ -68,8 +61,11 @@ class Options {
 
   // Null if it was not given.
   [[nodiscard]] const char* operator[](const std::string& name) const {
-    return values_.contains(name) ? values_.at(name).text : nullptr;
+    if (!values_.contains(name)) return nullptr;
+    return values_.at(name).present ? "" : values_.at(name).text;
   }
+
+  const std::vector<Option> all;
 
  private:
   struct Text {
@@ -78,44 +74,14 @@ class Options {
     Text& operator=(const Text&) = delete;
     ~Text() { g_free(text); }
     char* text = nullptr;
+    gboolean present = FALSE;
   };
   std::vector<GOptionEntry> entries_;
   std::map<std::string, Text> values_;
-  std::deque<std::string> helps_;
 };
 
-// These mean something only in an open image.
-bool is_offered(const Command& command, const Parameter& parameter) {
-  const std::string_view name = parameter.name;
-  return !parameter.is_item() && name != "layers" &&
-         !(name == "output" && command.procedure == gimp::find_name);
-}
-
-void offer_options(const Command& command, Options& options) {
-  const bool aligns = command.procedure == gimp::align_name, merges = command.procedure == gimp::merge_name;
-  if (aligns || merges)
-    options.add("reference", _("The file that stays put; by default the first"), _("FILE"));
-  else if (command.operands != nullptr)
-    options.add("pattern", _("The picture to look for"), _("FILE"));
-  for (const Parameter& parameter : gimp::find_procedure(command.procedure).arguments) {
-    if (!is_offered(command, parameter)) continue;
-    const bool word = std::holds_alternative<std::string>(parameter.default_value());
-    const std::string usual =
-        word ? std::get<std::string>(parameter.default_value()) : format("%g", parameter.range.usual);
-    options.add(parameter.name, format("%s [%s]", parameter.documentation().c_str(), usual.c_str()),
-                word ? _("WORD") : _("NUMBER"));
-  }
-  if (aligns)
-    options.add("transforms", _("Measure nothing, and apply the matrices in this output of an earlier run"),
-                _("FILE"));
-  if (aligns) options.add("save", _("Write all the layers into this XCF file"), _("FILE"));
-  if (merges) options.add("save", _("Write the picture into this PNG, TIFF, JPEG or XCF file"), _("FILE"));
-  if (aligns || command.procedure == gimp::map_name)
-    options.add("output-dir", _("Write a picture for each file into this folder"), _("FOLDER"));
-  options.add("gimp", _("The command that starts GIMP, if it is not found by itself"), _("COMMAND"));
-}
-
 gimp::Value value_of(const gimp::Procedure& procedure, const Parameter& parameter, const char* typed) {
+  if (parameter.kind == Parameter::Kind::boolean) return 1;
   std::string text = gimp::valid_text(typed);
   if (!parameter.choices.empty()) return procedure.word({{parameter.name, text}}, parameter.name);
   if (parameter.kind == Parameter::Kind::device) return text;
@@ -136,7 +102,7 @@ std::string absolute(const char* path) {
   if (path == nullptr || *path == '\0') return "";
   // The last part may be a link, whose name and extension count.
   const std::filesystem::path whole = std::filesystem::absolute(path);
-  return (resolved(whole.parent_path()) / whole.filename()).string();
+  return (gimp::resolved(whole.parent_path()) / whole.filename()).string();
 }
 
 void check_keeps_layers(const std::string& path) {
@@ -144,18 +110,39 @@ void check_keeps_layers(const std::string& path) {
     refuse(_("The file for --save must end in .xcf, which keeps the layers."));
 }
 
+void take_outputs(const Options& options, Request& request) {
+  gimp::Order& order = request.order;
+  order.save = absolute(options["save"]);
+  order.output_folder = absolute(options["output-dir"]);
+  if (options["output-dir"] != nullptr && order.output_folder.empty())
+    request.notes.emplace_back(
+        _("--output-dir is empty, so no pictures are written. Give \".\" for the current folder."));
+  if (!order.output_folder.empty() && order.arguments.contains("apply") &&
+      order.arguments.at("apply") == gimp::Value("none"))
+    request.notes.emplace_back(
+        _("With --apply none, the pictures named \"aligned\" are not moved. Leave that option out to align "
+          "them."));
+  if (options["format"] == nullptr) return;
+  if (options["output-dir"] == nullptr)
+    refuse(_("--format is for the pictures of --output-dir. Give a folder too."));
+  const gimp::FileFormat* chosen =
+      gimp::format_of('.' + std::string(g_strstrip(gimp::valid_text(options["format"]).data())));
+  if (chosen == nullptr) refuse(_("--format needs one of png, tif, jpg and xcf."));
+  order.extension = chosen->extension;
+}
+
 Request parse_command(const Command& command, const std::vector<std::string>& words) {
   g_set_prgname(format("gimp-correlate %s", command.word).c_str());
-  Options options;
-  offer_options(command, options);
-  Request request{{}, options.parse(command, words), absolute(options["output-dir"])};
+  Options options(command);
+  Request request{{}, options.parse(command, words)};
   gimp::Order& order = request.order;
   const gimp::Procedure& procedure = gimp::find_procedure(order.procedure = command.procedure);
-  for (const Parameter& parameter : procedure.arguments)
-    if (is_offered(command, parameter) && options[parameter.name] != nullptr)
-      order.arguments[parameter.name] = value_of(procedure, parameter, options[parameter.name]);
+  for (const Option& option : options.all)
+    if (option.parameter != nullptr && options[option.name] != nullptr)
+      order.arguments[option.name] = value_of(procedure, *option.parameter, options[option.name]);
   order.pattern = absolute(options["pattern"]);
-  order.save = absolute(options["save"]);
+  take_outputs(options, request);
+  expand_folders(request);
   for (const std::string& name : request.names) order.files.push_back(absolute(name.c_str()));
   if (const std::string reference = absolute(options["reference"]); !reference.empty()) {
     if (std::ranges::count(order.files, reference) == 0) {
@@ -165,14 +152,15 @@ Request parse_command(const Command& command, const std::vector<std::string>& wo
     order.reference = static_cast<int>(std::ranges::find(order.files, reference) - order.files.begin());
   }
 
+  if (order.is_one_stack() && order.files.size() < 2 &&
+      std::ranges::none_of(order.files, gimp::may_have_pages))
+    refuse_too_few(order);
   if (command.procedure == gimp::devices_name) {
     if (!order.files.empty()) refuse(_("\"devices\" takes no files."));
   } else if (command.procedure == gimp::align_name) {
-    if (order.files.size() < 2) refuse(_("Give two files or more to align."));
     if (!order.save.empty()) check_keeps_layers(order.save);
     if (options["transforms"] != nullptr) recall_transforms(options["transforms"], request);
   } else if (command.procedure == gimp::merge_name) {
-    if (order.files.size() < 2) refuse(_("Give two files or more to merge."));
     if (gimp::format_of(order.save) == nullptr)
       refuse(_("Give a file for the picture with --save. Its name must end in .png, .tif, .jpg or .xcf."));
     if (options["output"] != nullptr && procedure.word(order.arguments, "output") == "masks")
@@ -196,9 +184,13 @@ std::optional<Request> parse_command_line(std::vector<std::string> words) {
     std::printf("gimp-correlate %s\n", CORRELATE_VERSION);
     return std::nullopt;
   }
-  const auto* command = std::ranges::find_if(
-      commands, [&](const Command& one) { return g_ascii_strcasecmp(one.word, first.c_str()) == 0; });
-  if (command == commands.end())
+  if (first == "--completion") {
+    std::printf("%s", completion_script(words.size() == 3 ? words[2] : "").c_str());
+    return std::nullopt;
+  }
+  const auto command = std::ranges::find_if(
+      commands(), [&](const Command& one) { return g_ascii_strcasecmp(one.word, first.c_str()) == 0; });
+  if (command == commands().end())
     refuse(_("Start with one of the commands map, find, align, merge and devices."));
   words.erase(words.begin());
   return parse_command(*command, words);

@@ -71,9 +71,10 @@ std::string run_gimp(std::vector<std::string> command, const gimp::Order& order,
             : nullptr;
     if (news != nullptr) {
       listen(static_cast<gimp::News>(line[content - 1]), news);
-    } else if (start != std::string::npos && line[content - 1] == static_cast<char>(gimp::News::result)) {
+    } else if (start != std::string::npos && (line[content - 1] == static_cast<char>(gimp::News::result) ||
+                                              line[content - 1] == static_cast<char>(gimp::News::page))) {
       // Only a result is long enough for other output to cut into it, and the next must not take its place.
-      listen(gimp::News::result, nullptr);
+      listen(static_cast<gimp::News>(line[content - 1]), nullptr);
     } else if (!line.empty()) {
       chatter += line + '\n';
       chatter.erase(0, chatter.size() - std::min(chatter.size(), most_chatter));

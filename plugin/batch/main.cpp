@@ -48,6 +48,7 @@ class Interruption {
 bool carry_out(Request& request) {
   gimp::Order& order = request.order;
   Results results(request);
+  for (const std::string& note : request.notes) results.note(note);
   for (bool done = false; !done;) {
     order.first = results.count();
     bool answered = false;
@@ -56,9 +57,11 @@ bool carry_out(Request& request) {
         run_gimp(request.gimp, order, Interruption::stop, [&](gimp::News news, GVariant* content) {
           answered = true;
           if (news == gimp::News::progress) results.progress(g_variant_get_double(content));
-          if (news == gimp::News::result && content != nullptr) results.add(content);
+          const bool last = news == gimp::News::result;
           if (content == nullptr)
-            results.add_error(_("GIMP's own messages garbled the result. Run this file again."));
+            results.add_error(_("GIMP's own messages garbled the result. Run this file again."), last);
+          else if (last || news == gimp::News::page)
+            results.add(content, last);
           if (news == gimp::News::note) results.note(g_variant_get_string(content, nullptr));
           if (news == gimp::News::misuse) misuse = g_variant_get_string(content, nullptr);
           done = news == gimp::News::done;
@@ -92,7 +95,7 @@ int main(int count, char** words) try {
   std::optional<Request> request = parse_command_line({words, words + count});
   if (!request) return 0;
   request->order.token = ".gimp-correlate-" + correlate::gimp::taken(g_uuid_string_random());
-  plan_outputs(*request);
+  prepare_outputs(*request);
   const Interruption interruption;
   const bool succeeded = carry_out(*request);
   // As the shell reports a program that a signal has ended.

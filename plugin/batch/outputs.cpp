@@ -1,9 +1,8 @@
 #include "outputs.h"
 
 #include <filesystem>
-#include <set>
 
-#include "procedures/procedures.h"
+#include "worker/file_formats.h"
 
 namespace correlate::batch {
 namespace {
@@ -20,44 +19,26 @@ void make_folder(const fs::path& folder) {
 
 }  // namespace
 
-fs::path resolved(const fs::path& path) {
-  std::error_code error;
-  const fs::path found = fs::weakly_canonical(path, error);
-  // A name that is too long, or in a closed folder, fails later with its own message.
-  return error ? path.lexically_normal() : found;
-}
-
-void plan_outputs(Request& request) {
-  gimp::Order& order = request.order;
-  std::set<fs::path> used{resolved(order.pattern)};
-  for (const std::string& file : order.files) used.insert(resolved(file));
+void prepare_outputs(Request& request) {
+  const gimp::Order& order = request.order;
   if (!order.save.empty()) {
-    if (used.contains(resolved(order.save)))
+    if (std::ranges::count(order.files, gimp::resolved(order.save), gimp::resolved) > 0)
       gimp::refuse(_("The file for --save is one of the inputs. Give it another name."));
     make_folder(fs::path(order.save).parent_path());
+    if (g_file_test(order.save.c_str(), G_FILE_TEST_EXISTS))
+      request.notes.push_back(gimp::format(_("\"%s\" is there already, and the result replaces it."),
+                                           gimp::valid_text(order.save).c_str()));
   }
-  if (request.output_folder.empty()) return;
-  make_folder(request.output_folder);
-  for (const std::string& file : order.files) {
-    // The input's extension stays, so that runs side by side on a.jpg and a.png do not meet.
-    const std::string plain = (request.output_folder / fs::path(file).filename()).string() +
-                              (order.procedure == gimp::map_name ? ".map" : ".aligned");
-    std::string stem = plain;
-    for (int number = 2; used.contains(resolved(stem + ".png")) || used.contains(resolved(stem + ".tif"));
-         ++number)
-      stem = plain + '-' + std::to_string(number);
-    used.insert(resolved(stem + ".png"));
-    order.outputs.push_back(stem);
-  }
+  if (!order.output_folder.empty()) make_folder(order.output_folder);
 }
 
 void remove_drafts(const Request& request) {
   std::error_code ignored;
   const gimp::Order& order = request.order;
   if (!order.save.empty()) fs::remove(gimp::draft_of(order.save, order.token), ignored);
-  if (order.outputs.empty()) return;
-  for (const char* extension : {".png", ".tif"})
-    fs::remove(gimp::draft_of(order.outputs[0] + extension, order.token), ignored);
+  if (order.output_folder.empty()) return;
+  for (const gimp::FileFormat& format : gimp::file_formats)
+    fs::remove(fs::path(order.output_folder) / (order.token + std::string(format.extension)), ignored);
 }
 
 }  // namespace correlate::batch

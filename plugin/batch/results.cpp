@@ -13,7 +13,7 @@ Results::Results(const Request& request) : request_(request), on_terminal_(isatt
   progress(0);
 }
 
-void Results::add(GVariant* fields) {
+void Results::add(GVariant* fields, bool last) {
   GVariantBuilder builder;
   g_variant_builder_init(&builder, G_VARIANT_TYPE_VARDICT);
   if (count_ < std::ssize(request_.names))
@@ -28,13 +28,14 @@ void Results::add(GVariant* fields) {
   show_progress("");
   std::cout << gimp::taken(json_gvariant_serialize_data(all, nullptr)) + '\n' << std::flush;
   if (!std::cout) gimp::fail(_("The results could not be written."));
+  if (!last) return;
   ++count_;
   progress(0);
 }
 
-void Results::add_error(const std::string& message) {
+void Results::add_error(const std::string& message, bool last) {
   g_autoptr(GVariant) fields = g_variant_ref_sink(g_variant_new_parsed("{'error': <%s>}", message.c_str()));
-  add(fields);
+  add(fields, last);
 }
 
 void Results::note(const std::string& text) {

@@ -14,9 +14,9 @@ class Results {
   Results(const Results&) = delete;
   Results& operator=(const Results&) = delete;
 
-  // `fields` is a dictionary.
-  void add(GVariant* fields);
-  void add_error(const std::string& message);
+  // `fields` is a dictionary. Unless it is the `last`, another page of the same file follows.
+  void add(GVariant* fields, bool last);
+  void add_error(const std::string& message, bool last = true);
   // Once for each text.
   void note(const std::string& text);
   void progress(double done);

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "procedures/text.h"
+#include "worker/file_formats.h"
 
 namespace correlate::batch {
 namespace {
@@ -77,11 +77,13 @@ void recall_transforms(const char* path, Request& request) {
           _("Line %d of \"%s\" cannot be used: %s. Give the output of an earlier \"gimp-correlate align\"."),
           number + 1, name.c_str(), fault));
   }
-  if (order.transforms.size() != order.files.size())
-    gimp::refuse(format(_("The number of lines in \"%s\" is %d, and that of the files is %d. Give one file "
-                          "for each line, in the same order."),
-                        name.c_str(), static_cast<int>(order.transforms.size()),
-                        static_cast<int>(order.files.size())));
+  if (order.transforms.size() != order.files.size()) {
+    if (order.transforms.size() < order.files.size() ||
+        std::ranges::none_of(order.files, gimp::may_have_pages))
+      refuse_count_of_transforms(order, order.files.size());
+    // Which line is that file's shows only when the pages are counted.
+    order.reference = -1;
+  }
   if (order.reference >= 0 && !stays_put(order.transforms[order.reference]))
     gimp::refuse(format(_("In \"%s\", another file is the reference. Leave out --reference."), name.c_str()));
   if (order.reference < 0) {

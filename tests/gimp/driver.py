@@ -215,13 +215,17 @@ class Gimp:
         layers = self.saved_layers(self.call("gimp-item-get-image", layer))
         return np.squeeze(layers[self.call("gimp-item-get-name", layer)])
 
-    def filter(self, name, image, drawable, options):
+    def filter_call(self, name, image, drawable, options):
         """GIMP 3 gets only the given arguments, by name; 2.10 gets all of them, in order."""
-        if not V3:
-            return self.call(f"plug-in-correlate-{name}", 1, image, drawable, *(DEFAULTS[name] | options).values())
-        named = {"image": image, "drawables": drawable if isinstance(drawable, tuple) else (drawable,), **options}
-        words = " ".join(f"#:{key.replace('_', '-')} {scheme(value)}" for key, value in named.items())
-        return self.evaluate(f"(plug-in-correlate-{name} {words})")
+        if V3:
+            named = {"image": image, "drawables": drawable if isinstance(drawable, tuple) else (drawable,), **options}
+            words = [f"#:{key.replace('_', '-')} {scheme(value)}" for key, value in named.items()]
+        else:
+            words = map(scheme, (1, image, drawable, *(DEFAULTS[name] | options).values()))
+        return f"(plug-in-correlate-{name} {' '.join(words)})"
+
+    def filter(self, *call):
+        return self.evaluate(self.filter_call(*call))
 
     def map(self, image, scene, pattern=-1, **options):
         return MapResult(*self.filter("map", image, scene, {"pattern": pattern, **options}))

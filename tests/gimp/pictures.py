@@ -107,3 +107,16 @@ def full_map(scene, pattern, measure="normalized", scene_weights=None, pattern_w
 def scored(scores_and_overlap, min_overlap=0.5):
     scores, overlap = scores_and_overlap
     return np.where(overlap >= min_overlap, scores, 0)
+
+
+def buttons_on_panels():
+    """Five panels of other colours, and a transparent layer with ten equal buttons of 60 × 28 for them."""
+    colours = np.uint8([(250, 250, 250), (20, 20, 30), (10, 40, 160), (255, 220, 90), (150, 150, 150)])
+    ground, buttons = colours.repeat(100, 0)[None].repeat(150, 0), np.zeros((150, 500, 4), np.uint8)
+    for x in range(20, 500, 100):
+        for y in (20, 100):
+            cv2.rectangle(buttons, (x, y), (x + 59, y + 27), (205, 175, 175, 255), -1)
+            cv2.putText(
+                buttons, "Save", (x + 8, y + 20), cv2.FONT_HERSHEY_SIMPLEX, 0.6, (60, 40, 40, 255), 1, cv2.LINE_AA
+            )
+    return ground, buttons

@@ -1,6 +1,5 @@
 """The gimp-correlate command, which starts a GIMP of its own."""
 
-import io
 import json
 import os
 import pty
@@ -8,67 +7,18 @@ import re
 import shutil
 import signal
 import subprocess
-import uuid
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
-from PIL import Image, ImageCms
+from PIL import Image
 
 import xcf
+from command import COMMAND, ODD_PROFILE, ORIENTATION, exif_with, has_odd_profile
 from desktop import new_display
 from driver import SUFFIX, wait_until
 from pictures import KEYSTONE, corners_apart, full_map, luminance, photograph, read, tilted, turned
-
-COMMAND = os.environ.get("CORRELATE_COMMAND", "gimp-correlate")
-ORIENTATION, CAMERA_TAGS, ISO = 0x0112, 0x8769, 0x8827
-# sRGB with its red and green changed over.
-ODD_PROFILE = (
-    ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB"))
-    .tobytes()
-    .replace(b"rXYZ", b"?XYZ")
-    .replace(b"gXYZ", b"rXYZ")
-    .replace(b"?XYZ", b"gXYZ")
-)
-
-
-def has_odd_profile(picture):
-    found, given = (
-        ImageCms.ImageCmsProfile(io.BytesIO(one)).profile for one in (picture.info["icc_profile"], ODD_PROFILE)
-    )
-    return found.red_colorant == given.red_colorant
-
-
-def exif_with(iso, orientation=1):
-    exif = Image.Exif()
-    exif[ORIENTATION], exif[CAMERA_TAGS] = orientation, {ISO: iso}
-    return exif
-
-
-@pytest.fixture(scope="module")
-def environment(tmp_path_factory):
-    profile = str(tmp_path_factory.mktemp("batch") / "profile")
-    shutil.copytree(os.environ["CORRELATE_PLUGIN_DIR"], Path(profile, "plug-ins"))
-    own = {"GIMP2_DIRECTORY": profile, "GIMP3_DIRECTORY": profile, "LC_ALL": "C.UTF-8"}
-    # To know its processes by. Tests in another root have the same paths.
-    return os.environ | own | {"CORRELATE_TEST_MARK": uuid.uuid4().hex}
-
-
-@pytest.fixture
-def run(environment, tmp_path, cat, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for name, pixels in zip(("scene.png", "eye.png"), cat):
-        Image.fromarray(pixels).save(name)
-
-    def call(*words, status=0, notes=()):
-        done = subprocess.run([COMMAND, *words], env=environment, capture_output=True, check=False, timeout=200)
-        assert done.returncode == status, done
-        if status != 2:
-            assert all(note in line for note, line in zip(notes, done.stderr.decode().splitlines(), strict=True))
-        return done.stderr.decode() if status == 2 else [json.loads(line) for line in done.stdout.splitlines()]
-
-    return call
 
 
 def processes_of(environment):
@@ -129,12 +79,11 @@ def test_values_are_exact_and_no_input_is_replaced(run, cat):
 
 def test_what_a_line_cannot_tell_is_noted_once(run, cat):
     Image.new("RGB", (9, 9), "grey").save("flat.png")
-    Image.fromarray(cat[0]).save("pages.TIF", save_all=True, append_images=[Image.fromarray(cat[0])])
     too_long = "x" * 250 + ".png"
     shutil.copy("scene.png", too_long)
     xcf.write(Path("hidden.xcf"), [xcf.Layer(cat[0], visible=False)])
-    files = ["pages.TIF", "scene.png", too_long, "hidden.xcf"]
-    notes = ["has several pages", "one flat color"]
+    files = ["eye.png", "scene.png", too_long, "hidden.xcf"]
+    notes = ["one flat color"]
     lines = run("map", "--pattern", "flat.png", "--output-dir", "out", *files, status=1, notes=notes)
     assert lines[1]["score"] == 0 and "could not be written" in lines[2]["error"]
     assert "no visible layer" in lines[3]["error"]
@@ -296,7 +245,7 @@ def test_a_merge_is_saved_whole_or_not_at_all(run, cat):
     run("merge", "--output", "masks", "--save", "all.xcf", "scene.png", "b.png")
     earlier = Path("all.xcf").read_bytes()
     assert set(xcf.read(Path("all.xcf"))) == {"Sharp throughout", "scene.png (aligned)", "b.png (aligned)"}
-    lines = run("merge", "--save", "all.xcf", "scene.png", "gone.png", status=1)
+    lines = run("merge", "--save", "all.xcf", "scene.png", "gone.png", status=1, notes=["replaces it"])
     assert 'gone.png" cannot be used' in lines[0]["error"] and Path("all.xcf").read_bytes() == earlier
     assert sorted(os.listdir()) == ["all.xcf", "b.png", "eye.png", "scene.png"]
 
@@ -317,6 +266,9 @@ def test_a_merge_is_saved_whole_or_not_at_all(run, cat):
         ("find --pattern eye.png --max-angle 200 scene.png", "from 0 to 180"),
         ("map --pattern eye.png --device abacus scene.png", "No OpenCL device matches"),
         ("align --save a.xcf a.xcf scene.png", "one of the inputs"),
+        ("map --pattern eye.png --format tif scene.png", "Give a folder too"),
+        ("map --pattern eye.png --output-dir out --format doc scene.png", "one of png, tif"),
+        ("--completion csh", "bash, zsh and fish"),
         ("align scene.png", "two files or more"),
     ],
 )
@@ -333,8 +285,8 @@ def test_help_and_version():
     manual = (Path(__file__).parents[2] / "data/gimp-correlate.1").read_text().replace("\\-", "-")
     options = {
         option
-        for command in ("map", "find", "align")
-        for option in re.findall(r"(--[\w-]+)=", output(command, "--help"))
+        for command in ("map", "find", "align", "merge")
+        for option in re.findall(r"  (--[\w-]+)", output(command, "--help"))
     }
     assert "--max-angle" in options and all(option in manual for option in options)
 

@@ -1,11 +1,13 @@
 """Find Matches: what it returns, and the selection or path that it makes."""
 
+import struct
+
 import cv2
 import numpy as np
 import pytest
 
-from driver import V3, refused
-from pictures import disc, photograph, shared_answer, shared_pixels, stored
+from driver import V3, Gimp, refused
+from pictures import buttons_on_panels, disc, photograph, shared_answer, shared_pixels, stored
 from xcf import Layer
 
 PLACES = [(10, 8), (120, 20), (60, 100)]
@@ -128,3 +130,62 @@ def test_buttons(gimp):
     assert places("buttons", "button", threshold=0.99) == sorted(answer["plain_6_exact"])
     assert places("buttons", "button", threshold=0.9) == sorted(answer["alpha_9"])
     assert places("buttons-on-blue-background", "button-transparent", threshold=0.95) == sorted(answer["alpha_9"])
+
+
+def test_edges_find_a_faint_mark_and_are_advised(gimp):
+    scene, mark = np.float32(photograph("coffee.png")), np.zeros((34, 120), np.uint8)
+    cv2.putText(mark, "DRAFT", (2, 28), cv2.FONT_HERSHEY_SIMPLEX, 1.15, 90, 4, cv2.LINE_AA)
+    places = [(x, y) for x in (20, 230, 440) for y in (30, 130, 330)]
+    for x, y in places:
+        scene[y : y + 34, x : x + 120] += mark[..., None] / 255 * (255 - scene[y : y + 34, x : x + 120])
+    image, layer, pattern = gimp.open(np.uint8(scene), np.dstack([np.full((34, 120, 3), 255, np.uint8), mark]))
+    assert not len(gimp.find(image, layer, pattern, threshold=0.95))
+    assert '"edges" finds 9 matches' in gimp.messages()
+    rows = gimp.find(image, layer, pattern, measure="edges", threshold=0.5, output="none")
+    assert sorted(map(tuple, rows[:, :2])) == places
+    best = gimp.map(image, layer, pattern, measure="edges", channels="color")
+    assert best.match == pytest.approx(rows[0, [0, 1, 4]], abs=0.3)
+    with refused(gimp, image, "cannot be computed", bad_call=True):
+        gimp.map(image, layer, pattern, measure="edges", method="direct")
+
+
+def test_edges_find_the_reported_watermarks(gimp):
+    pictures = (shared_pixels(f"reported/watermark-{n}.png") for n in (0, 1))
+    image, layer, pattern = gimp.open(*pictures)
+    for limits in ({}, {"channels": "luminance"}, {"max_angle": 180, "max_scale": 1.3}):
+        rows = gimp.find(image, layer, pattern, measure="edges", threshold=0.5, output="none", **limits)
+        assert sorted(map(tuple, rows[:, :2].round())) == [(x, y) for x in (20, 170, 320) for y in (30, 140, 250)]
+
+
+@pytest.mark.skipif(not V3, reason="on GIMP 2.10 only the dialog has these")
+def test_a_loose_selection_and_all_visible_layers(gimp):
+    ground, buttons = buttons_on_panels()
+    image, lower, upper, hidden, pattern = gimp.open(
+        ground, buttons, Layer(0 * ground, visible=False), buttons[20:48, 20:80, :3].copy()
+    )
+    # The pattern's own layer is no match.
+    for scene in (lower, pattern, hidden):
+        rows = gimp.find(image, scene, pattern, sample_merged=True, output="none")
+        assert sorted(map(tuple, rows[:, :2])) == [(x, y) for x in range(20, 500, 100) for y in (20, 100)]
+    gimp.call("gimp-item-set-visible", pattern, 0)
+    gimp.call("gimp-image-select-rectangle", image, 2, 205, 7, 90, 56)
+    images = gimp.images()
+    assert len(gimp.find(image, upper, sample_merged=True, output="none")) < 10
+    assert len(gimp.find(image, upper, sample_merged=True, isolate=True, output="none")) == 10
+    assert gimp.images() == images
+
+
+def test_script_fu_takes_9999_matches_and_is_warned_of_more(tmp_path):
+    dots = np.zeros((200, 200), np.uint8)
+    dots[::2, ::2] = 255
+    with Gimp(tmp_path) as gimp:
+        image, scene, pattern = gimp.open(dots, dots[:2, :2].copy())
+
+        def count(most):
+            call = gimp.filter_call("find", image, scene, {"pattern": pattern, "threshold": 1, "max_matches": most})
+            return gimp.evaluate(f"(vector-length ({'car' if V3 else 'cadr'} {call}))") // 5
+
+        assert count(9999) == 9999 and "Script-Fu" not in gimp.messages()
+        with pytest.raises(struct.error):
+            count(10000)
+        assert "There are 10000 matches, and Script-Fu crashes on more than 9999" in gimp.messages()

@@ -7,13 +7,14 @@ import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from scipy.ndimage import label
 
 from desktop import HEIGHT, WIDTH, new_desktop
 from driver import V3, wait_until
-from pictures import photograph, turned
+from pictures import buttons_on_panels, photograph, turned
 from xcf import Layer
 
 # At the right end of the status bar, left of the dock.
@@ -91,6 +92,34 @@ def test_find_dialog_undo_and_repeat(desktop):
     for keys, bounds in (("alt+o", [1, 23, 37, 357, 216]), ("ctrl+z", before), ("ctrl+f", [1, 23, 37, 357, 216])):
         desktop.keys(keys)
         desktop.wait_for(lambda bounds=bounds: gimp.call("gimp-selection-bounds", image) == bounds, keys)
+
+
+def test_a_rough_selection_all_layers_and_clicks(tmp_path):
+    ground, buttons = buttons_on_panels()
+    # One with another label is a near miss.
+    cv2.rectangle(buttons, (452, 104), (475, 123), (205, 175, 175, 255), -1)
+    with new_desktop(tmp_path) as desktop:
+        gimp = desktop.gimp
+        image, *_ = desktop.show(ground, buttons)
+        gimp.call("gimp-image-select-rectangle", image, 2, 290, 60, 20, 20)
+        dialog = desktop.open_dialog("Find Matches")
+        desktop.keys("alt+y")
+        desktop.wait_until_still(dialog)
+
+        def wait_for_outlines(count):
+            wait_until(lambda: outlines_in(desktop, dialog, "buttons.png") == count, f"{count} outlines", seconds=20)
+            desktop.wait_until_still(dialog)
+
+        # The dialog keeps the focus.
+        gimp.call("gimp-image-select-rectangle", image, 2, 205, 7, 90, 56)
+        wait_for_outlines(9)
+        desktop.screenshot("near-miss.png", dialog)
+        for place, count in (((589, 280), 10), ((77, 180), 9), ((205, 180), 8), ((205, 180), 9)):
+            desktop.xdotool("mousemove", "--window", dialog, *place, "click", 1)
+            wait_for_outlines(count)
+        desktop.keys("alt+o")
+        desktop.wait_for(lambda: gimp.call("gimp-selection-bounds", image) == [1, 5, 7, 495, 143], "OK")
+        assert (gimp.selection(image)[30::80, 50::100] > 0).tolist() == [[False] + [True] * 4, [True] * 5]
 
 
 def test_a_problem_shows_before_ok_and_goes_once_it_is_mended(desktop, cat):

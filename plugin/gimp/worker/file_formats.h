@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "image/samples.h"
 #include "procedures/text.h"
 
 namespace correlate::gimp {
@@ -11,17 +12,28 @@ namespace correlate::gimp {
 struct FileFormat {
   std::string_view extension;
   const char* exporter;  // on GIMP 3
-  bool has_floats = false, has_alpha = true;
+  SampleType deepest = SampleType::f32;
+  bool has_alpha = true;
 };
 
 constexpr std::array file_formats{
-    FileFormat{".png", "file-png-export"},
-    FileFormat{".tif", "file-tiff-export", true},
-    FileFormat{".tiff", "file-tiff-export", true},
-    FileFormat{".jpg", "file-jpeg-export", false, false},
-    FileFormat{".jpeg", "file-jpeg-export", false, false},
-    FileFormat{".xcf", nullptr, true},
+    FileFormat{".png", "file-png-export", SampleType::u16},
+    FileFormat{".tif", "file-tiff-export"},
+    FileFormat{".tiff", "file-tiff-export"},
+    FileFormat{".jpg", "file-jpeg-export", SampleType::u8, false},
+    FileFormat{".jpeg", "file-jpeg-export", SampleType::u8, false},
+    FileFormat{".xcf", nullptr},
 };
+
+// `extensions` is a regular expression.
+inline bool has_extension(const std::string& path, const char* extensions) {
+  return g_regex_match_simple(format(R"(\.(%s)$)", extensions).c_str(), path.c_str(),
+                              GRegexCompileFlags(G_REGEX_CASELESS | G_REGEX_RAW), {}) != FALSE;
+}
+
+inline bool may_have_pages(const std::string& path) {
+  return has_extension(path, "tiff?|btf|lsm|stk|gif|pdf|webp");
+}
 
 // Null if it is none of them.
 inline const FileFormat* format_of(const std::string& path) {

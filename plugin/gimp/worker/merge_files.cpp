@@ -1,9 +1,10 @@
 #include "worker/merge_files.h"
 
 #include "filters/merge/merge_command.h"
-#include "filters/merge/merge_wording.h"
+#include "host/gimp_enums.h"
 #include "procedures/procedures.h"
 #include "worker/file_stack.h"
+#include "worker/output_files.h"
 
 namespace correlate::gimp {
 
@@ -14,7 +15,10 @@ void merge_files(const Order& order, const Reporter& reporter, EngineTask& engin
     AlignReport report;
     const int merged = merge_image(procedure, call, engine, report);
     stack.record(report);
-    if (merged == host::none) fail(too_few_aligned());
+    if (merged == host::none)
+      fail(
+          _("There is nothing to merge, since no file fits the reference. If they are in place already, give "
+            "--motion none."));
     const bool opaque = !gimp_drawable_has_alpha(host::drawable_of(stack.reference().layer)) &&
                         procedure.word(call.arguments, "method") != "seams" &&
                         procedure.word(call.arguments, "output") == "layer";
@@ -25,7 +29,7 @@ void merge_files(const Order& order, const Reporter& reporter, EngineTask& engin
     if (stack.reference().metadata) gimp_image_set_metadata(image, stack.reference().metadata.get());
     save_atomically(stack.image(), order.save, reporter);
   });
-  stack.report([&](std::size_t) { return order.save; });
+  stack.report([&](const FileStack::Entry&) { return order.save; });
 }
 
 }  // namespace correlate::gimp

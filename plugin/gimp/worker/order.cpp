@@ -15,6 +15,24 @@ std::string escaped(const std::string& bytes) {
 
 }  // namespace
 
+std::filesystem::path resolved(const std::filesystem::path& path) {
+  std::error_code error;
+  const std::filesystem::path found = std::filesystem::weakly_canonical(path, error);
+  // A name that is too long, or in a closed folder, fails later with its own message.
+  return error ? path.lexically_normal() : found;
+}
+
+void refuse_too_few(const Order& order) {
+  refuse(order.procedure == align_name ? _("Give two files or more to align.")
+                                       : _("Give two files or more to merge."));
+}
+
+void refuse_count_of_transforms(const Order& order, std::size_t pages) {
+  refuse(format(_("The number of lines for --transforms is %d, and that of the files is %d, if each page "
+                  "counts. Give one for each line, in the same order."),
+                static_cast<int>(order.transforms.size()), static_cast<int>(pages)));
+}
+
 std::string draft_of(const std::string& path, const std::string& token) {
   const std::string folder = taken(g_path_get_dirname(path.c_str()));
   return taken(g_build_filename(folder.c_str(), (token + path.substr(path.rfind('.'))).c_str(), nullptr));
@@ -32,9 +50,9 @@ std::string Order::text() const {
     for (const std::string& entry : list) joined += escaped(entry) + ';';
     g_key_file_set_value(file, order_group, key, joined.c_str());
   };
-  set("names", {procedure, pattern, save, token, std::to_string(first), std::to_string(reference)});
+  set("names", {procedure, pattern, save, token, std::to_string(first), std::to_string(reference),
+                output_folder, extension});
   set("files", files);
-  set("outputs", outputs);
   for (std::size_t index = 0; const auto& [matrix, width, height, score, misfit, skipped] : transforms) {
     std::vector<double> numbers{width, height, score, misfit, skipped ? 1.0 : 0.0};
     numbers.insert(numbers.end(), matrix.begin(), matrix.end());
@@ -67,8 +85,9 @@ Order Order::parse(const char* text) {
           load_values(file, find_procedure(names.at(0))),
           names.at(1),
           names.at(2),
+          names.at(6),
+          names.at(7),
           get("files"),
-          get("outputs"),
           std::stoi(names.at(4)),
           std::stoi(names.at(5)),
           names.at(3),

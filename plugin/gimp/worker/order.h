@@ -3,6 +3,7 @@
 #include <glib.h>
 
 #include <array>
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -26,20 +27,26 @@ struct Recorded {
 struct Order {
   std::string procedure;
   Values arguments;  // without the items
-  std::string pattern, save;
+  std::string pattern, save, output_folder;
+  std::string extension;  // of the outputs; by default as their precision needs
   std::vector<std::string> files;
-  std::vector<std::string> outputs;  // for each file, without the extension
-  int first = 0;                     // the files before it are done
-  int reference = -1;
+  int first = 0;       // the files before it are done
+  int reference = -1;  // among the files, or among the transforms if there are any
   // Starts each of the plug-in's lines among GIMP's own, and the name of each unfinished file.
   std::string token;
-  std::vector<Recorded> transforms{};  // for each file, or none
+  std::vector<Recorded> transforms{};  // for each page, or none
 
   // Whether the files are the layers of one image.
   [[nodiscard]] bool is_one_stack() const;
   [[nodiscard]] std::string text() const;
   static Order parse(const char* text);
 };
+
+// With its links followed, as far as it exists.
+std::filesystem::path resolved(const std::filesystem::path& path);
+// These two are wrong usage, which may show only when the pages are counted.
+[[noreturn]] void refuse_too_few(const Order& order);
+[[noreturn]] void refuse_count_of_transforms(const Order& order, std::size_t pages);
 
 // What a file is called while it is written: the token, with its extension, in its folder.
 std::string draft_of(const std::string& path, const std::string& token);
@@ -48,6 +55,7 @@ std::string draft_of(const std::string& path, const std::string& token);
 enum class News : char {
   progress = 'p',  // a double, for the files that are under way
   result = 'r',    // a dictionary, for the next file or device
+  page = 'g',      // the same, for a page of it that is not the last
   note = 'n',      // a string, for the standard error
   misuse = 'u',    // a string
   done = 'd',

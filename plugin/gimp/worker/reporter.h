@@ -21,7 +21,8 @@ class Reporter {
 
   // Throws Fault::cancelled once the command is gone.
   void tell(News news, GVariant* content) const;
-  void result(const Fields& fields) const { tell(News::result, dictionary_of(fields)); }
+  // `page` is counted from 1, and is 0 for a file that has only one.
+  void result(Fields fields, int page = 0, bool last = true) const;
   void note(const std::string& text) const { tell(News::note, text_variant(text)); }
   void progress(double done) const { tell(News::progress, g_variant_new_double(done)); }
   // For a call that takes `span` of the files under way.
@@ -33,6 +34,7 @@ class Reporter {
 };
 
 // For the exception being handled. It passes on a cancellation or a wrong argument, which end the batch.
-std::string error_for_one_file();
+// `model` names the pattern or the reference.
+std::string error_for_one_file(const std::string& model = {});
 
 }  // namespace correlate::gimp

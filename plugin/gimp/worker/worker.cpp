@@ -6,8 +6,9 @@
 #include "host/wording.h"
 #include "procedures/procedures.h"
 #include "worker/align_files.h"
-#include "worker/files.h"
+#include "worker/document.h"
 #include "worker/merge_files.h"
+#include "worker/output_files.h"
 
 namespace correlate::gimp {
 namespace {
@@ -23,10 +24,11 @@ Fields found_in(Call call, EngineTask& engine) {
   return {{"matches", g_variant_new_array(G_VARIANT_TYPE_VARDICT, matches.data(), matches.size())}};
 }
 
-Fields mapped(const Call& call, const std::string& stem, const Reporter& reporter, EngineTask& engine) {
+// `write` may return no name.
+Fields mapped(const Call& call, const std::function<std::string(int image)>& write, EngineTask& engine) {
   const Values results = correlation_map(find_procedure(map_name), call, engine);
   const OwnedImage map(host::describe_drawable(std::get<int>(results.at("layer")))->image);
-  const std::string output = stem.empty() ? "" : export_image(map.id(), stem, reporter);
+  const std::string output = write(map.id());
   Fields fields;
   for (const char* name : {"x", "y", "score"})
     fields.emplace_back(name, g_variant_new_double(std::get<double>(results.at(name))));
@@ -34,33 +36,67 @@ Fields mapped(const Call& call, const std::string& stem, const Reporter& reporte
   return fields;
 }
 
-void search_files(const Order& order, const Reporter& reporter, EngineTask& engine) {
-  std::optional<Picture> pattern;
-  std::string trouble;
-  // The first news shows that the plug-in is there, should the pattern take GIMP down.
-  reporter.progress(0);
-  try {
-    pattern.emplace(order.pattern, reporter);
-  } catch (...) {
-    trouble = format(_("The pattern \"%s\" cannot be used. %s"), valid_text(order.pattern).c_str(),
-                     error_for_one_file().c_str());
-  }
-  for (std::size_t index = order.first; index < order.files.size(); ++index) {
-    Fields fields;
+class Search {
+ public:
+  Search(const Order& order, const Reporter& reporter, EngineTask& engine)
+      : order_(order),
+        reporter_(reporter),
+        engine_(engine),
+        outputs_(order, reporter),
+        name_(valid_text(order.pattern)) {
+    // The first news shows that the plug-in is there, should the pattern take GIMP down.
     reporter.progress(0);
     try {
-      if (!pattern) fail(trouble);
-      const Picture scene(order.files[index], reporter);
-      Call call{RunMode::scripted, scene.image.id(), {scene.layer}, order.arguments, reporter.batch()};
-      call.arguments["pattern"] = pattern->layer;
-      fields = order.procedure == find_name
-                   ? found_in(call, engine)
-                   : mapped(call, order.outputs.empty() ? "" : order.outputs[index], reporter, engine);
+      Document document(order.pattern);
+      if (document.pages() > 1)
+        reporter.note(format(_("The pattern \"%s\" has several pages. The first is used."), name_.c_str()));
+      pattern_ = document.read(0);
     } catch (...) {
-      fields = {{"error", text_variant(error_for_one_file())}};
+      trouble_ =
+          format(_("The pattern \"%s\" cannot be used. %s"), name_.c_str(), error_for_one_file().c_str());
     }
-    reporter.result(fields);
   }
+
+  void through(std::size_t file) {
+    std::optional<Document> document;
+    for (int page = 0, pages = 1; page < pages; ++page) {
+      Fields fields;
+      reporter_.progress(1.0 * page / pages);
+      try {
+        if (!trouble_.empty()) fail(trouble_);
+        if (!document) pages = document.emplace(order_.files[file]).pages();
+        fields = on(document->read(page), file, pages > 1 ? page + 1 : 0,
+                    {1.0 * page / pages, (page + 1.0) / pages});
+      } catch (...) {
+        fields = {{"error", text_variant(error_for_one_file(name_))}};
+      }
+      reporter_.result(fields, pages > 1 ? page + 1 : 0, page + 1 == pages);
+    }
+  }
+
+ private:
+  Fields on(const Picture& scene, std::size_t file, int page, Span span) {
+    Call call{RunMode::scripted, scene.image->id(), {scene.layer}, order_.arguments, reporter_.batch(span)};
+    call.arguments["pattern"] = pattern_.layer;
+    // Advice is for the first try, and would double the time of a long batch.
+    call.batch.value().wants_advice = file == 0 && page <= 1;
+    if (order_.procedure == find_name) return found_in(call, engine_);
+    return mapped(
+        call, [&](int map) { return order_.output_folder.empty() ? "" : outputs_.write(map, file, page); },
+        engine_);
+  }
+
+  const Order& order_;
+  const Reporter& reporter_;
+  EngineTask& engine_;
+  OutputFiles outputs_;
+  std::string name_, trouble_;  // of the pattern
+  Picture pattern_;
+};
+
+void search_files(const Order& order, const Reporter& reporter, EngineTask& engine) {
+  Search search(order, reporter, engine);
+  for (std::size_t file = order.first; file < order.files.size(); ++file) search.through(file);
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ const char* describe(align::Failure failure, const align::Options& options) {
     case align::Failure::no_match:
       break;
   }
-  return _("nothing in it was recognized in the other layers");
+  return _("nothing in it was recognized in the others");
 }
 
 const char* describe(align::Motion motion) {

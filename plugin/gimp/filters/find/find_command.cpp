@@ -10,8 +10,8 @@
 namespace correlate::gimp {
 namespace {
 
-// The longest result that Script-Fu's interpreter can be relied on to take.
-constexpr std::size_t most_matches_for_script_fu = 9000;
+// A vector must fit one of the interpreter's segments of 25,000 cells, at two numbers a cell.
+constexpr std::size_t most_matches_for_script_fu = 9999;
 
 }  // namespace
 
@@ -85,14 +85,14 @@ Values find_copies(const Procedure& procedure, const Call& call, EngineTask& eng
     std::ranges::copy(row_of(pose, inputs.pattern.rect(), score), std::back_inserter(rows));
   }
   if (poses.size() > most_matches_for_script_fu && call.mode == RunMode::scripted && !call.batch)
-    progress.note(format(_("There are %d matches, and Script-Fu may crash on more than %d. In Script-Fu, "
+    progress.note(format(_("There are %d matches, and Script-Fu crashes on more than %d. In Script-Fu, "
                            "lower \"max-matches\"; Python and the command gimp-correlate take any number."),
                          static_cast<int>(poses.size()), static_cast<int>(most_matches_for_script_fu)));
   if (poses.empty()) {
     const std::string hint = options.centres ? std::string(" ") + selection_limits_message() : "";
     if (!call.batch && call.picks.empty())
       progress.note(no_match_message(findings, options.threshold) + hint + advice);
-    if (call.batch && !advice.empty()) progress.note(_("A file has no match.") + advice);
+    if (call.batch && !advice.empty()) progress.note(_("The first file has no match.") + advice);
   } else if (settings.output != FindOutput::none) {
     progress.show(_("Marking the matches"), searching.to);
     (settings.output == FindOutput::selection ? select_matches : outline_matches)(

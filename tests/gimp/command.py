@@ -1,0 +1,30 @@
+"""What the tests of the gimp-correlate command share."""
+
+import io
+import os
+
+from PIL import Image, ImageCms
+
+COMMAND = os.environ.get("CORRELATE_COMMAND", "gimp-correlate")
+ORIENTATION, CAMERA_TAGS, ISO = 0x0112, 0x8769, 0x8827
+# sRGB with its red and green changed over.
+ODD_PROFILE = (
+    ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB"))
+    .tobytes()
+    .replace(b"rXYZ", b"?XYZ")
+    .replace(b"gXYZ", b"rXYZ")
+    .replace(b"?XYZ", b"gXYZ")
+)
+
+
+def has_odd_profile(picture):
+    found, given = (
+        ImageCms.ImageCmsProfile(io.BytesIO(one)).profile for one in (picture.info["icc_profile"], ODD_PROFILE)
+    )
+    return found.red_colorant == given.red_colorant
+
+
+def exif_with(iso, orientation=1):
+    exif = Image.Exif()
+    exif[ORIENTATION], exif[CAMERA_TAGS] = orientation, {ISO: iso}
+    return exif
