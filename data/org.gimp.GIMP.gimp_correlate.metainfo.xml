@@ -3,10 +3,11 @@
   <id>org.gimp.GIMP.gimp_correlate</id>
   <extends>org.gimp.GIMP</extends>
   <name>Correlate</name>
-  <summary>Find every copy of a thing, and align layers by their content</summary>
+  <summary>Merge and align layers, and find every copy of a thing</summary>
   <description>
     <p>
-      Adds three filters to GIMP. Find Matches selects every copy of a thing. Align Layers by Content registers
+      Adds four filters to GIMP. Merge Layers makes one picture of a focus stack, a bracket, a burst or
+      overlapping pieces. Find Matches selects every copy of a thing. Align Layers by Content registers
       a stack of frames, or joins scans and screenshots. Correlation Map shows how well a pattern matches each
       place. They run on the processor, or through OpenCL on a graphics card.
     </p>

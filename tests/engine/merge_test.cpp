@@ -157,6 +157,19 @@ void exposures_are_blended_without_ghosts() {
   CHECK(removed > 38 && kept < 25, removed, " ", kept);
 }
 
+void what_the_reference_has_burnt_out_is_no_ghost() {
+  const Picture world = repainted(scene(300, 200, SampleType::f32),
+                                  [](double value, int x, int) { return value * (0.5 + x / 110.0); });
+  const auto exposed = [&](double gain) {
+    return Picture(300, 200, 3, SampleType::u8, [&](int x, int y, int c) {
+      return std::min(gain * (1.2 - 0.2 * c) * world.value(x, y, c), 1.0);
+    });
+  };
+  const std::vector<Placed> frames{{exposed(1)}, {exposed(0.45)}};
+  const double alike = psnr(merged(frames, exposure), merged(frames, exposure, {.without_ghosts = false}));
+  CHECK(alike > 50, alike);
+}
+
 void a_change_in_the_light_is_no_ghost() {
   const Picture world = scene(400, 300),
                 lit = repainted(world, [](double value, int x, int y) {
@@ -224,7 +237,9 @@ const Group group("merge",
                   {TEST(random_stacks_follow_the_formulas), TEST(copies_merge_to_themselves),
                    TEST(no_number_has_no_weight), TEST(the_tiling_does_not_matter),
                    TEST(focus_takes_the_sharp_parts), TEST(a_mean_reduces_noise_and_leaves_out_ghosts),
-                   TEST(exposures_are_blended_without_ghosts), TEST(a_change_in_the_light_is_no_ghost),
+                   TEST(exposures_are_blended_without_ghosts),
+                   TEST(what_the_reference_has_burnt_out_is_no_ghost),
+                   TEST(a_change_in_the_light_is_no_ghost),
                    TEST(what_a_lighter_piece_has_burnt_out_stays_white), TEST(darker_pieces_join_invisibly),
                    TEST(screenshots_join_exactly_with_one_header), TEST(merging_can_be_cancelled)});
 

@@ -60,6 +60,10 @@ GhostFinder::GhostFinder(const Raster& reference, bool bracket)
       reference_(blurred(reference, smoothing)),
       leeway_(reference.bounds(), reference.channels(), false) {
   const Rect& all = reference_.bounds();
+  for (int c = 0; c < reference.channels(); ++c)
+    glare_.push_back(
+        blurred(combined([](float value) { return value > burnt_out ? 1.0F : 0.0F; }, reference.plane(c)),
+                smoothing + 1));
   const std::optional<Raster> texture = bracket ? std::optional(texture_of(reference)) : std::nullopt;
   parallel_rows(all, [&](const Rect& strip) {
     for (int c = 0; c < reference_.channels(); ++c) {
@@ -89,12 +93,12 @@ Raster GhostFinder::excess(const Raster& frame, const ToneMatch& tones) const {
       float* most = excess.at(0, shared.x, y);
       for (int c = 0; c < frame.channels(); ++c) {
         const float *own = frame.at(c, shared.x, y), *theirs = reference_.at(c, shared.x, y),
-                    *leeway = leeway_.at(c, shared.x, y);
+                    *leeway = leeway_.at(c, shared.x, y), *glare = glare_[c].at(0, shared.x, y);
         for (int x = 0; x < shared.width; ++x) {
           const float high = theirs[x] + leeway[x];
           const float beyond = std::max(
               tones(c, std::min(theirs[x] - leeway[x], theirs[x] > 1.01F ? HUGE_VALF : burnt_out)) - own[x],
-              high > burnt_out && tones.gain() < 0.97F ? 0 : own[x] - tones(c, high));
+              (high > burnt_out || glare[x] > 0) && tones.gain() < 0.97F ? 0 : own[x] - tones(c, high));
           most[x] = std::max(most[x], beyond / std::max(own[x], 1.0F));
         }
       }

@@ -26,6 +26,7 @@ class GhostFinder {
 
   bool bracket_;
   Raster reference_, leeway_;
+  std::vector<Raster> glare_;  // for each channel, over 0 near what is burnt out
 };
 
 }  // namespace correlate::merge

@@ -76,10 +76,13 @@ void ToneMatch::fit_curves(const std::vector<Pair>& pairs) {
   std::vector<float> theirs, own;
   for (const Pair& pair : pairs) {
     for (int c = 0; c < colours_; ++c) {
+      // What the reference has burnt out would bend the curve's end upwards.
+      if (std::abs(pair.reference[c] - 1) < 0.03F && pair.frame[c] < 0.97F) continue;
       theirs.push_back(pair.reference[c] * balance_[c]);
       own.push_back(pair.frame[c]);
     }
   }
+  if (theirs.empty()) return;
   parallel_for(2, [&](int which) { std::ranges::sort(which == 0 ? theirs : own); });
   // Beyond the tones that were seen, in proportion.
   const auto through = [](const ToneCurve& curve, float value) {

@@ -1,0 +1,54 @@
+#!/usr/bin/python3
+"""Makes the pictures of docs/merge-layers.md: illustrate.py BUILD FOLDER"""
+
+import sys
+
+import cv2
+import numpy as np
+
+from library import Library
+from merge_scenes import in_eight_bits, near_object, picture
+from photographs import GAMMA
+
+RANDOM = np.random.default_rng(0)
+
+
+def shaken(frame, angle, move=(0, 0), centre=(320, 240)):
+    matrix = cv2.getRotationMatrix2D(centre, angle, 1) + np.c_[np.zeros((2, 2)), move]
+    return cv2.warpAffine(frame, matrix, frame.shape[1::-1], flags=cv2.INTER_LANCZOS4, borderMode=cv2.BORDER_REFLECT)
+
+
+def by_hand(frames, noise=0.003):
+    moved = [shaken(frame, RANDOM.uniform(-1, 1), RANDOM.uniform(-8, 8, 2)) for frame in frames[1:]]
+    return [in_eight_bits(frame, RANDOM, noise) for frame in (frames[0], *moved)]
+
+
+def with_balloon(frame, x):
+    frame = cv2.line(frame.copy(), (x, 200), (x + 12, 330), (0.9, 0.9, 0.9), 2)
+    return cv2.ellipse(frame, (x, 160), (42, 52), 0, 0, 360, (0.85, 0.1, 0.1), -1)
+
+
+def jobs():
+    """The method, the motion, the frames, and the two of them that are shown."""
+    cat, cup, rocket, pilot, sky = map(picture, ("chelsea", "coffee", "rocket", "astronaut", "hubble_deep_field"))
+    yield "focus", "auto", by_hand(near_object(cup, cat, 4, 9)[1]), (0, 3)
+    light = cup**GAMMA * np.geomspace(0.12, 8, 640, dtype=np.float32)[:, None]
+    yield "exposure", "auto", by_hand([(light * 2**stops) ** (1 / GAMMA) for stops in (0, -2.5, 2.5)]), (1, 2)
+    yield "mean", "auto", by_hand([pilot] * 16, 0.12), (0, 1)
+    yield "median", "auto", by_hand([with_balloon(rocket, x) for x in (90, 200, 330, 450, 560)]), (0, 2)
+    yield "lighten", "none", [in_eight_bits(shaken(sky**2, step / 5, centre=(200, 150))) for step in range(70)], (0, 69)
+    yield "seams", "auto", [in_eight_bits(part) for part in (cat[:, :380], 0.8 * cat[:, 260:])], (0, 1)
+
+
+def main(build, folder):
+    library = Library(build, "built-in")
+    for method, motion, frames, shown in jobs():
+        result = library.merge(frames, method, motion, area=(0, 0, 640, 480))[..., :3]
+        gap = np.full((480, 12, 3), 255, np.uint8)
+        row = np.hstack([frames[shown[0]], gap, frames[shown[1]], gap, gap, result])[..., ::-1]
+        small = cv2.resize(row, None, fx=0.4, fy=0.4, interpolation=cv2.INTER_AREA)
+        cv2.imwrite(f"{folder}/merge-{method}.jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 86])
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
