@@ -86,6 +86,8 @@ def test_find_dialog_undo_and_repeat(desktop):
     gimp.call("gimp-image-select-rectangle", image, 2, 80, 37, 41, 38)
     before = gimp.call("gimp-selection-bounds", image)
     dialog = desktop.open_dialog("Find Matches")
+    # The coins are alike only in their outlines.
+    desktop.keys("alt+g")
     wait_until(lambda: outlines_in(desktop, dialog, "find.png") == 4, "the preview", seconds=40)
     desktop.enter("t", "0,7")
     wait_until(lambda: outlines_in(desktop, dialog, "find.png") == 6, "the preview to follow", seconds=20)

@@ -21,7 +21,7 @@ struct FindPainter {
   std::vector<Spot> outline;
   std::optional<Rect> searched;
   int most_matches;
-  bool reduced = false;
+  bool isolated, reduced = false;
   std::vector<find::Found> matches{}, near_misses{};
   std::string lack{};  // what to say if nothing is found
 
@@ -48,16 +48,17 @@ struct FindPainter {
     if (reduced)
       return count == 0 ? _("No match at the preview's reduced size")
                         : plural("About %d match", "About %d matches", count);
-    const std::string found =
-        count == 0
-            ? lack
-            : (count == most_matches
-                   ? plural("%d match, the most allowed", "%d matches, the most allowed", count)
-                   : plural("%d match", "%d matches", count)) +
-                  ". " + format(_("The lowest score is %.2f."), std::floor(chosen.back().score * 100) / 100);
-    return matches.empty() && near_misses.empty()
-               ? found
-               : found + ' ' + _("Dashed outlines are the next best. Click an outline to take it in or out.");
+    std::string text = lack;
+    if (count > 0)
+      text =
+          (count == most_matches ? plural("%d match, the most allowed", "%d matches, the most allowed", count)
+                                 : plural("%d match", "%d matches", count)) +
+          ". " + format(_("The lowest score is %.2f."), std::floor(chosen.back().score * 100) / 100);
+    if (count == 1 && isolated)
+      (text += ' ') += _("To find other things of this shape, do not ignore the ground.");
+    if (!near_misses.empty()) (text += ' ') += _("Dashed outlines are the next best.");
+    if (count > 1 || !near_misses.empty()) (text += ' ') += _("Click an outline to take it in or out.");
+    return text;
   }
 
   void mark(const std::vector<find::Found>& copies, bool chosen, const Rect& room, Preview& preview) const {
@@ -104,7 +105,8 @@ Previewer find_previewer(const Procedure& procedure) {
                           inputs.pattern.rect(),
                           find::Shape(inputs.pattern).outline(),
                           searched ? roles.selection : std::nullopt,
-                          settings.options.max_matches};
+                          settings.options.max_matches,
+                          settings.terms.isolate && !roles.pattern && roles.selection};
       in_stages(full, [&](const Comparison& comparison, int level) {
         find::Options options = settings.options;
         if (searched) options.centres = at_level(*searched, level);
