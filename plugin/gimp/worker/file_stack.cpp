@@ -119,7 +119,7 @@ void FileStack::note_changes(const Picture& picture, const Entry& entry) const {
 }
 
 // No file loses colour or precision to the others.
-void FileStack::widen_for(const host::Image& file) {
+void FileStack::widen_for(const host::Image& file) const {
   const auto handle = host::image_of(image());
   const host::Image all = host::describe_image(image());
   if (all.model == host::Model::gray && file.model != host::Model::gray)

@@ -39,7 +39,7 @@ class FileStack {
  private:
   std::vector<std::optional<Document>> open_files();
   void load(std::size_t index, std::optional<Document>& document);
-  void widen_for(const host::Image& file);
+  void widen_for(const host::Image& file) const;
   void note_changes(const Picture& picture, const Entry& entry) const;
 
   const Order& order_;

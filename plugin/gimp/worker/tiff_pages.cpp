@@ -82,6 +82,7 @@ struct Storage {
     return known && samples >= channels && number <= SAMPLEFORMAT_VOID &&
            (is_float() ? bits == 16 || bits == 32 || bits == 64 : bits > 0 && (bits <= 16 || bits == 32));
   }
+  [[nodiscard]] int alphas() const { return alpha != EXTRASAMPLE_UNSPECIFIED ? 1 : 0; }
   [[nodiscard]] int colours() const { return model <= PHOTOMETRIC_MINISBLACK ? 1 : 3; }
   [[nodiscard]] SampleType type() const {
     return is_float()  ? SampleType::f32
@@ -155,6 +156,28 @@ class Colours {
   std::unique_ptr<void, void (*)(cmsHTRANSFORM)> transform_{nullptr, cmsDeleteTransform};
 };
 
+template <typename Sample>
+void unpack_row(const Storage& storage, const Colours& colours, const std::byte* row, tmsize_t plane_bytes,
+                int count, Sample* to) {
+  const auto read = [&](std::size_t x, int c) {
+    const bool is_signed =
+        storage.number == SAMPLEFORMAT_INT || (storage.model == PHOTOMETRIC_CIELAB && (c == 1 || c == 2));
+    return storage.planar ? storage.sample(row + c * plane_bytes, x, is_signed)
+                          : storage.sample(row, x * storage.samples + c, is_signed);
+  };
+  const bool premultiplied = storage.alpha == EXTRASAMPLE_ASSOCALPHA && storage.model != PHOTOMETRIC_PALETTE;
+  std::vector<std::array<double, 4>> pixels(count);
+  for (int x = 0; x < count; ++x) {
+    const double share = premultiplied ? read(x, storage.channels) : 1;
+    for (int c = 0; c < storage.channels; ++c) pixels[x][c] = read(x, c) / (share > 0 ? share : 1);
+  }
+  colours.convert(pixels);
+  for (int x = 0; x < count; ++x) {
+    for (int c = 0; c < storage.colours(); ++c) *to++ = to_sample<Sample>(pixels[x][c]);
+    if (storage.alphas() > 0) *to++ = to_sample<Sample>(read(x, storage.channels));
+  }
+}
+
 // One strip or tile after another, each with all of its planes.
 template <typename Sample>
 void unpack(const Tiff& tiff, const Storage& storage, const Colours& colours, int components, Sample* to) {
@@ -167,8 +190,7 @@ void unpack(const Tiff& tiff, const Storage& storage, const Colours& colours, in
                   at_most(tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP, all.height)};
   const tmsize_t bytes = tiled ? TIFFTileSize(tiff.get()) : TIFFStripSize(tiff.get()),
                  pitch = tiled ? TIFFTileRowSize(tiff.get()) : TIFFScanlineSize(tiff.get());
-  const int used = storage.channels + (storage.alpha != EXTRASAMPLE_UNSPECIFIED ? 1 : 0),
-            planes = storage.planar ? used : 1;
+  const int used = storage.channels + storage.alphas(), planes = storage.planar ? used : 1;
   Tiff::require(bytes > 0 && bytes >= pitch * step.height);
   check_memory(bytes * planes);
   std::vector<std::byte> stored(bytes * planes);
@@ -177,29 +199,9 @@ void unpack(const Tiff& tiff, const Storage& storage, const Colours& colours, in
       Tiff::require((tiled ? TIFFReadTile(tiff.get(), &stored[plane * bytes], part.x, part.y, 0, plane)
                            : TIFFReadEncodedStrip(tiff.get(), TIFFComputeStrip(tiff.get(), part.y, plane),
                                                   &stored[plane * bytes], bytes)) >= pitch * part.height);
-    std::vector<std::array<double, 4>> pixels(part.width);
-    std::vector<double> alphas(part.width, 1);
-    for (int y = 0; y < part.height; ++y) {
-      const auto read = [&](std::size_t x, int c) {
-        return storage.sample(&stored[(storage.planar ? c * bytes : 0) + y * pitch],
-                              storage.planar ? x : x * storage.samples + c,
-                              storage.number == SAMPLEFORMAT_INT ||
-                                  (storage.model == PHOTOMETRIC_CIELAB && (c == 1 || c == 2)));
-      };
-      for (int x = 0; x < part.width; ++x) {
-        if (used > storage.channels) alphas[x] = read(x, storage.channels);
-        const double share =
-            storage.alpha == EXTRASAMPLE_ASSOCALPHA && alphas[x] > 0 && storage.model != PHOTOMETRIC_PALETTE
-                ? alphas[x]
-                : 1;
-        for (int c = 0; c < storage.channels; ++c) pixels[x][c] = read(x, c) / share;
-      }
-      colours.convert(pixels);
-      Sample* next = to + all.index_of(part.x, part.y + y) * components;
-      for (int x = 0; x < part.width; ++x)
-        for (int c = 0; c < components; ++c)
-          *next++ = to_sample<Sample>(c < storage.colours() ? pixels[x][c] : alphas[x]);
-    }
+    for (int y = 0; y < part.height; ++y)
+      unpack_row(storage, colours, &stored[y * pitch], bytes, part.width,
+                 to + all.index_of(part.x, part.y + y) * components);
   }
 }
 
@@ -208,8 +210,7 @@ std::string change_in(const Storage& storage) {
     return format(_("its signed samples are raised by %.0f"), std::ldexp(1.0, storage.bits - 1));
   if (storage.model == PHOTOMETRIC_SEPARATED || storage.model > PHOTOMETRIC_YCBCR)
     return _("its colors are converted to sRGB");
-  if (storage.samples > storage.channels + (storage.alpha != EXTRASAMPLE_UNSPECIFIED ? 1 : 0))
-    return _("its extra channels are left out");
+  if (storage.samples > storage.channels + storage.alphas()) return _("its extra channels are left out");
   if (storage.bits > 8 && storage.bits < 16)
     return format(_("its samples of %d bits are scaled to 16"), storage.bits);
   return "";
@@ -247,7 +248,7 @@ TiffPage read_tiff_page(const std::string& path, std::uint64_t directory) {
   const Storage storage(tiff);
   const bool unpacked = storage.can_be_unpacked();
   TiffPage page{{storage.size,
-                 unpacked ? storage.colours() + (storage.alpha != EXTRASAMPLE_UNSPECIFIED ? 1 : 0) : 4,
+                 unpacked ? storage.colours() + storage.alphas() : 4,
                  {nullptr, unpacked ? storage.type() : SampleType::u8},
                  {},
                  {}},

@@ -69,6 +69,7 @@ int MergedLayers::masked_copy(int frame, const RowsMoved& moved) const {
 
 int MergedLayers::install(const std::string& name, const RowsMoved& moved) {
   std::vector<int> copies;
+  copies.reserve(copies_.size());
   for (int frame = 0; frame < std::ssize(copies_); ++frame)
     copies.push_back(masked_copy(
         frame, [&](double done) { moved((frame + done) / static_cast<double>(copies_.size())); }));
