@@ -21,6 +21,16 @@ Fields fields_of(const FileStack::Entry& entry) {
   return fields;
 }
 
+// Assigning it takes an image's own away, which GIMP 3.0 refuses to do for a null.
+decltype(FileStack::Entry::profile) built_in_profile(const host::Image& image) {
+  if (image.model == host::Model::gray)
+    return {
+        image.linear ? gimp_color_profile_new_d65_gray_linear() : gimp_color_profile_new_d65_gray_srgb_trc(),
+        g_object_unref};
+  return {image.linear ? gimp_color_profile_new_rgb_srgb_linear() : gimp_color_profile_new_rgb_srgb(),
+          g_object_unref};
+}
+
 // As the many profiles of sRGB have.
 bool have_one_gamut(GimpColorProfile* one, GimpColorProfile* other) {
   return gimp_color_profile_is_equal(one, other) ||
@@ -88,7 +98,7 @@ void FileStack::load(std::size_t index, std::optional<Document>& document) try {
   entry.format = host::describe_image(picture.image->id());
   if (order_.save.empty()) {
     entry.profile.reset(gimp_image_get_color_profile(own));
-    if (entry.profile) require(gimp_image_set_color_profile(own, nullptr));
+    if (entry.profile) require(gimp_image_set_color_profile(own, built_in_profile(entry.format).get()));
   }
   if (!image_) {
     image_.emplace(new_image_like(picture.image->id()));
