@@ -39,14 +39,14 @@ def test_coordinates_are_the_files_own_pixels(run, cat):
 
 
 def test_a_file_that_is_cut_short_is_an_error(run, cat):
-    names = ["a.png", "a.jpg", "progressive.jpg", "a.tif"]
+    names = ["a.png", "a.jpg", "progressive.jpg", "a.tif", "a.gif", "a.bmp"]
     for name in names:
         Image.fromarray(cat[0]).save(name, progressive="progressive" in name)
         whole = Path(name).read_bytes()
         Path(name).write_bytes(whole[: len(whole) * 9 // 10])
         Path(f"padded-{name}").write_bytes(whole + bytes(99))
     lines = run("map", "--pattern", "eye.png", *names, *(f"padded-{name}" for name in names), status=1)
-    assert all("cut short" in line["error"] for line in lines[:4]) and all(line["score"] > 0.9 for line in lines[4:])
+    assert all("cut short" in line["error"] for line in lines[:6]) and all(line["score"] > 0.9 for line in lines[6:])
 
 
 def save_pages(name, frames, **options):
@@ -74,6 +74,20 @@ def test_each_page_is_an_input(run, cat):
     assert read(lines[1]["output"]).shape[:2] == (90, 120)
     lines = run("align", "x.pdf")
     assert [line["dx"] * 200 / line["width"] for line in lines] == pytest.approx([0, -50, -100], abs=1)
+
+
+def test_the_frames_of_a_gif_are_disposed_of_as_it_says(run):
+    frames = "-dispose previous -page +10+10 eye.png -dispose background -page +60+10 eye.png -dispose none -page +110+10 eye.png"
+    subprocess.run(["convert", "-dispose", "none", "scene.png", *frames.split(), "x.gif"], check=True)
+    lines = run("find", "--pattern", "eye.png", "--threshold", "0.95", "x.gif")
+    assert [sorted(match["x"] for match in line["matches"]) for line in lines] == [[90], [10, 90], [60, 90], [90, 110]]
+
+
+def test_floats_come_through_a_merge_unchanged(run, cat):
+    bright = np.float32(cat[0] / 50)
+    tifffile.imwrite("a.tif", np.array([bright, bright]), photometric="rgb")
+    run("merge", "--method", "lighten", "--save", "all.tif", "a.tif")
+    assert np.array_equal(tifffile.TiffFile("all.tif").pages[0].asarray(), bright)
 
 
 def test_a_stack_in_one_tiff_is_aligned_and_merged(run, cat):

@@ -49,6 +49,7 @@ def write_all(folder, rgb):
     convert("grey-4", grey // 17 * 17, "-depth 4")
     convert("grey-12", grey, "-depth 12")
     convert("rgb-10", rgb, "-depth 10")
+    convert("rgb-24", rgb, "-depth 24")
     convert("palette", rgb // 51 * 51, "-type palette -compress lzw")
     convert("jpeg", rgb, "-colorspace ycbcr -compress jpeg -quality 98", 0.02)
     convert("lab", rgb, "-colorspace lab", 0.03)

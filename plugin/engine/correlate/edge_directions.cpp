@@ -225,15 +225,26 @@ EdgePattern::EdgePattern(const PreparedLayer& pattern, const PreparedLayer& scen
   const double full = std::max(1.0, contrast_of(picture));
   double silhouette = 0;
   if (whole.least_cover < whole.most_cover) {
-    // A part of a photograph that is cut out has no such edge in the scene; a logo may have no other.
+    // A part of a photograph that is cut out has no such edge in the scene. A drawing, which has flat colours
+    // or few edges within, is known by it.
     const Raster colours = read_raster(picture, all, channels, 0, 1 / full),
                  outline = empty_tensor(all, false);
     add_silhouette(colours, 0.1F / heaviest_, outline);
     const auto length_of = [&](const Raster& tensor) {
       return total_over(all, [&](int x, int y) { return std::sqrt(double{*tensor.at(2, x, y)}); });
     };
+    const Raster inner = inner_tensor(colours, heaviest_);
+    const double flat = total_over(all,
+                                   [&](int x, int y) {
+                                     return weights_around(colours, x, y).first > 0 &&
+                                                    *inner.at(2, x, y) < faint_slope * faint_slope / 16
+                                                ? 1.0
+                                                : 0.0;
+                                   }) /
+                        colours.count();
     silhouette =
-        full * std::max(1 - length_of(inner_tensor(colours, heaviest_)) / (length_of(outline) + 1e-30), 0.0);
+        full *
+        std::clamp(std::max(1 - length_of(inner) / (length_of(outline) + 1e-30), 5 * flat - 0.5), 0.0, 1.0);
   }
   double contrast = 4 * std::max(contrast_of(pattern), silhouette);
   if (contrast_of(scene) > 0) contrast = std::min(contrast, contrast_of(scene));
@@ -259,7 +270,7 @@ Raster EdgePattern::directions(int level) const {
   const Spot slopes = total_over(all, [&](int x, int y) {
     return double{selected(x, y)} * Spot(std::sqrt(*tensor.at(2, x, y)), *tensor.at(2, x, y));
   });
-  const auto strong = static_cast<float>(std::pow(2 * slopes.imag() / (slopes.real() + 1e-30), 2) + 1e-30);
+  const auto strong = static_cast<float>(std::pow(1.5 * slopes.imag() / (slopes.real() + 1e-30), 2) + 1e-30);
   Raster result(all, 2, true);
   parallel_rows(all, [&](const Rect& strip) {
     for (int y = strip.y; y < strip.bottom(); ++y) {

@@ -26,7 +26,7 @@ SharedLayer direction_layer(const Raster& directions);
 // The mean of the squared lengths, which a copy would score.
 double mean_square(const Raster& directions);
 
-// The edges of a pattern: those of its colours and, as far as those are few, those of its alpha.
+// The edges of a pattern: those of its colours and, unless it looks like a photograph, those of its alpha.
 class EdgePattern {
  public:
   EdgePattern(const PreparedLayer& pattern, const PreparedLayer& scene, int channels);

@@ -36,33 +36,38 @@ Raster grown(Raster mask, int steps) {
   return mask;
 }
 
-// For each pixel, the least range of values along any path from outside `inner`; the largest of the
-// channels'.
-Raster barrier_distance(const Raster& picture, const Raster& inner) {
-  const Rect& all = picture.bounds();
-  Raster most = combined([](float) { return 0.0F; }, inner);
-  for (int c = 0; c < picture.channels(); ++c) {
-    const Raster plane = picture.plane(c), low = combined(std::identity(), plane),
-                 high = combined(std::identity(), plane),
-                 distance = combined([](float inside) { return inside > 0 ? HUGE_VALF : 0; }, inner);
-    for (const int way : {1, -1, 1, -1}) {
-      for_each_pixel(all, [&](Point at) {
-        if (way < 0) at = {all.right() - 1 - at.x, all.bottom() - 1 - at.y};
-        float& own = *distance.at(0, at.x, at.y);
-        for (const Point from : {Point{at.x - way, at.y}, Point{at.x, at.y - way}}) {
-          if (own == 0 || std::isinf(value_at(distance, from))) continue;
-          const float lowest = std::min(value_at(low, from), value_at(plane, at)),
-                      highest = std::max(value_at(high, from), value_at(plane, at));
-          if (highest - lowest >= own) continue;
-          own = highest - lowest;
-          *low.at(0, at.x, at.y) = lowest;
-          *high.at(0, at.x, at.y) = highest;
-        }
-      });
-    }
-    most = combined(std::ranges::max, most, distance);
+// For each pixel, the least range of values along any path from outside `inner`.
+Raster barrier_distance(const Raster& plane, const Raster& inner) {
+  const Rect& all = plane.bounds();
+  const Raster low = combined(std::identity(), plane), high = combined(std::identity(), plane),
+               distance = combined([](float inside) { return inside > 0 ? HUGE_VALF : 0; }, inner);
+  for (const int way : {1, -1, 1, -1}) {
+    for_each_pixel(all, [&](Point at) {
+      if (way < 0) at = {all.right() - 1 - at.x, all.bottom() - 1 - at.y};
+      float& own = *distance.at(0, at.x, at.y);
+      for (const Point from : {Point{at.x - way, at.y}, Point{at.x, at.y - way}}) {
+        if (own == 0 || std::isinf(value_at(distance, from))) continue;
+        const float lowest = std::min(value_at(low, from), value_at(plane, at)),
+                    highest = std::max(value_at(high, from), value_at(plane, at));
+        if (highest - lowest >= own) continue;
+        own = highest - lowest;
+        *low.at(0, at.x, at.y) = lowest;
+        *high.at(0, at.x, at.y) = highest;
+      }
+    });
   }
-  return most;
+  return distance;
+}
+
+// Brightness and two differences of colours, since a ground is often busy in the first alone.
+std::vector<Raster> opponent_planes(const Raster& picture) {
+  if (picture.channels() == 1) return {picture.plane(0)};
+  std::vector<Raster> planes;
+  for (const auto& mix : {std::array{0.3F, 0.4F, 0.3F}, {0.7F, -0.7F, 0.0F}, {0.35F, 0.35F, -0.7F}})
+    planes.push_back(combined(
+        [&](float red, float green, float blue) { return mix[0] * red + mix[1] * green + mix[2] * blue; },
+        picture.plane(0), picture.plane(1), picture.plane(2)));
+  return planes;
 }
 
 std::vector<float> values_where(const Raster& values, const Raster& mask) {
@@ -73,20 +78,36 @@ std::vector<float> values_where(const Raster& values, const Raster& mask) {
   return found;
 }
 
-// The threshold that parts the values best, after Otsu.
-float otsu_threshold(std::vector<float> values) {
-  std::ranges::sort(values);
-  const double total = std::reduce(values.begin(), values.end(), 0.0),
-               count = static_cast<double>(values.size());
-  double below = 0, best = 0;
-  float threshold = values.back();
-  for (std::size_t i = 1; i < values.size(); ++i) {
-    below += values[i - 1];
-    const auto lower = static_cast<double>(i);
-    const double apart = std::pow(total * lower / count - below, 2) / (lower * (count - lower));
-    if (apart > best) std::tie(best, threshold) = std::pair(apart, (values[i - 1] + values[i]) / 2);
+// A thing is a plateau, as high as its outline is strong. This is just under the one with the most volume.
+float plateau_threshold(std::vector<float> distances) {
+  std::ranges::sort(distances, std::greater());
+  float most = 0, height = HUGE_VALF;
+  for (float area = 0; const float distance : distances)
+    if (const float volume = ++area * distance; volume > most)
+      std::tie(most, height) = std::pair(volume, distance);
+  return 0.8F * height;
+}
+
+// What is left of `inner` by a flood from outside it that takes only small steps.
+Raster beyond_flood(const Raster& picture, const Raster& selected, const Raster& inner, float largest_step) {
+  const Raster dry = combined(std::identity(), inner);
+  std::vector<Point> shore;
+  for_each_pixel(inner.bounds(), [&](Point at) {
+    if (value_at(selected, at) > value_at(inner, at)) shore.push_back(at);
+  });
+  while (!shore.empty()) {
+    const Point from = shore.back();
+    shore.pop_back();
+    for (const Point to : neighbours_of(from)) {
+      bool floods = value_at(dry, to) > 0;
+      for (int c = 0; floods && c < picture.channels(); ++c)
+        floods = std::abs(*picture.at(c, to.x, to.y) - *picture.at(c, from.x, from.y)) <= largest_step;
+      if (!floods) continue;
+      *dry.at(0, to.x, to.y) = 0;
+      shore.push_back(to);
+    }
   }
-  return threshold;
+  return dry;
 }
 
 // Clears the specks, and returns the bounds of what is left.
@@ -138,16 +159,26 @@ double largest_deviation(const Raster& picture, const Raster& mask) {
 std::optional<Raster> thing_in(const Raster& picture, Measure measure) {
   const Raster selected =
                    combined([](float weight) { return weight > 0 ? 1.0F : 0.0F; }, weights_of(picture)),
-               inner = grown(selected, -1), distance = barrier_distance(picture, inner);
-  std::vector<float> all = values_where(distance, selected),
-                     ground = values_where(distance, combined(std::minus(), selected, grown(inner, -2)));
-  if (ground.empty()) return std::nullopt;
-  // On a calm ground, even a faint thing stands out.
-  const float threshold =
-      std::min(otsu_threshold(all), 3 * quantile(ground, 9, 10) + 0.03F * std::ranges::max(all));
-  const Raster thing = combined([&](float far) { return far > threshold ? 1.0F : 0.0F; }, distance);
+               inner = grown(selected, -1), rim = combined(std::minus(), selected, grown(inner, -3));
+  std::vector<Raster> planes = opponent_planes(picture);
+  Raster contrast = combined([](float) { return 0.0F; }, selected), distance = contrast;
+  for (Raster& plane : planes)
+    contrast = combined(std::ranges::max, contrast, plane = barrier_distance(plane, inner));
+  const float highest = std::ranges::max(values_where(contrast, selected));
+  // Each counts by how far it rises above the ground's own texture.
+  for (const Raster& plane : planes)
+    distance = combined([usual = quantile(values_where(plane, rim), 3, 4) + highest / 30 + 1e-30F](
+                            float most, float own) { return std::max(most, own / usual); },
+                        distance, plane);
+  const std::vector<float> all = values_where(distance, selected);
+  const float threshold = plateau_threshold(all);
+  Raster thing = combined([&](float far) { return far > threshold ? 1.0F : 0.0F; }, distance);
+  // On a calm ground, even the faint parts of a thing stand out.
+  if (const float texture = quantile(values_where(contrast, rim), 9, 10); texture < highest / 30)
+    thing =
+        combined(std::ranges::max, thing, beyond_flood(picture, selected, inner, 2 * texture + highest / 40));
   const Rect bounds = keep_large_parts(thing);
-  std::vector<float> contrasts = values_where(distance, thing);
+  std::vector<float> contrasts = values_where(contrast, thing);
   if (contrasts.size() < std::max(least_thing, all.size() / 100)) return std::nullopt;
   // Its outermost pixels are mixed with the ground. A plain or thin thing, though, shows only against that.
   const Raster core = grown(thing, -1);

@@ -11,8 +11,11 @@ namespace {
 constexpr int smoothing = 2;
 // A frame may be off by about half a cell, and by a few steps of 8 bits.
 constexpr float leeway_per_slope = 0.5F, least_leeway = 0.008F, leeway_per_texture = 1.5F;
-// The reference says nothing of how bright things are where it is above this.
-constexpr float burnt_out = 0.96F;
+// Where one channel is burnt out, a camera shifts the others too.
+constexpr float leeway_in_glare = 0.08F;
+// The reference says nothing of how bright things are where it is above this. A tone curve is a guess from
+// the second on, since blurring mixes what is burnt out into its surroundings.
+constexpr float burnt_out = 0.96F, last_sure_tone = 0.8F;
 // A ghost has a pixel with the larger excess, and takes in all that join it and have the smaller one. Both
 // rise to so many times the usual error.
 constexpr float sure_excess = 0.03F, sure_errors = 5, joining_excess = 0.008F, joining_errors = 2.5F;
@@ -78,7 +81,10 @@ GhostFinder::GhostFinder(const Raster& reference, bool bracket)
               least_leeway + leeway_per_slope / 2 * std::max(std::abs(across), std::abs(below[x] - above[x]));
         }
         for (int x = 0; texture && x < all.width; ++x)
-          leeway[x] += leeway_per_texture * texture->row(0, y)[x];
+          leeway[x] +=
+              leeway_per_texture * texture->row(0, y)[x] +
+              leeway_in_glare * std::max({glare_.front().row(0, y)[x], glare_[glare_.size() / 2].row(0, y)[x],
+                                          glare_.back().row(0, y)[x]});
       }
     }
   });
@@ -87,6 +93,7 @@ GhostFinder::GhostFinder(const Raster& reference, bool bracket)
 Raster GhostFinder::excess(const Raster& frame, const ToneMatch& tones) const {
   const auto none = [](float) { return 0.0F; };
   const Raster excess = with_weights(combined(none, frame), combined(none, frame));
+  const float darkest_burnt = bracket_ ? last_sure_tone : burnt_out;
   const Rect shared = intersection(frame.bounds(), reference_.bounds());
   parallel_rows(shared, [&](const Rect& strip) {
     for (int y = strip.y; y < strip.bottom(); ++y) {
@@ -97,7 +104,8 @@ Raster GhostFinder::excess(const Raster& frame, const ToneMatch& tones) const {
         for (int x = 0; x < shared.width; ++x) {
           const float high = theirs[x] + leeway[x];
           const float beyond = std::max(
-              tones(c, std::min(theirs[x] - leeway[x], theirs[x] > 1.01F ? HUGE_VALF : burnt_out)) - own[x],
+              tones(c, std::min(theirs[x] - leeway[x], theirs[x] > 1.01F ? HUGE_VALF : darkest_burnt)) -
+                  own[x],
               (high > burnt_out || glare[x] > 0) && tones.gain() < 0.97F ? 0 : own[x] - tones(c, high));
           most[x] = std::max(most[x], beyond / std::max(own[x], 1.0F));
         }

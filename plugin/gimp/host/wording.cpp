@@ -59,8 +59,9 @@ Refusal without_causes(const Error& error) {
               _("The pattern is empty: all of it is transparent, masked out or not a number. Choose a "
                 "layer or select an area with something on it.")};
     case Fault::flat_pattern:
-      return {Refusal::Kind::failed, _("The pattern is one flat color, which this measure cannot look for. "
-                                       "Use the measure \"difference\" to find a color.")};
+      return {Refusal::Kind::failed,
+              _("The pattern is one flat color, or too thin to have edges, so this measure cannot look for "
+                "it. Use the measure \"difference\" to find a color.")};
     case Fault::blank_reference:
       return {
           Refusal::Kind::failed,

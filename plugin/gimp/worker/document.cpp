@@ -109,9 +109,28 @@ Picture from_tiff(const std::string& path, std::uint64_t directory, bool with_me
 Document::Document(std::string path) : path_(std::move(path)), kind_(checked_kind(path_)) {
   if (kind_ == FileKind::tiff) tiff_ = survey_tiff(path_);
   if (kind_ != FileKind::gif && kind_ != FileKind::paged) return;
+  if (kind_ == FileKind::gif) disposals_ = gif_disposals(path_);
   opened_ = opened(path_);
   frames_ = host::layers_of(opened_->id());
   std::ranges::reverse(frames_);
+  if (kind_ == FileKind::gif && frames_.size() > 1) prepare_animation();
+}
+
+void Document::prepare_animation() {
+  const auto image = host::image_of(opened_->id());
+  if (host::describe_image(opened_->id()).model != host::Model::rgb) require(gimp_image_convert_rgb(image));
+  disposals_.resize(frames_.size());
+  erasers_.assign(frames_.size(), host::none);
+  for (std::size_t index = 0; index < frames_.size(); ++index) {
+    if (disposals_[index] != Disposal::cleared) continue;
+    const Rect bounds = host::describe_drawable(frames_[index]).value().bounds;
+    const auto eraser =
+        host::layer_of(erasers_[index] = host::new_layer(opened_->id(), "", bounds.size(), false));
+    require(gimp_image_insert_layer(image, eraser, host::layer_of(host::none),
+                                    gimp_image_get_item_position(image, host::item_of(frames_[index]))) &&
+            gimp_layer_set_offsets(eraser, bounds.x, bounds.y) &&
+            gimp_layer_set_mode(eraser, GIMP_LAYER_MODE_ERASE));
+  }
 }
 
 int Document::pages() const {
@@ -133,13 +152,12 @@ Picture Document::frame(int page) {
     gimp_item_set_visible(host::item_of(host::copy_into(image->id(), frames_[page])), TRUE);
     return its_own_pixels(std::move(image));
   }
-  // A frame may hold only what has changed. GIMP's names tell where the picture starts afresh.
-  bool shown = true;
-  for (int index = pages() - 1; index >= 0; --index) {
-    gimp_item_set_visible(host::item_of(frames_[index]), shown && index <= page ? TRUE : FALSE);
-    if (index <= page &&
-        taken(gimp_item_get_name(host::item_of(frames_[index]))).find("(replace)") != std::string::npos)
-      shown = false;
+  // A frame may hold only what has changed.
+  for (int index = 0; index < pages(); ++index) {
+    const bool shown = index == page || (index < page && disposals_[index] == Disposal::kept);
+    gimp_item_set_visible(host::item_of(frames_[index]), shown ? TRUE : FALSE);
+    if (erasers_[index] != host::none)
+      gimp_item_set_visible(host::item_of(erasers_[index]), index < page ? TRUE : FALSE);
   }
   const int layer = host::id_of(gimp_layer_new_from_visible(host::image_of(opened_->id()), handle, ""));
   require(layer != host::none &&

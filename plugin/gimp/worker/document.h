@@ -27,6 +27,7 @@ class Document {
   Picture read(int page);
 
  private:
+  void prepare_animation();
   Picture frame(int page);
 
   std::string path_;
@@ -34,6 +35,8 @@ class Document {
   TiffContents tiff_;
   std::unique_ptr<OwnedImage> opened_;
   std::vector<int> frames_;  // its layers, if they are pages, in order
+  std::vector<Disposal> disposals_;
+  std::vector<int> erasers_;  // for each frame that is cleared, a layer that does it
 };
 
 }  // namespace correlate::gimp

@@ -1,5 +1,8 @@
 #include "worker/file_kind.h"
 
+#include <fstream>
+#include <utility>
+
 #include "host/wording.h"
 #include "worker/file_formats.h"
 
@@ -35,6 +38,30 @@ const char* cut_short_message() {
   return _("The file is cut short, so part of the picture is missing. Copy or download it again.");
 }
 
+std::vector<Disposal> gif_disposals(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  const auto skip_palette = [&](unsigned flags) {
+    file.ignore((flags & 0x80U) != 0 ? 6U << (flags & 7U) : 0);
+  };
+  skip_palette(file.ignore(10).get());
+  file.ignore(2);
+  std::vector<Disposal> all;
+  Disposal next = Disposal::kept;
+  for (int block = file.get(); block == '!' || block == ','; block = file.get()) {
+    if (block == ',') {
+      skip_palette(file.ignore(8).get());
+      all.push_back(std::exchange(next, Disposal::kept));
+    }
+    const bool controls = file.get() == 0xf9 && block == '!';
+    for (int length = file.get(); length > 0; length = file.ignore(length).get()) {
+      const int method = controls ? file.peek() / 4 % 8 : 0;
+      if (method == 2 || method == 3) next = method == 2 ? Disposal::cleared : Disposal::undone;
+    }
+    if (!file) fail(cut_short_message());
+  }
+  return all;
+}
+
 FileKind checked_kind(const std::string& path) {
   if (g_file_test(path.c_str(), G_FILE_TEST_IS_DIR))
     fail(_("The folder has no pictures. Give the files themselves, or the folder that they are in."));
@@ -47,6 +74,9 @@ FileKind checked_kind(const std::string& path) {
   const std::string_view bytes(g_mapped_file_get_contents(file), g_mapped_file_get_length(file));
   const bool png = bytes.starts_with("\x89PNG");
   if (png ? !png_has_its_end(bytes) : bytes.starts_with("\xff\xd8\xff") && !jpeg_has_its_end(bytes))
+    fail(cut_short_message());
+  const std::string size(bytes.rend() - 6, bytes.rend() - 2);
+  if (bytes.starts_with("BM") && big_endian(size) > bytes.size() + bytes.size() / 50)
     fail(cut_short_message());
   if (png) return FileKind::png;
   if (bytes.starts_with("GIF8")) return FileKind::gif;

@@ -25,6 +25,9 @@ void merge_files(const Order& order, const Reporter& reporter, EngineTask& engin
     const auto image = host::image_of(stack.image());
     for (const int layer : host::layers_of(stack.image()))
       if (layer != merged) require(gimp_image_remove_layer(image, host::layer_of(layer)));
+    // In its own encoding, or floats would come back changed.
+    if (opaque && !host::describe_image(stack.image()).linear)
+      gimp_layer_set_composite_space(host::layer_of(merged), GIMP_LAYER_COLOR_SPACE_RGB_PERCEPTUAL);
     if (opaque) require(gimp_layer_flatten(host::layer_of(merged)));
     if (stack.reference().metadata) gimp_image_set_metadata(image, stack.reference().metadata.get());
     save_atomically(stack.image(), order.save, reporter);

@@ -29,7 +29,7 @@ std::string write_draft(int image, const std::string& path, const Reporter& repo
   const SampleType type = host::describe_image(image).type;
   if (kind.deepest == SampleType::u8 && type > SampleType::u8)
     reporter.note(_("A JPEG file has 8 bits a channel. A .tif file keeps them all."));
-  else if (type > kind.deepest)
+  if (type > SampleType::u16 && type > kind.deepest)
     reporter.note(_("This file format cuts off values below 0 and above 1. A .tif file keeps them."));
   if (!kind.has_alpha) require(host::id_of(gimp_image_flatten(host::image_of(image))) != host::none);
   std::string draft = draft_of(path, reporter.token());

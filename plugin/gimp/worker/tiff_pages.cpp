@@ -3,6 +3,7 @@
 #include <lcms2.h>
 #include <tiffio.h>
 
+#include <bit>
 #include <cstring>
 #include <filesystem>
 
@@ -80,7 +81,8 @@ struct Storage {
     const bool known = model <= PHOTOMETRIC_PALETTE || model == PHOTOMETRIC_SEPARATED ||
                        model == PHOTOMETRIC_CIELAB || model == PHOTOMETRIC_ICCLAB;
     return known && samples >= channels && number <= SAMPLEFORMAT_VOID &&
-           (is_float() ? bits == 16 || bits == 32 || bits == 64 : bits > 0 && (bits <= 16 || bits == 32));
+           (is_float() ? bits == 16 || bits == 32 || bits == 64
+                       : bits > 0 && (bits <= 16 || bits == 24 || bits == 32));
   }
   [[nodiscard]] int alphas() const { return alpha != EXTRASAMPLE_UNSPECIFIED ? 1 : 0; }
   [[nodiscard]] int colours() const { return model <= PHOTOMETRIC_MINISBLACK ? 1 : 3; }
@@ -99,10 +101,12 @@ struct Storage {
     };
     if (is_float())
       return bits == 16 ? static_cast<double>(whole(Half{})) : bits == 32 ? whole(0.0F) : whole(0.0);
-    std::uint32_t stored = bits == 8    ? whole(std::uint8_t{})
-                           : bits == 16 ? whole(std::uint16_t{})
-                           : bits == 32 ? whole(std::uint32_t{})
-                                        : 0;
+    std::uint32_t stored = 0;
+    // libtiff gives whole bytes in the processor's order.
+    if (bits % 8 == 0)
+      std::memcpy(reinterpret_cast<std::byte*>(&stored) +
+                      (std::endian::native == std::endian::big ? 4 - bits / 8 : 0),
+                  row + index * (bits / 8), bits / 8);
     for (std::size_t bit = index * bits; bits % 8 != 0 && bit < (index + 1) * bits; ++bit)
       stored = stored << 1U | std::to_integer<unsigned>(row[bit / 8] >> (7 - bit % 8) & std::byte{1});
     return (is_signed ? stored ^ 1U << (bits - 1U) : stored) /
@@ -225,8 +229,8 @@ TiffContents survey_tiff(const std::string& path) {
   TiffContents contents;
   contents.plain = TIFFLastDirectory(tiff.get()) != 0 &&
                    tiff.tag(TIFFTAG_ORIENTATION) <= ORIENTATION_TOPLEFT && !first.planar && first.bits >= 8 &&
-                   first.bits % 8 == 0 && first.can_be_unpacked() && first.number != SAMPLEFORMAT_INT &&
-                   change_in(first).empty() &&
+                   std::has_single_bit(static_cast<unsigned>(first.bits)) && first.can_be_unpacked() &&
+                   first.number != SAMPLEFORMAT_INT && change_in(first).empty() &&
                    (first.model == PHOTOMETRIC_MINISBLACK || first.model == PHOTOMETRIC_RGB);
   for (;; Tiff::require(TIFFReadDirectory(tiff.get()) != 0)) {
     if ((tiff.tag<std::uint32_t>(TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0)
