@@ -113,7 +113,7 @@ Raster doubled(const Raster& raster, const Rect& bounds) {
                       std::clamp((fine >> 1) + (fine & 1) * 2 - 1, first, end - 1)};
   };
   for (int c = 0; c < raster.channels(); ++c) {
-    for (int y = bounds.y; y < bounds.bottom(); ++y) {
+    for_each_row(bounds, [&](int y) {
       const auto [row, other_row] = nearest(y, from.y, from.bottom());
       const auto down = [&, close = row, far = other_row](int x) {
         return 3 * *raster.at(c, x, close) + *raster.at(c, x, far);
@@ -122,7 +122,7 @@ Raster doubled(const Raster& raster, const Rect& bounds) {
         const auto [column, other_column] = nearest(x, from.x, from.right());
         *result.at(c, x, y) = (3 * down(column) + down(other_column)) / 16;
       }
-    }
+    });
   }
   return result;
 }
@@ -162,10 +162,10 @@ Raster band_passed(const Raster& raster, int fine_radius, int coarse_radius) {
 
 Raster with_weights(const Raster& values, const Raster& weights) {
   Raster result(values.bounds(), 1, true);
-  for (int y = values.bounds().y; y < values.bounds().bottom(); ++y) {
+  for_each_row(values.bounds(), [&](int y) {
     std::ranges::copy(values.row(0, y), result.row(0, y).begin());
     std::ranges::copy(weights.row(0, y), result.row(1, y).begin());
-  }
+  });
   return result;
 }
 

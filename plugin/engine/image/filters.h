@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/parallel.h"
 #include "image/raster.h"
 
 // The linear filters average the pixels that have weight, and repeat those at the edges.
@@ -28,11 +29,11 @@ Raster despeckled(const Raster& raster);
 template <typename Combine, typename... Others>
 Raster combined(const Combine& combine, const Raster& first, const Others&... others) {
   Raster result(first.bounds(), 1, false);
-  for (int y = first.bounds().y; y < first.bounds().bottom(); ++y) {
+  for_each_row(first.bounds(), [&](int y) {
     [&, width = first.bounds().width](float* __restrict to, const auto*... rows) {
       for (int x = 0; x < width; ++x) to[x] = combine(rows[x]...);
     }(result.row(0, y).data(), first.row(0, y).data(), others.row(0, y).data()...);
-  }
+  });
   return result;
 }
 

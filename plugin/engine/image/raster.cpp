@@ -21,13 +21,13 @@ float held(float value) {
   return std::min(std::max(value, -largest_value), largest_value);
 }
 
-template <typename Sample, int components>
+template <typename Sample, int components, bool unbounded = !std::is_integral_v<Sample>>
 void convert_opaque(const Sample* __restrict from, float gain, const Raster& to, int y) {
   const int count = to.bounds().width;
   const auto read = [&](int x, int c) { return static_cast<float>(from[x * components + c % components]); };
   const auto fill = [&](int plane, const auto& value_at) {
     float* __restrict row = to.row(plane, y).data();
-    for (int x = 0; x < count; ++x) row[x] = std::is_integral_v<Sample> ? value_at(x) : held(value_at(x));
+    for (int x = 0; x < count; ++x) row[x] = unbounded ? held(value_at(x)) : value_at(x);
   };
   if (components >= 3 && to.channels() == 1) {
     const auto share = [&](double red, double green, double blue) {
@@ -40,6 +40,18 @@ void convert_opaque(const Sample* __restrict from, float gain, const Raster& to,
     fill(c, [&](int x) { return gain * read(x, components >= 3 ? c : 0); });
 }
 
+// Compilers take interleaved floats apart in vectors, but not integers.
+template <typename Sample, int components>
+void convert_by_floats(const Sample* from, float gain, const Raster& to, int y) {
+  constexpr int run = 512;
+  std::array<float, std::size_t{run} * components> floats;
+  for (int x = 0; x < to.bounds().width; x += run) {
+    const Raster part = to.cropped({to.bounds().x + x, y, run, 1});
+    std::copy_n(from + x * components, part.bounds().width * components, floats.begin());
+    convert_opaque<float, components, false>(floats.data(), gain, part, y);
+  }
+}
+
 // Fills `to` from the same pixels of the layer.
 void convert(const PreparedLayer& prepared, double gain, const Raster& to) {
   const Layer& layer = prepared.layer();
@@ -49,8 +61,10 @@ void convert(const PreparedLayer& prepared, double gain, const Raster& to) {
   if (held_there.opaque && held_there.least_cover == 1 && layer.pixels.type != SampleType::half) {
     with_sample_type(layer.pixels.type, [&]<typename Sample>(Sample) {
       if constexpr (std::is_arithmetic_v<Sample>) {
-        constexpr std::array converters{convert_opaque<Sample, 1>, convert_opaque<Sample, 2>,
-                                        convert_opaque<Sample, 3>, convert_opaque<Sample, 4>};
+        constexpr std::array converters{
+            convert_opaque<Sample, 1>, convert_opaque<Sample, 2>,
+            std::is_integral_v<Sample> ? convert_by_floats<Sample, 3> : convert_opaque<Sample, 3>,
+            convert_opaque<Sample, 4>};
         for (int y = area.y; y < area.bottom(); ++y) {
           const Sample* row = layer.pixels.as<Sample>() + layer.rect().index_of(area.x, y) * layer.components;
           converters.at(layer.components - 1)(row, static_cast<float>(gain), to, y);
@@ -151,7 +165,7 @@ Raster Raster::moved(int dx, int dy) const {
 
 Raster Raster::weighted_by(const Raster& other) const {
   Raster product(bounds_, channels_, true);
-  for (int y = bounds_.y; y < bounds_.bottom(); ++y) {
+  for_each_row(bounds_, [&](int y) {
     for (int c = 0; c < channels_; ++c) std::ranges::copy(row(c, y), product.row(c, y).begin());
     const std::span<float> weights = product.row(channels_, y);
     std::ranges::fill(weights, 1.0F);
@@ -159,7 +173,7 @@ Raster Raster::weighted_by(const Raster& other) const {
       if (factor->weighted_)
         std::ranges::transform(weights, factor->row(factor->channels_, y), weights.begin(),
                                std::multiplies());
-  }
+  });
   return product;
 }
 

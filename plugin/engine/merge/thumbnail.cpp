@@ -66,11 +66,13 @@ Raster at_top(Raster raster, int level) {
 Raster extended(const Raster& raster, const Rect& area) {
   Raster result(area, raster.channels(), false);
   const Rect shared = intersection(raster.bounds(), area);
-  for (int c = 0; c < raster.channels(); ++c) {
-    for (int y = area.y; y < area.bottom(); ++y) std::ranges::fill(result.row(c, y), 0.0F);
-    for (int y = shared.y; y < shared.bottom() && !shared.empty(); ++y)
-      std::copy_n(raster.at(c, shared.x, y), shared.width, result.at(c, shared.x, y));
-  }
+  for_each_row(area, [&](int y) {
+    for (int c = 0; c < raster.channels(); ++c) {
+      std::ranges::fill(result.row(c, y), 0.0F);
+      if (!shared.empty() && y >= shared.y && y < shared.bottom())
+        std::copy_n(raster.at(c, shared.x, y), shared.width, result.at(c, shared.x, y));
+    }
+  });
   return result;
 }
 

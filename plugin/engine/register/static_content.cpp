@@ -162,9 +162,11 @@ Frame StaticContent::masked_frame(Frame& frame) {
           [this, &frame](int level) {
             const Raster plain = cleaned(frame, level);
             Raster masked = with_weights(plain, weights_of(plain));
-            for (int y = plain.bounds().y, up = level_ - level; y < plain.bounds().bottom(); ++y)
+            for_each_row(plain.bounds(), [&, up = level_ - level](int y) {
+              const float* kept = mask_.row(0, y >> up).data();
               for (int x = plain.bounds().x; float& weight : masked.row(1, y))
-                weight *= *mask_.at(0, x++ >> up, y >> up);
+                weight *= kept[(x++ >> up) - mask_.bounds().x];
+            });
             return masked;
           },
           level_};
