@@ -160,7 +160,10 @@ Values likely_arguments(const Procedure& procedure, Call call) {
     const Size scene = roles.scene.bounds.size(), pattern = roles.pattern_size();
     const bool cramped = 4 * std::abs(scene.width - pattern.width) < scene.width ||
                          4 * std::abs(scene.height - pattern.height) < scene.height;
-    if (procedure.name == map_name && cramped && call.arguments.at("min-overlap") == Value(1.0))
+    const bool untouched = std::ranges::all_of(procedure.opening_settings(), [&](const auto& setting) {
+      return call.arguments.at(setting.first) == setting.second;
+    });
+    if (procedure.name == map_name && cramped && untouched)
       call.arguments["min-overlap"] = procedure.argument("min-overlap").default_value();
   } catch (const Refusal&) {
     // The preview says why.

@@ -85,6 +85,10 @@ PreviewPainter map_painter(const Comparison& comparison, int level, const ScoreM
       2 * pattern.area() < scene.area() && 10 * intersection(place, scene).area() < 9 * pattern.area();
   if (overhangs)
     caption += std::string(". ") + _("It hangs over the edge; a minimum overlap of 100 % rules that out.");
+  const Size room{std::abs(scene.width - pattern.width) + 1, std::abs(scene.height - pattern.height) + 1};
+  if (comparison.min_overlap > 0.99 && comparison.measure != Measure::raw && 100 * room.area() < scene.area())
+    caption +=
+        std::string(". ") + _("Hardly any place has a score; lower the minimum overlap, under Advanced.");
   const Transform enlarged = Transform::taking(0, spot_of(origin), side);
   return MapPainter{backdrop,
                     map,
