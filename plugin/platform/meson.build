@@ -6,7 +6,8 @@ platform_sources = files({
 }[host_machine.system()])
 # On its own, since the system's headers define macros with everyday names.
 platform = declare_dependency(
-  link_with: static_library('correlate-platform', platform_sources, include_directories: '..'),
+  link_with: static_library('correlate-platform', platform_sources, include_directories: '..',
+                            implicit_include_directories: false),  # or process.h would hide Windows' own
   include_directories: '..',
   dependencies: [dependency('threads'), compiler.find_library('dl', required: false)],
 )
