@@ -40,13 +40,14 @@ struct Comparison {
   [[nodiscard]] Measure formula() const {
     return measure == Measure::phase && !whitening ? Measure::normalized : measure;
   }
+  [[nodiscard]] int picture_channels() const { return edges ? edges->channels : channels; }
   // Whether the pattern is one colour, to a measure that ignores colour itself.
   [[nodiscard]] bool is_flat() const;
   // The same measure on other layers, such as reduced copies of these.
   [[nodiscard]] Comparison of(SharedLayer other_scene, SharedLayer other_pattern,
                               double least_overlap) const {
     return {std::move(other_scene), std::move(other_pattern), measure,
-            (edges ? edges->channels : channels) > 1 ? Channels::color : Channels::luminance, least_overlap};
+            picture_channels() > 1 ? Channels::color : Channels::luminance, least_overlap};
   }
   // For `edges`: the same, on a layer of directions and a pattern's.
   [[nodiscard]] Comparison of_directions(SharedLayer other_scene, const Raster& directions,

@@ -51,16 +51,6 @@ void add_gradients(const Raster& plane, float share, const Raster& tensor) {
   }
 }
 
-// The least and the largest weight in the square of nine.
-std::pair<float, float> weights_around(const Raster& raster, int x, int y) {
-  std::pair<float, float> range{1, 0};
-  for (int i = 0; i < 9; ++i) {
-    const float weight = raster.weight({x + i % 3 - 1, y + i / 3 - 1});
-    range = {std::min(range.first, weight), std::max(range.second, weight)};
-  }
-  return range;
-}
-
 // Between colours that the pattern has, and not against what its transparent pixels hold.
 Raster inner_tensor(const Raster& colours, float heaviest) {
   const Rect& all = colours.bounds();

@@ -204,8 +204,7 @@ CoarseSearch search_coarsely(Correlator& correlator, const Comparison& compariso
                               sizeof(float) * (comparison.channels + 1);
     if (bytes > available_host_memory().value_or(bytes)) throw Error(Fault::host_out_of_memory);
     Raster scene = read_raster(*comparison.scene_picture, comparison.scene->layer().rect(),
-                               comparison.edges ? comparison.edges->channels : comparison.channels,
-                               std::max(round.level - 1, 0), gain);
+                               comparison.picture_channels(), std::max(round.level - 1, 0), gain);
     if (round.level > 0) scene = halved(scene);
     scenes[round.level] = comparison.edges
                               ? scene_directions(scene.bounds().size(), !scene.weighted(),

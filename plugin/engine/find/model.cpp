@@ -8,12 +8,6 @@
 namespace correlate::find {
 namespace {
 
-float least_around(const Raster& raster, Point at) {
-  float least = 1;
-  for (int i = 0; i < 9; ++i) least = std::min(least, raster.weight({at.x + i % 3 - 1, at.y + i / 3 - 1}));
-  return least;
-}
-
 Raster halved_with_rim(const Raster& raster) {
   return halved(resampled(raster, {}, raster.bounds().grown(2)));
 }
@@ -25,7 +19,7 @@ std::pair<Raster, double> eroded(const Raster& raster, float heaviest) {
   for (int y = copy.bounds().y; y < copy.bounds().bottom(); ++y) {
     for (int x = copy.bounds().x; float& weight : copy.row(copy.channels(), y)) {
       weight = static_cast<float>(std::pow(weight / heaviest, 4) *
-                                  std::min(2 * least_around(raster, {x++, y}) / (weight + 1e-9), 1.0));
+                                  std::min(2 * weights_around(raster, x++, y).first / (weight + 1e-9), 1.0));
       if (weight < 0.05F) weight = 0;
     }
   }
@@ -59,7 +53,7 @@ Raster without_rim(const Raster& drawn) {
   const Raster copy = drawn.weighted_by(Raster(drawn.bounds(), 0, false));
   for (int y = copy.bounds().y; y < copy.bounds().bottom(); ++y)
     for (int x = copy.bounds().x; float& weight : copy.row(copy.channels(), y))
-      weight = std::max(least_around(drawn, {x++, y}), weight / 50);
+      weight = std::max(weights_around(drawn, x++, y).first, weight / 50);
   return copy;
 }
 

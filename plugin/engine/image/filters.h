@@ -42,6 +42,16 @@ inline Raster weights_of(const Raster& raster) {
   return raster.weighted() ? raster.plane(raster.channels()) : combined([](float) { return 1.0F; }, raster);
 }
 
+// The least and the largest weight in the square of nine.
+inline std::pair<float, float> weights_around(const Raster& raster, int x, int y) {
+  std::pair<float, float> range{1, 0};
+  for (int i = 0; i < 9; ++i) {
+    const float weight = raster.weight({x + i % 3 - 1, y + i / 3 - 1});
+    range = {std::min(range.first, weight), std::max(range.second, weight)};
+  }
+  return range;
+}
+
 // The first channel of `values` times the weights of `of`.
 inline Raster premultiplied(const Raster& values, const Raster& of) {
   return of.weighted() ? combined(std::multiplies(), values, weights_of(of)) : values;

@@ -13,9 +13,7 @@ void in_stages(const Comparison& full, const std::function<void(const Comparison
     --level;
   if (level > 0) {
     const auto reduced = [&](const SharedLayer& layer) {
-      return read_raster(*layer, layer->layer().rect(), full.edges ? full.edges->channels : full.channels,
-                         level)
-          .prepared();
+      return read_raster(*layer, layer->layer().rect(), full.picture_channels(), level).prepared();
     };
     const Comparison small =
         full.of(reduced(full.scene_picture), reduced(full.pattern_picture), full.min_overlap);
