@@ -169,7 +169,7 @@ INLINE global const Twiddle* twist(global const Twiddle* table, struct Stages st
   return table + stages.length;
 }
 
-// The arguments of the four transform kernels, which the host passes alike to both shapes.
+// The arguments of the transform kernels, which the host passes alike to both shapes.
 // `room` is the work-items' scratch memory.
 #if LANES == 8
 #define TRANSFORM UNITS, struct Stages stages, global const Twiddle *table, global Complex *room
@@ -186,6 +186,11 @@ INLINE global const Twiddle* twist(global const Twiddle* table, struct Stages st
   columns_inverse(TRANSFORM, global Complex* out, struct Spectra spectra, int slot, \
                   global const Complex* scene, int scene_slots, int scene_slot,     \
                   global const Complex* pattern, int pattern_slot, int terms)
+// The last two in one, for a single product.
+#define COLUMNS_CORRELATE                                                                   \
+  columns_correlate(TRANSFORM, global Complex* out, struct Spectra spectra,                 \
+                    global const struct Window* windows, int first_window, int filled_rows, \
+                    global const Complex* pattern, int wanted_rows)
 #define ROWS_INVERSE                                                                                        \
   rows_inverse(TRANSFORM, global Complex* in, struct Spectra spectra, global real_scalar* out,              \
                struct Planes planes, struct Pair factor, int accumulate, global int* peaks, int first_peak, \

@@ -33,8 +33,36 @@ INLINE void move_complex_block(global const Complex* from, global Complex* to) {
   move_block(&from->im, 2, &to->im, 2);
 }
 
+// Memory that will be wanted soon: two arrays of `end` complex vectors, the first in runs of 8 that are
+// `step` bytes apart. Asking for a little of it with each butterfly hides the wait for memory behind the
+// arithmetic.
+typedef struct {
+  global const uchar *first, *second;
+  size_t step;
+  int next, end;
+} Ahead;
+
+#define CONTIGUOUS (8 * sizeof(Complex))
+
+INLINE Ahead ahead_of(global const void* first, size_t step, global const void* second, int count) {
+  const Ahead ahead = {(global const uchar*)first, (global const uchar*)second, step, 0, count};
+  return ahead;
+}
+
+INLINE void fetch_ahead(Ahead* ahead) {
+  if (PRECISE || ahead->next >= ahead->end) return;
+  global const uchar* first =
+      ahead->first + (ahead->next >> 3) * ahead->step + (ahead->next & 7) * sizeof(Complex);
+  global const uchar* second = ahead->second + ahead->next * sizeof(Complex);
+  UNROLLED for (int i = 0; i < 2; ++i) {
+    PREFETCH(first + i * sizeof(Complex));
+    PREFETCH(second + i * sizeof(Complex));
+  }
+  ahead->next += 2;
+}
+
 INLINE void run_stage(global Complex* data, int length, int span, int radix, int order,
-                      global const Twiddle* twiddles) {
+                      global const Twiddle* twiddles, Ahead* ahead) {
   const int apart = order == NO_TWIDDLES ? 1 : span / radix;
   for (int block = 0; block < length; block += span) {
 #pragma nounroll
@@ -42,37 +70,52 @@ INLINE void run_stage(global Complex* data, int length, int span, int radix, int
       global Complex* first = data + block + j;
       Complex z[8];
       FOR_EACH_LEG(q, 0, radix) z[q] = first[(size_t)q * apart];
+      fetch_ahead(ahead);
       butterfly(z, radix, order, twiddles + j, apart);
       FOR_EACH_LEG(q, 0, radix) first[(size_t)q * apart] = z[q];
     }
   }
 }
 
+// Depth first: a block that fits the nearest cache goes through all of its stages before the next one does.
 // The planner ends every axis with radix 8, whose stage needs no twiddles.
-INLINE void run_stages(global Complex* data, struct Stages stages, global const Twiddle* table, int order) {
-  int span = order == TWIDDLES_AFTER ? stages.length : 8;
-  if (order == TWIDDLES_BEFORE) run_stage(data, stages.length, 8, 8, NO_TWIDDLES, table);
-  for (int i = 0; i < stages.count - 1; ++i) {
-    const int radix = digit(stages.radices, order == TWIDDLES_AFTER ? i : stages.count - 2 - i);
-    if (order == TWIDDLES_BEFORE) span *= radix;
-#define STAGE(r) run_stage(data, stages.length, span, r, order, stage_twiddles(table, stages, span))
-    WITH_CONSTANT_RADIX(radix, STAGE);
-    if (order == TWIDDLES_AFTER) span /= radix;
+INLINE void run_stages(global Complex* data, struct Stages stages, global const Twiddle* table, int order,
+                       Ahead ahead) {
+  int block = stages.length;
+  for (int i = 0; block * sizeof(Complex) > 24 * 1024; ++i) block /= digit(stages.radices, i);
+  for (int start = 0; start < stages.length; start += block) {
+    int span = order == TWIDDLES_AFTER ? stages.length : 8;
+    if (order == TWIDDLES_BEFORE) run_stage(data + start, block, 8, 8, NO_TWIDDLES, table, &ahead);
+    for (int i = 0; i < stages.count - 1; ++i) {
+      const int radix = digit(stages.radices, order == TWIDDLES_AFTER ? i : stages.count - 2 - i);
+      if (order == TWIDDLES_BEFORE) span *= radix;
+      // A stage that spans several blocks runs before the first of them, or after the last.
+      const int length = max(span, block), first = order == TWIDDLES_AFTER ? start : start + block - length;
+#define STAGE(r) run_stage(data + first, length, span, r, order, stage_twiddles(table, stages, span), &ahead)
+      if (first % length == 0) {
+        WITH_CONSTANT_RADIX(radix, STAGE);
+      }
+      if (order == TWIDDLES_AFTER) span /= radix;
+    }
+    if (order == TWIDDLES_AFTER) run_stage(data + start, block, 8, 8, NO_TWIDDLES, table, &ahead);
   }
-  if (order == TWIDDLES_AFTER) run_stage(data, stages.length, 8, 8, NO_TWIDDLES, table);
 }
 
-BULKY void forward(global Complex* data, struct Stages stages, global const Twiddle* table) {
-  run_stages(data, stages, table, TWIDDLES_AFTER);
+BULKY void forward(global Complex* data, struct Stages stages, global const Twiddle* table, Ahead ahead) {
+  run_stages(data, stages, table, TWIDDLES_AFTER, ahead);
 }
 
-BULKY void inverse(global Complex* data, struct Stages stages, global const Twiddle* table) {
-  run_stages(data, stages, table, TWIDDLES_BEFORE);
+BULKY void inverse(global Complex* data, struct Stages stages, global const Twiddle* table, Ahead ahead) {
+  run_stages(data, stages, table, TWIDDLES_BEFORE, ahead);
 }
 
 // Strips are padded so that the rows of neighbouring ones fall into different cache sets.
 INLINE size_t strip_start(struct Spectra spectra, int plane, int strip) {
   return ((size_t)plane * (spectra.width / 16) + strip) * (spectra.height + ROW_GROUP);
+}
+
+INLINE size_t strip_bytes(struct Spectra spectra) {
+  return strip_start(spectra, 0, 1) * sizeof(Complex);
 }
 
 // One unit is ROW_GROUP rows of one plane.
@@ -97,25 +140,53 @@ kernel void ROWS_FORWARD {
       }
       for (int i = n; i < n + 8; ++i) line[i] = turned(line[i], twist(table, stages)[i]);
     }
-    forward(line, stages, table);
-    for (int n = 0; n < length; n += 8)
-      move_complex_block(line + n, out + strip_start(spectra, plane, n / 8) + window.offset_y + y);
+    global Complex* to = out + strip_start(spectra, plane, 0) + window.offset_y + y;
+    forward(line, stages, table, ahead_of(to, strip_bytes(spectra), rows + planes.pitch, length));
+    for (int n = 0; n < length; n += 8) move_complex_block(line + n, to + strip_start(spectra, 0, n / 8));
   }
+}
+
+INLINE void clear_rows(global Complex* line, int begin, int end) {
+#pragma nounroll
+  for (int y = begin; y < end; ++y) line[y] = make_complex(REAL_ZERO, REAL_ZERO);
+}
+
+// Its two halves, as one array would be fetched too slowly.
+INLINE Ahead strip_ahead(global const Complex* strip, int rows) {
+  return ahead_of(strip, CONTIGUOUS, strip + rows / 2, rows / 2);
 }
 
 // One unit is one strip of one plane.
 kernel void COLUMNS_FORWARD {
   const int strips = spectra.width / 16;
-  const Complex zero = make_complex(REAL_ZERO, REAL_ZERO);
   FOR_EACH_UNIT {
     const int plane = unit / strips;
     const int top = windows[first_window + plane / spectra.slots].offset_y;
     global Complex* line = out + strip_start(spectra, plane, unit % strips);
+    clear_rows(line, 0, top);
+    clear_rows(line, top + filled_rows, spectra.height);
+    forward(line, stages, table, strip_ahead(line + strip_start(spectra, 0, 1), spectra.height));
+  }
+}
+
+// One unit is one strip of one tile. It works in `room`, so that rows of zeros never reach memory.
+kernel void COLUMNS_CORRELATE {
+  const int strips = spectra.width / 16;
+  global Complex* line = room + get_group_id(0) * stages.length;
+  FOR_EACH_UNIT {
+    const int tile = unit / strips, top = windows[first_window + tile].offset_y;
+    global Complex* own = out + strip_start(spectra, tile, unit % strips);
+    global const Complex* factors = pattern + strip_start(spectra, 0, unit % strips);
+    clear_rows(line, 0, top);
 #pragma nounroll
-    for (int y = 0; y < top; ++y) line[y] = zero;
+    for (int y = top; y < top + filled_rows; ++y) line[y] = own[y];
+    clear_rows(line, top + filled_rows, spectra.height);
+    forward(line, stages, table, strip_ahead(factors, spectra.height));
 #pragma nounroll
-    for (int y = top + filled_rows; y < spectra.height; ++y) line[y] = zero;
-    forward(line, stages, table);
+    for (int y = 0; y < spectra.height; ++y) line[y] = correlated(line[y], factors[y]);
+    inverse(line, stages, table, strip_ahead(own + strip_start(spectra, 0, 1) + top, filled_rows));
+#pragma nounroll
+    for (int y = 0; y < wanted_rows; ++y) own[y] = line[y];
   }
 }
 
@@ -136,7 +207,9 @@ kernel void COLUMNS_INVERSE {
         for (int y = 0; y < spectra.height; ++y) line[y] = plus(line[y], correlated(a[y], b[y]));
       }
     }
-    inverse(line, stages, table);
+    inverse(line, stages, table,
+            ahead_of(scene + strip_start(spectra, tile * scene_slots + scene_slot, strip + 1), CONTIGUOUS,
+                     pattern + strip_start(spectra, pattern_slot, strip + 1), spectra.height));
   }
 }
 
@@ -147,11 +220,11 @@ kernel void ROWS_INVERSE {
   FOR_EACH_UNIT {
     const int product = unit / groups, y = unit % groups * ROW_GROUP;
     const int tile = product / planes.slots, slot = product % planes.slots;
-    for (int n = 0; n < length; n += 8)
-      move_complex_block(in + strip_start(spectra, tile * spectra.slots + slot, n / 8) + y, line + n);
-    inverse(line, stages, table);
-
+    global const Complex* from = in + strip_start(spectra, tile * spectra.slots + slot, 0) + y;
     global real* rows = (global real*)(out + plane_row(planes, tile, slot, y));
+    for (int n = 0; n < length; n += 8) move_complex_block(from + strip_start(spectra, 0, n / 8), line + n);
+    inverse(line, stages, table, ahead_of(from + ROW_GROUP, strip_bytes(spectra), rows, length));
+
     floats peak = 0;
     for (int n = 0; n < min(length, planes.width); n += 8) {
       for (int i = n; i < n + 8; ++i) line[i] = turned(line[i], twist(table, stages)[i]);

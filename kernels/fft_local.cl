@@ -126,10 +126,8 @@ kernel void COLUMNS_FORWARD {
   FOR_EACH_ELEMENT(y, kept) out[element_at(spectra, own.plane, own.across, y)] = room[kept];
 }
 
-// columns_forward and columns_inverse in one, for a single product of columns that fit local memory.
-kernel void columns_correlate(TRANSFORM, global Complex* out, struct Spectra spectra,
-                              global const struct Window* windows, int first_window, int filled_rows,
-                              global const Complex* pattern, int wanted_rows) {
+// For columns that fit local memory.
+kernel void COLUMNS_CORRELATE {
   const Sequence own = find_sequence(OWN_UNIT, stages, spectra.width / 2, true);
   forward_columns(own, stages, table, room, out, spectra, windows, first_window, filled_rows);
   FOR_EACH_ELEMENT(y, kept)

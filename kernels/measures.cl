@@ -107,10 +107,10 @@ INLINE Scores difference(const Sums* sums, struct Scoring scoring, struct Tile t
   return scores;
 }
 
-INLINE Scores raw(floats cross, float error, struct Tile tile) {
+INLINE Scores raw(floats cross, floats error, struct Tile tile) {
   Scores scores;
   scores.score = scaled_finite(cross * tile.gain.high, tile.gain_exponent);
-  scores.error = scores.doubt = scaled_finite((floats)(error * tile.gain.high), tile.gain_exponent);
+  scores.error = scores.doubt = scaled_finite(error * tile.gain.high, tile.gain_exponent);
   return scores;
 }
 

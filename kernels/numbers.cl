@@ -13,6 +13,12 @@
 #define PICK(mask, a, b) ((mask) ? (a) : (b))
 // Takes two vectors, and the numbers of eight of their sixteen lanes.
 #define SHUFFLE __builtin_shufflevector
+// Asks a CPU for the cache line at an address, which need not be valid.
+#if LANES == 8
+#define PREFETCH(address) prefetch((global const uchar*)(address), 1)
+#else
+#define PREFETCH(address)
+#endif
 // Unlike fmax and fmin, these are one instruction on a CPU.
 #define LARGER(a, b) ((a) > (b) ? (a) : (b))
 #define SMALLER(a, b) ((a) < (b) ? (a) : (b))

@@ -75,13 +75,21 @@ INLINE Pixel read_pixel(global const uchar* pixels, global const uchar* mask, gl
 // The common case, with the format known at compile time: opaque pixels into one plane of values,
 // from column `begin` up to `end`, all of them inside the layer.
 INLINE void load_plain_run(global const uchar* pixels, int type, int components, struct Source source,
-                           struct Window window, int begin, int end, int y, global real_scalar* row) {
+                           struct Window window, int begin, int end, int y, global real_scalar* row,
+                           int pitch) {
+  const size_t pixel_bytes = (type == SAMPLE_FLOAT ? 4 : 1) * components;
+  // A tile's rows are too short for a processor to foresee the next.
+  global const uchar* later =
+      pixels + pixel_bytes * ((size_t)(y + 2 - source.resident.y) * source.resident.width + window.x + begin -
+                              source.resident.x);
   source.type = type;
   source.components = components;
   source.channels = source.opaque = 1;
   source.flatten = 0;
   FOR_EACH_COLUMN(i, end - begin) {
     const Pixel pixel = read_pixel(pixels, pixels, pixels, source, window, window.x + begin + i, y);
+    PREFETCH(later + i * pixel_bytes);
+    PREFETCH(row + pitch + begin + i);
     STORE(pixel.value[0], row + begin + i);
   }
 }
@@ -89,11 +97,11 @@ INLINE void load_plain_run(global const uchar* pixels, int type, int components,
 // Fills what it can of a row by the plain route, from `begin` on, and returns where it stopped. Programs
 // that are slow to compile as it is do without it.
 INLINE int load_plain(global const uchar* pixels, struct Source source, struct Window window, int begin,
-                      int end, int y, global real_scalar* row) {
-#define PLAIN_FORMAT(sample, count)                                            \
-  if (source.type == (sample) && source.components == (count)) {               \
-    load_plain_run(pixels, sample, count, source, window, begin, end, y, row); \
-    return end;                                                                \
+                      int end, int y, global real_scalar* row, int pitch) {
+#define PLAIN_FORMAT(sample, count)                                                   \
+  if (source.type == (sample) && source.components == (count)) {                      \
+    load_plain_run(pixels, sample, count, source, window, begin, end, y, row, pitch); \
+    return end;                                                                       \
   }
 #if !PRECISE && DOUBLES
   PLAIN_FORMAT(SAMPLE_FLOAT, 1)
@@ -134,7 +142,7 @@ BULKY void load_row(global const uchar* pixels, global const uchar* mask, global
   if (source.opaque && !source.flatten && source.channels == 1 &&
       planes.slots == (digit(slots, PLANE_SQUARE) == NO_SLOT ? 1 : 2) && plain_begin < plain_end &&
       y >= box.y && y < box.y + box.height) {
-    skipped = load_plain(pixels, source, window, plain_begin, plain_end, y, row) - plain_begin;
+    skipped = load_plain(pixels, source, window, plain_begin, plain_end, y, row, planes.pitch) - plain_begin;
     FOR_EACH_COLUMN(i, planes.slots == 2 ? skipped : 0) {
       const real value = LOAD(row + plain_begin + i);
       STORE(mul(value, value), row + plane_size + plain_begin + i);

@@ -10,6 +10,8 @@ namespace correlate::records {
 
 // Kernels work on this many rows at once, and pad planes to multiples of it.
 enum { ROW_GROUP = 8 };
+// On a CPU, tables keep sums over blocks of this many rows.
+enum { TABLE_BLOCK = 64 };
 // Placements that one work-item of the tiled direct sum keeps in registers, top to bottom.
 enum { DIRECT_ROWS = 16 };
 // The whitening filter is a square that ends at the pixel.
@@ -86,6 +88,13 @@ struct Whitening {
 // `slots` planes per window, each `height` rows of `width` elements, `pitch` apart.
 struct Planes {
   int width, height, pitch, slots;
+};
+
+// How the tables of a window come from its planes.
+struct Tabling {
+  struct Planes planes, tables;  // on a CPU, the tables have a row for each block, or none
+  unsigned int contents;         // a digit per table: the slot of the plane to sum, or SQUARES_OF_VALUES
+  int channels;
 };
 
 // A real transform of `width` by `height`, stored as width / 2 by height complex numbers.

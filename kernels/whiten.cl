@@ -1,12 +1,29 @@
 // The filter behind `phase`. It sums differences from the pixel itself, so a flat area gives exactly zero.
 // A pixel keeps its weight only if all of its neighbours have some.
 
+INLINE real whitened(global const real_scalar* own, int pitch, const struct Whitening* filter) {
+  real sum = REAL_ZERO;
+  UNROLLED for (int tap = 1; tap < WHITENING_SIDE * WHITENING_SIDE; ++tap) {
+    const real neighbour = LOAD(own - tap / WHITENING_SIDE * pitch - tap % WHITENING_SIDE);
+    sum = add(mul(REAL(filter->taps[tap]), sub(LOAD(own), neighbour)), sum);
+  }
+  return sum;
+}
+
 BULKY void whiten_row(global const real_scalar* from, struct Planes from_planes, int channels,
                       struct Whitening filter, struct Window window, int y, global real_scalar* to,
                       struct Planes planes, uint slots) {
   const size_t from_size = (size_t)from_planes.height * from_planes.pitch;
   const bool opaque = from_planes.slots == channels;
+  const struct Box box = window.weighted;
+  const bool plain = LANES == 8 && opaque && planes.slots == 1 && y >= box.y && y < box.y + box.height;
   FOR_EACH_COLUMN(column, planes.width) {
+    PREFETCH(from + from_planes.pitch + column);
+    PREFETCH(to + planes.pitch + column);
+    if (plain && window.x + column >= box.x && window.x + column + LANES <= box.x + box.width) {
+      STORE(whitened(from + column, from_planes.pitch, &filter), to + column);
+      continue;
+    }
     ints present = inside(window.counted, window.x + column, y);
     ints weighted = inside(window.weighted, window.x + column, y);
     Pixel pixel = {{REAL_ZERO, REAL_ZERO, REAL_ZERO}, REAL(1)};
@@ -20,13 +37,7 @@ BULKY void whiten_row(global const real_scalar* from, struct Planes from_planes,
     }
     for (int c = 0; c < 3; ++c) {
       if (c >= channels) break;
-      global const real_scalar* own = from + c * from_size + column;
-      real sum = REAL_ZERO;
-      UNROLLED for (int tap = 1; tap < WHITENING_SIDE * WHITENING_SIDE; ++tap) {
-        const real neighbour = LOAD(own - tap / WHITENING_SIDE * from_planes.pitch - tap % WHITENING_SIDE);
-        sum = add(mul(REAL(filter.taps[tap]), sub(LOAD(own), neighbour)), sum);
-      }
-      pixel.value[c] = sum;
+      pixel.value[c] = whitened(from + c * from_size + column, from_planes.pitch, &filter);
     }
     store_pixel(pixel, present, weighted, channels, to + column, (size_t)planes.height * planes.pitch, slots,
                 1);

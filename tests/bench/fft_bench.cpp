@@ -54,7 +54,7 @@ double ours(Session& session, int side, const std::vector<float>& noise) {
                device::upload_of(session[Slot::windows], std::vector<records::Window>(count))},
               {}, {});
   for (int i = 0; i < repeats_on(session); ++i)
-    transforms.forward(planes_of({side, side}, 1), 1, 0, count, Slot::scene_spectra);
+    transforms.forward(Slot::planes, planes_of({side, side}, 1), 1, 0, count, Slot::scene_spectra);
   return nanoseconds_per_pixel([&] { session.run(schedule, {}, {}); }) / repeats_on(session);
 }
 

@@ -145,7 +145,7 @@ void large_layers_are_split_when_memory_is_short() {
   }
 }
 
-// Cores share a table in bands. This one has three.
+// Cores share a tile in bands, each of which starts its tables anew.
 void tables_are_right_across_their_bands() {
   const Picture scene = clouds(2300, 2900, 1, 9, SampleType::u8);
   check_exact_match(run_checked(scene, scene.crop({700, 950, 20, 40}), {.transform = {{2304, 3072}}}), 700,

@@ -44,10 +44,15 @@ void bound_errors(const Comparison& comparison, const Tiling& tiling, int pieces
   scoring.peak_error = static_cast<float>(peak_multiple * epsilon * std::sqrt(pieces));
   scoring.rounding = static_cast<float>(recipe.scene.opaque && recipe.pattern.opaque ? 0 : 3 * epsilon);
 
-  // A table's entries grow to its area, and a window's sum spans this many roundings of them. Where two bands
-  // of a table meet, it spans those of a whole band too.
-  const int band = device.lanes ? std::max(tiling.scene_plane.height, tiling.pattern_plane.height) / 2 : 0;
-  const double table_error = wide_epsilon * (4 + (tiling.piece.width + tiling.piece.height + band) / 8.0);
+  // For values up to 1. A table's entries grow to its area, and a window's sum spans so many roundings of
+  // them. On a CPU they grow only to the area of the window's rows, but each column's sum has slid all the
+  // way.
+  const auto table_error = [&](Size plane) {
+    const auto [width, height] = tiling.piece;
+    if (!device.lanes) return wide_epsilon * (4 + (width + height) / 8.0) * static_cast<double>(plane.area());
+    const double slides = tiling.product_plane.height + height;
+    return wide_epsilon * height * ((4 + width / 8.0) * plane.width + slides * width);
+  };
   const double scene_heaviest = comparison.scene->survey().whole().heaviest;
   const double pattern_heaviest = comparison.pattern->survey().whole().heaviest;
   for (int which = 0; which < records::SUM_TOTAL; ++which) {
@@ -58,9 +63,9 @@ void bound_errors(const Comparison& comparison, const Tiling& tiling, int pieces
     if (sum.from == records::FROM_PRODUCT)
       error = noise_multiple * epsilon * pattern_norm(factors.pattern, comparison, pattern) * scene_bound;
     if (sum.from == records::FROM_SCENE_TABLE && which != records::SUM_COUNT)
-      error = table_error * static_cast<double>(tiling.scene_plane.area()) * scene_bound;
+      error = table_error(tiling.scene_plane) * scene_bound;
     if (sum.from == records::FROM_PATTERN_TABLE && which != records::SUM_COUNT)
-      error = table_error * static_cast<double>(tiling.pattern_plane.area()) *
+      error = table_error(tiling.pattern_plane) *
               plane_bound(factors.pattern, pattern.bound, pattern_heaviest, comparison.channels);
     sum.error = static_cast<float>(error);
   }

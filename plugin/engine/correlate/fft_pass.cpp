@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "correlate/error_model.h"
+#include "correlate/tables.h"
 #include "correlate/transforms.h"
 
 namespace correlate {
@@ -18,10 +19,6 @@ struct Tile {
 
 Gauge::Use gauge_use(const Comparison& comparison) {
   return comparison.measure == Measure::raw ? Gauge::Use::uncentred : Gauge::Use::centred;
-}
-
-records::Planes tables_of(Size plane, int slots) {
-  return {plane.width, plane.height + 1, table_pitch(plane.width), slots};
 }
 
 // Scores tiles that share a recipe.
@@ -40,8 +37,17 @@ class Pass {
                        gauge_use(comparison_)),
         scoring_(scoring_record(comparison_, job.map.placements)),
         products_(planes_of(tiling.product_plane, recipe_.workload.products)),
-        scene_tables_(tables_of(tiling.scene_plane, recipe_.workload.scene_tables)),
-        pattern_tables_(tables_of(tiling.pattern_plane, recipe_.workload.pattern_tables)),
+        scene_planes_(planes_of(tiling.scene_plane, recipe_.workload.scene_planes)),
+        pattern_planes_(planes_of(tiling.pattern_plane, recipe_.workload.pattern_planes)),
+        pattern_slot_(keeps_pattern_planes(recipe_.workload, session_.limits(precision))
+                          ? Slot::pattern_planes
+                          : Slot::planes),
+        band_rows_(
+            scoring_band_rows(tiling, std::min(tiling.batch, tile_count()), session_.limits(precision))),
+        scene_tables_(session_, precision, scene_planes_, comparison_.channels, recipe_.scene.tables,
+                      recipe_.workload.scene_tables, tiling.piece.height > 2 * band_rows_),
+        pattern_tables_(session_, precision, pattern_planes_, comparison_.channels, recipe_.pattern.tables,
+                        recipe_.workload.pattern_tables, true),
         transforms_(session_, precision, tiling, job.control, schedule_) {
     scoring_.opaque = recipe_.scene.opaque && recipe_.pattern.opaque ? 1 : 0;
     if (comparison_.formula() == Measure::normalized || comparison_.edges) {
@@ -83,6 +89,7 @@ class Pass {
 
  private:
   [[nodiscard]] int tile_count() const { return static_cast<int>(tiles_.size()); }
+  [[nodiscard]] int table_room() const { return scene_tables_.room() + pattern_tables_.room(); }
   // Slot::windows holds the scene's windows for each piece in turn, and then the pieces' own.
   [[nodiscard]] int scene_window_index(int tile, int piece) const { return piece * tile_count() + tile; }
   [[nodiscard]] int pattern_window_index(int piece) const {
@@ -128,9 +135,11 @@ class Pass {
                       {Slot::product_spectra, memory.product_spectra},
                       {Slot::products, memory.products},
                       {Slot::scene_tables, memory.scene_tables},
+                      {Slot::pattern_planes, memory.pattern_planes},
                       {Slot::pattern_spectra, memory.pattern_spectra},
                       {Slot::pattern_tables, memory.pattern_tables},
-                      {Slot::scratch, transforms_.scratch_bytes()},
+                      {Slot::scratch, std::max(transforms_.scratch_bytes(),
+                                               sizeof(double) * table_room() * session_.lane_workers())},
                       {Slot::windows, windows.size() * sizeof(records::Window)},
                       {Slot::tiles, tile_records.size() * sizeof(records::Tile)},
                       {Slot::recipe, sizeof recipe_.sums},
@@ -177,14 +186,14 @@ class Pass {
   }
 
   void prepare_pattern(int piece) {
-    const records::Planes planes = planes_of(tiling_.pattern_plane, recipe_.workload.pattern_planes);
     const int window = pattern_window_index(piece);
-    job_.pattern.load(comparison_, pieces_[piece], window, 1,
-                      {precision_, recipe_.pattern.opaque, recipe_.pattern.slots, true, Slot::planes, planes},
-                      job_.control, schedule_);
-    transforms_.forward(planes, recipe_.workload.pattern_spectra, window, 1, Slot::pattern_spectra);
-    transforms_.tabulate(planes, comparison_.channels, recipe_.pattern.tables, pattern_tables_, 1,
-                         Slot::pattern_tables);
+    job_.pattern.load(
+        comparison_, pieces_[piece], window, 1,
+        {precision_, recipe_.pattern.opaque, recipe_.pattern.slots, true, pattern_slot_, pattern_planes_},
+        job_.control, schedule_);
+    transforms_.forward(pattern_slot_, pattern_planes_, recipe_.workload.pattern_spectra, window, 1,
+                        Slot::pattern_spectra);
+    pattern_tables_.make(pattern_slot_, 1, Slot::pattern_tables, job_.control, schedule_);
   }
 
   [[nodiscard]] int batch_from(int first) const {
@@ -199,7 +208,6 @@ class Pass {
 
   void correlate(int first, int count, bool scene_held) {
     if (scene_held) return transforms_.correlate_again(recipe_, products_, first, count);
-    const records::Planes planes = planes_of(tiling_.scene_plane, recipe_.workload.scene_planes);
     Rect placements;
     for (const Tile& tile : tiles_.subspan(first, count)) placements = enclosure(placements, tile.placements);
     bool accumulate = false;
@@ -209,13 +217,13 @@ class Pass {
       if (covered.empty()) continue;
       if (tiling_.split) prepare_pattern(piece);
       const int window = scene_window_index(first, piece);
-      job_.scene.load(comparison_, covered, window, count,
-                      {precision_, recipe_.scene.opaque, recipe_.scene.slots, true, Slot::planes, planes},
-                      job_.control, schedule_);
-      transforms_.correlate(recipe_, planes, window, products_, first, count,
+      job_.scene.load(
+          comparison_, covered, window, count,
+          {precision_, recipe_.scene.opaque, recipe_.scene.slots, true, Slot::planes, scene_planes_},
+          job_.control, schedule_);
+      transforms_.correlate(recipe_, scene_planes_, window, products_, first, count,
                             std::exchange(accumulate, true));
-      transforms_.tabulate(planes, comparison_.channels, recipe_.scene.tables, scene_tables_, count,
-                           Slot::scene_tables);
+      scene_tables_.make(Slot::planes, count, Slot::scene_tables, job_.control, schedule_);
     }
   }
 
@@ -226,7 +234,7 @@ class Pass {
       inside += static_cast<double>(intersection(tile.placements, interior_).area());
     }
     const auto add = [&](const char* kernel, double cost, int variant) {
-      const int units = count * (products_.height / ROW_GROUP);
+      const int units = count * divide_up(products_.height, band_rows_);
       device::Launch launch =
           session_.launch(session_.kernel(kernel, precision_, job_.control),
                           products_.width > 512 ? reducing_group : 128, units, 100 + cost / units);
@@ -235,28 +243,32 @@ class Pass {
                           session_[Slot::tiles],
                           session_[Slot::windows],
                           first,
+                          band_rows_,
                           session_[Slot::products],
                           products_,
                           session_[Slot::peaks],
+                          session_[Slot::planes],
                           session_[Slot::scene_tables],
-                          scene_tables_,
+                          scene_tables_.record(),
+                          session_[pattern_slot_],
                           session_[Slot::pattern_tables],
-                          pattern_tables_,
+                          pattern_tables_.record(),
                           pattern_window(pieces_[0]),
+                          session_[Slot::scratch],
+                          table_room(),
                           job_.map.buffer,
                           session_[Slot::summaries],
                           summary_room(launch)};
       launch.variant = variant;
       schedule_.emplace_back(std::move(launch));
     };
-    if (!interior_.empty())
-      add("score_inside", comparison_.edges ? inside / 2 : inside * (1 + comparison_.channels),
-          comparison_.edges ? 1 : 0);
-    // Vector lanes leave the interior's ragged edges to the general kernel.
-    if (inside == all && !session_.device().lanes) return;
     const bool products = comparison_.formula() == Measure::raw && scoring_.opaque != 0;
-    add("score", (all - 0.98 * inside) * (products ? 0.5 : 8.0 + 2 * comparison_.channels),
-        2 * scoring_.measure + (products ? 1 : 0));
+    const double inside_cost = comparison_.edges ? inside / 2 : inside * (1 + comparison_.channels);
+    const double outside_cost = (all - inside) * (products ? 0.5 : 4.0 + 2 * comparison_.channels);
+    const int variant = 2 * scoring_.measure + (products ? 1 : 0);
+    if (session_.device().lanes) return add("score", inside_cost + outside_cost, variant);
+    if (!interior_.empty()) add("score_inside", inside_cost, variant);
+    if (interior_.empty() || inside < all) add("score", outside_cost + 0.2 * inside, variant);
   }
 
   const Job& job_;
@@ -270,7 +282,10 @@ class Pass {
   Rect interior_;
   Gauge pattern_gauge_;
   records::Scoring scoring_;
-  records::Planes products_, scene_tables_, pattern_tables_;
+  records::Planes products_, scene_planes_, pattern_planes_;
+  Slot pattern_slot_;
+  int band_rows_;
+  Tables scene_tables_, pattern_tables_;
   device::Schedule schedule_;
   Transforms transforms_;
 };

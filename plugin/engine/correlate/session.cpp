@@ -96,7 +96,7 @@ void Session::reserve(const std::map<Slot, std::size_t>& sizes) {
     for (auto& [slot, buffer] : slots_) buffer.release();
   for (const auto& [slot, bytes] : sizes) {
     if (slots_[slot].reserve(*backend_, bytes)) continue;
-    if (slot == Slot::pattern_spectra || slot == Slot::pattern_tables) held_pattern.clear();
+    if (slot >= Slot::pattern_planes && slot <= Slot::pattern_tables) held_pattern.clear();
     if (slot == Slot::scene_spectra) held_scene.clear();
   }
 }

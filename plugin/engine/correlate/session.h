@@ -17,6 +17,7 @@ enum class Slot {
   product_spectra,
   products,
   scene_tables,
+  pattern_planes,
   pattern_spectra,
   pattern_tables,
   scratch,

@@ -39,7 +39,9 @@ Transforms::Transforms(Session& session, Precision precision, const Tiling& tili
       schedule_(schedule) {}
 
 std::size_t Transforms::scratch_bytes() const {
-  return limits_.lanes ? limits_.real_size * lanes * transform_.width * session_.lane_workers() : 0;
+  return limits_.lanes ? limits_.real_size * lanes * std::max(transform_.width, 2 * transform_.height) *
+                             session_.lane_workers()
+                       : 0;
 }
 
 records::Spectra Transforms::spectra(int slots) const {
@@ -72,16 +74,16 @@ void Transforms::sweep(const Sweep& sweep, const std::vector<device::Argument>& 
   }
 }
 
-void Transforms::forward_rows(const records::Planes& planes, int spectra_count, int first_window, int count,
-                              Slot target) {
+void Transforms::forward_rows(Slot source, const records::Planes& planes, int spectra_count, int first_window,
+                              int count, Slot target) {
   sweep({"rows_forward", Way::forward, false, count * spectra_count, planes.height},
-        {session_[target], spectra(spectra_count), session_[Slot::windows], first_window,
-         session_[Slot::planes], planes});
+        {session_[target], spectra(spectra_count), session_[Slot::windows], first_window, session_[source],
+         planes});
 }
 
-void Transforms::forward(const records::Planes& planes, int spectra_count, int first_window, int count,
-                         Slot target) {
-  forward_rows(planes, spectra_count, first_window, count, target);
+void Transforms::forward(Slot source, const records::Planes& planes, int spectra_count, int first_window,
+                         int count, Slot target) {
+  forward_rows(source, planes, spectra_count, first_window, count, target);
   sweep({"columns_forward", Way::forward, true, count * spectra_count, transform_.width / 2},
         {session_[target], spectra(spectra_count), session_[Slot::windows], first_window, planes.height});
 }
@@ -89,15 +91,15 @@ void Transforms::forward(const records::Planes& planes, int spectra_count, int f
 void Transforms::correlate(const Recipe& recipe, const records::Planes& planes, int first_window,
                            const records::Planes& products, int first_tile, int count, bool accumulate) {
   // Devices without doubles include emulators, on which another kernel costs more to compile than it saves.
-  if (!limits_.lanes && session_.device().doubles && recipe.workload.product_terms == 1 &&
-      transform_.height <= longest_local_run(true, limits_)) {
-    forward_rows(planes, 1, first_window, count, Slot::scene_spectra);
+  if (session_.device().doubles && recipe.workload.product_terms == 1 &&
+      (limits_.lanes || transform_.height <= longest_local_run(true, limits_))) {
+    forward_rows(Slot::planes, planes, 1, first_window, count, Slot::scene_spectra);
     sweep({"columns_correlate", Way::forward, true, count, transform_.width / 2},
           {session_[Slot::scene_spectra], spectra(1), session_[Slot::windows], first_window, planes.height,
            session_[Slot::pattern_spectra], products.height});
     return inverse_rows(Slot::scene_spectra, 1, products, first_tile, count, accumulate);
   }
-  forward(planes, recipe.workload.scene_spectra, first_window, count, Slot::scene_spectra);
+  forward(Slot::planes, planes, recipe.workload.scene_spectra, first_window, count, Slot::scene_spectra);
   correlate_again(recipe, products, first_tile, count, accumulate);
 }
 
@@ -122,41 +124,6 @@ void Transforms::inverse_rows(Slot source, int slots, const records::Planes& pro
         {session_[source], spectra(slots), session_[Slot::products], products,
          to_pair(2 / static_cast<double>(transform_.area())), accumulate ? 1 : 0, session_[Slot::peaks],
          first_tile * products.slots, peak_room});
-}
-
-void Transforms::tabulate(const records::Planes& planes, int channels, unsigned contents,
-                          const records::Planes& tables, int count, Slot target) {
-  if (tables.slots == 0) return;
-  const int total = count * tables.slots;
-  const auto add = [&](device::Launch launch, const std::vector<device::Argument>& more) {
-    launch.arguments = {session_[Slot::planes], planes, channels, contents, session_[target], tables};
-    launch.arguments.insert(launch.arguments.end(), more.begin(), more.end());
-    schedule_.emplace_back(std::move(launch));
-  };
-  if (limits_.lanes) {
-    // A band is short enough for a slice, and worth the pass that it takes to start it.
-    constexpr double most_pixels = 1 << 21, least_pixels = 1 << 15;
-    const auto pixels = static_cast<double>(Size{planes.width, planes.height}.area());
-    const int sharing = limits_.workers / total;
-    const double wanted = std::max(std::min<double>(sharing, pixels / least_pixels), pixels / most_pixels);
-    const int band_rows = divide_up(planes.height, std::max(static_cast<int>(wanted), 1)),
-              bands = divide_up(planes.height, band_rows);
-    const auto add_stage = [&](const char* name, int units, double cost) {
-      add(session_.launch(session_.kernel(name, precision_, control_), 1, total * units, cost), {band_rows});
-    };
-    if (bands > 1) add_stage("table_bands", bands - 1, 0.2 * pixels / bands);
-    if (bands > 2) add_stage("table_band_totals", 1, 0.5 * planes.width * bands);
-    add_stage("table_rows", bands, 0.6 * pixels / bands);
-    return;
-  }
-  const device::Launch by_rows = session_.launch(session_.kernel("table_rows", precision_, control_), 128,
-                                                 total * planes.height, 0.6 * planes.width);
-  add(by_rows, {device::LocalMemory{sizeof(double) * by_rows.group_size * (records::ROW_GROUP + 1)}});
-  const device::Kernel columns = session_.kernel("table_columns", precision_, control_);
-  constexpr int column_group = 32;
-  const int width = columns.group_size(column_group);
-  add(session_.launch(columns, column_group, total * (planes.width / width + 1), 0.6 * width * planes.height),
-      {});
 }
 
 }  // namespace correlate

@@ -5,7 +5,7 @@
 
 namespace correlate {
 
-// Schedules the FFT and table kernels of one tiling, in the shape that the device has.
+// Schedules the FFT kernels of one tiling, in the shape that the device has.
 class Transforms {
  public:
   Transforms(Session& session, Precision precision, const Tiling& tiling, const Control& control,
@@ -14,17 +14,15 @@ class Transforms {
   // What Slot::scratch must hold.
   [[nodiscard]] std::size_t scratch_bytes() const;
 
-  // Transforms the first `spectra` planes of `count` windows from Slot::planes into `target`.
-  void forward(const records::Planes& planes, int spectra, int first_window, int count, Slot target);
+  // Transforms the first `spectra` planes of `count` windows from `source` into `target`.
+  void forward(Slot source, const records::Planes& planes, int spectra, int first_window, int count,
+               Slot target);
   // Makes the recipe's products for `count` tiles from Slot::planes, in Slot::products, or adds to them.
   void correlate(const Recipe& recipe, const records::Planes& planes, int first_window,
                  const records::Planes& products, int first_tile, int count, bool accumulate);
   // The same for several products, from the spectra that the last call left in Slot::scene_spectra.
   void correlate_again(const Recipe& recipe, const records::Planes& products, int first_tile, int count,
                        bool accumulate = false);
-  // Makes the tables that `contents` names from the planes of `count` windows.
-  void tabulate(const records::Planes& planes, int channels, unsigned contents, const records::Planes& tables,
-                int count, Slot target);
 
  private:
   enum class Way { forward, inverse };
@@ -35,7 +33,8 @@ class Transforms {
     int planes, breadth;  // `breadth` rows or columns in each of `planes` planes
   };
 
-  void forward_rows(const records::Planes& planes, int spectra, int first_window, int count, Slot target);
+  void forward_rows(Slot source, const records::Planes& planes, int spectra, int first_window, int count,
+                    Slot target);
   void inverse_rows(Slot source, int slots, const records::Planes& products, int first_tile, int count,
                     bool accumulate);
   void sweep(const Sweep& sweep, const std::vector<device::Argument>& arguments);

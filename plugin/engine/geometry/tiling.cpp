@@ -80,7 +80,7 @@ Tiling tiling_from(const Cut& across, const Cut& down, Size scene) {
 double memory_cost(std::size_t bytes, const TilingLimits& limits) {
   // A tile that is a batch by itself leaves a large GPU with too few work-groups.
   if (!limits.lanes) return 2 * bytes > limits.memory ? 0.34 : 0.3;
-  return 0.12 + 0.06 * std::clamp(std::log2(static_cast<double>(bytes) / (2.0 * mebibyte)), 0.0, 5.0);
+  return 0.12 + 0.04 * std::clamp(std::log2(static_cast<double>(bytes) / (2.0 * mebibyte)), 0.0, 5.0);
 }
 
 double job_cost(const Tiling& tiling, const Cut& across, const Cut& down, double regions, std::size_t bytes,
@@ -92,9 +92,11 @@ double job_cost(const Tiling& tiling, const Cut& across, const Cut& down, double
            (down.cost / 2 + pass) * area(tiling.transform);
   };
   const auto side = [&](Size plane, int planes, int spectra, int tables) {
-    return spectra * transform(plane) + area(plane) * (planes * (0.3 + pass) + tables * (0.4 + 3 * pass));
+    return spectra * transform(plane) +
+           area(plane) * (planes * (0.3 + pass) + tables * (limits.lanes ? 0.3 + pass / 2 : 0.4 + 3 * pass));
   };
-  const double overhead = limits.lanes ? 2e3 : 1e4;
+  // A CPU's loops over a row take a while to start.
+  const double overhead = limits.lanes ? 2e3 + 120 * tiling.scene_plane.height : 1e4;
   const double pattern =
       side(tiling.pattern_plane, load.pattern_planes, load.pattern_spectra, load.pattern_tables);
   const double tile = side(tiling.scene_plane, load.scene_planes, load.scene_spectra, load.scene_tables) +
@@ -123,15 +125,14 @@ TileMemory tile_memory(const Tiling& tiling, const Workload& load, const TilingL
   const auto plane = [&](Size size) {
     return Size{plane_pitch(size.width), size.height}.area() * limits.real_size;
   };
-  const auto table = [](Size size) {
-    return Size{table_pitch(size.width), size.height + 1}.area() * sizeof(double);
-  };
+  const auto table = [&](Size size) { return table_size(size, limits.lanes).area() * sizeof(double); };
   const std::size_t spectrum =
       Size{tiling.transform.width, tiling.transform.height + vector_width}.area() * limits.real_size;
   const std::size_t batch = tiling.batch;
   TileMemory memory;
-  memory.planes = std::max(batch * load.scene_planes * plane(tiling.scene_plane),
-                           load.pattern_planes * plane(tiling.pattern_plane));
+  memory.planes = batch * load.scene_planes * plane(tiling.scene_plane);
+  std::size_t& pattern_planes = keeps_pattern_planes(load, limits) ? memory.pattern_planes : memory.planes;
+  pattern_planes = std::max(pattern_planes, load.pattern_planes * plane(tiling.pattern_plane));
   const std::size_t unwhitened =
       std::max(batch * with_margin(tiling.scene_plane).area(), with_margin(tiling.pattern_plane).area());
   memory.scene_spectra =
@@ -181,6 +182,8 @@ Tiling plan_tiles(const TilingProblem& problem) {
       if (memory.total() > limits.most_memory || memory.largest() > limits.largest_buffer) continue;
       tiling.cost =
           job_cost(tiling, across, down, static_cast<double>(regions.size()), memory.total(), load, limits);
+      // Most jobs are a process's only one, and the system clears each page that they take.
+      if (limits.lanes && !one_batch) tiling.cost += 0.08 * static_cast<double>(memory.total());
       auto& best = memory.total() <= limits.memory ? modest : generous;
       if (!best || tiling.cost < best->cost) best = tiling;
     }

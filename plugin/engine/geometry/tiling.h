@@ -33,15 +33,15 @@ struct TilingLimits {
 // The sizes of a tiling's working buffers, in bytes.
 struct TileMemory {
   std::size_t planes = 0, scene_spectra = 0, product_spectra = 0, products = 0, scene_tables = 0;
-  std::size_t pattern_spectra = 0, pattern_tables = 0;
+  std::size_t pattern_planes = 0, pattern_spectra = 0, pattern_tables = 0;
 
   [[nodiscard]] std::size_t total() const {
-    return planes + scene_spectra + product_spectra + products + scene_tables + pattern_spectra +
-           pattern_tables;
+    return planes + scene_spectra + product_spectra + products + scene_tables + pattern_planes +
+           pattern_spectra + pattern_tables;
   }
   [[nodiscard]] std::size_t largest() const {
-    return std::max(
-        {planes, scene_spectra, product_spectra, products, scene_tables, pattern_spectra, pattern_tables});
+    return std::max({planes, scene_spectra, product_spectra, products, scene_tables, pattern_planes,
+                     pattern_spectra, pattern_tables});
   }
 };
 
@@ -64,8 +64,15 @@ constexpr int vector_width = 8;
 constexpr Size with_margin(Size plane) {
   return {plane.width + vector_width, plane.height + vector_width};
 }
-constexpr int table_pitch(int width) {
-  return width + vector_width;
+constexpr int table_block = 64;
+// A GPU's is a summed-area table; a CPU's has only a row for each block of the plane's.
+constexpr Size table_size(Size plane, bool lanes) {
+  return lanes ? Size{plane.width, plane.height / table_block}
+               : Size{plane.width + vector_width, plane.height + 1};
+}
+// A CPU sums the pattern's planes as it scores, so they cannot lend their memory to the scene's.
+constexpr bool keeps_pattern_planes(const Workload& load, const TilingLimits& limits) {
+  return limits.lanes && load.pattern_tables > 0;
 }
 
 TileMemory tile_memory(const Tiling& tiling, const Workload& workload, const TilingLimits& limits);

@@ -126,6 +126,7 @@ thread_local size_t group_number = 0;
 #define MAKE(type) make<type>
 #define PICK pick
 #define SHUFFLE(a, b, ...) (shuffled<__VA_ARGS__>(a, b))
+#define PREFETCH(address) __builtin_prefetch(address, 0, 2)
 #define LARGER max
 #define SMALLER min
 // NOLINTEND(modernize-avoid-c-arrays, bugprone-macro-parentheses)

@@ -1,0 +1,156 @@
+// Gathers the sums of a row of placements from products, tables and geometry, and writes their scores.
+
+// Where one tile's sums are.
+typedef struct {
+  struct Scoring scoring;
+  struct Tile tile;
+  global const struct Sum* recipe;
+  global const float* peaks;
+  global const real_scalar* products;
+  struct Planes planes;
+  Tables scene_tables, pattern_tables;
+  int2 scene_origin, pattern_origin;  // the pixels at the tables' corners
+  global float* map;
+} Sources;
+
+// The part of a sum's error that is the same all over a tile.
+INLINE float tile_error(const Sources* in, int which) {
+  const struct Sum sum = in->recipe[which];
+  float error = sum.error;
+  if (which == SUM_CROSS || which == SUM_SCENE_SQUARE || which >= SUM_SCENE_VALUE) error *= in->tile.bound;
+  if (which == SUM_SCENE_SQUARE) error *= in->tile.bound;
+  return sum.from == FROM_PRODUCT ? error + in->scoring.peak_error * in->peaks[sum.index] : error;
+}
+
+INLINE struct Box moved(struct Box box, int2 by) {
+  box.x += by.x;
+  box.y += by.y;
+  return box;
+}
+
+INLINE global float* tile_row(const Sources* in, int row) {
+  return map_row(in->map, in->scoring.map, in->tile.placements.x, in->tile.placements.y + row);
+}
+
+INLINE global const real_scalar* product_row(const Sources* in, int index, int row) {
+  return in->products + plane_row(in->planes, 0, index, row);
+}
+
+// A CPU gathers each sum for several vectors, so that it seldom has to ask where the sum comes from.
+enum { GATHERED = LANES == 8 ? 16 : 1 };
+
+INLINE void gather_sum(Sources* in, int which, int column, int row, int count, Sums* run) {
+  const struct Sum source = in->recipe[which];
+  const int2 at = MAKE(int2)(in->tile.placements.x + column, in->tile.placements.y + row);
+  const struct Box scene = which == SUM_COUNT ? in->scoring.scene_counted : in->scoring.scene_weighted;
+  const struct Box pattern = which == SUM_COUNT ? in->scoring.pattern_counted : in->scoring.pattern_weighted;
+  const floats error = tile_error(in, which), rounding = in->scoring.rounding;
+  if (source.from == FROM_SCENE_TABLE || source.from == FROM_PATTERN_TABLE) {
+    const int step = source.from == FROM_SCENE_TABLE ? 1 : -1;
+    const struct Box box =
+        step > 0 ? moved(pattern, at - in->scene_origin) : moved(scene, -at - in->pattern_origin);
+    const TableRow table = step > 0 ? table_row(&in->scene_tables, source.index, box.y, box.y + box.height)
+                                    : table_row(&in->pattern_tables, source.index, box.y, box.y + box.height);
+    ROLLED for (int i = 0; i < count; ++i) {
+      const int x = box.x + step * i * LANES;
+      run[i].sum[which] = wide_sub(sums_within(table, x + box.width, step), sums_within(table, x, step));
+      run[i].error[which] = error + rounding * fabs(narrow(run[i].sum[which]));
+    }
+    return;
+  }
+  global const real_scalar* products = product_row(in, source.index, row) + column;
+  ROLLED for (int i = 0; i < count; ++i) {
+    run[i].sum[which] = source.from == FROM_PRODUCT ? real_to_wide(LOAD(products + i * LANES))
+                        : source.from == FROM_AREA  ? shared_area(scene, pattern, at.x + i * LANES, at.y)
+                                                    : WIDE_ZERO;
+    run[i].error[which] = error;
+  }
+}
+
+INLINE Scores scores_from(const Sums* sums, const struct Scoring* scoring, const struct Tile* tile, int x,
+                          int y) {
+  const floats overlap = narrow(sums->sum[SUM_COUNT]) * (1 / scoring->smaller_count);
+  const ints quarter_overlap = overlap > 0.249f;
+  Scores scores;
+  if (scoring->measure == MEASURE_RAW) {
+    scores = raw(narrow(sums->sum[SUM_CROSS]), sums->error[SUM_CROSS], *tile);
+  } else if (scoring->measure == MEASURE_EDGES) {
+    scores = edges(narrow(sums->sum[SUM_CROSS]), sums->error[SUM_CROSS], narrow(sums->sum[SUM_WEIGHT]),
+                   *scoring, *tile);
+  } else if (scoring->measure == MEASURE_DIFFERENCE) {
+    scores = difference(sums, *scoring, *tile, quarter_overlap);
+  } else {
+    // Whitened values have no mean to take out, and no promise of four digits.
+    const bool phase = scoring->measure == MEASURE_PHASE;
+    scores = normalized(sums, phase ? 0 : scoring->channels, *tile, inside(scoring->opaque_inside, x, y),
+                        quarter_overlap);
+    // A few shared pixels agree by chance; this keeps the borders from making peaks.
+    if (phase) scores.score *= sqrt(within_one(4 * LARGER(overlap, (floats)(0))));
+  }
+  const floats margin = narrow(wide_sub(sums->sum[SUM_COUNT], wide_pair(scoring->least_count)));
+  scores.scored = margin > 0;
+  // A count is a whole number, so an error under a half leaves no doubt.
+  const floats count_error = sums->error[SUM_COUNT];
+  scores.doubt = PICK((count_error > 0.45f) & (fabs(margin) < count_error), (floats)(FLT_MAX),
+                      PICK(scores.scored, scores.doubt, (floats)(0)));
+  return scores;
+}
+
+// Whether any of these placements may overlap enough to be scored, by their counts alone.
+INLINE bool any_in_reach(const Sums* run, int count, struct Pair least_count) {
+  ints reached = 0;
+  for (int i = 0; i < count; ++i)
+    reached |= narrow(wide_sub(run[i].sum[SUM_COUNT], wide_pair(least_count))) >= -run[i].error[SUM_COUNT];
+  return ANY(reached);
+}
+
+// Any measure at any placements. `begin` is on a whole vector, as in all such functions.
+BULKY void score_generally(Sources* in, int row, int begin, int end, Tally* total) {
+  // Copies, which the compiler knows that stores to the map leave alone.
+  const struct Scoring scoring = in->scoring;
+  const struct Tile tile = in->tile;
+  Tally tally = *total;
+  global float* to = tile_row(in, row);
+  global const real_scalar* next_cross = product_row(in, 0, row + 1);
+  const int sum_count = scoring.measure == MEASURE_RAW || scoring.measure == MEASURE_EDGES ? SUM_CROSS + 1
+                        : scoring.measure == MEASURE_PHASE ? SUM_SCENE_SQUARE + 1
+                                                           : SUM_SCENE_VALUE + scoring.channels;
+  ROLLED for (int first = begin + ITEM * LANES; first < end; first += ITEMS * LANES * GATHERED) {
+    const int count = LANES == 8 ? min((int)GATHERED, (end - first + LANES - 1) / LANES) : 1;
+    Sums run[GATHERED];
+    bool wanted = true;
+#pragma nounroll
+    for (int which = 0; which < sum_count && wanted; ++which) {
+      if (which < SUM_PATTERN_VALUE + scoring.channels || which >= SUM_SCENE_VALUE)
+        gather_sum(in, which, first, row, count, run);
+      if (which == SUM_COUNT) wanted = any_in_reach(run, count, scoring.least_count);
+    }
+    if (!wanted) {
+      for (int column = first; column < min(first + LANES * GATHERED, end); ++column) to[column] = UNSCORED;
+      continue;
+    }
+    for (int i = 0; i < count; ++i) {
+      const int column = first + i * LANES;
+      PREFETCH(next_cross + column);
+      PREFETCH(to + scoring.map.width + column);
+      write_scores(scores_from(run + i, &scoring, &tile, tile.placements.x + column, tile.placements.y + row),
+                   to + column, end - column, &tally);
+    }
+  }
+  *total = tally;
+}
+
+// `raw` on opaque layers, where every placement is scored.
+INLINE void score_products(const Sources* in, int row, Tally* total) {
+  const struct Tile tile = in->tile;
+  const floats error = tile_error(in, SUM_CROSS);
+  global const real_scalar* from = product_row(in, 0, row);
+  global float* to = tile_row(in, row);
+  Tally tally = *total;
+  FOR_EACH_COLUMN(column, tile.placements.width) {
+    Scores scores = raw(real_to_float(LOAD(from + column)), error, tile);
+    scores.scored = -1;
+    write_scores(scores, to + column, tile.placements.width - column, &tally);
+  }
+  *total = tally;
+}

@@ -1,0 +1,61 @@
+#include "correlate/tables.h"
+
+#include <algorithm>
+
+namespace correlate {
+
+static_assert(table_block == records::TABLE_BLOCK);
+
+Tables::Tables(Session& session, Precision precision, const records::Planes& planes, int channels,
+               unsigned contents, int count, bool blocks)
+    : session_(session), precision_(precision) {
+  const bool lanes = session.device().lanes;
+  const Size size = table_size({planes.width, planes.height}, lanes);
+  tabling_ = {
+      planes, {planes.width, lanes && !blocks ? 0 : size.height, size.width, count}, contents, channels};
+}
+
+int Tables::room() const {
+  return session_.device().lanes ? 2 * tabling_.tables.slots * (tabling_.planes.width + records::ROW_GROUP)
+                                 : 0;
+}
+
+void Tables::make(Slot planes, int windows, Slot target, const Control& control,
+                  device::Schedule& schedule) const {
+  const int total = windows * tabling_.tables.slots, width = tabling_.planes.width,
+            height = tabling_.planes.height;
+  if (total * tabling_.tables.height == 0) return;
+  const auto kernel = [&](const char* name) { return session_.kernel(name, precision_, control); };
+  const auto add = [&](device::Launch launch, const std::vector<device::Argument>& more) {
+    launch.arguments = {session_[planes], tabling_, session_[target]};
+    launch.arguments.insert(launch.arguments.end(), more.begin(), more.end());
+    schedule.emplace_back(std::move(launch));
+  };
+  if (session_.device().lanes)
+    return add(
+        session_.launch(kernel("table_blocks"), 1, total * tabling_.tables.height, 0.2 * table_block * width),
+        {});
+
+  const device::Launch by_rows = session_.launch(kernel("table_rows"), 128, total * height, 0.6 * width);
+  add(by_rows, {device::LocalMemory{sizeof(double) * by_rows.group_size * (records::ROW_GROUP + 1)}});
+  const device::Kernel columns = kernel("table_columns");
+  constexpr int column_group = 32;
+  const int breadth = columns.group_size(column_group);
+  add(session_.launch(columns, column_group, total * (width / breadth + 1), 0.6 * breadth * height), {});
+}
+
+int scoring_band_rows(const Tiling& tiling, int tiles, const TilingLimits& limits) {
+  if (!limits.lanes) return records::ROW_GROUP;
+  // A band starts by summing as many rows as the pattern has, so there are few: enough to share among the
+  // cores, each short enough for a slice.
+  constexpr int most_pixels = 1 << 20, least_pixels = 1 << 13;
+  const Size plane = tiling.product_plane;
+  const int sharing = divide_up(limits.workers, tiles);
+  const int bands =
+      std::clamp(plane.height / std::max(2 * tiling.piece.height, table_block) / sharing, 1, 4) * sharing;
+  const int rows = std::clamp(divide_up(plane.height, bands), least_pixels / plane.width + 1,
+                              most_pixels / plane.width + 1);
+  return round_up(rows, records::ROW_GROUP);
+}
+
+}  // namespace correlate

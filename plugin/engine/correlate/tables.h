@@ -1,0 +1,30 @@
+#pragma once
+
+#include "correlate/recipe.h"
+#include "correlate/session.h"
+
+namespace correlate {
+
+// The tables of one side of a correlation, in the kind that the device has; kernels/tables.cl describes them.
+class Tables {
+ public:
+  // Without `blocks`, a CPU starts each band of placements from the plane's own rows.
+  Tables(Session& session, Precision precision, const records::Planes& planes, int channels,
+         unsigned contents, int count, bool blocks);
+
+  [[nodiscard]] const records::Tabling& record() const { return tabling_; }
+  // The wide numbers that a work-item needs to slide them.
+  [[nodiscard]] int room() const;
+  // Schedules their making for `windows` windows.
+  void make(Slot planes, int windows, Slot target, const Control& control, device::Schedule& schedule) const;
+
+ private:
+  Session& session_;
+  Precision precision_;
+  records::Tabling tabling_;
+};
+
+// The rows of placements that one unit of the scoring kernel takes, of `tiles` tiles at once.
+int scoring_band_rows(const Tiling& tiling, int tiles, const TilingLimits& limits);
+
+}  // namespace correlate
