@@ -70,6 +70,7 @@ correlate::device::Device test_device() {
                     .front();
   CHECK(device.kind != device::Kind::built_in);
   if (shape != "own") device.lanes = device.zero_copy = false;
+  if (shape != "own") device.pins_pages = shape == "gpu";
   if (shape == "floats") device.doubles = false;
   return device;
 }

@@ -16,8 +16,6 @@
 namespace correlate {
 namespace {
 
-// The host's own work is bound by memory, which more threads than this do not speed up.
-constexpr int threads_for_memory = 12;
 constexpr std::size_t bytes_per_task = std::size_t{256} * 1024;
 
 thread_local bool in_pool = false;
@@ -146,9 +144,9 @@ void copy_bytes(std::byte* to, const std::byte* from, std::size_t bytes) {
 }
 
 void copy_rows(std::byte* to, std::size_t to_pitch, const std::byte* from, std::size_t from_pitch,
-               std::size_t row_bytes, int rows) {
+               std::size_t row_bytes, int rows, int threads) {
   const int rows_per_task = static_cast<int>(std::max<std::size_t>(1, bytes_per_task / row_bytes));
-  parallel_for((rows + rows_per_task - 1) / rows_per_task, [&](int task) {
+  share_out(threads, divide_up(rows, rows_per_task), [&](int, int task) {
     for (int row = task * rows_per_task; row < std::min(rows, (task + 1) * rows_per_task); ++row)
       std::memcpy(to + row * to_pitch, from + row * from_pitch, row_bytes);
   });

@@ -7,6 +7,11 @@
 
 namespace correlate {
 
+// The host's own work is bound by memory, which more threads than this do not speed up.
+constexpr int threads_for_memory = 12;
+// A job on a GPU is to leave the processor to the desktop, so few threads copy for it.
+constexpr int threads_for_bus = 2;
+
 int most_workers();
 // Calls `work` for each index below `count`, on at most `workers` threads, which are numbered from 0.
 using SharedWork = std::function<void(int worker, int index)>;
@@ -26,9 +31,9 @@ void for_each_row(const Rect& area, const auto& work) {
   area.area() < least_shared ? rows(area) : parallel_rows(area, rows);
 }
 
-// One thread cannot keep up with a GPU's bus, nor with fresh pages.
+// One thread cannot keep up with fresh pages.
 void copy_bytes(std::byte* to, const std::byte* from, std::size_t bytes);
 void copy_rows(std::byte* to, std::size_t to_pitch, const std::byte* from, std::size_t from_pitch,
-               std::size_t row_bytes, int rows);
+               std::size_t row_bytes, int rows, int threads = threads_for_memory);
 
 }  // namespace correlate

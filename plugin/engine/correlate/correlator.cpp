@@ -81,11 +81,13 @@ std::vector<Rect> regions_of(const std::vector<ScoredTile>& tiles, std::size_t& 
 
 // Floats serve nearly every tile. One that they cannot is transformed again in wide precision, and one that
 // still fails, beside a pixel of 1e30 say, is summed directly for as long as `allowance` lasts.
-void score_to_accuracy(const Job& job, const Rect& band, Span span, Ledger& ledger, double& allowance,
+void score_to_accuracy(Job job, const Rect& band, Span span, MapSink& sink, Ledger& ledger, double& allowance,
                        Account& account) {
   std::vector<ScoredTile> open =
       ledger.settle(score_by_fft(job, {&band, 1}, account.tiling, Precision::fast, span));
   if (open.empty()) return;
+  sink.withdraw_early_rows();
+  job.scored_rows = nullptr;
   const Span pause = span.part(1, 1);
   const std::vector<Rect> regions = regions_of(open, account.precise_placements);
   const Tiling tiling = plan_fft(job.session, job.comparison, job.pattern_used, regions, Precision::precise);
@@ -138,25 +140,29 @@ Account Correlator::stream(const Comparison& comparison, Method method, const Re
 
   Ledger ledger(comparison.measure);
   double allowance = 4e9 + 20 * account.tiling.cost, done = 0;
-  const double total = effort(placements), scoring_share = session_.device().zero_copy || direct ? 1 : 0.7;
+  const double total = effort(placements);
   const Size step = direct ? Size{256, 256} : account.tiling.step;
   for (const Rect& delivered : cut(placements, band_size(session_, placements, step, sink.margin()))) {
     const Span own = span.part(done / total, (done + effort(delivered)) / total);
     done += effort(delivered);
     const Rect band = intersection(delivered.grown(sink.margin()), placements);
-    const Job job{session_, comparison, scene_, pattern_, pattern_used, sink.open(session_, band, band_),
-                  control};
+    const MapBuffer map = sink.open(session_, band, band_);
+    const Job job{
+        session_,     comparison,
+        scene_,       pattern_,
+        pattern_used, map,
+        control,      [&](int rows, device::Schedule& schedule) { sink.take_early(map, rows, schedule); }};
     if (direct) {
-      ledger.keep(score_directly(job, {&band, 1}, own.part(0, scoring_share)));
+      ledger.keep(score_directly(job, {&band, 1}, own));
       account.direct_placements += band.area();
     } else if (method != Method::automatic) {
-      ledger.keep(score_by_fft(job, {&band, 1}, account.tiling, Precision::fast, own.part(0, scoring_share)));
+      ledger.keep(score_by_fft(job, {&band, 1}, account.tiling, Precision::fast, own));
     } else {
-      score_to_accuracy(job, band, own.part(0, scoring_share), ledger, allowance, account);
+      score_to_accuracy(job, band, own, sink, ledger, allowance, account);
     }
     device::Schedule delivery;
     sink.close(job.map, delivered, ledger.take_strips(), delivery);
-    session_.run(delivery, control, own.part(scoring_share, 1));
+    session_.run(delivery, control, own.part(1, 1));
   }
   return account;
 }

@@ -61,7 +61,8 @@ class Pass {
                  session_.device(), recipe_, scoring_);
   }
 
-  void run(Span span, std::vector<ScoredTile>& scored) {
+  // `whole_band`: its tiles are all of the band's, in rows.
+  void run(Span span, bool whole_band, std::vector<ScoredTile>& scored) {
     const int groups = products_.height / ROW_GROUP;
     std::vector<records::Summary> summaries(tiles_.size() * groups);
     begin(summaries.size());
@@ -74,6 +75,11 @@ class Pass {
       if (transformed) correlate(first, count, !scene.empty() && session_.held_scene == scene);
       score(first, count);
       first += count;
+      const int top = tiles_[0].placements.y;
+      if (whole_band && job_.scored_rows)
+        job_.scored_rows(
+            (first < tile_count() ? tiles_[first].placements.y : tiles_.back().placements.bottom()) - top,
+            schedule_);
     }
     schedule_.emplace_back(device::download_to(summaries, session_[Slot::summaries]));
 
@@ -323,7 +329,8 @@ std::vector<ScoredTile> score_by_fft(const Job& job, std::span<const Rect> regio
   std::vector<ScoredTile> scored;
   for (const auto& [cover, tiles] : by_cover) {
     const double next = done + effort(cover) * static_cast<double>(tiles.size());
-    Pass(job, tiling, precision, cover, tiles).run(span.part(done / total, next / total), scored);
+    Pass(job, tiling, precision, cover, tiles)
+        .run(span.part(done / total, next / total), by_cover.size() == 1, scored);
     done = next;
   }
   return scored;

@@ -20,6 +20,8 @@ struct Job {
   Rect pattern_used;  // the pattern's pixels that can meet the scene
   MapBuffer map;
   const Control& control;
+  // Told when the steps so far have scored the band's first rows, and no later one of the pass will.
+  std::function<void(int rows, device::Schedule&)> scored_rows{};
 };
 
 // A tile whose scores are in the map buffer, with a summary of each group of its rows.

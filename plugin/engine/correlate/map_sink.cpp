@@ -1,6 +1,7 @@
 #include "correlate/map_sink.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace correlate {
 
@@ -21,18 +22,25 @@ MapBuffer HostMapSink::open(Session& session, const Rect& band, device::Reusable
   return in_place_ ? MapBuffer{in_place_, map_.placements()} : MapSink::open(session, band, spare);
 }
 
+void HostMapSink::take_early(const MapBuffer& map, int rows, device::Schedule& schedule) {
+  if (in_place_ || rows <= taken_rows_) return;
+  const Rect& band = map.placements;
+  const int first = std::exchange(taken_rows_, rows);
+  float* to = map_.data() + map_.placements().index_of(band.x, band.y + first);
+  schedule.emplace_back(device::Download{{map.buffer, band.width * sizeof(float),
+                                          map_.placements().width * sizeof(float), rows - first, first, true},
+                                         {map_.memory(), reinterpret_cast<std::byte*>(to)}});
+}
+
 void HostMapSink::close(const MapBuffer& map, const Rect& band, const std::vector<Strip>& strips,
                         device::Schedule& schedule) {
   map_.strips.insert(map_.strips.end(), strips.begin(), strips.end());
-  const std::size_t first = map_.placements().index_of(band.x, band.y);
-  if (in_place_) {
-    const std::size_t end = map_.placements().index_of(band.right(), band.bottom() - 1);
-    schedule.emplace_back(device::Reveal{in_place_, first * sizeof(float), (end - first) * sizeof(float)});
-  } else {
-    schedule.emplace_back(device::Download{
-        {map.buffer, band.width * sizeof(float), map_.placements().width * sizeof(float), band.height},
-        {map_.memory(), reinterpret_cast<std::byte*>(map_.data() + first)}});
-  }
+  take_early(map, band.height, schedule);
+  taken_rows_ = 0;
+  if (!in_place_) return;
+  const std::size_t first = map_.placements().index_of(band.x, band.y),
+                    end = map_.placements().index_of(band.right(), band.bottom() - 1);
+  schedule.emplace_back(device::Reveal{in_place_, first * sizeof(float), (end - first) * sizeof(float)});
 }
 
 }  // namespace correlate

@@ -88,29 +88,44 @@ bool ResidentLayer::can_hold(const Rect& area) const {
   return in_place_ || intersection(area, layer_->layer().rect()).area() <= capacity();
 }
 
-void ResidentLayer::fetch(const Rect& area, device::Schedule& schedule) {
+void ResidentLayer::allot(Rect wanted) {
   const Layer& layer = layer_->layer();
-  Rect wanted = intersection(area, layer.rect());
-  if (wanted.empty()) wanted = {0, 0, 1, 1};
-  if (resident_.contains(wanted)) return;
-
   // Work goes row by row, so whole rows from here on are what will be needed next.
   const auto rows = static_cast<int>(std::min<std::size_t>(capacity() / layer.size.width, layer.size.height));
   if (rows >= wanted.height)
     wanted = {0, std::min(wanted.y, layer.size.height - rows), layer.size.width, rows};
   resident_ = wanted;
+  fetched_rows_ = 0;
+  const std::array<Part, 3> parts = parts_of(layer);
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    if (parts[i].pixel_bytes == 0) continue;
+    // Sized once for the layer: steps already scheduled would keep a replaced buffer alive.
+    copies_[i].reserve(session_.backend(), std::max(wanted.area(), std::min(capacity(), layer.size.area())) *
+                                               parts[i].pixel_bytes);
+    buffers_[i] = copies_[i].buffer();
+  }
+}
+
+// Only the rows that are needed so far, so that the rest can come while the device works on these.
+void ResidentLayer::fetch(const Rect& area, device::Schedule& schedule) {
+  if (in_place_) return;
+  const Layer& layer = layer_->layer();
+  Rect wanted = intersection(area, layer.rect());
+  if (wanted.empty()) wanted = {0, 0, 1, 1};
+  if (!resident_.contains(wanted)) allot(wanted);
+  const int first_row = fetched_rows_, rows = wanted.bottom() - resident_.y - first_row;
+  if (rows <= 0) return;
+  fetched_rows_ += rows;
   const std::array<Part, 3> parts = parts_of(layer);
   for (std::size_t i = 0; i < parts.size(); ++i) {
     const auto& [samples, bytes] = parts[i];
     if (bytes == 0) continue;
-    // Sized once for the layer: steps already scheduled would keep a replaced buffer alive.
-    copies_[i].reserve(session_.backend(),
-                       std::max(wanted.area(), std::min(capacity(), layer.size.area())) * bytes);
-    buffers_[i] = copies_[i].buffer();
-    const std::byte* first = samples->data.get() + layer.rect().index_of(wanted.x, wanted.y) * bytes;
-    schedule.emplace_back(
-        device::Upload{{buffers_[i], wanted.width * bytes, layer.size.width * bytes, wanted.height},
-                       {samples->data, first}});
+    const std::byte* first =
+        samples->data.get() + layer.rect().index_of(resident_.x, resident_.y + first_row) * bytes;
+    const bool concurrent = first_row > 0 || !device::is_launched_on(schedule, buffers_[i]);
+    schedule.emplace_back(device::Upload{
+        {buffers_[i], resident_.width * bytes, layer.size.width * bytes, rows, first_row, concurrent},
+        {samples->data, first}});
   }
 }
 

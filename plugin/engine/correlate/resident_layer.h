@@ -37,12 +37,14 @@ class ResidentLayer {
 
  private:
   [[nodiscard]] std::size_t capacity() const;
+  void allot(Rect wanted);
   void fetch(const Rect& area, device::Schedule& schedule);
 
   Session& session_;
   SharedLayer layer_;
   bool in_place_ = false;
   Rect resident_;
+  int fetched_rows_ = 0;                   // of `resident_`
   std::array<device::Buffer, 3> buffers_;  // pixels, mask, selection
   std::array<device::ReusableBuffer, 3> copies_;
 };

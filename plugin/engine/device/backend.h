@@ -32,6 +32,8 @@ class Backend {
   // In slices. The device is idle when this returns or throws.
   virtual void run(const Schedule& schedule, const Control& control, Span span) = 0;
 
+  // While the result is held, transfers within this memory need no copy on the host. Null if it cannot be so.
+  virtual Buffer pin(const HostMemory&, std::size_t) { return nullptr; }
   // Lets go of host memory that earlier transfers have used, though it may be slower to use again.
   virtual void forget_host_memory() {}
   // Drops the cached binaries that it has loaded; returns whether there were any.

@@ -22,6 +22,7 @@ struct Capabilities {
   Obstacle obstacle = Obstacle::none;
   bool doubles = false;
   bool zero_copy = false;       // it works on the host's memory
+  bool pins_pages = false;      // a buffer over host memory pins it, and takes none of the device's
   bool lanes = false;           // it gets the kernels shaped for vector lanes, not for local memory
   bool keeps_binaries = false;  // asking for a program's binary would compile it all over again
   int compute_units = 1;

@@ -47,16 +47,18 @@ SliceRunner::Work SliceRunner::work_of(const Launch& step) {
 }
 
 SliceRunner::Work SliceRunner::work_of(const Upload& step) {
-  return rows_of(step, "upload", std::bind_front(&SliceRunner::upload, this, std::cref(step)));
+  return rows_of(step, step.from.get(), "upload",
+                 std::bind_front(&SliceRunner::upload, this, std::cref(step)));
 }
 
 SliceRunner::Work SliceRunner::work_of(const Download& step) {
-  return rows_of(step, "download", std::bind_front(&SliceRunner::download, this, std::cref(step)));
+  return rows_of(step, step.to.get(), "download",
+                 std::bind_front(&SliceRunner::download, this, std::cref(step)));
 }
 
-SliceRunner::Work SliceRunner::rows_of(const Transfer& transfer, const char* name,
+SliceRunner::Work SliceRunner::rows_of(const Transfer& transfer, const std::byte* memory, const char* name,
                                        std::function<Completion(int, int)> enqueue) {
-  const int rows = rows_at_once(transfer);
+  const int rows = rows_at_once(transfer, memory);
   return {pace_of(name),
           transfer.rows,
           static_cast<double>(transfer.row_bytes) * (staged_ ? staged_byte_cost : local_byte_cost),

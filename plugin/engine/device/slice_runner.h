@@ -39,8 +39,8 @@ class SliceRunner {
   virtual Completion reveal(const Reveal& reveal) = 0;
 
   [[nodiscard]] virtual const std::string& name_of(const Kernel& kernel) const = 0;
-  // How many rows each command of a transfer must take; 0 for any number.
-  [[nodiscard]] virtual int rows_at_once(const Transfer&) const { return 0; }
+  // How many rows each command of a transfer with this host memory must take; 0 for any number.
+  [[nodiscard]] virtual int rows_at_once(const Transfer&, const std::byte*) const { return 0; }
   virtual void flush() {}
   // After the last command of a schedule, or in place of the rest of them.
   virtual void finish() {}
@@ -82,7 +82,8 @@ class SliceRunner {
   Work work_of(const Download& step);
   Work work_of(const Clear& step);
   Work work_of(const Reveal& step);
-  Work rows_of(const Transfer& transfer, const char* name, std::function<Completion(int, int)> enqueue);
+  Work rows_of(const Transfer& transfer, const std::byte* memory, const char* name,
+               std::function<Completion(int, int)> enqueue);
   Pace& pace_of(const std::string& name, int kernel = 0, int variant = 0);
   void feed(const Work& work);
   void close_slice();

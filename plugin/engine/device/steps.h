@@ -69,6 +69,9 @@ struct Transfer {
   std::size_t row_bytes, pitch;
   int rows;
   int first_row = 0;  // in the buffer
+  // It may run beside kernels: for an upload, no earlier one of the schedule uses these rows, and for a
+  // download, no later step changes them.
+  bool concurrent = false;
 };
 struct Upload : Transfer {
   HostMemory from;
@@ -91,6 +94,17 @@ struct Reveal {
 
 using Step = std::variant<Launch, Upload, Download, Clear, Reveal>;
 using Schedule = std::vector<Step>;
+
+inline bool is_launched_on(const Schedule& schedule, const Buffer& buffer) {
+  const auto is_buffer = [&](const Argument& argument) {
+    const auto* own = std::get_if<Buffer>(&argument.value);
+    return own != nullptr && *own == buffer;
+  };
+  return std::ranges::any_of(schedule, [&](const Step& step) {
+    const auto* launch = std::get_if<Launch>(&step);
+    return launch != nullptr && std::ranges::any_of(launch->arguments, is_buffer);
+  });
+}
 
 template <typename Element>
 Upload upload_of(const Buffer& buffer, std::vector<Element> elements) {

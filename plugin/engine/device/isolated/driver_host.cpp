@@ -73,7 +73,9 @@ class DriverHost {
 
   void attach(Message& order) {
     const auto key = order.take<Key>();
-    pages_[key] = map_shared_pages(channel_.receive_handle(), order.take<std::size_t>());
+    const auto bytes = order.take<std::size_t>();
+    const std::shared_ptr<std::byte> memory = map_shared_pages(channel_.receive_handle(), bytes);
+    pages_[key] = {memory, backend_->pin(memory, bytes)};
   }
 
   bool make_buffer(Order kind, Message& order) {
@@ -111,7 +113,7 @@ class DriverHost {
   }
 
   [[nodiscard]] std::shared_ptr<std::byte> memory_at(Address address) const {
-    const std::shared_ptr<std::byte>& pages = pages_.at(address.pages);
+    const std::shared_ptr<std::byte>& pages = pages_.at(address.pages).memory;
     return {pages, pages.get() + address.offset};
   }
 
@@ -126,7 +128,11 @@ class DriverHost {
   std::vector<Device> devices_;
   std::unique_ptr<Backend> backend_;
   std::map<Key, Buffer> buffers_;
-  std::map<Key, std::shared_ptr<std::byte>> pages_;
+  struct Pages {
+    std::shared_ptr<std::byte> memory;
+    Buffer pinned;
+  };
+  std::map<Key, Pages> pages_;
 };
 
 // Whatever ends either thread ends the process, with no goodbye to a driver that might hang in it.

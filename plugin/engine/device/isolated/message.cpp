@@ -85,7 +85,7 @@ void put_step(Message& message, const Step& step,
     std::size_t pitch = transfer.pitch;
     const Address address = address_of(step, pitch);
     message.put(key_of(transfer.buffer), transfer.row_bytes, pitch, transfer.rows, transfer.first_row,
-                address);
+                transfer.concurrent, address);
   };
   message.put(step.index());
   if (const auto* launch = std::get_if<Launch>(&step)) put_launch(message, *launch);
@@ -105,7 +105,8 @@ Step take_step(Message& message, const std::function<Buffer(Key)>& buffer_of,
   const Buffer buffer = buffer_of(message.take<Key>());
   if (kind == index_in<Step, Clear>) return Clear{buffer, size()};
   if (kind == index_in<Step, Reveal>) return Reveal{buffer, size(), size()};
-  const Transfer transfer{buffer, size(), size(), message.take<int>(), message.take<int>()};
+  const Transfer transfer{
+      buffer, size(), size(), message.take<int>(), message.take<int>(), message.take<bool>()};
   const std::shared_ptr<std::byte> memory = memory_at(message.take<Address>());
   if (kind == index_in<Step, Upload>) return Upload{transfer, memory};
   return Download{transfer, memory};

@@ -8,7 +8,6 @@ namespace correlate::isolated {
 namespace {
 
 // Memory that is not shared passes through a relay that is, a part at a time.
-// parts.
 constexpr std::size_t usual_relay = 8 * mebibyte;
 
 HostMemory memory_of(const Step& step) {
@@ -129,7 +128,7 @@ class Proxy final : public Backend {
                                              relay_.get() + std::exchange(used, used + relayed_bytes(step)));
       if (const auto* upload = std::get_if<Upload>(&step)) {
         copy_rows(relay.get(), pitch = upload->row_bytes, upload->from.get(), upload->pitch,
-                  upload->row_bytes, upload->rows);
+                  upload->row_bytes, upload->rows, threads_for_bus);
       } else {
         pitch = deliveries.emplace_back(&std::get<Download>(step), relay.get()).first->row_bytes;
       }
@@ -142,7 +141,7 @@ class Proxy final : public Backend {
                      &slicing);
     for (const auto& [download, from] : deliveries)
       copy_rows(download->to.get(), download->pitch, from, download->row_bytes, download->row_bytes,
-                download->rows);
+                download->rows, threads_for_bus);
   }
 
   // The host keeps pages mapped for as long as they exist, since touching them anew is slow.

@@ -51,6 +51,16 @@ class OpenclBackend final : public Backend {
     });
   }
 
+  Buffer pin(const HostMemory& memory, std::size_t bytes) override try {
+    if (!device_.pins_pages || bytes > device_.largest_buffer) return nullptr;
+    const Buffer pinned = wrap(memory, bytes, Access::read_write);
+    if (pinned) queue_.note_pinned(memory.get(), bytes, pinned);
+    return pinned;
+  } catch (const Error&) {
+    // The system limits how much can be pinned.
+    return nullptr;
+  }
+
   Kernel kernel(const std::string& name, Precision precision, const Control& control) override {
     return with_engine_errors([&] {
       const std::string_view source = source_with(name);

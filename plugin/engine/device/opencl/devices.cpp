@@ -42,8 +42,11 @@ Device describe(const cl::Platform& platform, const cl::Device& handle) {
     device.kind = Kind::cpu;
   }
   device.zero_copy = unified != CL_FALSE || device.kind == Kind::cpu;
-  device.doubles =
-      (" " + tidy(handle.getInfo<CL_DEVICE_EXTENSIONS>()) + " ").find(" cl_khr_fp64 ") != std::string::npos;
+  const std::string extensions = " " + tidy(handle.getInfo<CL_DEVICE_EXTENSIONS>()) + " ";
+  device.doubles = extensions.find(" cl_khr_fp64 ") != std::string::npos;
+  // The standard lets a driver copy the memory instead, so this holds only where it has been measured.
+  device.pins_pages =
+      !device.zero_copy && extensions.find(" cl_nv_device_attribute_query ") != std::string::npos;
   // The CPU runtimes without doubles are GPU emulators, which vectorise across work-items.
   device.lanes = device.kind == Kind::cpu && device.doubles;
   // PoCL compiles each kernel for the launch it gets, and has a cache of its own for the results.

@@ -56,13 +56,39 @@ Queue::Queue(const cl::Context& context, const cl::Device& handle, const Device&
     : SliceRunner(device, slicing, 2),
       context_(context),
       queue_(context, handle, CL_QUEUE_PROFILING_ENABLE),
-      kernels_(kernels) {}
+      kernels_(kernels) {
+  if (!staged()) return;
+  uploads_ = cl::CommandQueue(context, handle, CL_QUEUE_PROFILING_ENABLE);
+  downloads_ = cl::CommandQueue(context, handle, CL_QUEUE_PROFILING_ENABLE);
+}
 
 Queue::~Queue() {
   for (const Stage& stage : stages_)
     if (stage.memory != nullptr)
       clEnqueueUnmapMemObject(queue_(), stage.buffer(), stage.memory, 0, nullptr, nullptr);
   clFinish(queue_());
+}
+
+void Queue::note_pinned(const std::byte* first, std::size_t bytes, const Buffer& pin) {
+  std::erase_if(pinned_, [](const Pinned& range) { return range.pin.expired(); });
+  pinned_.push_back({first, first + bytes, pin});
+}
+
+cl::Event Queue::in_order(const auto& command) {
+  cl::Event event;
+  command(queue_, &awaited_, &event);
+  awaited_.clear();
+  return last_ = event;
+}
+
+// A queue may wait only for commands that their own has been told to start.
+cl::Event Queue::beside(cl::CommandQueue& side, const cl::Event& after, const auto& command) {
+  queue_.flush();
+  const std::vector<cl::Event> awaited(after() != nullptr ? 1 : 0, after);
+  cl::Event event;
+  command(side, &awaited, &event);
+  side.flush();
+  return event;
 }
 
 Queue::Completion Queue::launch(const Launch& launch, int first, int count) {
@@ -78,58 +104,77 @@ Queue::Completion Queue::launch(const Launch& launch, int first, int count) {
       kernel.setArg(i + 2, bytes->size(), bytes->data());
   }
   const std::size_t size = launch.group_size, groups = std::min(count, launch.most_groups);
-  cl::Event event;
-  queue_.enqueueNDRangeKernel(kernel, cl::NullRange, groups * size, size, nullptr, &event);
-  return completion_of(event);
+  return completion_of(in_order([&](const cl::CommandQueue& queue, const auto* after, cl::Event* event) {
+    queue.enqueueNDRangeKernel(kernel, cl::NullRange, groups * size, size, after, event);
+  }));
 }
 
-int Queue::rows_at_once(const Transfer& transfer) const {
-  const bool worthwhile = staged() && transfer.row_bytes * transfer.rows > mebibyte / 4;
+int Queue::rows_at_once(const Transfer& transfer, const std::byte* memory) const {
+  const bool pinned = std::ranges::any_of(pinned_, [&](const Pinned& range) {
+    return !range.pin.expired() && !std::less()(memory, range.first) && std::less()(memory, range.end);
+  });
+  const bool worthwhile = staged() && !pinned && transfer.row_bytes * transfer.rows > mebibyte / 4;
   return worthwhile ? static_cast<int>(stage_bytes / transfer.row_bytes) : 0;
 }
 
 Queue::Completion Queue::upload(const Upload& upload, int first, int count) {
-  const std::size_t row = upload.row_bytes;
-  const std::byte* from = upload.from.get() + first * upload.pitch;
-  first += upload.first_row;
-  if (rows_at_once(upload) == 0) {
-    cl::Event event;
-    queue_.enqueueWriteBufferRect(handle_of(upload.buffer), CL_FALSE, {0, static_cast<std::size_t>(first), 0},
-                                  {0, 0, 0}, {row, static_cast<std::size_t>(count), 1}, row, 0, upload.pitch,
-                                  0, from, nullptr, &event);
-    return completion_of(event);
+  const std::size_t row = upload.row_bytes, rows = count, top = upload.first_row + first;
+  std::size_t pitch = upload.pitch;
+  const std::byte* from = upload.from.get() + first * pitch;
+  Stage* stage = rows_at_once(upload, from) > 0 ? &next_stage() : nullptr;
+  if (stage != nullptr) {
+    copy_rows(stage->memory, row, from, pitch, row, count, threads_for_bus);
+    from = stage->memory;
+    pitch = row;
   }
-  Stage& stage = next_stage();
-  copy_rows(stage.memory, row, from, upload.pitch, row, count);
-  queue_.enqueueWriteBuffer(handle_of(upload.buffer), CL_FALSE, first * row, count * row, stage.memory,
-                            nullptr, &stage.in_use);
-  queue_.flush();
-  return completion_of(stage.in_use);
+  const cl::Buffer& to = handle_of(upload.buffer);
+  const auto write = [&](const cl::CommandQueue& queue, const auto* after, cl::Event* event) {
+    pitch == row ? queue.enqueueWriteBuffer(to, CL_FALSE, top * row, rows * row, from, after, event)
+                 : queue.enqueueWriteBufferRect(to, CL_FALSE, {0, top, 0}, {0, 0, 0}, {row, rows, 1}, row, 0,
+                                                pitch, 0, from, after, event);
+  };
+  // An upload in order may be the one that waits for kernels to be done with the buffer.
+  const cl::Event event = upload.concurrent && staged()
+                              ? awaited_.emplace_back(beside(uploads_, last_ordered_upload_, write))
+                              : last_ordered_upload_ = in_order(write);
+  if (stage != nullptr) {
+    stage->in_use = event;
+    queue_.flush();
+  }
+  return completion_of(event);
 }
 
 Queue::Completion Queue::download(const Download& download, int first, int count) {
-  const std::size_t row = download.row_bytes, pitch = download.pitch;
+  const std::size_t row = download.row_bytes, rows = count, top = download.first_row + first;
+  std::size_t pitch = download.pitch;
   std::byte* to = download.to.get() + first * pitch;
-  first += download.first_row;
-  if (rows_at_once(download) == 0) {
-    cl::Event event;
-    queue_.enqueueReadBufferRect(
-        handle_of(download.buffer), CL_FALSE, {0, static_cast<std::size_t>(first), 0}, {0, 0, 0},
-        {row, static_cast<std::size_t>(count), 1}, row, 0, pitch, 0, to, nullptr, &event);
-    return completion_of(event);
+  Stage* stage = rows_at_once(download, to) > 0 ? &next_stage() : nullptr;
+  if (stage != nullptr) {
+    stage->deliver = [=, from = stage->memory] {
+      copy_rows(to, pitch, from, row, row, count, threads_for_bus);
+    };
+    to = stage->memory;
+    pitch = row;
   }
-  Stage& stage = next_stage();
-  queue_.enqueueReadBuffer(handle_of(download.buffer), CL_FALSE, first * row, count * row, stage.memory,
-                           nullptr, &stage.in_use);
-  stage.deliver = [=, from = stage.memory] { copy_rows(to, pitch, from, row, row, count); };
-  queue_.flush();
-  return completion_of(stage.in_use);
+  const cl::Buffer& from = handle_of(download.buffer);
+  const auto read = [&](const cl::CommandQueue& queue, const auto* after, cl::Event* event) {
+    pitch == row ? queue.enqueueReadBuffer(from, CL_FALSE, top * row, rows * row, to, after, event)
+                 : queue.enqueueReadBufferRect(from, CL_FALSE, {0, top, 0}, {0, 0, 0}, {row, rows, 1}, row, 0,
+                                               pitch, 0, to, after, event);
+  };
+  const cl::Event event =
+      download.concurrent && staged() && awaited_.empty() ? beside(downloads_, last_, read) : in_order(read);
+  if (stage != nullptr) {
+    stage->in_use = event;
+    queue_.flush();
+  }
+  return completion_of(event);
 }
 
 Queue::Completion Queue::clear(const Buffer& buffer, std::size_t first, std::size_t count) {
-  cl::Event event;
-  queue_.enqueueFillBuffer(handle_of(buffer), cl_uint{0}, first, count, nullptr, &event);
-  return completion_of(event);
+  return completion_of(in_order([&](const cl::CommandQueue& queue, const auto* after, cl::Event* event) {
+    queue.enqueueFillBuffer(handle_of(buffer), cl_uint{0}, first, count, after, event);
+  }));
 }
 
 Queue::Completion Queue::reveal(const Reveal& reveal) {
@@ -158,13 +203,21 @@ void Queue::release(Stage& stage) {
 }
 
 void Queue::finish() {
+  awaited_.clear();
+  last_ = last_ordered_upload_ = {};
   for (std::size_t i = 0; i < stages_.size(); ++i) release(stages_[(stages_used_ + i) % stages_.size()]);
 }
 
 void Queue::abandon() noexcept {
-  clFinish(queue_());
+  for (const cl::CommandQueue* queue : {&uploads_, &queue_, &downloads_})
+    if ((*queue)() != nullptr) clFinish((*queue)());
+  // Unlike assignment, destruction does not throw.
+  const auto drop = [](cl::Event& event) { const cl::Event dropped(std::move(event)); };
+  awaited_.clear();
+  drop(last_);
+  drop(last_ordered_upload_);
   for (Stage& stage : stages_) {
-    if (stage.in_use() != nullptr) clReleaseEvent(std::exchange(stage.in_use(), nullptr));
+    drop(stage.in_use);
     stage.deliver = nullptr;
   }
 }

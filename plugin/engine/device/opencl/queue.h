@@ -16,7 +16,8 @@ inline const cl::Buffer& handle_of(const Buffer& buffer) {
   return *static_cast<const cl::Buffer*>(buffer.get());
 }
 
-// One in-order queue, with at most two slices in flight. It waits for them without spinning.
+// One in-order queue, with at most two slices in flight; across a bus, also one for concurrent transfers each
+// way. It waits for them without spinning.
 class Queue final : public SliceRunner {
  public:
   Queue(const cl::Context& context, const cl::Device& handle, const Device& device, const Slicing& slicing,
@@ -25,7 +26,14 @@ class Queue final : public SliceRunner {
   Queue(const Queue&) = delete;
   Queue& operator=(const Queue&) = delete;
 
+  // Transfers within this memory are direct for as long as `pin` lasts.
+  void note_pinned(const std::byte* first, std::size_t bytes, const Buffer& pin);
+
  private:
+  struct Pinned {
+    const std::byte *first, *end;
+    std::weak_ptr<void> pin;
+  };
   // Pinned host memory, which a GPU reads and writes several times faster than ordinary memory.
   struct Stage {
     cl::Buffer buffer;
@@ -42,16 +50,22 @@ class Queue final : public SliceRunner {
   [[nodiscard]] const std::string& name_of(const Kernel& kernel) const override {
     return kernels_.at(kernel.number).name;
   }
-  [[nodiscard]] int rows_at_once(const Transfer& transfer) const override;
+  [[nodiscard]] int rows_at_once(const Transfer& transfer, const std::byte* memory) const override;
   void flush() override { queue_.flush(); }
   void finish() override;
   void abandon() noexcept override;
 
+  // `command` gets a queue, the events to wait for, and where to put its own.
+  cl::Event in_order(const auto& command);
+  cl::Event beside(cl::CommandQueue& side, const cl::Event& after, const auto& command);
   Stage& next_stage();
   static void release(Stage& stage);
 
   cl::Context context_;
-  cl::CommandQueue queue_;
+  cl::CommandQueue queue_, uploads_, downloads_;
+  cl::Event last_, last_ordered_upload_;  // of `queue_`
+  std::vector<cl::Event> awaited_;        // by its next command
+  std::vector<Pinned> pinned_;
   const std::vector<NamedKernel>& kernels_;
   std::array<Stage, 3> stages_;
   std::size_t stages_used_ = 0;
