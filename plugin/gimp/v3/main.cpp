@@ -58,6 +58,8 @@ GimpValueArray* answer(GimpProcedure* registered, Call call, GimpProcedureConfig
 
 GimpValueArray* run_filter(GimpProcedure* registered, GimpRunMode mode, GimpImage* image,
                            GimpDrawable** drawables, GimpProcedureConfig* config, gpointer /*data*/) {
+  // Only a dialog may need GEGL's operations, and loading them is half of its start. No thread runs yet.
+  if (mode != GIMP_RUN_INTERACTIVE) g_setenv("GEGL_PATH", "", TRUE);
   Call call{run_mode(mode), gimp_image_get_id(image), {}, {}};
   for (; drawables != nullptr && *drawables != nullptr; ++drawables)
     call.drawables.push_back(gimp_item_get_id(GIMP_ITEM(*drawables)));
