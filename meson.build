@@ -8,7 +8,7 @@ project('gimp-correlate', 'cpp',
 compiler = meson.get_compiler('cpp')
 # The constants shared with the kernels are enumerators, since OpenCL C has no constexpr.
 add_project_arguments(
-  compiler.get_supported_arguments('-fno-math-errno', '-Wshadow', '-Wno-subobject-linkage', '-Wpedantic', '-Wno-deprecated-enum-float-conversion',
+  compiler.get_supported_arguments('-fno-math-errno', '-fno-trapping-math', '-Wshadow', '-Wno-subobject-linkage', '-Wpedantic', '-Wno-deprecated-enum-float-conversion',
                                    '-Wno-deprecated-anon-enum-enum-conversion', '-Wno-deprecated-enum-enum-conversion'),
   language: 'cpp')
 

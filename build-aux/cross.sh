@@ -19,7 +19,7 @@ cross_cmocka() (
   cmake --build build --target install
 )
 
-# cross_build FOLDER SYSTEM PROCESSOR TRIPLET [COMPILER'S SUFFIX]
+# cross_build FOLDER SYSTEM PROCESSOR TRIPLET [COMPILER'S SUFFIX [MESON OPTION...]]
 cross_build() {
   local folder=$1 system=$2 processor=$3 triplet=$4 suffix=${5:-} prefix=$downloads/$4
   need_packages cmake xz-utils
@@ -46,5 +46,5 @@ cpu_family = '$processor'
 cpu = '$processor'
 endian = 'little'
 END
-  build "$folder" --cross-file "$prefix/meson.ini" -Dgimp=none -Dwerror=true -Doptimization=2
+  build "$folder" --cross-file "$prefix/meson.ini" -Dgimp=none -Dwerror=true -Doptimization=2 "${@:6}"
 }

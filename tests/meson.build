@@ -1,7 +1,9 @@
 engine_here = declare_dependency(dependencies: engine,
                                  compile_args: '-DCORRELATE_DRIVER_HOST="@0@"'.format(driver_host.full_path()))
-executable('correlate-bench', 'bench/engine_bench.cpp', dependencies: engine_here)
-shared_module('correlate-arrays', 'bench/library.cpp', dependencies: engine_here, name_prefix: '')
+# Sanitized and cross builds are made for the tests alone.
+timed = get_option('b_sanitize') == 'none' and not meson.is_cross_build()
+executable('correlate-bench', 'bench/engine_bench.cpp', dependencies: engine_here, build_by_default: timed)
+shared_module('correlate-arrays', 'bench/library.cpp', dependencies: engine_here, name_prefix: '', build_by_default: timed)
 
 loader = dependency('OpenCL', required: false)
 if loader.found() and compiler.has_header('vkFFT.h')

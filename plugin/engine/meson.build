@@ -103,6 +103,7 @@ engine_library = static_library('correlate-engine',
   'resample/warp_layer.cpp',
   include_directories: engine_includes,
   dependencies: [engine_needs, eigen],
+  cpp_args: compiled_sets,
   link_with: compiled_kernels,
 )
 merge_library = static_library('correlate-merge',

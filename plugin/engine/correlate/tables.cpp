@@ -48,7 +48,7 @@ int scoring_band_rows(const Tiling& tiling, int tiles, const TilingLimits& limit
   if (!limits.lanes) return records::ROW_GROUP;
   // A band starts by summing as many rows as the pattern has, so there are few: enough to share among the
   // cores, each short enough for a slice.
-  constexpr int most_pixels = 1 << 20, least_pixels = 1 << 13;
+  constexpr int most_pixels = 1 << 21, least_pixels = 1 << 13;
   const Size plane = tiling.product_plane;
   const int sharing = divide_up(limits.workers, tiles);
   const int bands =

@@ -51,9 +51,20 @@ double spread_of(const Raster& raster) {
 
 Raster without_rim(const Raster& drawn) {
   const Raster copy = drawn.weighted_by(Raster(drawn.bounds(), 0, false));
-  for (int y = copy.bounds().y; y < copy.bounds().bottom(); ++y)
-    for (int x = copy.bounds().x; float& weight : copy.row(copy.channels(), y))
-      weight = std::max(weights_around(drawn, x++, y).first, weight / 50);
+  const Rect& all = copy.bounds();
+  const Raster weights = weights_of(drawn);
+  // The least of three rows, with a zero at either end.
+  std::vector<float> columns(all.width + 2);
+  for (int y = all.y; y < all.bottom(); ++y) {
+    const bool inner = y > all.y && y + 1 < all.bottom();
+    const std::span<const float> above = weights.row(0, inner ? y - 1 : y), own = weights.row(0, y),
+                                 below = weights.row(0, inner ? y + 1 : y);
+    for (int x = 0; x < all.width; ++x)
+      columns[x + 1] = inner ? std::min(std::min(above[x], own[x]), below[x]) : 0;
+    const std::span<float> to = copy.row(copy.channels(), y);
+    for (int x = 0; x < all.width; ++x)
+      to[x] = std::max(std::min(std::min(columns[x], columns[x + 1]), columns[x + 2]), own[x] / 50);
+  }
   return copy;
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/parallel.h"
+#include "image/lanes.h"
 
 namespace correlate {
 namespace {
@@ -54,22 +55,23 @@ class Convolver {
   }
 
  private:
-  // Five taps in each pass, since most filters have no more.
+  // Several taps in each pass: all four of a halving, and else five, since most filters have no more.
   template <int stride>
   void weighted_sum(float* __restrict to, int count, const auto& source_of) const {
+    constexpr int at_once = step == 2 ? 4 : 5;
     const auto taps = static_cast<int>(taps_.size());
-    for (int first = 0; first < taps; first += 5) {
-      std::array<const float*, 5> from{};
-      std::array<float, 5> tap{};
-      for (int k = 0; k < 5; ++k) {
-        from[k] = source_of(std::min(first + k, taps - 1));
+    for (int first = 0; first < taps; first += at_once) {
+      std::array<const float*, at_once> from{};
+      std::array<float, at_once> tap{};
+      for (int k = 0; k < at_once; ++k) {
+        from[k] = source_of(step == 2 ? k : std::min(first + k, taps - 1));
         tap[k] = first + k < taps ? taps_[first + k] : 0;
       }
-      const auto sum = [&](int x) {
-        return tap[0] * from[0][x] + tap[1] * from[1][x] + tap[2] * from[2][x] + tap[3] * from[3][x] +
-               tap[4] * from[4][x];
-      };
-      for (int x = 0; x < count; ++x) to[x] = (first > 0 ? to[x] : 0) + sum(x * stride);
+      for (int x = 0; x < count; ++x) {
+        float sum = tap[0] * from[0][x * stride];
+        for (int k = 1; k < at_once; ++k) sum += tap[k] * from[k][x * stride];
+        to[x] = step == 1 && first > 0 ? to[x] + sum : sum;
+      }
     }
   }
 
@@ -86,15 +88,18 @@ Raster filtered(const Raster& from, const Rect& bounds, int length) {
   Raster to(bounds, from.channels(), from.weighted());
   parallel_rows(bounds, [&](const Rect& strip) {
     Convolver<step> convolver(from, to, taps);
-    for (int y = strip.y; y < strip.bottom(); ++y) {
-      for (int plane = 0; plane < to.planes(); ++plane) convolver.make_row(plane, y, to.row(plane, y).data());
-      if (!to.weighted()) continue;
-      const std::span<float> weights = to.row(to.channels(), y);
-      for (int c = 0; c < to.channels(); ++c)
-        std::ranges::transform(to.row(c, y), weights, to.row(c, y).begin(),
-                               [](float sum, float weight) { return sum / (weight + 1e-30F); });
-      if (step == 1) std::ranges::copy(from.row(to.channels(), y), weights.begin());
-    }
+    with_widest_lanes([&](auto) {
+      for (int y = strip.y; y < strip.bottom(); ++y) {
+        for (int plane = 0; plane < to.planes(); ++plane)
+          convolver.make_row(plane, y, to.row(plane, y).data());
+        if (!to.weighted()) continue;
+        const std::span<float> weights = to.row(to.channels(), y);
+        for (int c = 0; c < to.channels(); ++c)
+          std::ranges::transform(to.row(c, y), weights, to.row(c, y).begin(),
+                                 [](float sum, float weight) { return sum / (weight + 1e-30F); });
+        if (step == 1) std::ranges::copy(from.row(to.channels(), y), weights.begin());
+      }
+    });
   });
   return to;
 }

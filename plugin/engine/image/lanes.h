@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstring>
 #include <span>
 
@@ -8,9 +9,40 @@ namespace correlate {
 // Four floats in one register, as every processor that GIMP runs on has them.
 using Four = float __attribute__((vector_size(16)));
 
+// The vectors of a register of so many bytes.
+template <int bytes>
+struct Lanes {
+  // NOLINTBEGIN(modernize-use-using): GCC drops this attribute from an alias.
+  typedef float Floats __attribute__((vector_size(bytes)));
+  typedef double Doubles __attribute__((vector_size(bytes)));
+  // NOLINTEND(modernize-use-using)
+  static constexpr int floats = bytes / sizeof(float);
+};
+
+// Through a reference, as a wide vector may not be passed by value where the processor lacks it.
+template <typename Vector>
+void load(Vector& vector, const float* first) {
+  std::memcpy(&vector, first, sizeof vector);
+}
+
+// GCC cannot align Windows' stack for AVX.
+#if defined(__x86_64__) && !defined(_WIN32)
+__attribute__((target("avx2"), flatten)) void with_avx2(const auto& work) {
+  work(Lanes<32>());
+}
+#endif
+
+// Calls `work` with the widest Lanes that the processor has. Its loops are compiled for them too.
+void with_widest_lanes(const auto& work) {
+#if defined(__x86_64__) && !defined(_WIN32)
+  if (__builtin_cpu_supports("avx2")) return with_avx2(work);
+#endif
+  work(Lanes<16>());
+}
+
 inline Four four_at(const float* first) {
   Four four;
-  std::memcpy(&four, first, sizeof four);
+  load(four, first);
   return four;
 }
 
@@ -20,13 +52,11 @@ inline float total_of(Four four) {
 
 // Compilers leave a plain loop scalar, since vectors would change the order of its sum.
 inline double dot(std::span<const float> a, std::span<const float> b) {
-  Four even{}, odd{};
+  std::array<Four, 4> sums{};
   std::size_t i = 0;
-  for (const std::size_t whole = a.size() / 8 * 8; i < whole; i += 8) {
-    even += four_at(&a[i]) * four_at(&b[i]);
-    odd += four_at(&a[i + 4]) * four_at(&b[i + 4]);
-  }
-  double sum = total_of(even + odd);
+  for (const std::size_t whole = a.size() / 16 * 16; i < whole; i += 16)
+    for (std::size_t k = 0; k < 4; ++k) sums[k] += four_at(&a[i + 4 * k]) * four_at(&b[i + 4 * k]);
+  double sum = total_of((sums[0] + sums[1]) + (sums[2] + sums[3]));
   for (; i < a.size(); ++i) sum += a[i] * b[i];
   return sum;
 }

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/parallel.h"
+#include "image/lanes.h"
 #include "platform/host_memory.h"
 
 namespace correlate {
@@ -40,16 +41,22 @@ void convert_opaque(const Sample* __restrict from, float gain, const Raster& to,
     fill(c, [&](int x) { return gain * read(x, components >= 3 ? c : 0); });
 }
 
-// Compilers take interleaved floats apart in vectors, but not integers.
+// Without AVX2, compilers take interleaved floats apart in vectors, but not integers.
 template <typename Sample, int components>
-void convert_by_floats(const Sample* from, float gain, const Raster& to, int y) {
-  constexpr int run = 512;
-  std::array<float, std::size_t{run} * components> floats;
-  for (int x = 0; x < to.bounds().width; x += run) {
-    const Raster part = to.cropped({to.bounds().x + x, y, run, 1});
-    std::copy_n(from + x * components, part.bounds().width * components, floats.begin());
-    convert_opaque<float, components, false>(floats.data(), gain, part, y);
-  }
+void convert_row(const Sample* from, float gain, const Raster& to, int y) {
+  with_widest_lanes([&]<typename Wide>(Wide) {
+    if constexpr (components != 3 || !std::is_integral_v<Sample> || Wide::floats > 4) {
+      convert_opaque<Sample, components>(from, gain, to, y);
+    } else {
+      constexpr int run = 512;
+      std::array<float, std::size_t{run} * components> floats;
+      for (int x = 0; x < to.bounds().width; x += run) {
+        const Raster part = to.cropped({to.bounds().x + x, y, run, 1});
+        std::copy_n(from + x * components, part.bounds().width * components, floats.begin());
+        convert_opaque<float, components, false>(floats.data(), gain, part, y);
+      }
+    }
+  });
 }
 
 // Fills `to` from the same pixels of the layer.
@@ -61,10 +68,8 @@ void convert(const PreparedLayer& prepared, double gain, const Raster& to) {
   if (held_there.opaque && held_there.least_cover == 1 && layer.pixels.type != SampleType::half) {
     with_sample_type(layer.pixels.type, [&]<typename Sample>(Sample) {
       if constexpr (std::is_arithmetic_v<Sample>) {
-        constexpr std::array converters{
-            convert_opaque<Sample, 1>, convert_opaque<Sample, 2>,
-            std::is_integral_v<Sample> ? convert_by_floats<Sample, 3> : convert_opaque<Sample, 3>,
-            convert_opaque<Sample, 4>};
+        constexpr std::array converters{convert_row<Sample, 1>, convert_row<Sample, 2>,
+                                        convert_row<Sample, 3>, convert_row<Sample, 4>};
         for (int y = area.y; y < area.bottom(); ++y) {
           const Sample* row = layer.pixels.as<Sample>() + layer.rect().index_of(area.x, y) * layer.components;
           converters.at(layer.components - 1)(row, static_cast<float>(gain), to, y);
@@ -203,7 +208,7 @@ Raster read_raster(const PreparedLayer& layer, const Rect& area, int channels, i
     for (int y = strip.y; y < strip.bottom(); ++y) {
       const Raster rows = room.moved(0, y << level).cropped(inside);
       convert(layer, gain, rows);
-      average_row(rows, level, raster, y);
+      with_widest_lanes([&](auto) { average_row(rows, level, raster, y); });
     }
   });
   return raster;

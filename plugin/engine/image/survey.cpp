@@ -4,6 +4,7 @@
 #include <random>
 
 #include "core/parallel.h"
+#include "image/lanes.h"
 
 namespace correlate {
 namespace {
@@ -22,7 +23,9 @@ class Columns {
   Columns(const Sample* first, std::size_t pitch, int width, int height)
       : low_(first, first + width), high_(low_), sum_(width) {
     int y = 0;
-    for (; y + 4 <= height; y += 4) add_rows<4>(first + y * pitch, pitch);
+    with_widest_lanes([&](auto) {
+      for (; y + 4 <= height; y += 4) add_rows<4>(first + y * pitch, pitch);
+    });
     for (; y < height; ++y) add_rows<1>(first + y * pitch, pitch);
   }
 

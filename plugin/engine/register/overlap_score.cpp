@@ -3,20 +3,32 @@
 #include <numeric>
 
 #include "core/parallel.h"
+#include "image/lanes.h"
 #include "image/moments.h"
 #include "resample/resample.h"
 
 namespace correlate {
 namespace {
 
+template <typename Doubles, std::size_t... lane>
+void widen(Doubles& to, const float* from, std::index_sequence<lane...>) {
+  to = Doubles{from[lane]...};
+}
+
 // The sums of a row of one channel, about the values at `anchor`, so that a flat row has no spread at all.
+template <typename Wide>
 void add_channel(const float* p, const float* s, std::span<const float> weights, std::size_t anchor,
                  int channel, Moments& row) {
-  using Two = double __attribute__((vector_size(16)));
-  Two p_sum{}, s_sum{}, pp{}, ss{}, ps{}, gap{};
+  using Doubles = Wide::Doubles;
+  constexpr int width = Wide::floats / 2;
+  Doubles p_sum{}, s_sum{}, pp{}, ss{}, ps{}, gap{};
   const double p_anchor = p[anchor], s_anchor = s[anchor];
-  const auto add = [&](Two m, Two one, Two other) {
-    const Two a = one - p_anchor, b = other - s_anchor, ma = m * a, mb = m * b;
+  const auto add = [&](const auto& read) {
+    Doubles m, one, other;
+    read(m, weights.data());
+    read(one, p);
+    read(other, s);
+    const Doubles a = one - p_anchor, b = other - s_anchor, ma = m * a, mb = m * b;
     p_sum += ma;
     s_sum += mb;
     pp += ma * a;
@@ -25,11 +37,15 @@ void add_channel(const float* p, const float* s, std::span<const float> weights,
     gap += m * (one - other) * (one - other);
   };
   std::size_t i = 0;
-  for (; i + 1 < weights.size(); i += 2)
-    add(Two{weights[i], weights[i + 1]}, Two{p[i], p[i + 1]}, Two{s[i], s[i + 1]});
-  if (i < weights.size()) add(Two{weights[i], 0}, Two{p[i], 0}, Two{s[i], 0});
+  for (; i + width <= weights.size(); i += width)
+    add([&](Doubles& to, const float* from) { widen(to, from + i, std::make_index_sequence<width>()); });
+  for (; i < weights.size(); ++i) add([&](Doubles& to, const float* from) { to = Doubles{from[i]}; });
 
-  const auto total = [](Two two) { return two[0] + two[1]; };
+  const auto total = [](const Doubles& sums) {
+    double sum = 0;
+    for (int lane = 0; lane < width; ++lane) sum += sums[lane];
+    return sum;
+  };
   const double p_mean = total(p_sum) / row.weight, s_mean = total(s_sum) / row.weight;
   row.pattern_mean[channel] = p_anchor + p_mean;
   row.scene_mean[channel] = s_anchor + s_mean;
@@ -54,8 +70,10 @@ std::pair<Moments, double> block_sums(const Raster& mine, const Raster& theirs) 
     if (row.weight == 0) continue;
     count += weighted ? static_cast<double>(std::ranges::count_if(weights, present)) : area.width;
     const std::size_t anchor = std::ranges::find_if(weights, present) - weights.begin();
-    for (int c = 0; c < mine.channels(); ++c)
-      add_channel(mine.row(c, y).data(), theirs.row(c, y).data(), weights, anchor, c, row);
+    with_widest_lanes([&]<typename Wide>(Wide) {
+      for (int c = 0; c < mine.channels(); ++c)
+        add_channel<Wide>(mine.row(c, y).data(), theirs.row(c, y).data(), weights, anchor, c, row);
+    });
     sums.merge(row);
   }
   return {sums, count};
@@ -63,7 +81,20 @@ std::pair<Moments, double> block_sums(const Raster& mine, const Raster& theirs) 
 
 OverlapScore score_in_blocks(const Raster& fixed, const std::function<Raster(const Rect&)>& other,
                              Measure measure) {
-  const std::vector<Rect> blocks = cut(fixed.bounds(), {256, 64});
+  // Near an edge the other side has weights, which are slow, so the rim has blocks of its own.
+  constexpr int rim = 4;
+  const Rect& all = fixed.bounds();
+  std::vector<Rect> areas{all};
+  if (std::min(all.width, all.height) > 32 * rim) {
+    const Rect inner = all.grown(-rim);
+    areas = {inner,
+             {all.x, all.y, all.width, rim},
+             {all.x, inner.bottom(), all.width, rim},
+             {all.x, inner.y, rim, inner.height},
+             {inner.right(), inner.y, rim, inner.height}};
+  }
+  std::vector<Rect> blocks;
+  for (const Rect& area : areas) std::ranges::copy(cut(area, {512, 32}), std::back_inserter(blocks));
   std::vector<std::pair<Moments, double>> parts(blocks.size());
   parallel_for(static_cast<int>(blocks.size()), [&](int index) {
     parts[index] = block_sums(fixed.cropped(blocks[index]), other(blocks[index]));

@@ -65,17 +65,83 @@ inline Square square_at(const float* plane, std::ptrdiff_t pitch, Size size, int
 // The most pixels in a run. Floats then place them to a hundred-thousandth of a pixel.
 constexpr int longest_run = 32;
 
+// Along one axis, for each vector of a run: 5 taps from `first` on that serve all its lanes.
+template <typename Wide>
+struct SharedTaps {
+  using Floats = Wide::Floats;
+  static constexpr int most = longest_run / Wide::floats;
+
+  // Within a vector the places change steadily, and by less than 1; all are over -1.
+  explicit SharedTaps(std::array<Floats, most> places) {
+    // In separate loops, since each step must wait for the last.
+    for (int v = 0; v < most; ++v) {
+      first[v] = static_cast<int>(std::min(places[v][0], places[v][Wide::floats - 1]) + 1) - 1;
+      places[v] -= static_cast<float>(first[v]);
+    }
+    for (int v = 0; v < most; ++v) {
+      const Floats past = places[v], t = past >= 1 ? past - 1 : past, none{};
+      const Floats outer = t * (t - 1) * (1.0F / 6), inner = (t + 1) * (t - 2) / 2;
+      const std::array<Floats, 6> own{none,       outer * (2 - t), inner * (t - 1),
+                                      -inner * t, outer * (t + 1), none};
+      for (int i = 0; i < 5; ++i) taps[v][i] = past >= 1 ? own[i] : own[i + 1];
+    }
+  }
+
+  std::array<int, most> first;
+  std::array<std::array<Floats, 5>, most> taps;
+};
+
+// Under a slight warp, neighbours have neighbouring taps, so that each tap is one load for a vector of them.
+// Returns how many pixels it has made. `origin` counts from `corner`.
+template <typename Wide>
+int warp_slightly(const Raster& source, Point corner, std::complex<float> origin, std::complex<float> stride,
+                  float recession, std::span<float* const> rows, int first, int count) {
+  using Floats = Wide::Floats;
+  const float drift =
+      std::max(std::abs(stride.real() - 1), std::abs(stride.imag())) + 3 * longest_run * std::abs(recession);
+  if (drift * Wide::floats >= 1) return 0;
+  constexpr std::array<float, 8> numbers{0, 1, 2, 3, 4, 5, 6, 7};
+  Floats lane;
+  load(lane, numbers.data());
+  std::array<Floats, SharedTaps<Wide>::most> x, y;
+  for (int v = 0; v < SharedTaps<Wide>::most; ++v) {
+    const Floats index = static_cast<float>(v * Wide::floats) + lane, steps = index / (1 + index * recession);
+    x[v] = origin.real() + steps * stride.real() - lane;
+    y[v] = origin.imag() + steps * stride.imag();
+  }
+  const SharedTaps<Wide> across(x), down(y);
+  const std::ptrdiff_t pitch = source.pitch();
+  for (int c = 0; c < source.channels(); ++c) {
+    const float* plane = source.at(c, corner.x, corner.y);
+    for (int v = 0; v < count / Wide::floats; ++v) {
+      const float* from = plane + down.first[v] * pitch + across.first[v];
+      Floats sum{}, pixels;
+      for (int row = 0; row < 5; ++row, from += pitch) {
+        Floats line{};
+        for (int column = 0; column < 5; ++column) {
+          load(pixels, from + column);
+          line = column == 0 ? across.taps[v][0] * pixels : line + across.taps[v][column] * pixels;
+        }
+        sum += down.taps[v][row] * line;
+      }
+      __builtin_prefetch(from);
+      std::memcpy(rows[c] + first + v * Wide::floats, &sum, sizeof sum);
+    }
+  }
+  return count / Wide::floats * Wide::floats;
+}
+
 // Opaque pixels, four at a time. Pixel i lies at `start` + i `step` / (1 + i `recession`). Returns false near
 // the source's edges.
+template <typename Wide>
 bool warp_run(const Raster& source, Spot start, Spot step, double recession, std::span<float* const> rows,
               int first, int count) {
   const Rect& all = source.bounds();
   const Spot end = start + (count - 1) / (1 + (count - 1) * recession) * step;
   const auto [low_x, high_x] = std::minmax({start.real(), end.real()});
   const auto [low_y, high_y] = std::minmax({start.imag(), end.imag()});
-  if (!(count * recession > -0.5 &&
-        std::min({low_x, low_y, all.width - 1 - high_x, all.height - 1 - high_y}) > 1.001))
-    return false;
+  const double margin = std::min({low_x, low_y, all.width - 1 - high_x, all.height - 1 - high_y});
+  if (!(count * recession > -0.5 && margin > 1.001)) return false;
   using Whole = int __attribute__((vector_size(16)));
   const Point corner{static_cast<int>(low_x), static_cast<int>(low_y)};
   const std::ptrdiff_t pitch = source.pitch();
@@ -86,9 +152,13 @@ bool warp_run(const Raster& source, Spot start, Spot step, double recession, std
     return std::pair(whole, Square{outer * (2 - t), inner * (t - 1), -inner * t, outer * (t + 1)});
   };
   const std::complex<float> origin(start - spot_of(corner)), stride(step);
+  const Point tap{all.x + corner.x - 1, all.y + corner.y - 1};
+  const int made = margin > 3.001 ? warp_slightly<Wide>(source, tap, origin, stride,
+                                                        static_cast<float>(recession), rows, first, count)
+                                  : 0;
   for (int c = 0; c < source.channels(); ++c) {
-    const float* plane = source.at(c, all.x + corner.x - 1, all.y + corner.y - 1);
-    for (int i = 0; i < count; i += 4) {
+    const float* plane = source.at(c, tap.x, tap.y);
+    for (int i = made; i < count; i += 4) {
       const Four index = static_cast<float>(i) + Four{0, 1, 2, 3},
                  steps = index / (1 + index * static_cast<float>(recession));
       const auto [left, across] = split(origin.real() + steps * stride.real());
@@ -109,7 +179,7 @@ bool warp_run(const Raster& source, Spot start, Spot step, double recession, std
 }
 
 // `warp` counts from the centre of the source's first pixel.
-template <bool weighted_source>
+template <bool weighted_source, typename Wide>
 void warp_row(const Raster& source, const Transform& warp, const Raster& to, int y) {
   const Size size = source.bounds().size();
   const int channels = to.channels();
@@ -128,8 +198,8 @@ void warp_row(const Raster& source, const Transform& warp, const Raster& to, int
     const double u = (first_u + i * m[0]) * nearness, v = (first_v + i * m[3]) * nearness;
     const int count = std::min(longest_run, (to.bounds().width - i) / 4 * 4);
     if (!weighted_source && i % 4 == 0 && count > 0 && nearness > 0 &&
-        warp_run(source, {u, v}, Spot(m[0] - u * m[6], m[3] - v * m[6]) * nearness, m[6] * nearness, rows, i,
-                 count)) {
+        warp_run<Wide>(source, {u, v}, Spot(m[0] - u * m[6], m[3] - v * m[6]) * nearness, m[6] * nearness,
+                       rows, i, count)) {
       if (to.weighted()) std::fill_n(rows[channels] + i, count, 1.0F);
       i += count - 1;
       continue;
@@ -166,6 +236,14 @@ void warp_row(const Raster& source, const Transform& warp, const Raster& to, int
   }
 }
 
+void warp_rows(const Raster& source, const Transform& warp, const Raster& to) {
+  with_widest_lanes([&]<typename Wide>(Wide) {
+    for (int y = to.bounds().y; y < to.bounds().bottom(); ++y)
+      source.weighted() ? warp_row<true, Wide>(source, warp, to, y)
+                        : warp_row<false, Wide>(source, warp, to, y);
+  });
+}
+
 }  // namespace
 
 Raster resampled(const Raster& source, const Transform& warp, const Rect& area) {
@@ -177,10 +255,10 @@ Raster resampled(const Raster& source, const Transform& warp, const Rect& area) 
   Raster result(area, source.channels(), !plain);
   const Transform to_index =
       Transform::translation(-centre_of({source.bounds().x, source.bounds().y, 1, 1})).after(warp);
-  const auto make_row = source.weighted() ? warp_row<true> : warp_row<false>;
   parallel_rows(area, [&](const Rect& strip) {
-    if (plain && warp.is_shift()) return shift_rows(source, warp, result.cropped(strip));
-    for (int y = strip.y; y < strip.bottom(); ++y) make_row(source, to_index, result, y);
+    if (plain && warp.is_shift())
+      return with_widest_lanes([&](auto) { shift_rows(source, warp, result.cropped(strip)); });
+    warp_rows(source, to_index, result.cropped(strip));
   });
   return result;
 }
@@ -191,11 +269,9 @@ Raster remapped(const Raster& source, const Mapping& mapping, const Rect& area) 
   Raster result(area, source.channels(), true);
   const Transform to_index = Transform::translation(-centre_of({source.bounds().x, source.bounds().y, 1, 1}));
   const Transform nowhere = Transform::taking(0, {-1e9, -1e9}, 0);
-  const auto make_row = source.weighted() ? warp_row<true> : warp_row<false>;
   parallel_for(static_cast<int>(blocks.size()), [&](int i) {
     const Transform warp = to_index.after(linearized(mapping, blocks[i]).value_or(nowhere));
-    const Raster block = result.cropped(blocks[i]);
-    for (int y = blocks[i].y; y < blocks[i].bottom(); ++y) make_row(source, warp, block, y);
+    warp_rows(source, warp, result.cropped(blocks[i]));
   });
   return result;
 }

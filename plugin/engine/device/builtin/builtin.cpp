@@ -18,15 +18,20 @@ struct InstructionSet {
 
 std::vector<InstructionSet> instruction_sets() {
   std::vector<InstructionSet> sets;
-#ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
-    if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
-        __builtin_cpu_supports("avx512bw"))
-      sets.push_back({"avx512", compiled::avx512_fast, compiled::avx512_precise, compiled::avx512_merge});
-    sets.push_back({"avx2", compiled::avx2_fast, compiled::avx2_precise, compiled::avx2_merge});
-  }
+#ifdef HAS_AVX512
+  if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
+      __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+    sets.push_back({"avx512", compiled::avx512_fast, compiled::avx512_precise, compiled::avx512_merge});
 #endif
+#ifdef HAS_AVX2
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+    sets.push_back({"avx2", compiled::avx2_fast, compiled::avx2_precise, compiled::avx2_merge});
+#endif
+#ifdef HAS_BASELINE
   sets.push_back({"baseline", compiled::baseline_fast, compiled::baseline_precise, compiled::baseline_merge});
+#endif
+  if (sets.empty())
+    throw std::runtime_error("this build lacks the instruction set \"baseline\", which this processor needs");
   return sets;
 }
 

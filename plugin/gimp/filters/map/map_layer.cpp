@@ -8,6 +8,7 @@
 #include "host/editing.h"
 #include "host/gimp_enums.h"
 #include "host/images.h"
+#include "image/lanes.h"
 
 namespace correlate::gimp {
 namespace {
@@ -29,6 +30,7 @@ class Painter {
     } else if (sizeof(Sample) == 1) {
       for (int step = 0; step < 256; ++step) ramp_.push_back(grey(step / 255.0));
     }
+    if (!ramp_.empty()) ramp_.emplace_back();
   }
 
   void paint(const float* scores, int count, std::byte* memory) const {
@@ -42,16 +44,31 @@ class Painter {
       for (int i = 0; i < count; ++i)
         pixels[i] = is_scored(scores[i]) ? grey((scores[i] - low_) * stretch_) : Pixel{};
     } else {
-      const double low = low_, steps = stretch_ * static_cast<double>(ramp_.size() - 1);
-      const Pixel* ramp = ramp_.data();
-      for (int i = 0; i < count; ++i)
-        pixels[i] = is_scored(scores[i]) ? ramp[std::lrint((scores[i] - low) * steps)] : Pixel{};
+      with_widest_lanes([&](auto) { paint_by_ramp(scores, count, pixels); });
     }
   }
 
  private:
   using Pixel = std::array<Sample, colours + 1>;
   static constexpr int last_heat_step = 4095;
+
+  // The steps have a loop of their own, which the compiler can do in vectors.
+  void paint_by_ramp(const float* scores, int count, Pixel* pixels) const {
+    constexpr int run = 256;
+    const int clear = static_cast<int>(ramp_.size()) - 1;
+    const double low = low_, steps = stretch_ * (clear - 1);
+    const Pixel* ramp = ramp_.data();
+    std::array<int, run> chosen{};
+    for (int first = 0; first < count; first += run) {
+      const int length = std::min(run, count - first);
+      for (int i = 0; i < length; ++i) {
+        const bool scored = is_scored(scores[first + i]);
+        const double rounded_up = (scores[first + i] - low) * steps + 0.5;
+        chosen[i] = static_cast<int>(scored ? rounded_up : clear);
+      }
+      for (int i = 0; i < length; ++i) pixels[first + i] = ramp[chosen[i]];
+    }
+  }
 
   static Pixel grey(double share) {
     Pixel pixel;
@@ -62,7 +79,7 @@ class Painter {
 
   Output output_;
   double low_, stretch_;
-  std::vector<Pixel> ramp_;
+  std::vector<Pixel> ramp_;  // and then a clear pixel
 };
 
 template <typename Sample, int colours>
