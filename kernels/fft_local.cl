@@ -44,6 +44,19 @@ INLINE int kept_at(Sequence own, int element) {
               element < own.size;                                                                            \
               element += own.team, n += own.team * stages.stride, kept = kept_at(own, element))
 
+// Sets each element to `value`, which may use its `element` and its index `n` along the axis. An item waits for memory once for several.
+enum { LOADS_AT_ONCE = DOUBLES && !PRECISE ? 4 : 1 };
+#define LOAD_ELEMENTS(n, value) \
+  ROLLED for (int batch = own.rank; batch < own.size; batch += LOADS_AT_ONCE * own.team) { \
+    Complex loaded[LOADS_AT_ONCE]; \
+    UNROLLED for (int i = 0; i < LOADS_AT_ONCE; ++i) { \
+      const int element = batch + i * own.team < own.size ? batch + i * own.team : batch, n = own.start + element * stages.stride; \
+      loaded[i] = (value); \
+    } \
+    UNROLLED for (int i = 0; i < LOADS_AT_ONCE; ++i) \
+      if (batch + i * own.team < own.size) room[kept_at(own, batch + i * own.team)] = loaded[i]; \
+  }
+
 INLINE void run_stage(local Complex* room, Sequence own, struct Stages stages, int span, int radix, int order,
                       global const Twiddle* table) {
   const int apart = span / radix;
@@ -87,6 +100,10 @@ INLINE size_t element_at(struct Spectra spectra, int plane, int x, int y) {
 // Each launch of these kernels has one work-group per unit.
 #define OWN_UNIT (first_unit + (int)get_group_id(0))
 
+INLINE real padded(global const real* row, int x, int width) {
+  return x >= 0 && x < width ? row[x] : REAL_ZERO;
+}
+
 kernel void ROWS_FORWARD {
   const Sequence own = find_sequence(OWN_UNIT, stages, planes.height, false);
   const int index = own.plane / spectra.slots;
@@ -94,14 +111,9 @@ kernel void ROWS_FORWARD {
   global Complex* row = out + element_at(spectra, own.plane, 0, window.offset_y + own.across);
   if (stages.span == stages.length) {
     global const real* from = in + plane_row(planes, index, own.plane % spectra.slots, own.across);
-    FOR_EACH_ELEMENT(n, kept) {
-      const int left = n - window.offset_x, right = left + stages.length;
-      const Complex z = make_complex(left >= 0 && left < planes.width ? from[left] : REAL_ZERO,
-                                     right >= 0 && right < planes.width ? from[right] : REAL_ZERO);
-      room[kept] = turned(z, twist(table, stages)[n]);
-    }
+    LOAD_ELEMENTS(n, turned(make_complex(padded(from, n - window.offset_x, planes.width), padded(from, n - window.offset_x + stages.length, planes.width)), twist(table, stages)[n]));
   } else {
-    FOR_EACH_ELEMENT(n, kept) room[kept] = row[n];
+    LOAD_ELEMENTS(n, row[n]);
   }
   transform(room, own, stages, table, TWIDDLES_AFTER);
   FOR_EACH_ELEMENT(n, kept) row[n] = room[kept];
@@ -113,10 +125,7 @@ INLINE void forward_columns(Sequence own, struct Stages stages, global const Twi
   const bool first = stages.span == stages.length;
   const int top = first ? windows[first_window + own.plane / spectra.slots].offset_y : 0;
   const int bottom = first ? top + filled_rows : spectra.height;
-  FOR_EACH_ELEMENT(y, kept) {
-    room[kept] = y >= top && y < bottom ? in[element_at(spectra, own.plane, own.across, y)]
-                                        : make_complex(REAL_ZERO, REAL_ZERO);
-  }
+  LOAD_ELEMENTS(y, y >= top && y < bottom ? in[element_at(spectra, own.plane, own.across, y)] : make_complex(REAL_ZERO, REAL_ZERO));
   transform(room, own, stages, table, TWIDDLES_AFTER);
 }
 
@@ -130,8 +139,7 @@ kernel void COLUMNS_FORWARD {
 kernel void COLUMNS_CORRELATE {
   const Sequence own = find_sequence(OWN_UNIT, stages, spectra.width / 2, true);
   forward_columns(own, stages, table, room, out, spectra, windows, first_window, filled_rows);
-  FOR_EACH_ELEMENT(y, kept)
-  room[kept] = correlated(room[kept], pattern[element_at(spectra, 0, own.across, y)]);
+  LOAD_ELEMENTS(y, correlated(room[kept_at(own, element)], pattern[element_at(spectra, 0, own.across, y)]));
   transform(room, own, stages, table, TWIDDLES_BEFORE);
   FOR_EACH_ELEMENT(y, kept)
   if (y < wanted_rows) out[element_at(spectra, own.plane, own.across, y)] = room[kept];
@@ -142,15 +150,12 @@ kernel void COLUMNS_INVERSE {
   const int plane = own.plane * spectra.slots + slot;
   if (stages.stride == 1) {
     for (int term = 0; term < terms; ++term) {
-      FOR_EACH_ELEMENT(y, kept) {
-        const Complex product =
-            correlated(scene[element_at(spectra, own.plane * scene_slots + scene_slot + term, own.across, y)],
-                       pattern[element_at(spectra, pattern_slot + term, own.across, y)]);
-        room[kept] = term == 0 ? product : plus(room[kept], product);
-      }
+      global const Complex* a = scene + element_at(spectra, own.plane * scene_slots + scene_slot + term, own.across, 0);
+      global const Complex* b = pattern + element_at(spectra, pattern_slot + term, own.across, 0);
+      LOAD_ELEMENTS(y, plus(term == 0 ? make_complex(REAL_ZERO, REAL_ZERO) : room[kept_at(own, element)], correlated(a[element_at(spectra, 0, 0, y)], b[element_at(spectra, 0, 0, y)])));
     }
   } else {
-    FOR_EACH_ELEMENT(y, kept) room[kept] = out[element_at(spectra, plane, own.across, y)];
+    LOAD_ELEMENTS(y, out[element_at(spectra, plane, own.across, y)]);
   }
   transform(room, own, stages, table, TWIDDLES_BEFORE);
   FOR_EACH_ELEMENT(y, kept) out[element_at(spectra, plane, own.across, y)] = room[kept];
@@ -167,7 +172,7 @@ kernel void ROWS_INVERSE {
   const Sequence own = find_sequence(OWN_UNIT, stages, planes.height, false);
   const int tile = own.plane / planes.slots, slot = own.plane % planes.slots;
   global Complex* row = in + element_at(spectra, tile * spectra.slots + slot, 0, own.across);
-  FOR_EACH_ELEMENT(n, kept) room[kept] = row[n];
+  LOAD_ELEMENTS(n, row[n]);
   transform(room, own, stages, table, TWIDDLES_BEFORE);
 
   float peak = 0;

@@ -42,6 +42,37 @@ INLINE floats filter_at(floats distance, int radius) {
   return (1 - t) * (4 - t) * ((9 - t) * (9 - t)) * (low + t2 * (middle + t2 * high));
 }
 
+// The taps on either side of a place are the sum and the difference of two polynomials in how far it lies
+// from the middle of its pixel.
+INLINE void tap_pair(floats off, float even0, float even2, float even4, float even6, float odd1, float odd3,
+                     float odd5, float odd7, floats* before, floats* after) {
+  const floats t = off * off, even = even0 + t * (even2 + t * (even4 + t * even6)),
+               odd = odd1 + t * (odd3 + t * (odd5 + t * odd7));
+  *before = even + off * odd;
+  *after = even - off * odd;
+}
+
+// All of Lanczos' taps at their own width, within 2e-6, for places from 2 to 4 pixels past the first tap.
+INLINE void lanczos_taps(floats place, floats* taps) {
+  const ints later = place >= 3;
+  const floats off = place - PICK(later, (floats)(3.5f), (floats)(2.5f));
+  floats own[8];
+  own[0] = own[7] = 0;
+  tap_pair(off, 0.60792741f, -0.44887762f, 0.06439186f, 0.01712030f, -1.32904699f, 1.46843874f, -0.64545198f,
+           0.14579533f, own + 3, own + 4);
+  tap_pair(off, -0.13509571f, 0.56071349f, -0.06833778f, -0.05193947f, 0.18012394f, -0.82740579f, 0.45439988f,
+           -0.10703930f, own + 2, own + 5);
+  tap_pair(off, 0.02431804f, -0.08649578f, -0.06211652f, 0.07604376f, -0.06355888f, 0.30493057f, -0.21566339f,
+           0.05153293f, own + 1, own + 6);
+  UNROLLED for (int i = 0; i < TAPS_AT_ONCE; ++i) taps[i] = PICK(later, own[i], own[i + 1]);
+}
+
+// The filter grows with a reduction, though not for one that is too slight to alias.
+INLINE float widening(float span, float widest) {
+  const float grown = SMALLER(span, 2 * span - 1.04f), held = SMALLER(grown, widest);
+  return LARGER(held, 1.0f);
+}
+
 INLINE int least_lane(ints lanes) {
 #if LANES == 8
   const ints four = SHUFFLE(lanes, lanes, 4, 5, 6, 7, 0, 1, 2, 3), of_two = SMALLER(lanes, four);
@@ -74,36 +105,70 @@ typedef struct {
   floats total, sum[4], low[4], high[4];
 } Taps;
 
+// Adds TAPS_AT_ONCE columns of one row. Colours are weighted by alpha.
+INLINE void add_row(global const float* row, int width, int colours, bool weighted, const floats* across,
+                    floats down, Taps* taps) {
+  floats sum[4];
+  UNROLLED for (int c = 0; c < 4; ++c) sum[c] = 0;
+  UNROLLED for (int i = 0; i < TAPS_AT_ONCE; ++i) {
+    const floats weight = weighted ? across[i] * LOAD(row + colours * width + i) : across[i];
+    sum[3] += weight;
+    UNROLLED for (int c = 0; c < 3; ++c) if (c < colours) sum[c] += weight * LOAD(row + c * width + i);
+  }
+  UNROLLED for (int c = 0; c < 4; ++c) taps->sum[c] += down * sum[c];
+}
+
 // The lanes are neighbours in the result, and each load gives them neighbours in the window, so lane i lags
 // by i columns. They go together over the taps that any of them needs, which under a slight warp are hardly
-// more than its own. Colours are weighted by alpha.
+// more than its own.
 INLINE void sum_taps(global const float* planes, int width, int colours, bool weighted, int radius, floats u,
-                     floats v, float wide_x, float wide_y, Taps* taps) {
+                     floats v, float wide_x, float wide_y, Reach columns, Reach rows, Taps* taps) {
   const size_t pitch = (size_t)(colours + (weighted ? 1 : 0)) * width;
-  const Reach columns = reach_of(u, radius * wide_x, LANE_INDEX), rows = reach_of(v, radius * wide_y, 0);
   const floats lagging = u - VECTOR(convert_float)(LANE_INDEX);
-  const float step_x = 1 / wide_x, step_y = 1 / wide_y;
+  floats across[TAPS_AT_ONCE];
   taps->total = 0;
   UNROLLED for (int c = 0; c < 4; ++c) taps->sum[c] = 0;
+  // A CPU's usual case takes a third of the arithmetic for its weights.
+  if (LANES == 8 && radius == 3 && wide_x == 1 && wide_y == 1 &&
+      max(columns.end - columns.begin, rows.end - rows.begin) <= TAPS_AT_ONCE) {
+    floats down[TAPS_AT_ONCE], all_across = 0, all_down = 0;
+    lanczos_taps(lagging - (float)columns.begin, across);
+    lanczos_taps(v - (float)rows.begin, down);
+    UNROLLED for (int i = 0; i < TAPS_AT_ONCE; ++i) {
+      all_across += across[i];
+      all_down += down[i];
+    }
+    taps->total = all_across * all_down;
+#pragma nounroll
+    for (int y = rows.begin; y < rows.end; ++y)
+      add_row(planes + y * pitch + columns.begin, width, colours, weighted, across, down[y - rows.begin],
+              taps);
+    return;
+  }
+  const float step_x = 1 / wide_x, step_y = 1 / wide_y;
   ROLLED for (int x = columns.begin; x < columns.end; x += TAPS_AT_ONCE) {
-    floats across[TAPS_AT_ONCE], all_across = 0;
+    floats all_across = 0;
     UNROLLED for (int i = 0; i < TAPS_AT_ONCE; ++i) {
       across[i] = filter_at(((float)(x + i) - lagging) * step_x, radius);
       all_across += across[i];
     }
     ROLLED for (int y = rows.begin; y < rows.end; ++y) {
-      global const float* row = planes + y * pitch + x;
-      floats sum[4];
-      UNROLLED for (int c = 0; c < 4; ++c) sum[c] = 0;
-      UNROLLED for (int i = 0; i < TAPS_AT_ONCE; ++i) {
-        const floats weight = weighted ? across[i] * LOAD(row + colours * width + i) : across[i];
-        sum[3] += weight;
-        UNROLLED for (int c = 0; c < 3; ++c) if (c < colours) sum[c] += weight * LOAD(row + c * width + i);
-      }
       const floats down = filter_at(((float)y - v) * step_y, radius);
+      add_row(planes + y * pitch + x, width, colours, weighted, across, down, taps);
       taps->total += down * all_across;
-      UNROLLED for (int c = 0; c < 4; ++c) taps->sum[c] += down * sum[c];
     }
+  }
+}
+
+// bound_taps for opaque pixels, where every lane has the same square of four.
+INLINE void bound_square(global const float* corner, int width, int colours, Taps* taps) {
+  UNROLLED for (int c = 0; c < 4; ++c) {
+    global const float *above = corner + min(c, colours - 1) * width, *below = above + colours * width;
+    const floats a = LOAD(above), b = LOAD(above + 1), d = LOAD(below), e = LOAD(below + 1);
+    const floats low_above = SMALLER(a, b), low_below = SMALLER(d, e), high_above = LARGER(a, b),
+                 high_below = LARGER(d, e);
+    taps->low[c] = SMALLER(low_above, low_below);
+    taps->high[c] = LARGER(high_above, high_below);
   }
 }
 
@@ -185,8 +250,7 @@ INLINE void filter_pixels(global const float* planes, global const float* table,
                covered_share(places->v, places->span_y, job.resident.y - job.window.y, job.resident.height),
            (floats)(0));
   if (!ANY(cover > 0)) return;
-  const float wide_x = SMALLER(LARGER(places->span_x, 1.0f), job.widest),
-              wide_y = SMALLER(LARGER(places->span_y, 1.0f), job.widest);
+  const float wide_x = widening(places->span_x, job.widest), wide_y = widening(places->span_y, job.widest);
   // No tap leaves the window, wherever the warp goes.
   const float reach_x = job.radius * wide_x, reach_y = job.radius * wide_y;
   const floats past_left = LARGER(places->u, (floats)(reach_x + SPARE_COLUMNS)),
@@ -194,8 +258,17 @@ INLINE void filter_pixels(global const float* planes, global const float* table,
   const floats u = SMALLER(past_left, (floats)(job.window.width - 1 - SPARE_COLUMNS - reach_x)),
                v = SMALLER(past_top, (floats)(job.window.height - 1 - reach_y));
   Taps taps;
-  sum_taps(planes, job.window.width, colours, weighted, job.radius, u, v, wide_x, wide_y, &taps);
-  bound_taps(planes, job.window.width, colours, weighted, u, v, wide_x, wide_y, &taps);
+  const int width = job.window.width;
+  const Reach columns = reach_of(u, reach_x, LANE_INDEX), rows = reach_of(v, reach_y, 0);
+  sum_taps(planes, width, colours, weighted, job.radius, u, v, wide_x, wide_y, columns, rows, &taps);
+  if (LANES == 8 && !weighted && wide_x == 1 && wide_y == 1 &&
+      max(columns.end - columns.begin, rows.end - rows.begin) == 2 * job.radius) {
+    bound_square(
+        planes + (size_t)(rows.begin + job.radius - 1) * colours * width + columns.begin + job.radius - 1,
+        width, colours, &taps);
+  } else {
+    bound_taps(planes, width, colours, weighted, u, v, wide_x, wide_y, &taps);
+  }
 
   floats total = taps.total, alpha = cover;
   if (weighted) {

@@ -44,7 +44,8 @@ double ours(Session& session, int side, const std::vector<float>& noise) {
   Tiling tiling;
   tiling.transform = {side, side};
   device::Schedule schedule;
-  Transforms transforms(session, Precision::fast, tiling, {}, schedule);
+  const Control control;
+  Transforms transforms(session, Precision::fast, tiling, control, schedule);
   const std::size_t bytes = noise.size() * sizeof(float);
   session.reserve({{Slot::planes, bytes},
                    {Slot::scene_spectra, bytes},

@@ -35,7 +35,9 @@ std::array<double, 4> reference_pixel(const Picture& picture, const Resampling& 
   const double cover =
       covered(from.real(), span_x, picture.width) * covered(from.imag(), span_y, picture.height);
   if (!(cover > 0)) return {};
-  const double wide_x = std::max(span_x, 1.0), wide_y = std::max(span_y, 1.0);
+  // A reduction by under 2 % counts as none, and by 4 % the filter has caught up.
+  const auto widening = [](double span) { return span < 1.04 ? std::max(1 + 2 * (span - 1.02), 1.0) : span; };
+  const double wide_x = widening(span_x), wide_y = widening(span_y);
   std::array<double, 4> sums{}, low{}, high{};
   low.fill(HUGE_VAL);
   high.fill(-HUGE_VAL);

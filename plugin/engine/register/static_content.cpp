@@ -161,11 +161,15 @@ Frame StaticContent::masked_frame(Frame& frame) {
   return {frame.bounds(),
           [this, &frame](int level) {
             const Raster plain = cleaned(frame, level);
-            Raster masked = with_weights(plain, weights_of(plain));
-            for_each_row(plain.bounds(), [&, up = level_ - level](int y) {
+            const Rect& all = plain.bounds();
+            Raster masked(all, 1, true);
+            for_each_row(all, [&, up = level_ - level, left = mask_.bounds().x](int y) {
+              std::ranges::copy(plain.row(0, y), masked.row(0, y).begin());
               const float* kept = mask_.row(0, y >> up).data();
-              for (int x = plain.bounds().x; float& weight : masked.row(1, y))
-                weight *= kept[(x++ >> up) - mask_.bounds().x];
+              const std::span<float> weights = masked.row(1, y);
+              for (int x = 0; x < all.width; ++x) weights[x] = kept[((all.x + x) >> up) - left];
+              if (plain.weighted())
+                std::ranges::transform(weights, plain.row(1, y), weights.begin(), std::multiplies());
             });
             return masked;
           },
