@@ -44,17 +44,19 @@ INLINE int kept_at(Sequence own, int element) {
               element < own.size;                                                                            \
               element += own.team, n += own.team * stages.stride, kept = kept_at(own, element))
 
-// Sets each element to `value`, which may use its `element` and its index `n` along the axis. An item waits for memory once for several.
+// Sets each element to `value`, which may use its `element` and its index `n` along the axis. An item waits
+// for memory once for several.
 enum { LOADS_AT_ONCE = DOUBLES && !PRECISE ? 4 : 1 };
-#define LOAD_ELEMENTS(n, value) \
+#define LOAD_ELEMENTS(n, value)                                                            \
   ROLLED for (int batch = own.rank; batch < own.size; batch += LOADS_AT_ONCE * own.team) { \
-    Complex loaded[LOADS_AT_ONCE]; \
-    UNROLLED for (int i = 0; i < LOADS_AT_ONCE; ++i) { \
-      const int element = batch + i * own.team < own.size ? batch + i * own.team : batch, n = own.start + element * stages.stride; \
-      loaded[i] = (value); \
-    } \
-    UNROLLED for (int i = 0; i < LOADS_AT_ONCE; ++i) \
-      if (batch + i * own.team < own.size) room[kept_at(own, batch + i * own.team)] = loaded[i]; \
+    Complex loaded[LOADS_AT_ONCE];                                                         \
+    UNROLLED for (int i = 0; i < LOADS_AT_ONCE; ++i) {                                     \
+      const int element = batch + i * own.team < own.size ? batch + i * own.team : batch,  \
+                n = own.start + element * stages.stride;                                   \
+      loaded[i] = (value);                                                                 \
+    }                                                                                      \
+    UNROLLED for (int i = 0; i < LOADS_AT_ONCE; ++i) if (batch + i * own.team < own.size)  \
+        room[kept_at(own, batch + i * own.team)] = loaded[i];                              \
   }
 
 INLINE void run_stage(local Complex* room, Sequence own, struct Stages stages, int span, int radix, int order,
@@ -111,7 +113,9 @@ kernel void ROWS_FORWARD {
   global Complex* row = out + element_at(spectra, own.plane, 0, window.offset_y + own.across);
   if (stages.span == stages.length) {
     global const real* from = in + plane_row(planes, index, own.plane % spectra.slots, own.across);
-    LOAD_ELEMENTS(n, turned(make_complex(padded(from, n - window.offset_x, planes.width), padded(from, n - window.offset_x + stages.length, planes.width)), twist(table, stages)[n]));
+    LOAD_ELEMENTS(n, turned(make_complex(padded(from, n - window.offset_x, planes.width),
+                                         padded(from, n - window.offset_x + stages.length, planes.width)),
+                            twist(table, stages)[n]));
   } else {
     LOAD_ELEMENTS(n, row[n]);
   }
@@ -125,7 +129,8 @@ INLINE void forward_columns(Sequence own, struct Stages stages, global const Twi
   const bool first = stages.span == stages.length;
   const int top = first ? windows[first_window + own.plane / spectra.slots].offset_y : 0;
   const int bottom = first ? top + filled_rows : spectra.height;
-  LOAD_ELEMENTS(y, y >= top && y < bottom ? in[element_at(spectra, own.plane, own.across, y)] : make_complex(REAL_ZERO, REAL_ZERO));
+  LOAD_ELEMENTS(y, y >= top && y < bottom ? in[element_at(spectra, own.plane, own.across, y)]
+                                          : make_complex(REAL_ZERO, REAL_ZERO));
   transform(room, own, stages, table, TWIDDLES_AFTER);
 }
 
@@ -150,9 +155,11 @@ kernel void COLUMNS_INVERSE {
   const int plane = own.plane * spectra.slots + slot;
   if (stages.stride == 1) {
     for (int term = 0; term < terms; ++term) {
-      global const Complex* a = scene + element_at(spectra, own.plane * scene_slots + scene_slot + term, own.across, 0);
+      global const Complex* a =
+          scene + element_at(spectra, own.plane * scene_slots + scene_slot + term, own.across, 0);
       global const Complex* b = pattern + element_at(spectra, pattern_slot + term, own.across, 0);
-      LOAD_ELEMENTS(y, plus(term == 0 ? make_complex(REAL_ZERO, REAL_ZERO) : room[kept_at(own, element)], correlated(a[element_at(spectra, 0, 0, y)], b[element_at(spectra, 0, 0, y)])));
+      LOAD_ELEMENTS(y, plus(term == 0 ? make_complex(REAL_ZERO, REAL_ZERO) : room[kept_at(own, element)],
+                            correlated(a[element_at(spectra, 0, 0, y)], b[element_at(spectra, 0, 0, y)])));
     }
   } else {
     LOAD_ELEMENTS(y, out[element_at(spectra, plane, own.across, y)]);

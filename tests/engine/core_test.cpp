@@ -115,13 +115,30 @@ void a_bad_device_name_lists_the_devices() {
   CHECK(error_of([] { device::choose_devices({}, "gpu"); }).fault() == Fault::no_runtime);
 }
 
-const Group group("core",
-                  {TEST(extents_hold_the_documented_placements), TEST(every_half_survives_a_round_trip),
-                   TEST(every_length_fits_the_kernels),
-                   TEST(plans_stay_within_memory_and_split_only_when_they_must),
-                   TEST(an_exception_leaves_a_parallel_loop), TEST(devices_are_chosen_by_kind_or_name),
-                   TEST(a_quarantined_device_is_tried_only_when_asked_for),
-                   TEST(a_bad_device_name_lists_the_devices)});
+void reused_pages_belong_to_one_owner() {
+  Random random(1);
+  std::array<std::pair<std::shared_ptr<std::byte>, std::size_t>, 4> held;
+  for (int turn = 0; turn < 40; ++turn) {
+    const int own = between(random, 0, 3);
+    held.at(own) = {};
+    const std::size_t bytes = 7 * mebibyte + between(random, 0, 4 << 20);
+    held.at(own) = {allocate_pages(bytes), bytes};
+    std::fill_n(held.at(own).first.get(), bytes, static_cast<std::byte>(own + 1));
+    for (int mark = 1; const auto& [memory, size] : held) {
+      for (std::size_t at = 0; at < size; at += page_bytes)
+        CHECK(std::to_integer<int>(memory.get()[at]) == mark);
+      ++mark;
+    }
+  }
+}
+
+const Group group("core", {TEST(extents_hold_the_documented_placements),
+                           TEST(every_half_survives_a_round_trip), TEST(every_length_fits_the_kernels),
+                           TEST(plans_stay_within_memory_and_split_only_when_they_must),
+                           TEST(an_exception_leaves_a_parallel_loop), TEST(reused_pages_belong_to_one_owner),
+                           TEST(devices_are_chosen_by_kind_or_name),
+                           TEST(a_quarantined_device_is_tried_only_when_asked_for),
+                           TEST(a_bad_device_name_lists_the_devices)});
 
 }  // namespace
 }  // namespace testing::core_tests

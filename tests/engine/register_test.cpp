@@ -67,6 +67,31 @@ void resampling_follows_a_homography() {
       CHECK(std::abs(*warped.at(0, x, y) - *truth.at(0, x, y)) < 2e-4, x, " ", y);
 }
 
+// A cubic through four pixels is exact on a cubic, whichever loop the warp and the place are given to.
+void resampling_keeps_a_cubic() {
+  const auto cubic = [](Spot at) {
+    const double x = at.real() / 7, y = at.imag() / 5;
+    return (x * x * x - 9 * x * x * y + 4 * y * y * y + 20 * x * y) / 4000;
+  };
+  const Raster source({0, 0, 110, 60}, 1, false);
+  for (int y = 0; y < 60; ++y)
+    for (int x = 0; x < 110; ++x) *source.at(0, x, y) = static_cast<float>(cubic(Spot(x + 0.5, y + 0.5)));
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    Random random(seed);
+    const auto off = [&] { return std::exp2(-static_cast<double>(seed % 8)) * (uniform(random) - 0.5); };
+    const Transform warp({1 + off(), off(), 9 * off(), off(), 1 + off(), 9 * off(), off() / 300, 0, 1});
+    const Raster warped = resampled(source, warp, source.bounds());
+    for (int y = 0; y < 60; ++y) {
+      for (int x = 0; x < 110; ++x) {
+        const Spot from = warp(Spot(x + 0.5, y + 0.5));
+        CHECK(std::min({from.real(), from.imag(), 110 - from.real(), 60 - from.imag()}) < 2 ||
+                  std::abs(*warped.at(0, x, y) - cubic(from)) < 1e-5,
+              "seed ", seed, " at ", x, " ", y);
+      }
+    }
+  }
+}
+
 void a_fit_leaves_outliers_out() {
   const Fit fit =
       robust_fit(measured(keystone, 1, 70), Transform::translation(0.5).after(keystone), models::perspective);
@@ -145,9 +170,10 @@ void each_proposer_finds_its_kind_of_motion() {
 
 const Group group("register",
                   {TEST(jacobians_are_the_derivatives_of_updates), TEST(resampling_follows_a_homography),
-                   TEST(a_fit_leaves_outliers_out), TEST(the_simplest_model_that_fits_is_chosen),
-                   TEST(an_edge_knows_only_the_way_across_it), TEST(the_search_widens_the_refiners_reach),
-                   TEST(evidence_needs_more_than_edges), TEST(each_proposer_finds_its_kind_of_motion)});
+                   TEST(resampling_keeps_a_cubic), TEST(a_fit_leaves_outliers_out),
+                   TEST(the_simplest_model_that_fits_is_chosen), TEST(an_edge_knows_only_the_way_across_it),
+                   TEST(the_search_widens_the_refiners_reach), TEST(evidence_needs_more_than_edges),
+                   TEST(each_proposer_finds_its_kind_of_motion)});
 
 }  // namespace
 }  // namespace testing::register_tests

@@ -52,6 +52,17 @@ void random_layers_follow_the_formula() {
   }
 }
 
+// Alignment mostly asks for these, and a CPU has shorter ways for them.
+void slight_warps_follow_the_formula() {
+  for (unsigned seed = 0; seed < 24; ++seed) {
+    Random random(seed);
+    Picture picture = noise(70, 24, seed, SampleType::f32, seed % 2 == 0 ? 1 : 3);
+    if (seed % 3 == 0) picture.with_alpha(disc(35, 12, 25, 3));
+    const Transform warp = turned_by(seed * (uniform(random) - 0.5), 0.95 + 0.004 * seed);
+    warped_and_checked(picture, through(warp, picture), 2e-4);
+  }
+}
+
 void tiles_and_curved_warps_leave_no_seams() {
   const Picture picture = clouds(1100, 290, 4, 1, SampleType::u16);
   const auto ripple = std::make_shared<DisplacementField>(Rect{0, 0, 1100, 290}, 90);
@@ -157,9 +168,9 @@ void a_field_never_folds() {
 }
 
 const Group group("resample",
-                  {TEST(random_layers_follow_the_formula), TEST(tiles_and_curved_warps_leave_no_seams),
-                   TEST(pixels_on_pixels_keep_their_values), TEST(hard_edges_get_no_rims),
-                   TEST(a_fine_pattern_shrinks_to_its_mean_light),
+                  {TEST(random_layers_follow_the_formula), TEST(slight_warps_follow_the_formula),
+                   TEST(tiles_and_curved_warps_leave_no_seams), TEST(pixels_on_pixels_keep_their_values),
+                   TEST(hard_edges_get_no_rims), TEST(a_fine_pattern_shrinks_to_its_mean_light),
                    TEST(broken_floats_become_holes_and_large_ones_survive),
                    TEST(nothing_comes_from_beyond_the_horizon), TEST(little_memory_and_a_stop_are_respected),
                    TEST(a_field_never_folds)});

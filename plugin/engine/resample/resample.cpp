@@ -72,14 +72,12 @@ struct SharedTaps {
   static constexpr int most = longest_run / Wide::floats;
 
   // Within a vector the places change steadily, and by less than 1; all are over -1.
-  explicit SharedTaps(std::array<Floats, most> places) {
+  explicit SharedTaps(const std::array<Floats, most>& places) {
     // In separate loops, since each step must wait for the last.
-    for (int v = 0; v < most; ++v) {
+    for (int v = 0; v < most; ++v)
       first[v] = static_cast<int>(std::min(places[v][0], places[v][Wide::floats - 1]) + 1) - 1;
-      places[v] -= static_cast<float>(first[v]);
-    }
     for (int v = 0; v < most; ++v) {
-      const Floats past = places[v], t = past >= 1 ? past - 1 : past, none{};
+      const Floats past = places[v] - static_cast<float>(first[v]), t = past >= 1 ? past - 1 : past, none{};
       const Floats outer = t * (t - 1) * (1.0F / 6), inner = (t + 1) * (t - 2) / 2;
       const std::array<Floats, 6> own{none,       outer * (2 - t), inner * (t - 1),
                                       -inner * t, outer * (t + 1), none};
