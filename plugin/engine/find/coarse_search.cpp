@@ -86,24 +86,28 @@ class Leads final : public PeakCollector {
   std::vector<Lead>& thin() {
     constexpr int most_per_place = 4;
     // Of scores that differ only by rounding, the least turned is the best.
-    const auto rank = [](const Lead& lead) {
+    std::vector<std::pair<std::array<double, 5>, const Lead*>> ranked;
+    ranked.reserve(leads_.size());
+    for (const Lead& lead : leads_) {
       const Spot turn = lead.found.pose.turn(), shift = lead.found.pose.shift();
-      return std::tuple(-level_of(lead.found.score), std::norm(turn - 1.0), turn.imag(), shift.imag(),
-                        shift.real());
-    };
-    if (leads_.size() > most_unthinned()) {
-      const auto last = leads_.begin() + static_cast<std::ptrdiff_t>(most_unthinned());
-      std::ranges::nth_element(leads_, last, {}, rank);
-      // Where there are so many, as on a plateau, only a clearly better one is still of interest.
-      floor_ = level_of(last->found.score) + score_step / 2;
-      leads_.erase(last, leads_.end());
+      ranked.push_back(
+          {{-level_of(lead.found.score), std::norm(turn - 1.0), turn.imag(), shift.imag(), shift.real()},
+           &lead});
     }
-    std::ranges::sort(leads_, {}, rank);
+    if (ranked.size() > most_unthinned()) {
+      const auto last = ranked.begin() + static_cast<std::ptrdiff_t>(most_unthinned());
+      std::ranges::nth_element(ranked, last);
+      // Where there are so many, as on a plateau, only a clearly better one is still of interest.
+      floor_ = level_of(last->second->found.score) + score_step / 2;
+      ranked.erase(last, ranked.end());
+    }
+    std::ranges::sort(ranked);
     std::vector<Lead> kept;
     std::unordered_multimap<std::int64_t, std::size_t> places;
     const Spot centre = centre_of(model_.rect());
     const double side = std::ldexp(3.0, model_.search_level(1));
-    for (const Lead& lead : leads_) {
+    for (const auto& entry : ranked) {
+      const Lead& lead = *entry.second;
       const Transform& pose = lead.found.pose;
       const auto key = [&](Spot offset) { return key_of(pixel_at(pose(centre) / side + offset)); };
       int neighbours = 0;

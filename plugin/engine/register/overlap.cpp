@@ -19,11 +19,12 @@ constexpr double ample_worth = 10, blank_share = 0.015;
 
 // How much a patch can tell, judged two levels up. Corners tell more than edges.
 double cornerness(const Raster& coarse, const Rect& patch) {
-  const Raster part = coarse.cropped(at_level(patch, 2));
+  // Not a crop, since threads would queue at its reference count.
+  const Rect part = intersection(coarse.bounds(), at_level(patch, 2));
   float xx = 0, xy = 0, yy = 0;
-  for (int y = part.bounds().y + 1; y < part.bounds().bottom(); ++y) {
-    const std::span<const float> row = part.row(0, y), above = part.row(0, y - 1);
-    for (std::size_t x = 1; x < row.size(); ++x) {
+  for (int y = part.y + 1; y < part.bottom(); ++y) {
+    const float *row = coarse.at(0, part.x, y), *above = row - coarse.pitch();
+    for (int x = 1; x < part.width; ++x) {
       const float one = row[x] - above[x - 1], other = above[x] - row[x - 1];
       xx += one * one;
       xy += one * other;
@@ -31,7 +32,7 @@ double cornerness(const Raster& coarse, const Rect& patch) {
     }
   }
   return (std::sqrt(std::max(xx * yy - xy * xy, 0.0F)) + 0.1 * (xx + yy)) *
-         coarse.weight(pixel_at(centre_of(part.bounds())));
+         coarse.weight(pixel_at(centre_of(part)));
 }
 
 // The best of each run, so that the choice is spread over the overlap. Runs are shorter where there is more

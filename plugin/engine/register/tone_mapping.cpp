@@ -15,7 +15,7 @@ constexpr double burnt_in_overlap = 0.01, burnt_in_frame = 0.3;
 // They are also mapped if one frame is this much brighter, and their ranks correlate less than this.
 constexpr double brighter_ratio = 1.2, straight_enough = 0.995;
 
-// Sorted samples of one channel.
+// Samples of one channel.
 using Tones = std::vector<float>;
 
 // Pixels with weight, in the fixed and in the moving frame.
@@ -41,11 +41,10 @@ std::array<std::vector<Point>, 2> sample_points(const FramePair& pair,
 Tones tones_at(const Raster& grey, std::span<const Point> points) {
   Tones tones(points.size());
   std::ranges::transform(points, tones.begin(), [&](Point point) { return *grey.at(0, point.x, point.y); });
-  std::ranges::sort(tones);
   return tones;
 }
 
-std::vector<Tones> tones_at(const Colours& colours, std::span<const Point> points) {
+std::vector<Tones> sorted_tones_at(const Colours& colours, std::span<const Point> points) {
   std::vector<Tones> channels(colours.count);
   for (const auto [x, y] : points) {
     const Raster pixel = colours.of({x, y, 1, 1});
@@ -57,15 +56,17 @@ std::vector<Tones> tones_at(const Colours& colours, std::span<const Point> point
 
 // Burnt-out areas are the brightest of even a reduced frame, whereas noise and small lights are not.
 double burnt_share(const Raster& small, const Tones& tones) {
-  float ceiling = -HUGE_VALF;
+  std::vector<float> highest(small.bounds().width, -HUGE_VALF);
   for (int y = small.bounds().y; y < small.bounds().bottom(); ++y)
-    ceiling = std::max(ceiling, std::ranges::max(small.row(0, y)));
+    std::ranges::transform(highest, small.row(0, y), highest.begin(),
+                           [](float high, float value) { return std::max(high, value); });
+  float ceiling = std::ranges::max(highest);
   ceiling -= 0.002F * std::abs(ceiling);
-  return static_cast<double>(tones.end() - std::ranges::lower_bound(tones, ceiling)) /
+  return static_cast<double>(std::ranges::count_if(tones, [&](float tone) { return tone >= ceiling; })) /
          static_cast<double>(tones.size());
 }
 
-// 1 if one's values are a straight function of the other's.
+// Of sorted tones: 1 if one's values are a straight function of the other's.
 double straightness(const Tones& a, const Tones& b) {
   const auto covariance = [](const Tones& one, const Tones& other) {
     return std::transform_reduce(one.begin(), one.end(), other.begin(), 0.0, std::plus(),
@@ -116,16 +117,17 @@ std::optional<FramePair> ToneMapping::mapped(const std::optional<Transform>& tra
   const double less = burnt_shares[dark];
   const bool burnt = burnt_shares[bright] >
                      (transform ? burnt_in_overlap : burnt_in_frame) + std::min(2 * less, (1 + less) / 2);
-  // As when a camera's curve or the burning out of one colour flattens the highlights.
-  const bool bent = transform && mean_of(tones[bright]) > brighter_ratio * mean_of(tones[dark]) &&
-                    straightness(tones[dark], tones[bright]) < straight_enough;
-  if (!burnt && !bent) return std::nullopt;
+  const bool brighter = transform && mean_of(tones[bright]) > brighter_ratio * mean_of(tones[dark]);
+  if (!burnt && !brighter) return std::nullopt;
+  parallel_for(2, [&](int side) { std::ranges::sort(tones[side]); });
+  // A camera's curve, or the burning out of one colour, bends the highlights.
+  if (!burnt && !(straightness(tones[dark], tones[bright]) < straight_enough)) return std::nullopt;
 
   if (!colours_) colours_ = {frames[0]->colours(), frames[1]->colours()};
   const bool in_colour = (*colours_)[0].count > 1 && (*colours_)[1].count > 1;
   const Colours source = in_colour ? (*colours_)[dark] : Colours::grey(plain[dark]);
   const auto channels_of = [&](int side) {
-    return in_colour ? tones_at((*colours_)[side], points[side]) : std::vector<Tones>{tones[side]};
+    return in_colour ? sorted_tones_at((*colours_)[side], points[side]) : std::vector<Tones>{tones[side]};
   };
   std::vector<ToneCurve> curves;
   std::ranges::transform(channels_of(dark), channels_of(bright), std::back_inserter(curves),
