@@ -39,18 +39,18 @@ def distorted(picture, random):
 
 
 def known_distortions(library):
-    random, worst = np.random.default_rng(1), {}
+    random, worst, misfits = np.random.default_rng(1), {}, {}
     for path in SMALL + LARGE:
         frames, truth = distorted(photograph(path), random)
         inside = ((truth >= 0) & (truth < frames[1].shape[::-1])).all(axis=2)
         (found,) = library.align(frames, "flexible")
-        errors = np.linalg.norm(library.places(1, inside.shape) - truth, axis=2)[inside]
-        worst[path.stem] = np.percentile(errors, 90) if found else np.inf
-    good = sum(value < 0.5 for value in worst.values())
-    print(
-        f"  a known distortion: the 90th percentile over all pixels is under 0.5 px for {good} of {len(worst)} photographs:"
-    )
-    print("    " + ", ".join(f"{name} {value:.2f}" for name, value in worst.items()))
+        places = library.places(1, inside.shape)
+        worst[path.stem] = np.percentile(np.linalg.norm(places - truth, axis=2)[inside], 90) if found else np.inf
+        misfits[path.stem] = misfit_between(frames[0], cv2.remap(frames[1], places, None, cv2.INTER_CUBIC))[1]
+    for measure, figures in (("SIFT's matches", misfits), ("all pixels", worst)):
+        good = sum(value < 0.5 for value in figures.values())
+        print(f"  a known distortion: the 90th percentile over {measure} is under 0.5 px for {good} of {len(figures)}:")
+        print("    " + ", ".join(f"{name} {value:.2f}" for name, value in figures.items()))
 
 
 def compare_flexible(engine, _names, _gpu):

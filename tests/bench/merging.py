@@ -75,6 +75,11 @@ def compare_quality(engine, _names, _gpu):
                 merge_scenes.in_eight_bits(cv2.createMergeMertens(1, 1, weight).process(frames)) for weight in (0, 1)
             ]
             print(f"  {name}, {motion}:", *(f"{merge_scenes.mef_ssim(frames, result):.4f}" for result in results))
+            if motion == "flexible":
+                rigid = aligned_bracket(library, files, "auto")
+                print(
+                    "    against the frames of auto:", *(f"{merge_scenes.mef_ssim(rigid, one):.4f}" for one in results)
+                )
 
 
 def large_bracket(count=5, size=(6000, 4000), by_hand=True):
