@@ -48,6 +48,13 @@ class Drivers {
   isolated::Setup setup{CORRELATE_DRIVER_HOST, device::Cache(folder_.path + "/cache")};
 };
 
+// A bad driver lets some launches pass, and one search may take no more than those.
+Task repeated(const Search& search) {
+  return [&search](Correlator& correlator, const Control& control) {
+    for (int round = 0; round < 8; ++round) search.task()(correlator, control);
+  };
+}
+
 void one_that_fails_to_list_hides_no_other_and_is_left_alone_until_it_changes() {
   for (const auto& [misbehaviour, fault] : {std::pair("crash-loading", Fault::crashed_starting),
                                             {"exit-listing", Fault::crashed_starting},
@@ -84,12 +91,12 @@ void the_next_device_takes_over_and_a_named_one_is_an_error() {
     const Drivers drivers(misbehaviour, false);
     for (const std::size_t notes : {1, 0}) {
       Dispatcher engine = drivers.engine("cpu");
-      engine.run({}, search.task());
+      engine.run({}, repeated(search));
       const std::vector<Error> troubles = engine.take_troubles();
       CHECK(engine.device_name() == "built-in" && troubles.size() == notes, misbehaviour);
       CHECK(notes == 0 || troubles[0].fault() == fault, misbehaviour);
     }
-    const Error error = error_of([&] { drivers.engine("bad").run({}, search.task()); });
+    const Error error = error_of([&] { drivers.engine("bad").run({}, repeated(search)); });
     CHECK(error.fault() == fault && error.devices().at(0).ends_with("bad"), misbehaviour);
   }
 }
@@ -104,7 +111,7 @@ void stopping_does_not_wait_for_a_hang_nor_blame_the_driver() {
       source.request_stop();
     });
     CHECK(error_of([&] {
-            drivers.engine("bad").run({source.get_token(), {}}, Search(700).task());
+            drivers.engine("bad").run({source.get_token(), {}}, repeated(Search(700)));
           }).fault() == Fault::cancelled);
     drivers.setup.patience.silent = 1s;
     const isolated::Inventory after = drivers.list();
