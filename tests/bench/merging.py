@@ -67,8 +67,9 @@ def compare_quality(engine, _names, _gpu):
     compare_focus_stacks(library, engine.folder)
     print("Brackets, as MEF-SSIM: ours with ghosts removed and kept, enfuse, MergeMertens with exposure weight 0 and 1")
     for name, files in BRACKETS.items() if "CORRELATE_TEST_IMAGES" in os.environ else ():
-        for motion in ("auto",) if "night" in name else ("auto", "flexible"):
-            frames = aligned_bracket(library, files, motion)
+        motions = ("auto",) if "night" in name else ("auto", "flexible")
+        aligned = {motion: aligned_bracket(library, files, motion) for motion in motions}
+        for motion, frames in aligned.items():
             results = [library.merge(frames, "exposure", ghosts=ghosts) for ghosts in ("remove", "keep")]
             results.append(enfuse(as_files(frames, engine.folder)))
             results += [
@@ -76,10 +77,8 @@ def compare_quality(engine, _names, _gpu):
             ]
             print(f"  {name}, {motion}:", *(f"{merge_scenes.mef_ssim(frames, result):.4f}" for result in results))
             if motion == "flexible":
-                rigid = aligned_bracket(library, files, "auto")
-                print(
-                    "    against the frames of auto:", *(f"{merge_scenes.mef_ssim(rigid, one):.4f}" for one in results)
-                )
+                scores = (merge_scenes.mef_ssim(aligned["auto"], result) for result in results)
+                print("    against the frames of auto:", *(f"{score:.4f}" for score in scores))
 
 
 def large_bracket(count=5, size=(6000, 4000), by_hand=True):
