@@ -2,7 +2,8 @@ project('gimp-correlate', 'cpp',
   version: '0.1.0',
   license: 'GPL-3.0-or-later',
   meson_version: '>= 1.0',
-  default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=2'],
+  # One translation unit per target: most of the time goes into the standard headers.
+  default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=2', 'unity=on', 'unity_size=100'],
 )
 
 compiler = meson.get_compiler('cpp')

@@ -60,8 +60,7 @@ build() {
   shift
   mkdir -p "$folder"
   if [[ -f $folder/build.ninja ]]; then set -- --reconfigure "$@"; fi
-  # One translation unit per target: most of the time goes into the standard headers.
-  if ! { meson setup "$folder" "$project" -Dunity=on -Dunity_size=100 "$@" && ninja -C "$folder" -j "$(nproc)"; } >"$folder/log" 2>&1; then
+  if ! { meson setup "$folder" "$project" "$@" && ninja -C "$folder" -j "$(nproc)"; } >"$folder/log" 2>&1; then
     cat "$folder/log" >&2
     fail "the build in $folder failed"
   fi

@@ -3,6 +3,7 @@
 #include "find/isolate.h"
 #include "handles.h"
 #include "host/editing.h"
+#include "host/gimp_enums.h"
 #include "host/images.h"
 #include "host/wording.h"
 #include "platform/host_memory.h"

@@ -3,6 +3,7 @@
 #include <libgimp/gimp.h>
 
 #include "handles.h"
+#include "host/editing.h"
 #include "host/gimp_enums.h"
 
 namespace correlate::gimp::host {

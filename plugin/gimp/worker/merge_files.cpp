@@ -3,6 +3,7 @@
 #include "core/parallel.h"
 #include "filters/merge/merge_command.h"
 #include "host/gimp_enums.h"
+#include "host/pixel_transfer.h"
 #include "procedures/procedures.h"
 #include "worker/file_stack.h"
 #include "worker/output_files.h"

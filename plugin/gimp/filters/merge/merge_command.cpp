@@ -5,6 +5,7 @@
 #include "filters/merge/merged_layers.h"
 #include "handles.h"
 #include "host/engine_task.h"
+#include "procedures/text.h"
 
 namespace correlate::gimp {
 namespace {

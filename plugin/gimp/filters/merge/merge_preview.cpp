@@ -5,6 +5,7 @@
 #include "filters/align/layer_reader.h"
 #include "filters/align/placement_list.h"
 #include "filters/merge/merge_wording.h"
+#include "procedures/text.h"
 
 namespace correlate::gimp {
 namespace {
