@@ -3,7 +3,8 @@ project('gimp-correlate', 'cpp',
   license: 'GPL-3.0-or-later',
   meson_version: '>= 1.0',
   # One translation unit per target: most of the time goes into the standard headers.
-  default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=2', 'unity=on', 'unity_size=100'],
+  default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=2', 'unity=on', 'unity_size=100',
+                    'b_ndebug=if-release'],
 )
 
 compiler = meson.get_compiler('cpp')

@@ -22,7 +22,7 @@ constexpr Sampling screening{48}, steering{96}, finishing{320}, scrutiny{2500};
 constexpr Sampling in_noise{256, 64};
 // Where no transform fits everything, the fit gains from more patches, and not from surer ones. So with this
 // misfit and this error, in pixels of the level, a level with this many pixels is the last.
-constexpr Sampling under_parallax{640, 16};
+constexpr Sampling under_parallax{1000, 16};
 constexpr double gross_misfit = 2, gross_error = 0.5, parallax_count = 600'000;
 // In pixels of the level. With a larger misfit, patches are searched for; with the second, many are beyond
 // the search's reach, and the level cannot tell the misfit.

@@ -14,7 +14,7 @@ constexpr double outlier_chi_square = 16, outlier_scatter = 4;
 // minority. The second number is that quantile of a squared normal variable.
 constexpr double scatter_quantile = 0.3;
 constexpr double normal_square_there = 0.148;
-// In square pixels. Correspondences that are surer than this have an equal say in the scatter.
+// In square pixels. Correspondences that are surer than this have an equal say.
 constexpr double sure_variance = 0.02;
 // In square pixels. A parameter that the correspondences leave open stays about this near its start.
 constexpr double prior_variance = 25;
@@ -45,7 +45,7 @@ class LeastSquares {
     for (const Correspondence& one : all_) mean += one.contrast / static_cast<double>(all_.size());
     for (const Correspondence& one : all_)
       saliences_.push_back((one.contrast / (one.contrast + mean) + 1e-3) /
-                           (1 + one.variance[1] / vague_variance));
+                           (1 + one.variance[1] / sure_variance));
     const double usual =
         std::transform_reduce(saliences_.begin(), saliences_.end(), saliences_.begin(), 0.0) /
         std::reduce(saliences_.begin(), saliences_.end());

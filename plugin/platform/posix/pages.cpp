@@ -2,9 +2,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <deque>
 #include <mutex>
 #include <new>
+#include <thread>
 
 #include "platform/host_memory.h"
 #include "platform/posix/system.h"
@@ -30,6 +32,10 @@ std::shared_ptr<std::byte> mapped(int file, std::size_t bytes, bool allocated_he
 }
 
 constexpr std::size_t huge_page = 2 * mebibyte;
+// Whole layers would leave holes in the heap, and it would grow with their number.
+constexpr std::size_t least_mapped = 4 * huge_page;
+// Of the pages that wait to be used: those that were freed, and again those that are expected.
+constexpr std::size_t most_waiting = 256 * mebibyte;
 
 struct Mapping {
   void* memory;
@@ -56,13 +62,12 @@ class Spares {
   }
 
   void give(const Mapping& mapping) {
-    constexpr std::size_t most_bytes = 256 * mebibyte;
     // The system may take the pages whenever it needs them.
     madvise(mapping.memory, mapping.size, MADV_FREE);
     const std::scoped_lock lock(mutex_);
     spares_.push_front(mapping);
     bytes_ += mapping.size;
-    shrink_to(most_bytes);
+    shrink_to(most_waiting);
   }
 
  private:
@@ -95,11 +100,64 @@ std::shared_ptr<std::byte> mapped_privately(std::size_t bytes) {
   return {static_cast<std::byte*>(first), [mapping](std::byte*) { spares->give(mapping); }};
 }
 
+class ExpectedPages {
+ public:
+  explicit ExpectedPages(const std::vector<std::size_t>& sizes) {
+    std::deque<std::shared_ptr<std::byte>> held;
+    for (std::size_t total = 0; const std::size_t bytes : sizes)
+      if (bytes >= least_mapped && (total += bytes) <= most_waiting)
+        held.push_back(entries_.emplace_back(bytes, mapped_privately(padded(bytes))).pages);
+    toucher_ = std::jthread([this, held = std::move(held)](const std::stop_token& stop) mutable {
+      for (const Entry& entry : entries_) {
+        // This changes nothing, even if the pages are taken and written at that moment.
+        for (std::size_t at = 0; at < entry.bytes && !entry.taken && !stop.stop_requested(); at += page_bytes)
+          __atomic_fetch_or(reinterpret_cast<char*>(held.front().get() + at), 0, __ATOMIC_SEQ_CST);
+        held.pop_front();
+      }
+    });
+  }
+
+  // Null if no such size is expected.
+  std::shared_ptr<std::byte> take(std::size_t bytes) {
+    for (Entry& entry : entries_)
+      if (entry.bytes == bytes && !entry.taken.exchange(true)) return std::move(entry.pages);
+    return nullptr;
+  }
+
+  static inline std::weak_ptr<ExpectedPages> latest;
+  static inline std::mutex latest_mutex;
+
+ private:
+  struct Entry {
+    Entry(std::size_t size, std::shared_ptr<std::byte> memory) : bytes(size), pages(std::move(memory)) {}
+
+    std::size_t bytes;
+    std::shared_ptr<std::byte> pages;
+    std::atomic<bool> taken = false;
+  };
+
+  std::deque<Entry> entries_;
+  std::jthread toucher_;
+};
+
+std::shared_ptr<std::byte> expected_or_mapped(std::size_t bytes) {
+  const std::scoped_lock lock(ExpectedPages::latest_mutex);
+  const std::shared_ptr<ExpectedPages> expected = ExpectedPages::latest.lock();
+  const std::shared_ptr<std::byte> ready = expected ? expected->take(bytes) : nullptr;
+  return ready ? ready : mapped_privately(padded(bytes));
+}
+
 }  // namespace
 
+Expectation expect_pages(const std::vector<std::size_t>& bytes) {
+  const auto expected = std::make_shared<ExpectedPages>(bytes);
+  const std::scoped_lock lock(ExpectedPages::latest_mutex);
+  ExpectedPages::latest = expected;
+  return expected;
+}
+
 std::shared_ptr<std::byte> allocate_pages(std::size_t bytes) {
-  // Whole layers would leave holes in the heap, and it would grow with their number.
-  if (bytes >= 4 * huge_page) return mapped_privately(padded(bytes));
+  if (bytes >= least_mapped) return expected_or_mapped(bytes);
   const std::align_val_t alignment{bytes >= huge_page ? huge_page : page_bytes};
   auto* memory = static_cast<std::byte*>(::operator new(padded(bytes), alignment));
   // Faulting in small pages takes about as long as the correlation itself.

@@ -18,7 +18,10 @@ class LayerReader {
   // As a grey layer; enabled or not.
   [[nodiscard]] Layer mask(int index, const host::Drawable& mask, const Control& control) const;
   [[nodiscard]] bool keeps(int index) const { return kept_.contains(index); }
-  void release_kept() { kept_.clear(); }
+  void release_kept() {
+    kept_.clear();
+    expected_.reset();
+  }
 
  private:
   [[nodiscard]] std::shared_future<Layer> ask_for(int index) const;
@@ -28,6 +31,7 @@ class LayerReader {
   Errands& errands_;
   RowsMoved moved_;
   std::map<int, std::shared_future<Layer>> kept_;
+  Expectation expected_;
 };
 
 }  // namespace correlate::gimp

@@ -57,13 +57,17 @@ Values correlation_map(const Procedure& procedure, const Call& call, EngineTask&
   const MapSettings settings(procedure, call.arguments);
   const Roles roles(call);
   const Rect& bounds = roles.scene.bounds;
-  roles.check_limits(settings.terms.measure,
-                     MapPlacements(settings.extent, bounds.size(), roles.pattern_size(),
-                                   roles.searched_area({bounds.x, bounds.y}))
-                         .all.size());
+  const Rect expected = MapPlacements(settings.extent, bounds.size(), roles.pattern_size(),
+                                      roles.searched_area({bounds.x, bounds.y}))
+                            .all;
+  roles.check_limits(settings.terms.measure, expected.size());
 
   constexpr Span reading{0, 0.1}, correlating{0.1, 0.9}, writing{0.9, 1};
   engine.start(settings.device, settings.method);
+  const Expectation pages =
+      engine.allocator() == allocate_pages
+          ? expect_pages({bytes_to_read(roles.scene, bounds.size()), expected.area() * sizeof(float)})
+          : nullptr;
   Progress progress(call, _("Correlating"));
   const auto read = read_and_compare(roles, settings.terms, engine, progress, reading);
   const Inputs& inputs = read.first;

@@ -2,7 +2,6 @@
 
 #include <vector>
 
-#include "core/parallel.h"
 #include "filters/preview/heat_ramp.h"
 #include "handles.h"
 #include "host/editing.h"
@@ -88,10 +87,7 @@ void paint_layer(const ScoreMap& map, Output output, bool linear, const host::Dr
   const Painter<Sample, colours> painter(map, output, linear);
   const std::size_t width = layer.bounds.width;
   const auto paint = [&](const Rect& strip, std::byte* memory) {
-    parallel_for(strip.height, [&](int row) {
-      painter.paint(map.data() + (strip.y + row) * width, strip.width,
-                    memory + row * width * layer.components * sizeof(Sample));
-    });
+    painter.paint(map.data() + strip.y * width, static_cast<int>(strip.area()), memory);
   };
   write_samples(layer, paint, moved);
 }
