@@ -109,7 +109,9 @@ double light_of_half(const Drawable& drawable) {
   const Babl* stored = gimp_drawable_get_format(drawable_of(drawable.id));
   const BablModelFlag flags = babl_get_model_flags(stored);
   if ((flags & BABL_MODEL_FLAG_LINEAR) != 0) return 0.5;
-  if ((flags & BABL_MODEL_FLAG_PERCEPTUAL) != 0) return srgb_light_of_half;
+  // Babl takes 20 ms to find its way to a conversion.
+  if ((flags & BABL_MODEL_FLAG_PERCEPTUAL) != 0 || babl_format_get_space(stored) == babl_space("sRGB"))
+    return srgb_light_of_half;
   const float half = 0.5;
   float light = 0;
   babl_process(
