@@ -39,6 +39,30 @@ INLINE global const real_scalar* product_row(const Sources* in, int index, int r
 // A CPU gathers each sum for several vectors, so that it seldom has to ask where the sum comes from.
 enum { GATHERED = LANES == 8 ? 16 : 1 };
 
+// One layer's table, under the other layer at the placements from one on.
+typedef struct {
+  TableRow table;
+  int left, width, step;
+} Covered;
+
+INLINE Covered covered_at(Sources* in, int which, int2 at) {
+  const struct Sum source = in->recipe[which];
+  const bool counted = which == SUM_COUNT, of_scene = source.from == FROM_SCENE_TABLE;
+  const struct Box box =
+      of_scene
+          ? moved(counted ? in->scoring.pattern_counted : in->scoring.pattern_weighted, at - in->scene_origin)
+          : moved(counted ? in->scoring.scene_counted : in->scoring.scene_weighted, -at - in->pattern_origin);
+  const Covered covered = {of_scene ? table_row(&in->scene_tables, source.index, box.y, box.y + box.height)
+                                    : table_row(&in->pattern_tables, source.index, box.y, box.y + box.height),
+                           box.x, box.width, of_scene ? 1 : -1};
+  return covered;
+}
+
+INLINE wide covered_sum(Covered covered, int step, int past) {
+  const int x = covered.left + step * past;
+  return wide_sub(sums_within(covered.table, x + covered.width, step), sums_within(covered.table, x, step));
+}
+
 INLINE void gather_sum(Sources* in, int which, int column, int row, int count, Sums* run) {
   const struct Sum source = in->recipe[which];
   const int2 at = MAKE(int2)(in->tile.placements.x + column, in->tile.placements.y + row);
@@ -46,14 +70,9 @@ INLINE void gather_sum(Sources* in, int which, int column, int row, int count, S
   const struct Box pattern = which == SUM_COUNT ? in->scoring.pattern_counted : in->scoring.pattern_weighted;
   const floats error = tile_error(in, which), rounding = in->scoring.rounding;
   if (source.from == FROM_SCENE_TABLE || source.from == FROM_PATTERN_TABLE) {
-    const int step = source.from == FROM_SCENE_TABLE ? 1 : -1;
-    const struct Box box =
-        step > 0 ? moved(pattern, at - in->scene_origin) : moved(scene, -at - in->pattern_origin);
-    const TableRow table = step > 0 ? table_row(&in->scene_tables, source.index, box.y, box.y + box.height)
-                                    : table_row(&in->pattern_tables, source.index, box.y, box.y + box.height);
+    const Covered covered = covered_at(in, which, at);
     ROLLED for (int i = 0; i < count; ++i) {
-      const int x = box.x + step * i * LANES;
-      run[i].sum[which] = wide_sub(sums_within(table, x + box.width, step), sums_within(table, x, step));
+      run[i].sum[which] = covered_sum(covered, covered.step, i * LANES);
       run[i].error[which] = error + rounding * fabs(narrow(run[i].sum[which]));
     }
     return;
@@ -65,6 +84,12 @@ INLINE void gather_sum(Sources* in, int which, int column, int row, int count, S
                                                     : WIDE_ZERO;
     run[i].error[which] = error;
   }
+}
+
+// A few shared pixels agree by chance, so `phase` is scaled by the root of this. It keeps the borders from
+// making peaks.
+INLINE floats overlap_share(floats overlap) {
+  return within_one(4 * LARGER(overlap, (floats)(0)));
 }
 
 INLINE Scores scores_from(const Sums* sums, const struct Scoring* scoring, const struct Tile* tile, int x,
@@ -84,8 +109,7 @@ INLINE Scores scores_from(const Sums* sums, const struct Scoring* scoring, const
     const bool phase = scoring->measure == MEASURE_PHASE;
     scores = normalized(sums, phase ? 0 : scoring->channels, *tile, inside(scoring->opaque_inside, x, y),
                         quarter_overlap);
-    // A few shared pixels agree by chance; this keeps the borders from making peaks.
-    if (phase) scores.score *= sqrt(within_one(4 * LARGER(overlap, (floats)(0))));
+    if (phase) scores.score *= sqrt(overlap_share(overlap));
   }
   const floats margin = narrow(wide_sub(sums->sum[SUM_COUNT], wide_pair(scoring->least_count)));
   scores.scored = margin > 0;
@@ -104,6 +128,51 @@ INLINE bool any_in_reach(const Sums* run, int count, struct Pair least_count) {
   return ANY(reached);
 }
 
+// `phase` on opaque layers, for GATHERED vectors with one rough bound on all their errors. Returns whether
+// that bound is small enough.
+INLINE bool score_phase_quickly(Sources* in, const struct Scoring* scoring, int column, int row,
+                                Tally* tally) {
+  const int2 at = MAKE(int2)(in->tile.placements.x + column, in->tile.placements.y + row);
+  const Covered scene = covered_at(in, SUM_SCENE_SQUARE, at),
+                pattern = covered_at(in, SUM_PATTERN_SQUARE, at);
+  global const real_scalar* cross = product_row(in, 0, row) + column;
+  global float* to = tile_row(in, row) + column;
+  const int pitch = in->planes.pitch;
+  const floats most = FLT_MAX;
+  floats low = most, high = -most, least_scene = most, least_pattern = most;
+  ROLLED for (int past = 0; past < GATHERED * LANES; past += LANES) {
+    PREFETCH(to + scoring->map.width + past);
+    const wide count = shared_area(scoring->scene_counted, scoring->pattern_counted, at.x + past, at.y);
+    const ints scored = narrow(wide_sub(count, wide_pair(scoring->least_count))) > 0;
+    floats score = UNSCORED;
+    if (ANY(scored)) {
+      PREFETCH(cross + pitch + past);
+      const floats of_scene = PICK(scored, narrow(covered_sum(scene, 1, past)), most),
+                   of_pattern = PICK(scored, narrow(covered_sum(pattern, -1, past)), most);
+      least_scene = SMALLER(of_scene, least_scene);
+      least_pattern = SMALLER(of_pattern, least_pattern);
+      const floats share = overlap_share(narrow(count) * (1 / scoring->smaller_count));
+      // Adding zero turns a negative zero into a plain one.
+      const floats value =
+          within_one(real_to_float(LOAD(cross + past)) * sqrt(share / (of_scene * of_pattern))) + 0.0f;
+      low = SMALLER(PICK(scored, value, most), low);
+      high = LARGER(PICK(scored, value, -most), high);
+      score = PICK(scored, value, score);
+    }
+    STORE(score, to + past);
+  }
+  const floats product = least_scene * least_pattern;
+  const floats error =
+      tile_error(in, SUM_CROSS) / sqrt(product) + 0.6f * (tile_error(in, SUM_SCENE_SQUARE) / least_scene +
+                                                          tile_error(in, SUM_PATTERN_SQUARE) / least_pattern);
+  if (ANY(((least_scene > 0) & (product > FLT_MIN) & (error < tolerance((floats)(1), 0, -1))) == 0))
+    return false;
+  tally->low = LARGER(-low, tally->low);
+  tally->high = LARGER(high, tally->high);
+  tally->reach = LARGER(high + error, tally->reach);
+  return true;
+}
+
 // Any measure at any placements. `begin` is on a whole vector, as in all such functions.
 BULKY void score_generally(Sources* in, int row, int begin, int end, Tally* total) {
   // Copies, which the compiler knows that stores to the map leave alone.
@@ -115,7 +184,12 @@ BULKY void score_generally(Sources* in, int row, int begin, int end, Tally* tota
   const int sum_count = scoring.measure == MEASURE_RAW || scoring.measure == MEASURE_EDGES ? SUM_CROSS + 1
                         : scoring.measure == MEASURE_PHASE ? SUM_SCENE_SQUARE + 1
                                                            : SUM_SCENE_VALUE + scoring.channels;
+  const bool tabled_phase = LANES == 8 && !PRECISE && scoring.measure == MEASURE_PHASE && scoring.opaque &&
+                            in->recipe[SUM_SCENE_SQUARE].from == FROM_SCENE_TABLE;
   ROLLED for (int first = begin + ITEM * LANES; first < end; first += ITEMS * LANES * GATHERED) {
+    if (tabled_phase && first + LANES * GATHERED <= end &&
+        score_phase_quickly(in, &scoring, first, row, &tally))
+      continue;
     const int count = LANES == 8 ? min((int)GATHERED, (end - first + LANES - 1) / LANES) : 1;
     Sums run[GATHERED];
     bool wanted = true;
