@@ -6,6 +6,7 @@
 #include <deque>
 #include <mutex>
 #include <new>
+#include <span>
 #include <thread>
 
 #include "platform/host_memory.h"
@@ -34,48 +35,61 @@ std::shared_ptr<std::byte> mapped(int file, std::size_t bytes, bool allocated_he
 constexpr std::size_t huge_page = 2 * mebibyte;
 // Whole layers would leave holes in the heap, and it would grow with their number.
 constexpr std::size_t least_mapped = 4 * huge_page;
-// Of the pages that wait to be used: those that were freed, and again those that are expected.
-constexpr std::size_t most_waiting = 256 * mebibyte;
+// Of the pages that wait to be used.
+constexpr std::size_t most_spare = 512 * mebibyte, most_expected = 256 * mebibyte;
 
-struct Mapping {
-  void* memory;
-  std::size_t size;
-};
+// Whole huge pages.
+using Mapping = std::span<std::byte>;
 
-// Freed mappings wait here to be used again, since the system would clear every page of a new one. Any
-// request that they cannot serve gives as much back, so they do not raise the peak.
+Mapping new_mapping(std::size_t bytes) {
+  std::size_t room = bytes + huge_page;
+  void* const memory = mmap(nullptr, room, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) throw std::bad_alloc();
+  void* aligned = memory;
+  auto* first = static_cast<std::byte*>(std::align(huge_page, bytes, aligned, room));
+  if (aligned != memory) munmap(memory, bytes + huge_page - room);
+  munmap(first + bytes, room - bytes);
+  posix::prefer_huge_pages(first, bytes);
+  return {first, bytes};
+}
+
+// Freed mappings wait here to be used again, since the system would clear every page of a new one. A mapping
+// of another size is made of their pages, so they do not raise the peak.
 class Spares {
  public:
-  std::optional<Mapping> take(std::size_t size) {
+  Mapping take(std::size_t bytes) {
     const std::scoped_lock lock(mutex_);
-    const auto fits = [&](const Mapping& spare) {
-      return spare.size >= size && spare.size <= size + size / 8;
-    };
-    if (const auto found = std::ranges::find_if(spares_, fits); found != spares_.end()) {
+    if (const auto found = std::ranges::find(spares_, bytes, &Mapping::size); found != spares_.end()) {
       const Mapping spare = *found;
-      bytes_ -= spare.size;
+      bytes_ -= bytes;
       spares_.erase(found);
       return spare;
     }
-    shrink_to(bytes_ - std::min(bytes_, size));
-    return std::nullopt;
+    const Mapping made = new_mapping(bytes);
+    for (std::size_t filled = 0; filled < bytes && !spares_.empty(); filled += huge_page)
+      posix::move_pages(take_oldest(huge_page).data(), huge_page, &made[filled]);
+    return made;
   }
 
-  void give(const Mapping& mapping) {
+  void give(Mapping mapping) {
     // The system may take the pages whenever it needs them.
-    madvise(mapping.memory, mapping.size, MADV_FREE);
+    madvise(mapping.data(), mapping.size(), MADV_FREE);
     const std::scoped_lock lock(mutex_);
     spares_.push_front(mapping);
-    bytes_ += mapping.size;
-    shrink_to(most_waiting);
+    for (bytes_ += mapping.size(); bytes_ > most_spare;) {
+      const Mapping excess = take_oldest(bytes_ - most_spare);
+      munmap(excess.data(), excess.size());
+    }
   }
 
  private:
-  void shrink_to(std::size_t bytes) {
-    for (; bytes_ > bytes; spares_.pop_back()) {
-      munmap(spares_.back().memory, spares_.back().size);
-      bytes_ -= spares_.back().size;
-    }
+  Mapping take_oldest(std::size_t most_bytes) {
+    Mapping& oldest = spares_.back();
+    const Mapping taken = oldest.last(std::min(most_bytes, oldest.size()));
+    oldest = oldest.first(oldest.size() - taken.size());
+    if (oldest.empty()) spares_.pop_back();
+    bytes_ -= taken.size();
+    return taken;
   }
 
   std::mutex mutex_;
@@ -83,21 +97,11 @@ class Spares {
   std::size_t bytes_ = 0;
 };
 
-Mapping new_mapping(std::size_t size) {
-  void* const memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED) throw std::bad_alloc();
-  return {memory, size};
-}
-
 std::shared_ptr<std::byte> mapped_privately(std::size_t bytes) {
   // Never destroyed, since pages may be freed while the program exits.
   static auto* const spares = new Spares;
-  const std::optional<Mapping> spare = spares->take(bytes + huge_page);
-  const Mapping mapping = spare ? *spare : new_mapping(bytes + huge_page);
-  void* first = mapping.memory;
-  std::size_t room = mapping.size;
-  posix::prefer_huge_pages(std::align(huge_page, bytes, first, room), bytes);
-  return {static_cast<std::byte*>(first), [mapping](std::byte*) { spares->give(mapping); }};
+  const Mapping mapping = spares->take((bytes + huge_page - 1) / huge_page * huge_page);
+  return {mapping.data(), [mapping](std::byte*) { spares->give(mapping); }};
 }
 
 class ExpectedPages {
@@ -105,7 +109,7 @@ class ExpectedPages {
   explicit ExpectedPages(const std::vector<std::size_t>& sizes) {
     std::deque<std::shared_ptr<std::byte>> held;
     for (std::size_t total = 0; const std::size_t bytes : sizes)
-      if (bytes >= least_mapped && (total += bytes) <= most_waiting)
+      if (bytes >= least_mapped && (total += bytes) <= most_expected)
         held.push_back(entries_.emplace_back(bytes, mapped_privately(padded(bytes))).pages);
     toucher_ = std::jthread([this, held = std::move(held)](const std::stop_token& stop) mutable {
       for (const Entry& entry : entries_) {
