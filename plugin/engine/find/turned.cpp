@@ -11,6 +11,10 @@
 namespace correlate::find {
 namespace {
 
+// A smoothed and reduced copy fits better than the copy itself, if anything, so its NCC is at most the first
+// number under the threshold. In the pose that the level before has left, it may lack the second too.
+constexpr double reduced_loss = 0.05, unrefined_loss = 0.04;
+
 // Follows leads with the refiner that Align uses.
 class Tracker {
  public:
@@ -21,6 +25,8 @@ class Tracker {
   std::optional<Found> operator()(const Lead& lead, bool hopeful) const {
     Transform pose = lead.found.pose;
     bool steered = false;
+    const double needed =
+        hopeful && comparison_.measure == Measure::normalized ? options_.threshold - reduced_loss : -1;
     for (int level = lead.level; level >= 0; --level) {
       // A pattern that is reduced more than its copy loses the detail to steer by.
       const int own = model_.level_for(pose.scale() * 1.25, level);
@@ -30,7 +36,8 @@ class Tracker {
         const Raster& pattern = model_.level(own);
         const registration::Refined result = registration::refine(
             {pattern, scene, {pattern.bounds()}, {}}, pose.between_levels(own, level).inverse(),
-            {motion, std::nullopt, last ? 0.01 : 0.1, last ? 8 : 3});
+            {motion, std::nullopt, last ? 0.01 : 0.1, last ? 8 : 3,
+             level < lead.level ? needed - unrefined_loss : -1});
         pose = result.transform.inverse().between_levels(-own, -level);
         return result.correlation;
       };
@@ -41,9 +48,7 @@ class Tracker {
         refined(models::shift);
       }
       if (last) break;
-      // A smoothed and reduced copy fits better than the copy itself, if anything.
-      if (hopeful && comparison_.measure == Measure::normalized && correlation < options_.threshold - 0.05)
-        return Found{pose, -HUGE_VAL};
+      if (correlation < needed) return Found{pose, -HUGE_VAL};
     }
     const Raster scene = scene_around(pose, 0);
     std::optional<Found> found = scored(scene, pose);
@@ -118,7 +123,7 @@ Findings with_turned(Findings findings, Correlator& correlator, const Comparison
        first < coarse.leads.size() && fruitless < most_fruitless && distinct.members().size() < enough;
        first += batch) {
     std::vector<std::optional<Found>> results(std::min(batch, coarse.leads.size() - first));
-    parallel_for(static_cast<int>(results.size()), [&](int i) {
+    share_out(most_workers(), static_cast<int>(results.size()), [&](int, int i) {
       control.check();
       // The first few are followed to the end in any case, to tell the best score there was.
       results[i] = follow(coarse.leads[first + i], first + i >= 4);

@@ -80,7 +80,7 @@ Tiling tiling_from(const Cut& across, const Cut& down, Size scene) {
 double memory_cost(std::size_t bytes, const TilingLimits& limits) {
   // A tile that is a batch by itself leaves a large GPU with too few work-groups.
   if (!limits.lanes) return 2 * bytes > limits.memory ? 0.34 : 0.3;
-  return 0.12 + 0.04 * std::clamp(std::log2(static_cast<double>(bytes) / (2.0 * mebibyte)), 0.0, 5.0);
+  return 0.12 + 0.04 * std::clamp(std::log2(static_cast<double>(bytes) / (3.0 * mebibyte)), 0.0, 5.0);
 }
 
 double job_cost(const Tiling& tiling, const Cut& across, const Cut& down, double regions, std::size_t bytes,

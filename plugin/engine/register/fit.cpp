@@ -127,7 +127,7 @@ class LeastSquares {
       const auto reach = [&](int k) {
         return outlier_chi_square * all_[i].variance[k] + outlier_scatter * scatter_;
       };
-      const double inlier = std::pow(1 + along * along / reach(0) + across * across / reach(1), -2);
+      const double inlier = 1 / std::pow(1 + along * along / reach(0) + across * across / reach(1), 2);
       for (const int k : {0, 1}) weights_[i][k] = inlier / (all_[i].variance[k] + scatter_ / saliences_[i]);
       inliers += inlier * (std::min(first, 1.0) + std::min(second, 1.0));
     }

@@ -122,7 +122,9 @@ Refined refine(const Patches& patches, const Transform& start, const Refinement&
       step = std::max(step, std::norm(fit.transform(warp(one.fixed)) - one.fixed));
     step = std::sqrt(step);
     // A step that is lost in the noise is not worth another.
-    if (step < std::max(refinement.tolerance, fit.error.value_or(0) / 2)) return refined;
+    if (step < std::max(refinement.tolerance, fit.error.value_or(0) / 2) ||
+        refined.correlation < refinement.hopeless)
+      return refined;
   }
   // A transform that is still on the move is no surer than its last step.
   for (std::optional<double>* error : {&refined.error, &refined.richest_error})
