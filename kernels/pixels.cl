@@ -159,18 +159,21 @@ BULKY void load_row(global const uchar* pixels, global const uchar* mask, global
   }
 }
 
+INLINE struct Window with_margin(struct Window window, int margin) {
+  if (margin == 0) return window;
+  window.x -= margin;
+  window.y -= margin;
+  window.counted = window.read;
+  return window;
+}
+
 // One unit is LANES rows of one window. With a `margin`, the planes start that far above and left of it.
 kernel void load(UNITS, global const uchar* pixels, global const uchar* mask, global const uchar* selection,
                  struct Source source, global const struct Window* windows, int first_window, int margin,
                  global real_scalar* out, struct Planes planes, uint slots, int premultiply) {
   FOR_EACH_UNIT {
     const int index = unit / (planes.height / LANES), top = unit % (planes.height / LANES) * LANES;
-    struct Window window = windows[first_window + index];
-    if (margin > 0) {
-      window.x -= margin;
-      window.y -= margin;
-      window.counted = window.read;
-    }
+    const struct Window window = with_margin(windows[first_window + index], margin);
 #pragma nounroll
     for (int row = top; row < top + LANES; ++row)
       load_row(pixels, mask, selection, source, window, window.y + row,

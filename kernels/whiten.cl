@@ -18,7 +18,6 @@ BULKY void whiten_row(global const real_scalar* from, struct Planes from_planes,
   const struct Box box = window.weighted;
   const bool plain = LANES == 8 && opaque && planes.slots == 1 && y >= box.y && y < box.y + box.height;
   FOR_EACH_COLUMN(column, planes.width) {
-    PREFETCH(from + from_planes.pitch + column);
     PREFETCH(to + planes.pitch + column);
     if (plain && window.x + column >= box.x && window.x + column + LANES <= box.x + box.width) {
       STORE(whitened(from + column, from_planes.pitch, &filter), to + column);
@@ -45,16 +44,26 @@ BULKY void whiten_row(global const real_scalar* from, struct Planes from_planes,
 }
 
 // One unit is LANES rows of one window. `in` has plain values and, unless they are opaque, weights, with a
-// margin of ROW_GROUP above and to the left.
-kernel void whiten(UNITS, global const real_scalar* in, struct Planes in_planes, int channels,
-                   struct Whitening filter, global const struct Window* windows, int first_window,
+// margin of ROW_GROUP above and to the left. On a GPU, `load` has filled it. On a CPU it has one unit's rows
+// for each work-item, which loads them itself, so that they stay in its cache.
+kernel void whiten(UNITS, global const uchar* pixels, global const uchar* mask, global const uchar* selection,
+                   struct Source source, global const struct Window* windows, int first_window,
+                   global real_scalar* in, struct Planes in_planes, uint in_slots, struct Whitening filter,
                    global real_scalar* out, struct Planes planes, uint slots) {
   FOR_EACH_UNIT {
     const int index = unit / (planes.height / LANES), top = unit % (planes.height / LANES) * LANES;
     const struct Window window = windows[first_window + index];
+    global real_scalar* own = in + (LANES == 8 ? plane_row(in_planes, get_group_id(0), 0, ROW_GROUP)
+                                               : plane_row(in_planes, index, 0, top + ROW_GROUP));
 #pragma nounroll
-    for (int row = top; row < top + LANES; ++row)
-      whiten_row(in + plane_row(in_planes, index, 0, row + ROW_GROUP) + ROW_GROUP, in_planes, channels,
-                 filter, window, window.y + row, out + plane_row(planes, index, 0, row), planes, slots);
+    for (int row = LANES == 8 ? 1 - WHITENING_SIDE : 0; row < LANES; ++row) {
+      global real_scalar* from = own + row * in_planes.pitch;
+      if (LANES == 8)
+        load_row(pixels, mask, selection, source, with_margin(window, ROW_GROUP), window.y + top + row, from,
+                 in_planes, in_slots, 0);
+      if (row >= 0)
+        whiten_row(from + ROW_GROUP, in_planes, source.channels, filter, window, window.y + top + row,
+                   out + plane_row(planes, index, 0, top + row), planes, slots);
+    }
   }
 }

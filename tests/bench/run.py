@@ -102,18 +102,17 @@ def check_cost_model(engine, names, _gpu):
     for name in (name for name in names if name in ("search", "small", "alpha")):
         job = jobs.JOBS[name]()
         engine.load(job)
-        timed = {"resident": 1, "runs": 5}
-        chosen = engine.run(**timed)
+        timed = {"resident": 1, "runs": 3}
         sides = [side for side in (64, 128, 256, 512, 1024, 2048) if 2 <= side / job.pattern.shape[0] <= 64]
         sizes = [(width, height) for width in sides for height in (width // 2, width) if height in sides]
-        times = {
-            size: engine.run(tile_width=size[0], tile_height=size[1], **timed)["resident_seconds"] for size in sizes
-        }
+        choices = [{}, *({"tile_width": width, "tile_height": height} for width, height in sizes)]
+        # In turns, since a machine's speed drifts by more than the sizes differ.
+        rounds = [[engine.run(**choice, **timed) for choice in choices] for _ in range(7)]
+        own, *others = np.median([[figures["resident_seconds"] for figures in turn] for turn in rounds], axis=0)
+        chosen = rounds[0][0]
         print(f"\n{job.title}: chose {chosen['tile_width']:.0f}×{chosen['tile_height']:.0f},", end="")
-        print(
-            f" {chosen['resident_seconds'] * 1e3:.2f} ms, {chosen['resident_seconds'] / min(times.values()):.2f} of the best of"
-        )
-        print(" ", ", ".join(f"{w}×{h} {seconds * 1e3:.2f}" for (w, h), seconds in times.items()))
+        print(f" {own * 1e3:.2f} ms, {own / min(others):.2f} of the best of")
+        print(" ", ", ".join(f"{w}×{h} {seconds * 1e3:.2f}" for (w, h), seconds in zip(sizes, others)))
     for side, measure in ((2, "normalized"), (4, "normalized"), (2, "raw")):
         engine.load(jobs.search(side))
         auto, direct = (engine.run(method=m, measure=measure, runs=3)["seconds"] for m in ("auto", "direct"))

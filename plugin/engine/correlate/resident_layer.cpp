@@ -132,25 +132,30 @@ void ResidentLayer::fetch(const Rect& area, device::Schedule& schedule) {
 void ResidentLayer::load(const Comparison& comparison, const Rect& area, int first_window, int count,
                          const Loading& loading, const Control& control, device::Schedule& schedule) {
   fetch(comparison.needed_for(area), schedule);
-  const auto add = [&](const char* kernel, const records::Planes& planes, bool quick,
-                       std::vector<device::Argument> arguments) {
-    const int rows = session_.device().lanes ? records::ROW_GROUP : 1;
+  const bool lanes = session_.device().lanes;
+  const auto part = [&](std::size_t i) {
+    return buffers_[parts_of(layer_->layer())[i].pixel_bytes > 0 ? i : 0];
+  };
+  const auto launch_of = [&](const char* kernel, const records::Planes& planes, bool quick,
+                             const std::vector<device::Argument>& more) {
+    const int rows = lanes ? records::ROW_GROUP : 1;
     device::Launch launch = session_.launch(session_.kernel(kernel, loading.precision, control), 128,
                                             count * (planes.height / rows),
                                             ((quick ? 0.5 : 1.5) + 0.3 * planes.slots) * rows * planes.width);
-    launch.arguments = std::move(arguments);
+    launch.arguments = {part(0),
+                        part(1),
+                        part(2),
+                        source_record(comparison, *layer_, resident_, loading.opaque),
+                        session_[Slot::windows],
+                        first_window};
+    launch.arguments.insert(launch.arguments.end(), more.begin(), more.end());
     launch.variant = quick ? 1 : 0;
-    schedule.emplace_back(std::move(launch));
+    return launch;
   };
   const auto convert = [&](int margin, Slot target, const records::Planes& planes, unsigned slots,
                            bool premultiply) {
-    const auto part = [&](std::size_t i) {
-      return buffers_[parts_of(layer_->layer())[i].pixel_bytes > 0 ? i : 0];
-    };
-    add("load", planes, loading.opaque && planes.slots <= 2,
-        {part(0), part(1), part(2), source_record(comparison, *layer_, resident_, loading.opaque),
-         session_[Slot::windows], first_window, margin, session_[target], planes, slots,
-         premultiply ? 1 : 0});
+    schedule.emplace_back(launch_of("load", planes, loading.opaque && planes.slots <= 2,
+                                    {margin, session_[target], planes, slots, premultiply ? 1 : 0}));
   };
   if (!comparison.whitening)
     return convert(0, loading.target, loading.planes, loading.slots, loading.premultiply);
@@ -158,14 +163,17 @@ void ResidentLayer::load(const Comparison& comparison, const Rect& area, int fir
   // The scene's spectra are not needed yet, so their buffer holds the planes before whitening.
   const int channels = comparison.channels;
   const Size size = with_margin({loading.planes.width, loading.planes.height});
-  const records::Planes unwhitened{size.width, size.height, size.width, channels + (loading.opaque ? 0 : 1)};
-  convert(records::ROW_GROUP, Slot::scene_spectra, unwhitened,
-          loading.opaque ? no_slots : with_digit(no_slots, records::PLANE_WEIGHT, channels), false);
+  const records::Planes unwhitened{size.width, lanes ? 2 * records::ROW_GROUP : size.height, size.width,
+                                   channels + (loading.opaque ? 0 : 1)};
+  const unsigned slots = loading.opaque ? no_slots : with_digit(no_slots, records::PLANE_WEIGHT, channels);
+  if (!lanes) convert(records::ROW_GROUP, Slot::scene_spectra, unwhitened, slots, false);
   records::Whitening filter{{}, comparison.reach().width, comparison.reach().height};
   std::ranges::copy(comparison.whitening->taps, std::begin(filter.taps));
-  add("whiten", loading.planes, loading.opaque,
-      {session_[Slot::scene_spectra], unwhitened, channels, filter, session_[Slot::windows], first_window,
-       session_[loading.target], loading.planes, loading.slots});
+  device::Launch whiten = launch_of("whiten", loading.planes, loading.opaque,
+                                    {session_[Slot::scene_spectra], unwhitened, slots, filter,
+                                     session_[loading.target], loading.planes, loading.slots});
+  if (lanes) whiten.most_groups = std::min(whiten.most_groups, count * size.height / unwhitened.height);
+  schedule.emplace_back(std::move(whiten));
 }
 
 }  // namespace correlate
