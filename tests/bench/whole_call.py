@@ -17,7 +17,7 @@ from library import Library
 from timing import median_seconds, once
 
 sys.path.append(str(Path(__file__).parents[1] / "gimp"))
-from driver import VERSION, Gimp  # noqa: E402
+from driver import V3, VERSION, Gimp  # noqa: E402
 from pictures import turned  # noqa: E402
 
 
@@ -47,12 +47,20 @@ def with_peak_memory(gimp, call):
     return result, max(peaks) * 1024
 
 
+def used_gimp(folder):
+    """With empty caches of ours, in a GIMP that has been quit before, which is when it saves those of its colours."""
+    caches = {"XDG_CACHE_HOME": str(folder / "cache"), "CUDA_CACHE_PATH": str(folder / "nvidia")}
+    with Gimp(folder / "earlier", caches) as earlier:
+        earlier.quit()
+    return Gimp(folder, caches)
+
+
 def report(engine, device):
     folder = engine.folder / "gimp"
     folder.mkdir()
     scene, pattern = eight_bit(jobs.search(256))
     small = [scene[:512, :512], scene[99:163, 99:163]]
-    with Gimp(folder, {"XDG_CACHE_HOME": str(folder / "cache"), "CUDA_CACHE_PATH": str(folder / "nvidia")}) as gimp:
+    with used_gimp(folder) as gimp:
         print(f"\nWhole calls in GIMP {VERSION}, 8-bit grey")
         _, call = caller(gimp, small, device=device)
         start = time.perf_counter()
@@ -96,10 +104,11 @@ def report_find_and_align(gimp, scene, device):
     opened = gimp.open(sheet, scene[:64, :64])
     seconds = {}
     for output in ("none", "path", "selection"):
-        seconds[output], rows = median_seconds(
-            lambda output=output: gimp.find(*opened, output=output, device=device), runs=3
-        )
-        assert len(rows) == 1000
+        # Script-Fu takes a second to print the rows.
+        call = gimp.filter_call("find", *opened[:2], {"pattern": opened[2], "output": output, "device": device})
+        script = f"(vector-length ({'car' if V3 else 'cadr'} {call}))"
+        seconds[output], numbers = median_seconds(lambda script=script: gimp.evaluate(script), runs=3)
+        assert numbers == 5 * 1000
     print(f"  finding 1,000 copies of 64² in 6000×4000: {seconds['none'] * 1e3:.0f} ms,", end=" ")
     print(
         ", ".join(

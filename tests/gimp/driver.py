@@ -1,6 +1,7 @@
 """Drives a real GIMP, 2.10 or 3, through its Script-Fu server."""
 
 import contextlib
+import contextlib
 import itertools
 import json
 import os
@@ -157,13 +158,21 @@ class Gimp:
         return self
 
     def __exit__(self, *_):
-        os.killpg(self.process.pid, signal.SIGKILL)
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
         self.connection.close()
 
-    def send(self, script):
+    def quit(self):
+        self.post("(gimp-quit TRUE)")
+        self.process.wait(PATIENCE)
+
+    def post(self, script):
         text = script.encode()
         self.connection.sendall(b"G" + struct.pack(">H", len(text)) + text)
+
+    def send(self, script):
+        self.post(script)
         # The server answers in small pieces, and would wait 40 ms for the first to be acknowledged.
         self.connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
         _, failed, length = struct.unpack(">cBH", self.connection.recv(4, socket.MSG_WAITALL))
