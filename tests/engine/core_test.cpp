@@ -121,7 +121,9 @@ void reused_pages_belong_to_one_owner() {
   for (int turn = 0; turn < 40; ++turn) {
     const int own = between(random, 0, 3);
     held.at(own) = {};
-    const std::size_t bytes = 7 * mebibyte + between(random, 0, 4 << 20);
+    const std::size_t bytes = 7 * mebibyte + between(random, 0, 12 << 20);
+    // Some are taken while they are still being touched.
+    const Expectation expected = turn % 3 == 0 ? expect_pages({bytes, bytes}) : nullptr;
     held.at(own) = {allocate_pages(bytes), bytes};
     std::fill_n(held.at(own).first.get(), bytes, static_cast<std::byte>(own + 1));
     for (int mark = 1; const auto& [memory, size] : held) {

@@ -167,7 +167,7 @@ void phase_has_a_sharp_peak_and_no_other() {
 }
 
 void phase_is_the_cosine_between_the_whitened_layers() {
-  const Picture scene = clouds(70, 60, 1.5, 31), pattern = clouds(20, 16, 1, 32);
+  const Picture scene = clouds(190, 24, 1.5, 31), pattern = clouds(140, 12, 1, 32);
   const correlate::Whitening filter =
       correlate::Comparison(scene.prepared(), pattern.prepared(), Measure::phase, Channels::luminance, 0)
           .whitening.value();
@@ -181,14 +181,22 @@ void phase_is_the_cosine_between_the_whitened_layers() {
     });
   };
   const Picture all = whitened(scene), part = whitened(pattern);
-  const Outcome outcome = run(scene, pattern, {Measure::phase, Extent::valid});
-  for (int y = 0; y <= 44; ++y) {
-    for (int x = 0; x <= 50; ++x) {
-      const std::vector<double>&p = part.values, s = all.crop({x, y, part.width, part.height}).values;
-      const auto dot = [](const auto& a, const auto& b) {
-        return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
-      };
-      const double truth = dot(p, s) / std::sqrt(dot(p, p) * dot(s, s));
+  const Outcome outcome =
+      run_checked(scene, pattern, {Measure::phase, Extent::full, Channels::luminance, 0.1});
+  const auto dot = [](const auto& a, const auto& b) {
+    return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+  };
+  const auto shared = [](const Picture& under, const Picture& over, int x, int y) {
+    return intersection(Rect{0, 0, under.width, under.height}, {x, y, over.width, over.height});
+  };
+  for (int y = 3 - pattern.height; y < all.height; ++y) {
+    for (int x = 3 - pattern.width; x < all.width; ++x) {
+      if (!correlate::is_scored(outcome.map.at(x, y))) continue;
+      const Rect both = shared(all, part, x, y);
+      const std::vector<double> p = part.crop(both.moved(-x, -y)).values, s = all.crop(both).values;
+      const double overlap =
+          static_cast<double>(shared(scene, pattern, x, y).area()) / (pattern.width * pattern.height);
+      const double truth = dot(p, s) * std::sqrt(std::min(4 * overlap, 1.0) / (dot(p, p) * dot(s, s)));
       CHECK(std::abs(outcome.map.at(x, y) - truth) < 1e-4, outcome.map.at(x, y), " for ", truth);
     }
   }
