@@ -1,7 +1,6 @@
 """Drives a real GIMP, 2.10 or 3, through its Script-Fu server."""
 
 import contextlib
-import contextlib
 import itertools
 import json
 import os
