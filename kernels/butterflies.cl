@@ -185,12 +185,12 @@ INLINE global const Twiddle* twist(global const Twiddle* table, struct Stages st
 #define COLUMNS_INVERSE                                                             \
   columns_inverse(TRANSFORM, global Complex* out, struct Spectra spectra, int slot, \
                   global const Complex* scene, int scene_slots, int scene_slot,     \
-                  global const Complex* pattern, int pattern_slot, int terms, int wanted_rows)
-// The last two in one, for a single product. With `pattern_rows`, a CPU transforms the pattern's columns too.
+                  global const Complex* pattern, int pattern_slot, int terms)
+// The last two in one, for a single product.
 #define COLUMNS_CORRELATE                                                                   \
   columns_correlate(TRANSFORM, global Complex* out, struct Spectra spectra,                 \
                     global const struct Window* windows, int first_window, int filled_rows, \
-                    global const Complex* pattern, int pattern_rows, int wanted_rows)
+                    global const Complex* pattern, int wanted_rows)
 #define ROWS_INVERSE                                                                                        \
   rows_inverse(TRANSFORM, global Complex* in, struct Spectra spectra, global real_scalar* out,              \
                struct Planes planes, struct Pair factor, int accumulate, global int* peaks, int first_peak, \

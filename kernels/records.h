@@ -107,8 +107,7 @@ struct Spectra {
 struct Stages {
   int length, span, stride, count;
   unsigned int radices;
-  // In the local-memory shape: a sequence's elements, an axis's sequences, and a work-group's.
-  int size, sequences, lines;
+  int lines;  // sequences per work-group, in the local-memory shape
 };
 
 // The placements of one tile, and what turns its sums back into the layers' own units.

@@ -17,10 +17,6 @@ class Transforms {
   // Transforms the first `spectra` planes of `count` windows from `source` into `target`.
   void forward(Slot source, const records::Planes& planes, int spectra, int first_window, int count,
                Slot target);
-  // The same into Slot::pattern_spectra. With `used_once`, which is for CPUs, the columns may be left to
-  // correlate(), which spares them a trip to memory and back.
-  void forward_pattern(const Recipe& recipe, Slot source, const records::Planes& planes, int window,
-                       bool used_once);
   // Makes the recipe's products for `count` tiles from Slot::planes, in Slot::products, or adds to them.
   void correlate(const Recipe& recipe, const records::Planes& planes, int first_window,
                  const records::Planes& products, int first_tile, int count, bool accumulate);
@@ -30,22 +26,15 @@ class Transforms {
 
  private:
   enum class Way { forward, inverse };
-  // An axis too long for a GPU's local memory takes several runs of stages.
-  enum class Runs { all, outer, innermost };
   struct Sweep {
     const char* kernel;
     Way way;
     bool columns;
     int planes, breadth;  // `breadth` rows or columns in each of `planes` planes
-    Runs runs = Runs::all;
   };
 
   void forward_rows(Slot source, const records::Planes& planes, int spectra, int first_window, int count,
                     Slot target);
-  void forward_columns(Runs runs, const records::Planes& planes, int spectra, int first_window, int count,
-                       Slot target);
-  void inverse_columns(Runs runs, const Recipe& recipe, int slot, Slot target, int slots,
-                       const records::Planes& products, int count);
   void inverse_rows(Slot source, int slots, const records::Planes& products, int first_tile, int count,
                     bool accumulate);
   void sweep(const Sweep& sweep, const std::vector<device::Argument>& arguments);
@@ -57,7 +46,6 @@ class Transforms {
   TilingLimits limits_;
   Size transform_;
   device::Schedule& schedule_;
-  int waiting_pattern_rows_ = 0;
 };
 
 // Room for a work-group's reduction.
