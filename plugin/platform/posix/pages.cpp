@@ -108,9 +108,12 @@ class ExpectedPages {
  public:
   explicit ExpectedPages(const std::vector<std::size_t>& sizes) {
     std::deque<std::shared_ptr<std::byte>> held;
-    for (std::size_t total = 0; const std::size_t bytes : sizes)
-      if (bytes >= least_mapped && (total += bytes) <= most_expected)
-        held.push_back(entries_.emplace_back(bytes, mapped_privately(padded(bytes))).pages);
+    for (std::size_t total = 0; const std::size_t bytes : sizes) {
+      if (bytes < least_mapped) continue;
+      total += bytes;
+      if (total > most_expected) break;
+      held.push_back(entries_.emplace_back(bytes, mapped_privately(padded(bytes))).pages);
+    }
     toucher_ = std::jthread([this, held = std::move(held)](const std::stop_token& stop) mutable {
       for (const Entry& entry : entries_) {
         // This changes nothing, even if the pages are taken and written at that moment.
