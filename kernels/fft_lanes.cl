@@ -151,13 +151,6 @@ INLINE void clear_rows(global Complex* line, int begin, int end) {
   for (int y = begin; y < end; ++y) line[y] = make_complex(REAL_ZERO, REAL_ZERO);
 }
 
-INLINE void copy_padded(global const Complex* from, int top, int rows, global Complex* line, int length) {
-  clear_rows(line, 0, top);
-#pragma nounroll
-  for (int y = top; y < top + rows; ++y) line[y] = from[y];
-  clear_rows(line, top + rows, length);
-}
-
 // Its two halves, as one array would be fetched too slowly.
 INLINE Ahead strip_ahead(global const Complex* strip, int rows) {
   return ahead_of(strip, CONTIGUOUS, strip + rows / 2, rows / 2);
@@ -176,42 +169,25 @@ kernel void COLUMNS_FORWARD {
   }
 }
 
-// One unit is one strip of one tile. It works in `room`, so that rows of zeros never reach memory. With
-// `pattern_rows`, the pattern's columns are still to be transformed too.
-INLINE void correlate_strips(TRANSFORM, global Complex* out, struct Spectra spectra,
-                             global const struct Window* windows, int first_window, int filled_rows,
-                             global const Complex* pattern, int wanted_rows, int pattern_rows) {
+// One unit is one strip of one tile. It works in `room`, so that rows of zeros never reach memory.
+kernel void COLUMNS_CORRELATE {
   const int strips = spectra.width / 16;
-  global Complex* line = room + get_group_id(0) * 2 * stages.length;
+  global Complex* line = room + get_group_id(0) * stages.length;
   FOR_EACH_UNIT {
     const int tile = unit / strips, top = windows[first_window + tile].offset_y;
     global Complex* own = out + strip_start(spectra, tile, unit % strips);
     global const Complex* factors = pattern + strip_start(spectra, 0, unit % strips);
-    copy_padded(own, top, filled_rows, line, spectra.height);
-    forward(line, stages, table, strip_ahead(factors, pattern_rows > 0 ? pattern_rows : spectra.height));
-    if (pattern_rows > 0) {
-      copy_padded(factors, 0, pattern_rows, line + stages.length, spectra.height);
-      forward(line + stages.length, stages, table, strip_ahead(own, 0));
-      factors = line + stages.length;
-    }
+    clear_rows(line, 0, top);
+#pragma nounroll
+    for (int y = top; y < top + filled_rows; ++y) line[y] = own[y];
+    clear_rows(line, top + filled_rows, spectra.height);
+    forward(line, stages, table, strip_ahead(factors, spectra.height));
 #pragma nounroll
     for (int y = 0; y < spectra.height; ++y) line[y] = correlated(line[y], factors[y]);
     inverse(line, stages, table, strip_ahead(own + strip_start(spectra, 0, 1) + top, filled_rows));
 #pragma nounroll
     for (int y = 0; y < wanted_rows; ++y) own[y] = line[y];
   }
-}
-
-kernel void COLUMNS_CORRELATE {
-  correlate_strips(first_unit, end_unit, stages, table, room, out, spectra, windows, first_window,
-                   filled_rows, pattern, wanted_rows, 0);
-}
-
-kernel void columns_correlate_both(TRANSFORM, global Complex* out, struct Spectra spectra,
-                                   global const struct Window* windows, int first_window, int filled_rows,
-                                   global const Complex* pattern, int wanted_rows, int pattern_rows) {
-  correlate_strips(first_unit, end_unit, stages, table, room, out, spectra, windows, first_window,
-                   filled_rows, pattern, wanted_rows, pattern_rows);
 }
 
 // One unit is one strip of one tile.

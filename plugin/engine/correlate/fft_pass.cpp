@@ -66,10 +66,9 @@ class Pass {
     const int groups = products_.height / ROW_GROUP;
     std::vector<records::Summary> summaries(tiles_.size() * groups);
     begin(summaries.size());
-    const std::string pattern = tiling_.split || pattern_used_once() ? "" : pattern_name();
+    const std::string pattern = tiling_.split ? "" : pattern_name();
     const bool transformed = recipe_.workload.products > 0;
-    if (transformed && !tiling_.split && (pattern.empty() || session_.held_pattern != pattern))
-      prepare_pattern(0);
+    if (transformed && !tiling_.split && session_.held_pattern != pattern) prepare_pattern(0);
     const std::string scene = scene_name();
     for (int first = 0; first < tile_count();) {
       const int count = batch_from(first);
@@ -158,12 +157,6 @@ class Pass {
     schedule_.emplace_back(device::Clear{session_[Slot::peaks], peak_bytes});
   }
 
-  // A spectrum that fits a CPU's cache costs nothing to keep for a later pass.
-  [[nodiscard]] bool pattern_used_once() const {
-    return session_.device().lanes && tiling_.tiles == 1 &&
-           tiling_.transform.area() * sizeof(float) > 16 * mebibyte;
-  }
-
   // Everything that the pattern's spectra and tables depend on.
   [[nodiscard]] std::string pattern_name() const {
     std::ostringstream name;
@@ -204,7 +197,8 @@ class Pass {
         comparison_, pieces_[piece], window, 1,
         {precision_, recipe_.pattern.opaque, recipe_.pattern.slots, true, pattern_slot_, pattern_planes_},
         job_.control, schedule_);
-    transforms_.forward_pattern(recipe_, pattern_slot_, pattern_planes_, window, pattern_used_once());
+    transforms_.forward(pattern_slot_, pattern_planes_, recipe_.workload.pattern_spectra, window, 1,
+                        Slot::pattern_spectra);
     pattern_tables_.make(pattern_slot_, 1, Slot::pattern_tables, job_.control, schedule_);
   }
 

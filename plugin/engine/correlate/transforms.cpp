@@ -39,7 +39,7 @@ Transforms::Transforms(Session& session, Precision precision, const Tiling& tili
       schedule_(schedule) {}
 
 std::size_t Transforms::scratch_bytes() const {
-  return limits_.lanes ? limits_.real_size * lanes * std::max(transform_.width, 4 * transform_.height) *
+  return limits_.lanes ? limits_.real_size * lanes * std::max(transform_.width, 2 * transform_.height) *
                              session_.lane_workers()
                        : 0;
 }
@@ -88,28 +88,15 @@ void Transforms::forward(Slot source, const records::Planes& planes, int spectra
         {session_[target], spectra(spectra_count), session_[Slot::windows], first_window, planes.height});
 }
 
-void Transforms::forward_pattern(const Recipe& recipe, Slot source, const records::Planes& planes, int window,
-                                 bool used_once) {
-  if (!used_once || recipe.workload.product_terms != 1)
-    return forward(source, planes, recipe.workload.pattern_spectra, window, 1, Slot::pattern_spectra);
-  forward_rows(source, planes, 1, window, 1, Slot::pattern_spectra);
-  waiting_pattern_rows_ = planes.height;
-}
-
 void Transforms::correlate(const Recipe& recipe, const records::Planes& planes, int first_window,
                            const records::Planes& products, int first_tile, int count, bool accumulate) {
   // Devices without doubles include emulators, on which another kernel costs more to compile than it saves.
   if (session_.device().doubles && recipe.workload.product_terms == 1 &&
       (limits_.lanes || transform_.height <= longest_local_run(true, limits_))) {
     forward_rows(Slot::planes, planes, 1, first_window, count, Slot::scene_spectra);
-    std::vector<device::Argument> arguments{
-        session_[Slot::scene_spectra],   spectra(1),     session_[Slot::windows], first_window, planes.height,
-        session_[Slot::pattern_spectra], products.height};
-    const bool both = waiting_pattern_rows_ > 0;
-    if (both) arguments.emplace_back(std::exchange(waiting_pattern_rows_, 0));
-    sweep({both ? "columns_correlate_both" : "columns_correlate", Way::forward, true, count,
-           transform_.width / 2},
-          arguments);
+    sweep({"columns_correlate", Way::forward, true, count, transform_.width / 2},
+          {session_[Slot::scene_spectra], spectra(1), session_[Slot::windows], first_window, planes.height,
+           session_[Slot::pattern_spectra], products.height});
     return inverse_rows(Slot::scene_spectra, 1, products, first_tile, count, accumulate);
   }
   forward(Slot::planes, planes, recipe.workload.scene_spectra, first_window, count, Slot::scene_spectra);

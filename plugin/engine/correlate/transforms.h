@@ -17,10 +17,6 @@ class Transforms {
   // Transforms the first `spectra` planes of `count` windows from `source` into `target`.
   void forward(Slot source, const records::Planes& planes, int spectra, int first_window, int count,
                Slot target);
-  // The same into Slot::pattern_spectra. With `used_once`, which is for CPUs, the columns may be left to
-  // correlate(), which spares them a trip to memory and back.
-  void forward_pattern(const Recipe& recipe, Slot source, const records::Planes& planes, int window,
-                       bool used_once);
   // Makes the recipe's products for `count` tiles from Slot::planes, in Slot::products, or adds to them.
   void correlate(const Recipe& recipe, const records::Planes& planes, int first_window,
                  const records::Planes& products, int first_tile, int count, bool accumulate);
@@ -50,7 +46,6 @@ class Transforms {
   TilingLimits limits_;
   Size transform_;
   device::Schedule& schedule_;
-  int waiting_pattern_rows_ = 0;
 };
 
 // Room for a work-group's reduction.

@@ -107,16 +107,16 @@ double job_cost(const Tiling& tiling, const Cut& across, const Cut& down, double
 }
 
 // A CPU's batch should stay in its cache; a GPU's should be as large as memory allows.
-int batch_size(Tiling tiling, const Workload& load, const TilingLimits& limits, bool one_batch) {
+int batch_size(Tiling tiling, int tiles, const Workload& load, const TilingLimits& limits, bool one_batch) {
   const std::size_t cache = 4 * mebibyte * limits.workers;
   const std::size_t room = limits.lanes && !one_batch ? std::min(limits.memory, cache) : limits.memory;
   int fitting = 1;
-  for (int too_many = tiling.split ? 2 : tiling.tiles + 1; too_many - fitting > 1;) {
+  for (int too_many = tiling.split ? 2 : tiles + 1; too_many - fitting > 1;) {
     tiling.batch = std::midpoint(fitting, too_many);
     const TileMemory memory = tile_memory(tiling, load, limits);
     (memory.total() <= room && memory.largest() <= limits.largest_buffer ? fitting : too_many) = tiling.batch;
   }
-  return divide_up(tiling.tiles, divide_up(tiling.tiles, fitting));
+  return divide_up(tiles, divide_up(tiles, fitting));
 }
 
 }  // namespace
@@ -191,9 +191,10 @@ Tiling plan_tiles(const TilingProblem& problem) {
   const auto& best = !modest || (generous && generous->cost * 2.5 < modest->cost) ? generous : modest;
   if (!best) throw Error(Fault::device_out_of_memory, "no tile fits the device's memory");
   Tiling tiling = *best;
+  int tiles = 0;
   for (const Rect& region : regions)
-    tiling.tiles += divide_up(region.width, tiling.step.width) * divide_up(region.height, tiling.step.height);
-  tiling.batch = batch_size(tiling, tiling.split ? split : whole, limits, one_batch);
+    tiles += divide_up(region.width, tiling.step.width) * divide_up(region.height, tiling.step.height);
+  tiling.batch = batch_size(tiling, tiles, tiling.split ? split : whole, limits, one_batch);
   return tiling;
 }
 

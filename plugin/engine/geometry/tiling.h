@@ -52,7 +52,6 @@ struct Tiling {
   Size piece;
   Size scene_plane, pattern_plane, product_plane;  // padded to whole vectors
   bool split = false;                              // the pattern is cut into pieces
-  int tiles = 0;                                   // of all regions
   int batch = 1;                                   // tiles that are worked on together
   double cost = 0;                                 // of the whole job, in nominal nanoseconds
 };

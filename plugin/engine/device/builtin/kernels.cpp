@@ -63,7 +63,6 @@ const CompiledKernel compiled::KERNEL_SET[]{
     LISTED(columns_forward),
     LISTED(columns_inverse),
     LISTED(columns_correlate),
-    LISTED(columns_correlate_both),
     LISTED(rows_inverse),
     LISTED(table_blocks),
     LISTED(score),
