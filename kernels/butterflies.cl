@@ -185,7 +185,7 @@ INLINE global const Twiddle* twist(global const Twiddle* table, struct Stages st
 #define COLUMNS_INVERSE                                                             \
   columns_inverse(TRANSFORM, global Complex* out, struct Spectra spectra, int slot, \
                   global const Complex* scene, int scene_slots, int scene_slot,     \
-                  global const Complex* pattern, int pattern_slot, int terms)
+                  global const Complex* pattern, int pattern_slot, int terms, int wanted_rows)
 // The last two in one, for a single product.
 #define COLUMNS_CORRELATE                                                                   \
   columns_correlate(TRANSFORM, global Complex* out, struct Spectra spectra,                 \

@@ -107,7 +107,8 @@ struct Spectra {
 struct Stages {
   int length, span, stride, count;
   unsigned int radices;
-  int lines;  // sequences per work-group, in the local-memory shape
+  // In the local-memory shape: a sequence's elements, an axis's sequences, and a work-group's.
+  int size, sequences, lines;
 };
 
 // The placements of one tile, and what turns its sums back into the layers' own units.

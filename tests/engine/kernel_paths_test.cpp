@@ -38,8 +38,8 @@ void every_radix_and_a_split_pattern() {
 
 void axes_too_long_for_local_memory() {
   const Picture wide = noise(4400, 1, 4), tall = noise(1, 1100, 5);
-  run_checked(tall, tall.crop({0, 5, 1, 9}), {.measure = Measure::raw, .transform = {{16, 1200}}});
-  run_checked(wide, wide.crop({5, 0, 9, 1}), {.measure = Measure::raw, .transform = {{8192, 8}}});
+  run_checked(tall, tall.crop({0, 5, 1, 9}), {.measure = Measure::raw, .transform = {{16, 1280}}});
+  run_checked(wide, wide.crop({5, 0, 9, 1}), {.measure = Measure::raw, .transform = {{10240, 8}}});
 }
 
 void direct_sums_and_the_precise_transform() {

@@ -16,15 +16,26 @@ std::vector<records::Stages> stages_of(int length, int longest) {
   std::vector<records::Stages> runs;
   int span = length;
   for (const std::vector<int>& radices : fft_runs(length, longest)) {
-    records::Stages stages{length, span, span, 0, 0, 1};
+    records::Stages stages{length, span, span, 0, 0, 1, 1, 1};
     for (const int radix : radices) {
       stages.radices = with_digit(stages.radices, stages.count++, radix);
       stages.stride /= radix;
     }
+    stages.size = span / stages.stride;
+    stages.sequences = length / stages.size;
     span = stages.stride;
     runs.push_back(stages);
   }
   return runs;
+}
+
+// Small work-groups hide each other's waits, but columns must be side by side to fill a memory transaction.
+int lines_per_group(int size, int sequences, bool columns, const device::Kernel& kernel,
+                    const TilingLimits& limits) {
+  const int room = std::min(columns ? std::max(2048, 16 * size) : 1024, limits.local_elements);
+  int lines = kernel.group_size(reducing_group);
+  while (lines > 1 && (lines * size > room || sequences % lines != 0)) lines /= 2;
+  return lines;
 }
 
 }  // namespace
@@ -53,20 +64,23 @@ void Transforms::sweep(const Sweep& sweep, const std::vector<device::Argument>& 
   const int length = sweep.columns ? transform_.height : transform_.width / 2;
   std::vector<records::Stages> runs =
       stages_of(length, limits_.lanes ? length : longest_local_run(sweep.columns, limits_));
-  if (sweep.way == Way::inverse) std::ranges::reverse(runs);
   const double element_cost =
       (transform_cost(length, sweep.columns, limits_) + 0.5) / static_cast<double>(runs.size());
+  if (sweep.runs == Runs::outer) runs.pop_back();
+  if (sweep.runs == Runs::innermost) runs = {runs.back()};
+  if (sweep.way == Way::inverse) std::ranges::reverse(runs);
 
   for (records::Stages& stages : runs) {
-    const int size = stages.span / stages.stride, sequences = sweep.breadth * (length / size);
-    stages.lines = limits_.lanes ? lanes : kernel.group_size(reducing_group);
-    while (!limits_.lanes && stages.lines > 1 &&
-           (stages.lines * size > limits_.local_elements || sequences % stages.lines != 0))
-      stages.lines /= 2;
-    const int elements = stages.lines * size;
-    device::Launch launch = session_.launch(kernel, reducing_group, sweep.planes * (sequences / stages.lines),
-                                            element_cost * elements);
-    const device::LocalMemory local{(elements + elements / 16) * 2 * limits_.real_size};
+    const int sequences = sweep.breadth * stages.sequences;
+    stages.lines =
+        limits_.lanes ? lanes : lines_per_group(stages.size, sequences, sweep.columns, kernel, limits_);
+    const int elements = stages.lines * stages.size;
+    // Rows have more arithmetic for each element. Emulators compile a kernel anew for each size of group.
+    const int least_items = session_.device().doubles ? std::max(stages.lines, 64) : reducing_group;
+    const int items = std::clamp(elements / (sweep.columns ? 16 : 8), least_items, reducing_group);
+    device::Launch launch =
+        session_.launch(kernel, items, sweep.planes * (sequences / stages.lines), element_cost * elements);
+    const device::LocalMemory local{round_up(elements, 16) * 2 * limits_.real_size};
     launch.arguments = {stages, session_.twiddles(length, precision_),
                         limits_.lanes ? device::Argument(session_[Slot::scratch]) : local};
     launch.arguments.insert(launch.arguments.end(), arguments.begin(), arguments.end());
@@ -81,22 +95,28 @@ void Transforms::forward_rows(Slot source, const records::Planes& planes, int sp
          planes});
 }
 
+void Transforms::forward_columns(Runs runs, const records::Planes& planes, int spectra_count,
+                                 int first_window, int count, Slot target) {
+  sweep({"columns_forward", Way::forward, true, count * spectra_count, transform_.width / 2, runs},
+        {session_[target], spectra(spectra_count), session_[Slot::windows], first_window, planes.height});
+}
+
 void Transforms::forward(Slot source, const records::Planes& planes, int spectra_count, int first_window,
                          int count, Slot target) {
   forward_rows(source, planes, spectra_count, first_window, count, target);
-  sweep({"columns_forward", Way::forward, true, count * spectra_count, transform_.width / 2},
-        {session_[target], spectra(spectra_count), session_[Slot::windows], first_window, planes.height});
+  forward_columns(Runs::all, planes, spectra_count, first_window, count, target);
 }
 
 void Transforms::correlate(const Recipe& recipe, const records::Planes& planes, int first_window,
                            const records::Planes& products, int first_tile, int count, bool accumulate) {
   // Devices without doubles include emulators, on which another kernel costs more to compile than it saves.
-  if (session_.device().doubles && recipe.workload.product_terms == 1 &&
-      (limits_.lanes || transform_.height <= longest_local_run(true, limits_))) {
+  if (session_.device().doubles && recipe.workload.product_terms == 1) {
     forward_rows(Slot::planes, planes, 1, first_window, count, Slot::scene_spectra);
-    sweep({"columns_correlate", Way::forward, true, count, transform_.width / 2},
+    forward_columns(Runs::outer, planes, 1, first_window, count, Slot::scene_spectra);
+    sweep({"columns_correlate", Way::forward, true, count, transform_.width / 2, Runs::innermost},
           {session_[Slot::scene_spectra], spectra(1), session_[Slot::windows], first_window, planes.height,
            session_[Slot::pattern_spectra], products.height});
+    inverse_columns(Runs::outer, recipe, 0, Slot::scene_spectra, 1, products, count);
     return inverse_rows(Slot::scene_spectra, 1, products, first_tile, count, accumulate);
   }
   forward(Slot::planes, planes, recipe.workload.scene_spectra, first_window, count, Slot::scene_spectra);
@@ -105,17 +125,21 @@ void Transforms::correlate(const Recipe& recipe, const records::Planes& planes, 
 
 void Transforms::correlate_again(const Recipe& recipe, const records::Planes& products, int first_tile,
                                  int count, bool accumulate) {
-  const int scene_slots = recipe.workload.scene_spectra;
   const bool in_place = products.slots == 1;
   const Slot target = in_place ? Slot::scene_spectra : Slot::product_spectra;
-  const int slots = in_place ? scene_slots : products.slots;
-  for (int slot = 0; slot < products.slots; ++slot) {
-    const Recipe::Product& product = recipe.products[slot];
-    sweep({"columns_inverse", Way::inverse, true, count, transform_.width / 2},
-          {session_[target], spectra(slots), slot, session_[Slot::scene_spectra], scene_slots,
-           product.scene_slot, session_[Slot::pattern_spectra], product.pattern_slot, product.terms});
-  }
+  const int slots = in_place ? recipe.workload.scene_spectra : products.slots;
+  for (int slot = 0; slot < products.slots; ++slot)
+    inverse_columns(Runs::all, recipe, slot, target, slots, products, count);
   inverse_rows(target, slots, products, first_tile, count, accumulate);
+}
+
+void Transforms::inverse_columns(Runs runs, const Recipe& recipe, int slot, Slot target, int slots,
+                                 const records::Planes& products, int count) {
+  const Recipe::Product& product = recipe.products[slot];
+  sweep({"columns_inverse", Way::inverse, true, count, transform_.width / 2, runs},
+        {session_[target], spectra(slots), slot, session_[Slot::scene_spectra], recipe.workload.scene_spectra,
+         product.scene_slot, session_[Slot::pattern_spectra], product.pattern_slot, product.terms,
+         products.height});
 }
 
 void Transforms::inverse_rows(Slot source, int slots, const records::Planes& products, int first_tile,

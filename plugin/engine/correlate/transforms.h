@@ -26,15 +26,22 @@ class Transforms {
 
  private:
   enum class Way { forward, inverse };
+  // An axis too long for a GPU's local memory takes several runs of stages.
+  enum class Runs { all, outer, innermost };
   struct Sweep {
     const char* kernel;
     Way way;
     bool columns;
     int planes, breadth;  // `breadth` rows or columns in each of `planes` planes
+    Runs runs = Runs::all;
   };
 
   void forward_rows(Slot source, const records::Planes& planes, int spectra, int first_window, int count,
                     Slot target);
+  void forward_columns(Runs runs, const records::Planes& planes, int spectra, int first_window, int count,
+                       Slot target);
+  void inverse_columns(Runs runs, const Recipe& recipe, int slot, Slot target, int slots,
+                       const records::Planes& products, int count);
   void inverse_rows(Slot source, int slots, const records::Planes& products, int first_tile, int count,
                     bool accumulate);
   void sweep(const Sweep& sweep, const std::vector<device::Argument>& arguments);
