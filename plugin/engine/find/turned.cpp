@@ -20,7 +20,11 @@ class Tracker {
  public:
   Tracker(const Comparison& comparison, const Model& model, double gain, const Options& options,
           const CoarseSearch& coarse)
-      : comparison_(comparison), model_(model), gain_(gain), options_(options), coarse_(coarse) {}
+      : comparison_(comparison), model_(model), gain_(gain), options_(options), coarse_(coarse) {
+    for (int level = 0; level < model.levels(); ++level)
+      patches_.push_back(
+          registration::with_templates({model.level(level), {}, {model.level(level).bounds()}, {}}));
+  }
 
   std::optional<Found> operator()(const Lead& lead, bool hopeful) const {
     Transform pose = lead.found.pose;
@@ -31,13 +35,14 @@ class Tracker {
       // A pattern that is reduced more than its copy loses the detail to steer by.
       const int own = model_.level_for(pose.scale() * 1.25, level);
       const bool last = level == 0 || own == 0 || model_.level(own).bounds().area() > 10'000;
-      const Raster scene = level == lead.level ? coarse_.scene_levels.at(level) : scene_around(pose, level);
+      registration::Patches patches = patches_[own];
+      patches.moving =
+          coarse_.scene_levels.contains(level) ? coarse_.scene_levels.at(level) : scene_around(pose, level);
       const auto refined = [&](MotionModel motion) {
-        const Raster& pattern = model_.level(own);
-        const registration::Refined result = registration::refine(
-            {pattern, scene, {pattern.bounds()}, {}}, pose.between_levels(own, level).inverse(),
-            {motion, std::nullopt, last ? 0.01 : 0.1, last ? 8 : 3,
-             level < lead.level ? needed - unrefined_loss : -1});
+        const registration::Refined result =
+            registration::refine(patches, pose.between_levels(own, level).inverse(),
+                                 {motion, std::nullopt, last ? 0.01 : 0.1, last ? 8 : 3,
+                                  level < lead.level ? needed - unrefined_loss : -1});
         pose = result.transform.inverse().between_levels(-own, -level);
         return result.correlation;
       };
@@ -97,6 +102,7 @@ class Tracker {
   double gain_;
   const Options& options_;
   const CoarseSearch& coarse_;
+  std::vector<registration::Patches> patches_;  // for each level of the model
 };
 
 }  // namespace

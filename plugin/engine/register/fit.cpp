@@ -101,11 +101,12 @@ class LeastSquares {
 
  private:
   // The variance that all correspondences have beyond their own, as parallax adds it.
-  [[nodiscard]] double scatter_about(const Transform& transform) const {
+  [[nodiscard]] double scatter_of(std::span<const Spot> residuals) const {
     std::vector<std::pair<double, double>> excesses;
+    excesses.reserve(2 * all_.size());
     double total = 0;
     for (std::size_t i = 0; i < all_.size(); ++i) {
-      for (int k = 0; const double residual : parts_of(all_[i].residual(transform))) {
+      for (int k = 0; const double residual : parts_of(residuals[i])) {
         const double variance = all_[i].variance[k++], say = saliences_[i] / (variance + sure_variance);
         total += excesses.emplace_back(residual * residual / normal_square_there - variance, say).second;
       }
@@ -118,10 +119,13 @@ class LeastSquares {
 
   // Geman and McClure's weights.
   void reweigh(const Transform& transform, MotionModel model) {
-    scatter_ = scatter_about(transform);
-    double inliers = 0;
+    std::vector<Spot> residuals(all_.size());
+    std::ranges::transform(all_, residuals.begin(),
+                           [&](const Correspondence& one) { return one.residual(transform); });
+    scatter_ = scatter_of(residuals);
+    double inliers = 0, squares = 0;
     for (std::size_t i = 0; i < all_.size(); ++i) {
-      const auto [along, across] = parts_of(all_[i].residual(transform));
+      const auto [along, across] = parts_of(residuals[i]);
       const double first = 1 / (all_[i].variance[0] + scatter_),
                    second = 1 / (all_[i].variance[1] + scatter_);
       const auto reach = [&](int k) {
@@ -129,13 +133,13 @@ class LeastSquares {
       };
       const double inlier = 1 / std::pow(1 + along * along / reach(0) + across * across / reach(1), 2);
       for (const int k : {0, 1}) weights_[i][k] = inlier / (all_[i].variance[k] + scatter_ / saliences_[i]);
+      squares += weights_[i][0] * along * along + weights_[i][1] * across * across;
       inliers += inlier * (std::min(first, 1.0) + std::min(second, 1.0));
     }
     // With few residuals to go by, the variances are taken at their word.
     constexpr double prior_count = 6;
-    dispersion_ = std::min((chi_square(transform) * dispersion_ + prior_count) /
-                               (std::max(inliers - model.size(), 0.0) + prior_count),
-                           1.0);
+    dispersion_ =
+        std::min((squares + prior_count) / (std::max(inliers - model.size(), 0.0) + prior_count), 1.0);
   }
 
   // One step of Gauss and Newton. Returns its length.

@@ -11,7 +11,7 @@ namespace correlate::registration {
 namespace {
 
 // The radius of the blur that takes out the finest detail, which is mostly noise and aliasing.
-constexpr int smoothing = 2;
+constexpr int smoothing = 2, patch_margin = smoothing + 2;
 // The pixels for which one sample of noise stands after that blur.
 constexpr double pixels_per_sample = 8;
 // The radii by which the sharper side is blurred in turn, and three standard deviations of them all.
@@ -141,6 +141,10 @@ class Packing {
   std::vector<Array> nuisances_;
 };
 
+double total(const std::array<Array, 2>& a, const std::array<Array, 2>& b) {
+  return dot(a[0], b[0]) + dot(a[1], b[1]);
+}
+
 Raster own_weights(const Raster& raster) {
   return raster.weighted() ? weights_of(raster) : Raster();
 }
@@ -163,12 +167,54 @@ Raster derivative(const Raster& raster, Spot way) {
 
 }  // namespace
 
-Patch::Patch(const Patches& patches, const Rect& area, const Transform& warp)
-    : area_(intersection(area, patches.fixed.bounds())), warp_(warp), photometry_(patches.photometry) {
+struct Template {
+  Template(Raster smooth, const Rect& area, int blocks, Photometry photometry)
+      : side(std::move(smooth)),
+        parts(cut(area, {divide_up(area.width, blocks), divide_up(area.height, blocks)})),
+        packing(side, own_weights(side), parts) {
+    if (photometry.shading) packing.allow_shading();
+    values = packing.values(side);
+    energy = dot(values, values);
+    telling = gradient = packing.gradient(side);
+    steepness = total(gradient, gradient) + 1e-30;
+    for (Array& along : telling) Packing::remove_along(values, along);
+    for (std::size_t part = 0; part < parts.size(); ++part) {
+      const Tensor own = packing.tensor(telling, telling, part);
+      structures.emplace_back(own, own.principal_axes());
+    }
+  }
+
+  Raster side;
+  std::vector<Rect> parts;
+  Packing packing;
+  Array values;
+  // The second is without the part of a displacement that a change of contrast would explain.
+  std::array<Array, 2> gradient, telling;
+  double energy, steepness;
+  std::vector<std::pair<Tensor, std::array<Spot, 2>>> structures;
+};
+
+std::shared_ptr<const Template> template_of(const Patches& patches, const Rect& area, int blocks) {
+  return std::make_shared<Template>(blurred(patches.fixed.cropped(area.grown(patch_margin)), smoothing), area,
+                                    blocks, patches.photometry);
+}
+
+Patch::Patch(const Patches& patches, const Rect& area, const Transform& warp, const Template* known)
+    : area_(intersection(area, patches.fixed.bounds())),
+      warp_(warp),
+      photometry_(patches.photometry),
+      known_(known) {
   if (area_.empty()) return;
-  Raster fixed =
-      patches.fixed.cropped(area_.grown(smoothing + 2 + (photometry_.defocus ? defocus_reach : 0)));
-  Raster moving = resampled(patches.moving, warp, fixed.bounds());
+  const Rect around = intersection(patches.fixed.bounds(),
+                                   area_.grown(patch_margin + (photometry_.defocus ? defocus_reach : 0)));
+  Raster moving = resampled(patches.moving, warp, around);
+  if (moving.weighted()) known_ = nullptr;
+  if (known_ != nullptr) {
+    sides_ = {known_->side,
+              blurred(known_->side.weighted() ? moving.weighted_by(known_->side) : moving, smoothing)};
+    return;
+  }
+  Raster fixed = patches.fixed.cropped(around);
   if (fixed.weighted() || moving.weighted()) {
     // With the same holes in both, smoothing keeps a copy a copy.
     moving = moving.weighted_by(std::exchange(fixed, fixed.weighted_by(moving)));
@@ -203,39 +249,32 @@ void Patch::match_focus() {
 
 Patch::Measurement Patch::measure(int blocks) const {
   if (sides_[0].planes() == 0) return {};
-  const std::vector<Rect> parts =
-      cut(area_, {divide_up(area_.width, blocks), divide_up(area_.height, blocks)});
-  Packing packing(sides_[0], own_weights(sides_[0]), parts);
-  if (photometry_.shading) packing.allow_shading();
-  const Array fixed = packing.values(sides_[0]);
+  std::optional<Template> fresh;
+  const auto& [side, parts, packing, fixed, plain_gradient, gradient, energy, steepness, structures] =
+      known_ != nullptr ? *known_ : fresh.emplace(sides_[0], area_, blocks, photometry_);
   Array residual = packing.values(sides_[1]);
-  const double energy = dot(fixed, fixed), moving_energy = dot(residual, residual);
+  const double moving_energy = dot(residual, residual);
   if (energy == 0 || moving_energy == 0) return {};
   const double sign = photometry_.inverted ? -1 : 1;
   Measurement measurement{{}, sign * dot(fixed, residual) / std::sqrt(energy * moving_energy)};
   if (measurement.correlation <= 0) return measurement;
 
   Packing::remove_along(fixed, residual);
-  std::array<Array, 2> gradient = packing.gradient(sides_[0]);
   const std::array<Array, 2> moving_gradient = packing.gradient(sides_[1]);
-  const auto total = [](const auto& a, const auto& b) { return dot(a[0], b[0]) + dot(a[1], b[1]); };
-  const double steepness = total(gradient, gradient) + 1e-30,
-               moving_steepness = total(moving_gradient, moving_gradient) + 1e-30;
+  const double moving_steepness = total(moving_gradient, moving_gradient) + 1e-30;
   measurement.gradient_correlation =
-      sign * total(gradient, moving_gradient) / std::sqrt(steepness * moving_steepness);
+      sign * total(plain_gradient, moving_gradient) / std::sqrt(steepness * moving_steepness);
   measurement.focus = std::log(moving_steepness * energy / (steepness * moving_energy));
-  // The part of a displacement that a change of contrast would explain is left out.
-  for (Array& along : gradient) Packing::remove_along(fixed, along);
 
   double unexplained = dot(residual, residual);
   for (std::size_t part = 0; part < parts.size(); ++part) {
-    const Tensor own = packing.tensor(gradient, gradient, part),
-                 shared = packing.tensor(gradient, moving_gradient, part);
+    const auto& [own, axes] = structures[part];
+    const Tensor shared = packing.tensor(gradient, moving_gradient, part);
     const Spot mismatch(packing.sum(gradient[0], residual, part), packing.sum(gradient[1], residual, part));
     if (!(sign * shared.trace() > 0)) continue;
-    Correspondence found{0, centre_of(parts[part]), own.principal_axes()[0]};
+    Correspondence found{0, centre_of(parts[part]), axes[0]};
     Spot displacement;
-    for (int k = 0; const Spot axis : own.principal_axes()) {
+    for (int k = 0; const Spot axis : axes) {
       const double curvature = std::max(sign * shared.along(axis), 1e-6 * std::abs(shared.trace()));
       const double own_curvature = own.along(axis) + grid_leak * own.trace();
       displacement -= axis * std::clamp(sign * inner(mismatch, axis) / curvature, -longest_displacement,

@@ -14,13 +14,20 @@ struct Photometry {
   bool defocus = false;   // one is more blurred
 };
 
+// What is known of a patch's fixed side before there is a moving one, as in Lucas and Kanade's alignment.
+struct Template;
+
 // The parts of the fixed picture on which a transform is measured.
 struct Patches {
   Raster fixed, moving;
   std::vector<Rect> areas;
   Photometry photometry;
   std::vector<double> stands_for{};  // if they are a sample: for how many patches each was chosen
+  std::vector<std::shared_ptr<const Template>> templates{};  // none, or one for each area
 };
+
+// For a patch that will be measured often, and without defocus.
+std::shared_ptr<const Template> template_of(const Patches& patches, const Rect& area, int blocks);
 
 // How well the gradients of a patch's two sides agree along one axis.
 struct Agreement {
@@ -34,7 +41,7 @@ struct Agreement {
 class Patch {
  public:
   // `warp` goes from the fixed picture to the moving one.
-  Patch(const Patches& patches, const Rect& area, const Transform& warp);
+  Patch(const Patches& patches, const Rect& area, const Transform& warp, const Template* known = nullptr);
 
   struct Measurement {
     std::vector<Correspondence> correspondences;
@@ -57,6 +64,7 @@ class Patch {
   Rect area_;
   Transform warp_;
   Photometry photometry_;
+  const Template* known_;
   std::array<Raster, 2> sides_;  // the fixed and the moving one, with a margin; empty if they do not meet
 };
 

@@ -17,6 +17,12 @@ constexpr double step_to_search_again = 1.5;
 // Fewer patches than this are cut into blocks, so that they can tell more than a shift.
 constexpr int least_correspondences = 12;
 
+int blocks_for(const Patches& patches) {
+  int blocks = 1;
+  while (std::ssize(patches.areas) * blocks * blocks < least_correspondences) blocks *= 2;
+  return blocks;
+}
+
 // The residual along those axes in which it means something.
 Spot sure_residual(const Correspondence& one, const Transform& transform) {
   const Spot residual = one.residual(transform);
@@ -27,9 +33,7 @@ Spot sure_residual(const Correspondence& one, const Transform& transform) {
 class Tracks {
  public:
   explicit Tracks(const Patches& patches)
-      : patches_(patches), offsets_(patches.areas.size()), found_(offsets_.size()) {
-    while (std::ssize(offsets_) * blocks_ * blocks_ < least_correspondences) blocks_ *= 2;
-  }
+      : patches_(patches), offsets_(patches.areas.size()), found_(offsets_.size()) {}
 
   void measure(const Transform& warp) {
     parallel_for(static_cast<int>(found_.size()), [&](int i) { measure_one(i, warp); });
@@ -89,17 +93,24 @@ class Tracks {
 
  private:
   void measure_one(int i, const Transform& warp) {
-    found_[i] =
-        Patch(patches_, patches_.areas[i], warp.after(Transform::translation(offsets_[i]))).measure(blocks_);
+    found_[i] = Patch(patches_, patches_.areas[i], warp.after(Transform::translation(offsets_[i])),
+                      patches_.templates.empty() ? nullptr : patches_.templates[i].get())
+                    .measure(blocks_);
   }
 
   const Patches& patches_;
-  int blocks_ = 1;
+  int blocks_ = blocks_for(patches_);
   std::vector<Spot> offsets_;
   std::vector<Patch::Measurement> found_;
 };
 
 }  // namespace
+
+Patches with_templates(Patches patches) {
+  for (const Rect& area : patches.areas)
+    patches.templates.push_back(template_of(patches, area, blocks_for(patches)));
+  return patches;
+}
 
 Refined refine(const Patches& patches, const Transform& start, const Refinement& refinement) {
   Refined refined{{start, refinement.model}};

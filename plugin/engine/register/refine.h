@@ -24,6 +24,9 @@ struct Refined : Fit {
   std::optional<double> misfit{};  // in pixels: nine tenths of the patches that match are off by less
 };
 
+// For a fixed picture that is refined against many moving ones.
+Patches with_templates(Patches patches);
+
 // Improves a transform from the moving picture to the fixed one, by measuring the patches and fitting to
 // them in turn.
 Refined refine(const Patches& patches, const Transform& start, const Refinement& refinement);
