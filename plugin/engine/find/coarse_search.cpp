@@ -103,27 +103,26 @@ class Leads final : public PeakCollector {
     }
     std::ranges::sort(ranked);
     std::vector<Lead> kept;
-    std::unordered_multimap<std::int64_t, std::size_t> places;
+    std::unordered_multimap<std::int64_t, Spot> places(2 * most_);  // with the turn of each lead
     const Spot centre = centre_of(model_.rect());
     const double side = std::ldexp(3.0, model_.search_level(1));
     for (const auto& entry : ranked) {
       const Lead& lead = *entry.second;
       const Transform& pose = lead.found.pose;
-      const auto key = [&](Spot offset) { return key_of(pixel_at(pose(centre) / side + offset)); };
+      const auto key = [cell = pose(centre) / side](Spot offset) { return key_of(pixel_at(cell + offset)); };
+      const double alike = std::pow(std::ldexp(2.5 * pose_step, lead.level) / model_.spread(), 2);
       int neighbours = 0;
       for (const Spot offset : {Spot(-0.5, -0.5), Spot(0.5, -0.5), Spot(-0.5, 0.5), Spot(0.5, 0.5)}) {
-        for (auto [other, end] = places.equal_range(key(offset)); other != end; ++other) {
-          const double apart =
-              std::norm(kept[other->second].found.pose.turn() - pose.turn()) * std::pow(model_.spread(), 2);
-          neighbours += apart < std::pow(std::ldexp(2.5 * pose_step, lead.level), 2) ? most_per_place : 1;
-        }
+        for (auto [other, end] = places.equal_range(key(offset)); other != end; ++other)
+          neighbours += std::norm(other->second - pose.turn()) < alike ? most_per_place : 1;
+        if (neighbours >= most_per_place) break;
       }
       if (neighbours >= most_per_place) continue;
-      places.emplace(key(0), kept.size());
+      places.emplace(key(0), pose.turn());
       kept.push_back(lead);
       if (kept.size() == most_) break;
     }
-    return leads_ = kept;
+    return leads_ = std::move(kept);
   }
 
   [[nodiscard]] bool saturated() const { return floor_ > 1; }
@@ -222,13 +221,13 @@ CoarseSearch search_coarsely(Correlator& correlator, const Comparison& compariso
   PeakSink sink(correlator.session(), leads, control);
   for (const Round& round : rounds) {
     control.check();
-    std::vector<Drawing> drawings;
     const SharedLayer& scene = scenes[round.level];
-    for (const double angle : round.angles)
-      if (auto drawing = draw(comparison, scene, model, round, angle))
-        drawings.push_back(std::move(*drawing));
+    std::vector<std::optional<Drawing>> drawings(round.angles.size());
+    parallel_for(static_cast<int>(drawings.size()),
+                 [&](int i) { drawings[i] = draw(comparison, scene, model, round, round.angles[i]); });
+    std::erase_if(drawings, std::logical_not());
     if (drawings.empty()) continue;
-    const Size square = drawings[0].comparison.pattern->layer().size;
+    const Size square = drawings[0]->comparison.pattern->layer().size;
     // A pattern's weight may lie far from its centre, which can then be outside the scene.
     const bool centred = comparison.min_overlap > 0.6 && comparison.pattern_picture->survey().whole().opaque;
     Rect all = map_placements(centred ? Extent::same : Extent::full, scene->layer().size, square);
@@ -240,12 +239,12 @@ CoarseSearch search_coarsely(Correlator& correlator, const Comparison& compariso
     const int side = correlator.session().device().lanes ? 640 : 1600;
     leads.needed = needed_score(model, round, comparison.measure, options.threshold);
     for (const Rect& region : cut_evenly(all, side)) {
-      for (const Drawing& drawing : drawings) {
+      for (const std::optional<Drawing>& drawing : drawings) {
         if (leads.saturated()) break;
-        leads.current = {{drawing.pose}, round.level};
+        leads.current = {{drawing->pose}, round.level};
         const double share = effort(round) * static_cast<double>(region.area()) /
                              static_cast<double>(all.area() * drawings.size());
-        correlator.correlate(drawing.comparison, Method::repeated, region, sink, control,
+        correlator.correlate(drawing->comparison, Method::repeated, region, sink, control,
                              span.part(done / total, (done + share) / total));
         done += share;
       }
