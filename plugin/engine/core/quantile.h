@@ -13,4 +13,14 @@ Number quantile(std::vector<Number> values, int parts, int whole) {
   return *chosen;
 }
 
+// Of values, each with its weight: the one that `share` of the weight lies under. 0 if there are none.
+inline double weighted_quantile(std::vector<std::pair<double, double>> values, double share) {
+  std::ranges::sort(values);
+  double left = 0;
+  for (const auto& [value, weight] : values) left += share * weight;
+  for (const auto& [value, weight] : values)
+    if (left -= weight; left <= 0) return value;
+  return 0;
+}
+
 }  // namespace correlate

@@ -174,6 +174,18 @@ Raster with_weights(const Raster& values, const Raster& weights) {
   return result;
 }
 
+std::pair<float, float> extremes_of(const Raster& raster) {
+  std::vector<float> lows(raster.bounds().width, HUGE_VALF), highs(lows.size(), -HUGE_VALF);
+  for (int y = raster.bounds().y; y < raster.bounds().bottom(); ++y) {
+    for (std::size_t x = 0; const float value : raster.row(0, y)) {
+      lows[x] = std::min(lows[x], value);
+      highs[x] = std::max(highs[x], value);
+      ++x;
+    }
+  }
+  return {std::ranges::min(lows), std::ranges::max(highs)};
+}
+
 Raster despeckled(const Raster& raster) {
   const Rect& all = raster.bounds();
   Raster result = raster.weighted() ? raster.weighted_by(Raster(all, 0, false)) : Raster(all, 1, false);

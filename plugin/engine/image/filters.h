@@ -25,6 +25,13 @@ Raster band_passed(const Raster& raster, int fine_radius, int coarse_radius);
 // Of one channel: no pixel is left lighter or darker than all of its neighbours.
 Raster despeckled(const Raster& raster);
 
+// Of one channel: its least and its largest value.
+std::pair<float, float> extremes_of(const Raster& raster);
+inline float range_of(const Raster& raster) {
+  const auto [low, high] = extremes_of(raster);
+  return high - low;
+}
+
 // The first channels, combined pixel by pixel, without weights.
 template <typename Combine, typename... Others>
 Raster combined(const Combine& combine, const Raster& first, const Others&... others) {

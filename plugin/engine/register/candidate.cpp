@@ -3,6 +3,8 @@
 namespace correlate::registration {
 namespace {
 
+using Aim = Overlap::Aim;
+
 // In nats. Unrelated pictures stay well under the first; tests/bench/align_quality.py checks that. With less
 // than the second, finer levels are not tried.
 constexpr double trusted_evidence = 14;
@@ -76,7 +78,8 @@ Candidate::Candidate(const FramePair& pair, const Proposal& proposal, double to_
       Overlap(pair, transform(), level_, screening, photometry_).verify(transform(), pair.model);
   if (first.agreement < std::max(least_correlation, rival_share * to_rival)) return;
   const Overlap overlap(pair, transform(), level_, steering, photometry_);
-  refined_ = overlap.refine(transform(), level_ == 0, first.agreement < settled_agreement);
+  refined_ = overlap.refine(transform(), level_ == 0 ? Aim::final : Aim::steering,
+                            first.agreement < settled_agreement);
   defocus_ = refined_.defocus;
   if (!is_plausible(pair, transform())) return;
   verification_ = overlap.verify(transform(), refined_.model);
@@ -120,7 +123,11 @@ bool Candidate::descend(const FramePair& pair) {
   const bool last = level_ == finest || parallax;
   const Sampling sampling = parallax ? under_parallax : last ? finishing : steering;
   const Overlap overlap(pair, transform(), level_, sampling, photometry_);
-  Refined finer = overlap.refine(transform(), last, misfit > misfit_to_search);
+  Refined finer = overlap.refine(transform(),
+                                 parallax ? Aim::compromise
+                                 : last   ? Aim::final
+                                          : Aim::steering,
+                                 misfit > misfit_to_search);
   at_end_ = (finer.correlation < least_correlation && !finer.misfit) || !finer.richest_error ||
             !is_plausible(pair, finer.transform);
   if (at_end_) return false;
@@ -135,6 +142,7 @@ bool Candidate::descend(const FramePair& pair) {
   if (misfit > misfit_out_of_reach || !finer.misfit) finer.misfit = std::max(refined_.misfit, finer.misfit);
   refined_ = finer;
   best_level_ = level_;
+  compromised_ = parallax;
   return true;
 }
 
@@ -143,7 +151,8 @@ void Candidate::finish(const FramePair& pair) {
   }
   snap(pair);
   if (transform().snapped(pair.moving.bounds(), 0)) return;
-  if (std::ldexp(refined_.misfit.value_or(0), -best_level_) < misfit_out_of_reach) allow_for_noise(pair);
+  if (!compromised_ && std::ldexp(refined_.misfit.value_or(0), -best_level_) < misfit_out_of_reach)
+    allow_for_noise(pair);
   if (defocus_ > Refined::clear_defocus) allow_for_defocus(pair);
   refined_.defocus = defocus_;
   snap(pair);
@@ -165,14 +174,15 @@ void Candidate::snap(const FramePair& pair) {
 void Candidate::allow_for_noise(const FramePair& pair) {
   while (refined_.error > coarse_error && best_level_ < pair.level_with(measurable_count)) {
     const Refined coarser =
-        Overlap(pair, transform(), best_level_ + 1, finishing, photometry_).refine(transform(), true);
+        Overlap(pair, transform(), best_level_ + 1, finishing, photometry_).refine(transform(), Aim::final);
     if (!is_surer(coarser, refined_)) break;
     refined_ = coarser;
     ++best_level_;
   }
   for (int level = best_level_; level >= std::max(level_, best_level_ - 1) && refined_.error > fine_error;
        --level) {
-    const Refined wide = Overlap(pair, transform(), level, in_noise, photometry_).refine(transform(), true);
+    const Refined wide =
+        Overlap(pair, transform(), level, in_noise, photometry_).refine(transform(), Aim::final);
     if (!is_surer(wide, refined_)) return;
     static_cast<Fit&>(refined_) = wide;
   }
@@ -184,7 +194,8 @@ void Candidate::allow_for_defocus(const FramePair& pair) {
   double to_beat = defocus_margin * refined_.richest_error.value_or(0);
   for (int level = level_, last = pair.level_with(least_level_count); level <= last && to_beat > fine_error;
        ++level) {
-    const Refined matched = Overlap(pair, transform(), level, steering, defocused).refine(transform(), true);
+    const Refined matched =
+        Overlap(pair, transform(), level, steering, defocused).refine(transform(), Aim::final);
     if (matched.richest_error.value_or(HUGE_VAL) >= to_beat) continue;
     refined_ = matched;
     to_beat = *matched.richest_error;

@@ -4,6 +4,8 @@
 #include <numeric>
 #include <vector>
 
+#include "core/quantile.h"
+
 namespace correlate::registration {
 namespace {
 
@@ -67,6 +69,22 @@ class LeastSquares {
     return fit;
   }
 
+  // Only the correspondences near the median distance can change it, so those are the ones that pull.
+  Transform least_median(Fit fit, std::span<const double> saliences) {
+    std::vector<std::pair<double, double>> squares(all_.size());
+    for (int round = 0; round < most_reweightings; ++round) {
+      for (std::size_t i = 0; i < all_.size(); ++i)
+        squares[i] = {std::norm(all_[i].residual(fit.transform)),
+                      saliences[i] / (1 + all_[i].variance[1] / vague_variance)};
+      const double median = weighted_quantile(squares, 0.5) + sure_variance;
+      for (std::size_t i = 0; const auto& [square, salience] : squares)
+        weights_[i++].fill(salience * square / std::pow(median + square * square / median, 2));
+      Parameters total = Parameters::Zero(fit.model.size());
+      improve(fit, total);
+    }
+    return fit.transform;
+  }
+
   // With the weights of the last robust fit, which gave `near`.
   [[nodiscard]] Fit plain(const Transform& near, MotionModel model) const {
     Fit fit{model.nearest(near, moving_area_), model};
@@ -104,17 +122,14 @@ class LeastSquares {
   [[nodiscard]] double scatter_of(std::span<const Spot> residuals) const {
     std::vector<std::pair<double, double>> excesses;
     excesses.reserve(2 * all_.size());
-    double total = 0;
     for (std::size_t i = 0; i < all_.size(); ++i) {
       for (int k = 0; const double residual : parts_of(residuals[i])) {
-        const double variance = all_[i].variance[k++], say = saliences_[i] / (variance + sure_variance);
-        total += excesses.emplace_back(residual * residual / normal_square_there - variance, say).second;
+        const double variance = all_[i].variance[k++];
+        excesses.emplace_back(residual * residual / normal_square_there - variance,
+                              saliences_[i] / (variance + sure_variance));
       }
     }
-    std::ranges::sort(excesses);
-    for (double below = 0; const auto& [excess, say] : excesses)
-      if (below += say; below >= scatter_quantile * total) return std::max(excess, 0.0);
-    return 0;
+    return std::max(weighted_quantile(std::move(excesses), scatter_quantile), 0.0);
   }
 
   // Geman and McClure's weights.
@@ -182,6 +197,11 @@ class LeastSquares {
 
 Fit robust_fit(std::span<const Correspondence> correspondences, const Transform& start, MotionModel model) {
   return LeastSquares(correspondences).robust(start, model);
+}
+
+Transform least_median_fit(std::span<const Correspondence> correspondences, std::span<const double> saliences,
+                           const Fit& start) {
+  return LeastSquares(correspondences).least_median(start, saliences);
 }
 
 Fit simplest_fit(std::span<const Correspondence> correspondences, const Transform& start, MotionModel richest,

@@ -4,6 +4,7 @@
 
 #include "core/parallel.h"
 #include "geometry/coverage.h"
+#include "image/filters.h"
 #include "register/patch_search.h"
 
 namespace correlate::registration {
@@ -16,6 +17,8 @@ constexpr double steering_step = 0.05, final_step = 0.003;
 // A patch with this many times the mean worth is half as likely to be chosen as any can be. A blank one keeps
 // the second share.
 constexpr double ample_worth = 10, blank_share = 0.015;
+// A blob stands out to the eye by this share of the frames' range.
+constexpr float visible_contrast = 0.018F;
 
 // How much a patch can tell, judged two levels up. Corners tell more than edges.
 double cornerness(const Raster& coarse, const Rect& patch) {
@@ -86,7 +89,8 @@ Overlap::Overlap(const FramePair& pair, const Transform& transform, int level, S
   choose_by_worth(all, worths, sampling.most_patches, patches_);
 }
 
-Refined Overlap::refine(const Transform& start, bool final, bool search) const {
+Refined Overlap::refine(const Transform& start, Aim aim, bool search) const {
+  const bool final = aim != Aim::steering;
   Refinement refinement{pair_.model, Parsimony{std::ldexp(pair_.negligible, -level_), final},
                         final ? final_step : steering_step};
   if (search)
@@ -94,11 +98,29 @@ Refined Overlap::refine(const Transform& start, bool final, bool search) const {
       return search_patches(pair_.correlator.session(), pair_.control, patches_, areas,
                             [&](const Rect&) { return warp; });
     };
+  if (aim == Aim::compromise) refinement.saliences = std::bind_front(&Overlap::blobs_at, this);
   Refined refined = registration::refine(patches_, start.between_levels(moving_level_, level_), refinement);
   refined.transform = refined.transform.between_levels(-moving_level_, -level_);
   for (std::optional<double>* length : {&refined.error, &refined.richest_error, &refined.misfit})
     if (*length) *length = std::ldexp(**length, level_);
   return refined;
+}
+
+// A double image shows in small things that are distinct in both frames, so they are counted one level finer.
+std::vector<double> Overlap::blobs_at(std::span<const Correspondence> all) const {
+  const int finer = std::min({level_, moving_level_, 1}), reach = patches_.areas[0].width << finer >> 1;
+  const Raster fixed = pair_.fixed.level(level_ - finer), moving = pair_.moving.level(moving_level_ - finer);
+  const float least = visible_contrast * std::max(range_of(pair_.fixed.level(level_ + 2)),
+                                                  range_of(pair_.moving.level(moving_level_ + 2)));
+  const auto count = [&](const Raster& picture, Spot place) {
+    const Point centre = pixel_at(std::ldexp(1.0, finer) * place);
+    return count_blobs(picture, Rect{centre.x, centre.y, 0, 0}.grown(reach), least);
+  };
+  std::vector<double> counts(all.size());
+  parallel_for(static_cast<int>(all.size()), [&](int i) {
+    counts[i] = blank_share + std::min(count(fixed, all[i].fixed), count(moving, all[i].moving));
+  });
+  return counts;
 }
 
 Verification Overlap::verify(const Transform& transform, MotionModel model) const {

@@ -19,11 +19,14 @@ class Overlap {
   Overlap(const FramePair& pair, const Transform& transform, int level, Sampling sampling,
           Photometry photometry);
 
-  // Unless it is `final`, the result need only steer the next level.
-  [[nodiscard]] Refined refine(const Transform& start, bool final, bool search = false) const;
+  // To steer the next level; the best fit; or where parallax leaves none, the one that looks best.
+  enum class Aim { steering, final, compromise };
+  [[nodiscard]] Refined refine(const Transform& start, Aim aim, bool search = false) const;
   [[nodiscard]] Verification verify(const Transform& transform, MotionModel model) const;
 
  private:
+  [[nodiscard]] std::vector<double> blobs_at(std::span<const Correspondence> all) const;
+
   const FramePair& pair_;
   int level_, moving_level_ = 0;
   Patches patches_;

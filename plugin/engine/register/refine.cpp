@@ -117,30 +117,32 @@ Refined refine(const Patches& patches, const Transform& start, const Refinement&
   if (patches.areas.empty()) return refined;
   Tracks tracks(patches);
   double step = HUGE_VAL;
-  for (int steps = 0; steps < refinement.most_steps; ++steps) {
+  for (int steps = 1;; ++steps) {
     const Transform warp = refined.transform.inverse();
     tracks.measure(warp);
     if (refinement.search && step > step_to_search_again) tracks.search(refinement, warp);
     const std::vector<Correspondence> found = tracks.correspondences();
-    const Fit fit = refinement.parsimony
-                        ? simplest_fit(found, refined.transform, refinement.model, *refinement.parsimony)
-                        : robust_fit(found, refined.transform, refinement.model);
-    std::vector<double> distances = tracks.follow(fit.transform);
-    refined = tracks.describe(fit);
-    if (!distances.empty()) refined.misfit = quantile(std::move(distances), 9, 10);
+    refined = tracks.describe(
+        refinement.parsimony ? simplest_fit(found, refined.transform, refinement.model, *refinement.parsimony)
+                             : robust_fit(found, refined.transform, refinement.model));
     step = 0;
     for (const Correspondence& one : found)
-      step = std::max(step, std::norm(fit.transform(warp(one.fixed)) - one.fixed));
+      step = std::max(step, std::norm(refined.transform(warp(one.fixed)) - one.fixed));
     step = std::sqrt(step);
     // A step that is lost in the noise is not worth another.
-    if (step < std::max(refinement.tolerance, fit.error.value_or(0) / 2) ||
-        refined.correlation < refinement.hopeless)
-      return refined;
+    const bool settled = step < std::max(refinement.tolerance, refined.error.value_or(0) / 2) ||
+                         refined.correlation < refinement.hopeless,
+               last = settled || steps == refinement.most_steps;
+    if (last && refinement.saliences)
+      refined.transform = least_median_fit(found, refinement.saliences(found), refined);
+    if (std::vector<double> distances = tracks.follow(refined.transform); !distances.empty())
+      refined.misfit = quantile(std::move(distances), 9, 10);
+    if (!last) continue;
+    // A transform that is still on the move is no surer than its last step.
+    for (std::optional<double>* error : {&refined.error, &refined.richest_error})
+      if (*error && !settled) *error = std::max(**error, step);
+    return refined;
   }
-  // A transform that is still on the move is no surer than its last step.
-  for (std::optional<double>* error : {&refined.error, &refined.richest_error})
-    if (*error) *error = std::max(**error, step);
-  return refined;
 }
 
 }  // namespace correlate::registration

@@ -15,6 +15,8 @@ struct Refinement {
   // Finds patches that are several pixels from where a warp puts them. Without it, the start must be within
   // a pixel or two.
   std::function<std::vector<Spot>(std::span<const Rect> areas, const Transform& warp)> search{};
+  // How much a misfit would show at each. With this, refining ends on the least median.
+  std::function<std::vector<double>(std::span<const Correspondence>)> saliences{};
 };
 
 struct Refined : Fit {

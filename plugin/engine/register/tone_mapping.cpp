@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "core/parallel.h"
+#include "image/filters.h"
 #include "image/tone_curve.h"
 
 namespace correlate::registration {
@@ -56,11 +57,7 @@ std::vector<Tones> sorted_tones_at(const Colours& colours, std::span<const Point
 
 // Burnt-out areas are the brightest of even a reduced frame, whereas noise and small lights are not.
 double burnt_share(const Raster& small, const Tones& tones) {
-  std::vector<float> highest(small.bounds().width, -HUGE_VALF);
-  for (int y = small.bounds().y; y < small.bounds().bottom(); ++y)
-    std::ranges::transform(highest, small.row(0, y), highest.begin(),
-                           [](float high, float value) { return std::max(high, value); });
-  float ceiling = std::ranges::max(highest);
+  float ceiling = extremes_of(small).second;
   ceiling -= 0.002F * std::abs(ceiling);
   return static_cast<double>(std::ranges::count_if(tones, [&](float tone) { return tone >= ceiling; })) /
          static_cast<double>(tones.size());

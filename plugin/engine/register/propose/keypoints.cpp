@@ -114,6 +114,17 @@ std::array<std::uint8_t, 128> descriptor_of(const Blob& blob, Spot axis) {
   return descriptor;
 }
 
+// Whether a pixel of a difference of Gaussians is an extremum among its neighbours, and not on an edge.
+bool is_blob(const float* at, std::ptrdiff_t pitch) {
+  const float value = *at, sign = value > 0 ? 1 : -1;
+  bool extreme = (value - at[-1]) * sign > 0 && (value - at[1]) * sign >= 0;
+  for (int i = 0; extreme && i < 9; ++i) extreme = (value - at[(i / 3 - 1) * pitch + i % 3 - 1]) * sign >= 0;
+  if (!extreme) return false;
+  const double xx = at[-1] + at[1] - 2 * value, yy = at[-pitch] + at[pitch] - 2 * value,
+               xy = (at[pitch + 1] + at[-pitch - 1] - at[pitch - 1] - at[1 - pitch]) / 4;
+  return (xx + yy) * (xx + yy) * edge_ratio < (edge_ratio + 1) * (edge_ratio + 1) * (xx * yy - xy * xy);
+}
+
 // The extrema of the middle one of three differences of Gaussians.
 void add_blobs(std::span<const Raster, 3> differences, const Blob& kind, const Rect& strip,
                std::vector<Blob>& blobs) {
@@ -122,14 +133,11 @@ void add_blobs(std::span<const Raster, 3> differences, const Blob& kind, const R
     const float* at = differences[1].at(0, strip.x, y);
     for (int x = strip.x; x < strip.right(); ++x, ++at) {
       const float value = *at, sign = value > 0 ? 1 : -1;
-      bool extreme = (value - at[-1]) * sign > 0 && (value - at[1]) * sign >= 0;
-      for (int i = 0; extreme && i < 27; ++i)
-        extreme = (value - *differences[(i / 9 + 1) % 3].at(0, x + i % 3 - 1, y + i / 3 % 3 - 1)) * sign >= 0;
+      bool extreme = is_blob(at, pitch);
+      for (int i = 0; extreme && i < 18; ++i)
+        extreme = (value - *differences[i < 9 ? 0 : 2].at(0, x + i % 3 - 1, y + i / 3 % 3 - 1)) * sign >= 0;
       if (!extreme || kind.blur.weight({x, y}) < 0.5F) continue;
-      const double xx = at[-1] + at[1] - 2 * value, yy = at[-pitch] + at[pitch] - 2 * value,
-                   xy = (at[pitch + 1] + at[-pitch - 1] - at[pitch - 1] - at[1 - pitch]) / 4;
-      if ((xx + yy) * (xx + yy) * edge_ratio >= (edge_ratio + 1) * (edge_ratio + 1) * (xx * yy - xy * xy))
-        continue;
+      const double xx = at[-1] + at[1] - 2 * value, yy = at[-pitch] + at[pitch] - 2 * value;
       const double finer = *differences[0].at(0, x, y), coarser = *differences[2].at(0, x, y);
       blobs.push_back(
           {kind.blur,
@@ -158,6 +166,19 @@ std::vector<Blob> blobs_of(const Raster& picture) {
 }
 
 }  // namespace
+
+int count_blobs(const Raster& picture, const Rect& area, float least) {
+  constexpr int fine_radius = 4, coarse_radius = 12;
+  const Rect inside = intersection(area, picture.bounds().grown(-1));
+  if (inside.empty()) return 0;
+  const Raster band =
+      band_passed(picture.cropped(inside.grown(coarse_radius / 2)), fine_radius, coarse_radius);
+  int count = 0;
+  for (int y = inside.y; y < inside.bottom(); ++y)
+    for (const float& value : std::span(band.at(0, inside.x, y), inside.width))
+      count += std::abs(value) > least && is_blob(&value, band.pitch()) ? 1 : 0;
+  return count;
+}
 
 std::vector<Keypoint> keypoints_of(const Raster& picture, const Transform& to_frame) {
   std::vector<Blob> blobs = blobs_of(picture);
