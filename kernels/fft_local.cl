@@ -67,7 +67,7 @@ typedef struct {
 } End;
 
 INLINE bool has(const End* end, int n) {
-  return n >= end->begin && n < end->end;
+  return (uint)(n - end->begin) < (uint)(end->end - end->begin);
 }
 
 // All that stays the same through a run.
@@ -133,8 +133,9 @@ INLINE float store_legs(const Complex* z, int radix, const Run* run, int first, 
 INLINE float run_stage(const Run* run, int span, int radix, int order, bool loads, bool stores,
                        bool filters) {
   const Sequence own = run->own;
-  const int apart = span / radix, stride = run->stages.stride, butterflies = run->stages.size / radix;
-  const float reciprocal = 1.0f / apart;
+  const int apart = (uint)span / radix, stride = run->stages.stride,
+            butterflies = (uint)run->stages.size / radix;
+  const float reciprocal = native_recip((float)apart);
   global const Twiddle* twiddles = stage_twiddles(run->table, run->stages, span * stride);
   if (stride > 1) twiddles += own.start % stride;
   // A spectrum's order is free, so the innermost butterflies' legs are dealt out for coalesced access.
@@ -176,9 +177,11 @@ INLINE float run_stages(const Run* run, int count, int order, bool loads, bool s
     const int radix = digit(run->stages.radices, order == TWIDDLES_AFTER ? i : count - 1 - i);
     if (order == TWIDDLES_BEFORE) span *= radix;
     const bool first = loads && i == 0, last = stores && i == count - 1;
-    STAGE_BARRIER;
+    if (!DIRECT_ENDS || !first) STAGE_BARRIER;
+#define STAGE(r)                                              \
+  (peak = run_stage(run, span, r, order, first, last, false), \
+   span = order == TWIDDLES_AFTER ? (uint)span / r : span)
 #if DOUBLES
-#define STAGE(r) peak = run_stage(run, span, r, order, first, last, false)
     if (DIRECT_ENDS && span * run->stages.stride == 8) {
       peak = run_stage(run, 8, 8, NO_TWIDDLES, first, last, false);
     } else {
@@ -186,9 +189,8 @@ INLINE float run_stages(const Run* run, int count, int order, bool loads, bool s
     }
 #else
     // The devices without doubles include emulators, whose compilers need the code small.
-    run_stage(run, span, radix, order, first, last, false);
+    STAGE(radix);
 #endif
-    if (order == TWIDDLES_AFTER) span /= radix;
   }
   return peak;
 }
