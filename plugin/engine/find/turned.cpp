@@ -121,13 +121,18 @@ Findings with_turned(Findings findings, Correlator& correlator, const Comparison
   const Footprint footprint(*comparison.pattern);
 
   // The leads are in order, so a long run of false ones, or a full list, means that the rest are no better.
-  constexpr std::size_t batch = 128, most_fruitless = 2048;
+  // That is asked after each group. Many threads take several groups at once, which changes no result.
+  constexpr std::size_t group = 128, most_fruitless = 2048;
+  const std::size_t batch = group * divide_up(most_workers(), 4);
   std::vector<Found> all = findings.matches;
   DistinctMatches distinct(footprint, options.max_scale);
   const std::size_t enough = 2 * std::size_t(options.max_matches) + 32;
-  for (std::size_t first = 0, fruitless = 0;
-       first < coarse.leads.size() && fruitless < most_fruitless && distinct.members().size() < enough;
-       first += batch) {
+  std::size_t first = 0, fruitless = 0;
+  const auto is_over = [&] {
+    return first == coarse.leads.size() ||
+           (first % group == 0 && (fruitless >= most_fruitless || distinct.members().size() >= enough));
+  };
+  while (!is_over()) {
     std::vector<std::optional<Found>> results(std::min(batch, coarse.leads.size() - first));
     share_out(most_workers(), static_cast<int>(results.size()), [&](int, int i) {
       control.check();
@@ -135,7 +140,8 @@ Findings with_turned(Findings findings, Correlator& correlator, const Comparison
       results[i] = follow(coarse.leads[first + i], first + i >= 4);
     });
     for (const std::optional<Found>& found : results) {
-      if (!found) continue;
+      if (is_over()) break;
+      if (++first; !found) continue;
       if (found->score > findings.best.value_or(-HUGE_VAL)) findings.best = found->score;
       if (found->score < options.threshold) {
         ++fruitless;
