@@ -49,6 +49,8 @@ std::vector<int> fft_radices(int length) {
     radices.push_back(length);
   }
   radices.insert(radices.end(), eights, 8);
+  // The first stage works furthest from the cache, so it should do the most.
+  if (eights > 1) std::ranges::rotate(radices, radices.end() - 1);
   return radices;
 }
 
