@@ -184,7 +184,7 @@ BULKY void score_generally(Sources* in, int row, int begin, int end, Tally* tota
   const int sum_count = scoring.measure == MEASURE_RAW || scoring.measure == MEASURE_EDGES ? SUM_CROSS + 1
                         : scoring.measure == MEASURE_PHASE ? SUM_SCENE_SQUARE + 1
                                                            : SUM_SCENE_VALUE + scoring.channels;
-  const bool tabled_phase = LANES == 8 && !PRECISE && scoring.measure == MEASURE_PHASE && scoring.opaque &&
+  const bool tabled_phase = DOUBLES && !PRECISE && scoring.measure == MEASURE_PHASE && scoring.opaque &&
                             in->recipe[SUM_SCENE_SQUARE].from == FROM_SCENE_TABLE;
   ROLLED for (int first = begin + ITEM * LANES; first < end; first += ITEMS * LANES * GATHERED) {
     if (tabled_phase && first + LANES * GATHERED <= end &&
