@@ -44,13 +44,14 @@ Device describe(const cl::Platform& platform, const cl::Device& handle) {
   device.zero_copy = unified != CL_FALSE || device.kind == Kind::cpu;
   const std::string extensions = " " + tidy(handle.getInfo<CL_DEVICE_EXTENSIONS>()) + " ";
   device.doubles = extensions.find(" cl_khr_fp64 ") != std::string::npos;
+  const bool nvidia = extensions.find(" cl_nv_device_attribute_query ") != std::string::npos;
   // The standard lets a driver copy the memory instead, so this holds only where it has been measured.
-  device.pins_pages =
-      !device.zero_copy && extensions.find(" cl_nv_device_attribute_query ") != std::string::npos;
+  device.pins_pages = !device.zero_copy && nvidia;
   // The CPU runtimes without doubles are GPU emulators, which vectorise across work-items.
   device.lanes = device.kind == Kind::cpu && device.doubles;
-  // PoCL compiles each kernel for the launch it gets, and has a cache of its own for the results.
-  device.keeps_binaries = device.name.starts_with("Portable Computing Language:");
+  // Both have a cache of their own. PoCL compiles each kernel for the launch it gets, and NVIDIA's driver
+  // compiles everything again when it is asked for a binary.
+  device.keeps_binaries = nvidia || device.name.starts_with("Portable Computing Language:");
   device.compute_units = std::max(1, static_cast<int>(handle.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()));
   device.megahertz = static_cast<int>(handle.getInfo<CL_DEVICE_MAX_CLOCK_FREQUENCY>());
   const auto addressable = [](cl_ulong bytes) {
