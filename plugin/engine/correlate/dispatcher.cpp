@@ -8,7 +8,7 @@ namespace {
 using device::Request;
 
 // In seconds, as measured with NVIDIA's driver: to start it, and to compile a program.
-constexpr double start_seconds = 0.4, compile_seconds = 3;
+constexpr double start_seconds = 0.4, compile_seconds = 4;
 // In seconds. Before then, a task's progress says little.
 constexpr double least_elapsed = 0.03;
 // A GPU is started on a forecast of at most this many times the work done, or one stall would make any task
