@@ -208,7 +208,8 @@ CoarseSearch search_coarsely(Correlator& correlator, const Comparison& compariso
     if (bytes > available_host_memory().value_or(bytes)) throw Error(Fault::host_out_of_memory);
     Raster scene = read_raster(*comparison.scene_picture, comparison.scene->layer().rect(),
                                comparison.picture_channels(), std::max(round.level - 1, 0), gain);
-    if (round.level > 1) coarse.scene_levels.try_emplace(round.level - 1, scene);
+    // Nearly every lead is refined there too.
+    if (round.level > 1 && !comparison.edges) coarse.scene_levels.try_emplace(round.level - 1, scene);
     if (round.level > 0) scene = halved(scene);
     scenes[round.level] = comparison.edges
                               ? scene_directions(scene.bounds().size(), !scene.weighted(),

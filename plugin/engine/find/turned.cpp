@@ -14,6 +14,8 @@ namespace {
 // A smoothed and reduced copy fits better than the copy itself, if anything, so its NCC is at most the first
 // number under the threshold. In the pose that the level before has left, it may lack the second too.
 constexpr double reduced_loss = 0.05, unrefined_loss = 0.04;
+// In pixels. A level of the pattern that has more is the last on which a pose is refined.
+constexpr std::size_t ample_area = 10'000;
 
 // Follows leads with the refiner that Align uses.
 class Tracker {
@@ -21,9 +23,11 @@ class Tracker {
   Tracker(const Comparison& comparison, const Model& model, double gain, const Options& options,
           const CoarseSearch& coarse)
       : comparison_(comparison), model_(model), gain_(gain), options_(options), coarse_(coarse) {
-    for (int level = 0; level < model.levels(); ++level)
-      patches_.push_back(
-          registration::with_templates({model.level(level), {}, {model.level(level).bounds()}, {}}));
+    for (int level = 0; level < model.levels(); ++level) {
+      const registration::Patches whole{model.level(level), {}, {model.level(level).bounds()}, {}};
+      const bool usual = whole.fixed.bounds().area() <= 4 * ample_area;
+      patches_.push_back(usual ? registration::with_templates(whole) : whole);
+    }
   }
 
   std::optional<Found> operator()(const Lead& lead, bool hopeful) const {
@@ -34,7 +38,7 @@ class Tracker {
     for (int level = lead.level; level >= 0; --level) {
       // A pattern that is reduced more than its copy loses the detail to steer by.
       const int own = model_.level_for(pose.scale() * 1.25, level);
-      const bool last = level == 0 || own == 0 || model_.level(own).bounds().area() > 10'000;
+      const bool last = level == 0 || own == 0 || model_.level(own).bounds().area() > ample_area;
       registration::Patches patches = patches_[own];
       patches.moving =
           coarse_.scene_levels.contains(level) ? coarse_.scene_levels.at(level) : scene_around(pose, level);
