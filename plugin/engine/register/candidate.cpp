@@ -22,10 +22,10 @@ constexpr double least_level_count = 1000;
 constexpr Sampling screening{48}, steering{96}, finishing{320}, scrutiny{2500};
 // Larger patches take in more pixels, and lose less of a smooth edge to their own brightness and contrast.
 constexpr Sampling in_noise{256, 64};
-// Where no transform fits everything, the fit gains from more patches, and not from surer ones. So with this
-// misfit and this error, in pixels of the level, a level with this many pixels is the last.
+// Where no transform fits everything, the fit gains from more patches, and not from surer ones. So with a
+// gross misfit and this error, in pixels of the level, a level with this many pixels is the last.
 constexpr Sampling under_parallax{1000, 16};
-constexpr double gross_misfit = 2, gross_error = 0.5, parallax_count = 600'000;
+constexpr double gross_error = 0.5, parallax_count = 600'000;
 // In pixels of the level. With a larger misfit, patches are searched for; with the second, many are beyond
 // the search's reach, and the level cannot tell the misfit.
 constexpr double misfit_to_search = 1, misfit_out_of_reach = 4;
@@ -118,7 +118,7 @@ bool Candidate::descend(const FramePair& pair) {
   const int finest = finest_level(pair, transform());
   if (at_end_ || level_ <= finest) return false;
   const double misfit = std::ldexp(refined_.misfit.value_or(0), -(--level_));
-  const bool parallax = misfit > gross_misfit && refined_.error > std::ldexp(gross_error, level_) &&
+  const bool parallax = misfit > Refined::gross_misfit && refined_.error > std::ldexp(gross_error, level_) &&
                         level_ <= pair.level_with(parallax_count);
   const bool last = level_ == finest || parallax;
   const Sampling sampling = parallax ? under_parallax : last ? finishing : steering;
@@ -142,7 +142,6 @@ bool Candidate::descend(const FramePair& pair) {
   if (misfit > misfit_out_of_reach || !finer.misfit) finer.misfit = std::max(refined_.misfit, finer.misfit);
   refined_ = finer;
   best_level_ = level_;
-  compromised_ = parallax;
   return true;
 }
 
@@ -151,7 +150,7 @@ void Candidate::finish(const FramePair& pair) {
   }
   snap(pair);
   if (transform().snapped(pair.moving.bounds(), 0)) return;
-  if (!compromised_ && std::ldexp(refined_.misfit.value_or(0), -best_level_) < misfit_out_of_reach)
+  if (!refined_.compromise && std::ldexp(refined_.misfit.value_or(0), -best_level_) < misfit_out_of_reach)
     allow_for_noise(pair);
   if (defocus_ > Refined::clear_defocus) allow_for_defocus(pair);
   refined_.defocus = defocus_;

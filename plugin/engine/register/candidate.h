@@ -46,7 +46,6 @@ class Candidate {
   int level_, best_level_;  // reached, and where `refined_` was measured
   double defocus_ = 0;      // the most at any level
   bool at_end_ = false;
-  bool compromised_ = false;  // by parallax, beside which noise is nothing
 };
 
 }  // namespace correlate::registration

@@ -19,7 +19,7 @@ class Overlap {
   Overlap(const FramePair& pair, const Transform& transform, int level, Sampling sampling,
           Photometry photometry);
 
-  // To steer the next level; the best fit; or where parallax leaves none, the one that looks best.
+  // To steer the next level; the best fit; or if parallax leaves none, the one that looks best.
   enum class Aim { steering, final, compromise };
   [[nodiscard]] Refined refine(const Transform& start, Aim aim, bool search = false) const;
   [[nodiscard]] Verification verify(const Transform& transform, MotionModel model) const;

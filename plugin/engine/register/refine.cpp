@@ -10,6 +10,8 @@ namespace {
 constexpr double locked_correlation = 0.6;
 // One that correlates this well is not looked for elsewhere.
 constexpr double settled_correlation = 0.8;
+// A median means something only if most patches match, which this mean NCC shows.
+constexpr double majority_correlation = 0.5;
 // In pixels. A locked patch that is farther than this from the fit is measured where it is.
 constexpr double own_way = 0.5;
 // In pixels. After a longer step, patches that were out of the search's reach may be within it.
@@ -55,8 +57,8 @@ class Tracks {
     });
   }
 
-  // Returns how far each locked patch is from the fit.
-  std::vector<double> follow(const Transform& transform) {
+  // Returns the misfit of the locked patches.
+  std::optional<double> follow(const Transform& transform) {
     std::vector<double> distances;
     for (std::size_t i = 0; i < found_.size(); ++i) {
       Spot residual;
@@ -68,7 +70,7 @@ class Tracks {
       }
       offsets_[i] = std::abs(residual) > own_way && blocks_ == 1 ? -residual : 0;
     }
-    return distances;
+    return distances.empty() ? std::nullopt : std::optional(quantile(std::move(distances), 9, 10));
   }
 
   [[nodiscard]] std::vector<Correspondence> correspondences() const {
@@ -133,11 +135,14 @@ Refined refine(const Patches& patches, const Transform& start, const Refinement&
     const bool settled = step < std::max(refinement.tolerance, refined.error.value_or(0) / 2) ||
                          refined.correlation < refinement.hopeless,
                last = settled || steps == refinement.most_steps;
-    if (last && refinement.saliences)
-      refined.transform = least_median_fit(found, refinement.saliences(found), refined);
-    if (std::vector<double> distances = tracks.follow(refined.transform); !distances.empty())
-      refined.misfit = quantile(std::move(distances), 9, 10);
+    refined.misfit = tracks.follow(refined.transform);
     if (!last) continue;
+    if (refinement.saliences && refined.misfit > Refined::gross_misfit &&
+        refined.correlation > majority_correlation) {
+      refined.transform = least_median_fit(found, refinement.saliences(found), refined);
+      refined.misfit = tracks.follow(refined.transform);
+      refined.compromise = true;
+    }
     // A transform that is still on the move is no surer than its last step.
     for (std::optional<double>* error : {&refined.error, &refined.richest_error})
       if (*error && !settled) *error = std::max(**error, step);

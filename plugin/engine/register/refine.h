@@ -15,7 +15,7 @@ struct Refinement {
   // Finds patches that are several pixels from where a warp puts them. Without it, the start must be within
   // a pixel or two.
   std::function<std::vector<Spot>(std::span<const Rect> areas, const Transform& warp)> search{};
-  // How much a misfit would show at each. With this, refining ends on the least median.
+  // How much a misfit would show at each. With this, refining ends on a compromise if it finds parallax.
   std::function<std::vector<double>(std::span<const Correspondence>)> saliences{};
 };
 
@@ -24,6 +24,8 @@ struct Refined : Fit {
   double defocus = 0;                            // the size of the patches' mean focus
   static constexpr double clear_defocus = 0.45;  // noise alone gives less
   std::optional<double> misfit{};  // in pixels: nine tenths of the patches that match are off by less
+  static constexpr double gross_misfit = 2;  // more is parallax
+  bool compromise = false;                   // it has the least median misfit, and not the least squares
 };
 
 // For a fixed picture that is refined against many moving ones.
