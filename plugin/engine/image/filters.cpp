@@ -21,65 +21,119 @@ std::vector<float> binomial_taps(int count) {
   return taps;
 }
 
+// So many vectors of the sum of the taps times what `read(vector, tap, place)` finds.
+template <typename Vector, int vectors>
+void sum_vectors(float* to, int x, std::span<const float> taps, const auto& read) {
+  constexpr int floats = sizeof(Vector) / sizeof(taps[0]);
+  std::array<Vector, vectors> sums{};
+  for (int i = 0; const float tap : taps) {
+    for (int v = 0; v < vectors; ++v) {
+      Vector values;
+      read(values, i, x + v * floats);
+      sums[v] += tap * values;
+    }
+    ++i;
+  }
+#pragma GCC unroll 4
+  for (int v = 0; v < vectors; ++v) store(Vector(sums[v]), to + x + std::ptrdiff_t{v} * floats);
+}
+
+// The last vector overlaps the one before, since a patch's rows are only a few long.
+template <typename Wide>
+void sum_taps(float* to, int count, std::span<const float> taps, const auto& read) {
+  using Floats = Wide::Floats;
+  constexpr int floats = Wide::floats;
+  int x = 0;
+  for (; x < count && count < floats; ++x) sum_vectors<float, 1>(to, x, taps, read);
+  for (; x + 3 * floats <= count; x += 3 * floats) sum_vectors<Floats, 3>(to, x, taps, read);
+  for (; x + 2 * floats <= count; x += 2 * floats) sum_vectors<Floats, 2>(to, x, taps, read);
+  for (; x < count; x += floats) sum_vectors<Floats, 1>(to, std::min(x, count - floats), taps, read);
+}
+
 // Convolves both axes with `taps`, and keeps every `step`th pixel.
 template <int step>
 class Convolver {
  public:
   Convolver(const Raster& from, const Raster& to, std::span<const float> taps)
       : from_(from),
-        width_(to.bounds().width),
+        to_(to),
         taps_(taps),
-        lead_((static_cast<int>(taps.size()) - step) / 2),
-        before_(from.bounds().x - to.bounds().x * step + lead_),
-        line_(static_cast<std::size_t>(width_) * step + taps.size()) {}
+        line_length_(static_cast<std::size_t>(to.bounds().width) * step + taps.size()),
+        rows_(static_cast<std::size_t>(to.bounds().height) * step + taps.size()),
+        lines_(line_length_ * rows_at_once()) {
+    const Rect& area = from.bounds();
+    const int lead = (static_cast<int>(taps.size()) - step) / 2;
+    before_ = area.x - to.bounds().x * step + lead;
+    for (int y = to.bounds().y * step - lead; std::ptrdiff_t& row : rows_)
+      row = (std::clamp(y++, area.y, area.bottom() - 1) - area.y) * from.pitch();
+  }
 
-  // Values are multiplied by their weights first.
-  void make_row(int plane, int y, float* __restrict to) {
-    const Rect& area = from_.bounds();
-    float* __restrict line = line_.data() + before_;
-    const auto row_of = [&](int of_plane, int tap) {
-      return from_.row(of_plane, std::clamp(y * step - lead_ + tap, area.y, area.bottom() - 1)).data();
-    };
-    if (from_.weighted() && plane < from_.channels()) {
-      std::fill_n(line, area.width, 0.0F);
-      for (int i = 0; const float tap : taps_) {
-        const float *values = row_of(plane, i), *weights = row_of(from_.channels(), i++);
-        for (int x = 0; x < area.width; ++x) line[x] += tap * (values[x] * weights[x]);
+  template <typename Wide>
+  void convolve() {
+    for (int first = 0, height = to_.bounds().height; first < height; first += rows_at_once()) {
+      const int count = std::min(rows_at_once(), height - first), top = to_.bounds().y + first;
+      for (int plane = 0; plane < to_.planes(); ++plane) {
+        for (int i = 0; i < count; ++i) down<Wide>(plane, first + i, &lines_[i * line_length_]);
+        for (int i = 0; i < count; ++i) across<Wide>(&lines_[i * line_length_], to_.row(plane, top + i));
       }
-    } else {
-      weighted_sum<1>(line, area.width, [&](int tap) { return row_of(plane, tap); });
+      for (int y = top; to_.weighted() && y < top + count; ++y) divide_by_weights(y);
     }
-    std::fill(line - before_, line, line[0]);
-    std::fill(line + area.width, line - before_ + line_.size(), line[area.width - 1]);
-    weighted_sum<step>(to, width_, [&](int tap) { return line_.data() + tap; });
   }
 
  private:
-  // Several taps in each pass: all four of a halving, and else five, since most filters have no more.
-  template <int stride>
-  void weighted_sum(float* __restrict to, int count, const auto& source_of) const {
-    constexpr int at_once = step == 2 ? 4 : 5;
-    const auto taps = static_cast<int>(taps_.size());
-    for (int first = 0; first < taps; first += at_once) {
-      std::array<const float*, at_once> from{};
-      std::array<float, at_once> tap{};
-      for (int k = 0; k < at_once; ++k) {
-        from[k] = source_of(step == 2 ? k : std::min(first + k, taps - 1));
-        tap[k] = first + k < taps ? taps_[first + k] : 0;
-      }
-      for (int x = 0; x < count; ++x) {
-        float sum = tap[0] * from[0][x * stride];
-        for (int k = 1; k < at_once; ++k) sum += tap[k] * from[k][x * stride];
-        to[x] = step == 1 && first > 0 ? to[x] + sum : sum;
-      }
+  // Reading a short line just after writing it would have to wait for the cache.
+  [[nodiscard]] int rows_at_once() const { return line_length_ < 512 ? 8 : 1; }
+
+  // Values are multiplied by their weights first.
+  template <typename Wide>
+  void down(int plane, std::size_t row, float* line) const {
+    const Rect& area = from_.bounds();
+    const float *values = from_.row(plane, area.y).data(),
+                *weights = from_.row(from_.planes() - 1, area.y).data();
+    const std::ptrdiff_t* rows = &rows_[row * step];
+    float* inside = line + before_;
+    if (from_.weighted() && plane < from_.channels()) {
+      sum_taps<Wide>(inside, area.width, taps_, [=]<typename Vector>(Vector& vector, int tap, int x) {
+        Vector weight;
+        load(vector, values + rows[tap] + x);
+        load(weight, weights + rows[tap] + x);
+        vector *= weight;
+      });
+    } else {
+      sum_taps<Wide>(inside, area.width, taps_,
+                     [=](auto& vector, int tap, int x) { load(vector, values + rows[tap] + x); });
+    }
+    std::fill(line, inside, inside[0]);
+    std::fill(inside + area.width, line + line_length_, inside[area.width - 1]);
+  }
+
+  template <typename Wide>
+  void across(const float* line, std::span<float> row) const {
+    float* __restrict to = row.data();
+    if constexpr (step == 1) {
+      sum_taps<Wide>(to, static_cast<int>(row.size()), taps_,
+                     [=](auto& vector, int tap, int x) { load(vector, line + tap + x); });
+    } else {
+      const float outer = taps_[0], inner = taps_[1];
+      for (std::size_t x = 0; x < row.size(); ++x)
+        to[x] = outer * (line[2 * x] + line[2 * x + 3]) + inner * (line[2 * x + 1] + line[2 * x + 2]);
     }
   }
 
-  const Raster& from_;
-  int width_;
+  void divide_by_weights(int y) const {
+    const std::span<float> weights = to_.row(to_.channels(), y);
+    for (int c = 0; c < to_.channels(); ++c)
+      std::ranges::transform(to_.row(c, y), weights, to_.row(c, y).begin(),
+                             [](float sum, float weight) { return sum / (weight + 1e-30F); });
+    if (step == 1) std::ranges::copy(from_.row(to_.channels(), y), weights.begin());
+  }
+
+  const Raster &from_, &to_;
   std::span<const float> taps_;
-  int lead_, before_;
-  std::vector<float> line_;
+  std::size_t line_length_;
+  int before_;
+  std::vector<std::ptrdiff_t> rows_;  // where each that is read begins, with the edges repeated
+  std::vector<float> lines_;
 };
 
 template <int step>
@@ -87,19 +141,9 @@ Raster filtered(const Raster& from, const Rect& bounds, int length) {
   const std::vector<float> taps = binomial_taps(length);
   Raster to(bounds, from.channels(), from.weighted());
   parallel_rows(bounds, [&](const Rect& strip) {
-    Convolver<step> convolver(from, to, taps);
-    with_widest_lanes([&](auto) {
-      for (int y = strip.y; y < strip.bottom(); ++y) {
-        for (int plane = 0; plane < to.planes(); ++plane)
-          convolver.make_row(plane, y, to.row(plane, y).data());
-        if (!to.weighted()) continue;
-        const std::span<float> weights = to.row(to.channels(), y);
-        for (int c = 0; c < to.channels(); ++c)
-          std::ranges::transform(to.row(c, y), weights, to.row(c, y).begin(),
-                                 [](float sum, float weight) { return sum / (weight + 1e-30F); });
-        if (step == 1) std::ranges::copy(from.row(to.channels(), y), weights.begin());
-      }
-    });
+    const Raster part = to.cropped(strip);
+    Convolver<step> convolver(from, part, taps);
+    with_widest_lanes([&]<typename Wide>(Wide) { convolver.template convolve<Wide>(); });
   });
   return to;
 }

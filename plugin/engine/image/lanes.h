@@ -25,9 +25,14 @@ void load(Vector& vector, const float* first) {
   std::memcpy(&vector, first, sizeof vector);
 }
 
+template <typename Vector>
+void store(const Vector& vector, float* first) {
+  std::memcpy(first, &vector, sizeof vector);
+}
+
 // GCC cannot align Windows' stack for AVX.
 #if defined(__x86_64__) && !defined(_WIN32)
-__attribute__((target("avx2"), flatten)) void with_avx2(const auto& work) {
+__attribute__((target("avx2,fma"), flatten)) void with_avx2(const auto& work) {
   work(Lanes<32>());
 }
 #endif
@@ -35,7 +40,7 @@ __attribute__((target("avx2"), flatten)) void with_avx2(const auto& work) {
 // Calls `work` with the widest Lanes that the processor has. Its loops are compiled for them too.
 void with_widest_lanes(const auto& work) {
 #if defined(__x86_64__) && !defined(_WIN32)
-  if (__builtin_cpu_supports("avx2")) return with_avx2(work);
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return with_avx2(work);
 #endif
   work(Lanes<16>());
 }
