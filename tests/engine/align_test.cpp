@@ -122,6 +122,19 @@ void of_nearly_equal_rows_the_right_ones_meet() {
         align::Failure::ambiguous);
 }
 
+// A wall seen through a lattice, from two places.
+void of_two_equal_surfaces_one_is_aligned() {
+  const Picture lattice = clouds(560, 560, 1, 60), wall = clouds(560, 560, 1, 61);
+  const auto from = [&](int near, int far) {
+    return Piece{{512, 512, 1, SampleType::u8, [&](int x, int y, int) {
+                    return ((x + near) / 128 + y / 128) % 2 == 0 ? lattice.value(x + near, y, 0)
+                                                                 : wall.value(x + far, y, 0);
+                  }}};
+  };
+  const align::Placement found = aligned({from(0, 0), from(21, 9)})[1];
+  check_shift(found, !found.failure && found.warp.transform().shift().real() > 15 ? 21 : 9, 0, 0.05);
+}
+
 void a_shared_vignette_and_sensor_pattern_are_no_match() {
   const Picture world = clouds(500, 300, 3, 9), sensor = noise(200, 200, 10);
   const auto tile = [&](int left, int top) {
@@ -436,6 +449,7 @@ const Group group("align", {TEST(far_shifts_do_not_wrap_around),
                             TEST(fractions_survive_noise_and_exposure),
                             TEST(a_fixed_header_does_not_hold_the_page),
                             TEST(of_nearly_equal_rows_the_right_ones_meet),
+                            TEST(of_two_equal_surfaces_one_is_aligned),
                             TEST(a_shared_vignette_and_sensor_pattern_are_no_match),
                             TEST(a_strong_vignette_does_not_drag_a_faint_picture_away),
                             TEST(a_blurred_frame_is_not_pulled_aside),

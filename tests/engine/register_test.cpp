@@ -1,5 +1,5 @@
 // The parts of registration, each on its own.
-#include "register/frame_pair.h"
+#include "register/overlap.h"
 #include "register/patch_search.h"
 #include "register/propose/proposers.h"
 #include "register/refine.h"
@@ -182,6 +182,19 @@ void evidence_needs_more_than_edges() {
   CHECK(edges.agreement > 0.9 && edges.evidence < 14, edges.agreement, " ", edges.evidence);
 }
 
+void a_sample_of_patches_favours_neither_end() {
+  const Rect all{0, 0, 640, 960};
+  Frame picture(all, [&](int) { return raster_of(clouds(all.width, all.height, 1, 5)); });
+  const correlate::Control control;
+  const FramePair pair{{models::shift}, shared_correlator(), control, picture, picture};
+  const std::vector<Rect> chosen = Overlap(pair, {}, 0, {360}, {}).verify({}, {}).matches;
+  CHECK(chosen.size() == 360, chosen.size());
+  for (const Rect& band : cut(all, {all.width, all.height / 6})) {
+    const auto count = std::ranges::count_if(chosen, [&](const Rect& patch) { return band.contains(patch); });
+    CHECK(std::abs(count - 60) <= 6, band.y, ": ", count);
+  }
+}
+
 void each_proposer_finds_its_kind_of_motion() {
   const auto turn = [](double angle, double scale) {
     return Transform::taking({160, 120}, {171, 113}, std::polar(scale, angle * degree));
@@ -209,6 +222,7 @@ const Group group("register",
                    TEST(blobs_are_counted_but_not_edges_or_faint_ones), TEST(templates_change_no_result),
                    TEST(the_simplest_model_that_fits_is_chosen), TEST(an_edge_knows_only_the_way_across_it),
                    TEST(the_search_widens_the_refiners_reach), TEST(evidence_needs_more_than_edges),
+                   TEST(a_sample_of_patches_favours_neither_end),
                    TEST(each_proposer_finds_its_kind_of_motion)});
 
 }  // namespace

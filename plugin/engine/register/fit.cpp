@@ -27,6 +27,8 @@ constexpr double gain_per_parameter = 2;
 // How many neighbours share a patch's scatter. Over the second number, in square pixels, parallax needs every
 // parameter to steer by.
 constexpr double sharing_neighbours = 4, gross_scatter = 0.05;
+// A least median is smoothed by aiming at this many times its distance, so that few points cannot sway it.
+constexpr double median_margin = 1.2;
 constexpr int most_reweightings = 20;
 
 constexpr int most_parameters = MotionModel::generators;
@@ -76,7 +78,7 @@ class LeastSquares {
       for (std::size_t i = 0; i < all_.size(); ++i)
         squares[i] = {std::norm(all_[i].residual(fit.transform)),
                       saliences[i] / (1 + all_[i].variance[1] / vague_variance)};
-      const double median = weighted_quantile(squares, 0.5) + sure_variance;
+      const double median = median_margin * median_margin * weighted_quantile(squares, 0.5) + sure_variance;
       for (std::size_t i = 0; const auto& [square, salience] : squares)
         weights_[i++].fill(salience * square / std::pow(median + square * square / median, 2));
       Parameters total = Parameters::Zero(fit.model.size());

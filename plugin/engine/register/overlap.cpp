@@ -17,8 +17,8 @@ constexpr double steering_step = 0.05, final_step = 0.003;
 // A patch with this many times the mean worth is half as likely to be chosen as any can be. A blank one keeps
 // the second share.
 constexpr double ample_worth = 10, blank_share = 0.015;
-// A blob stands out to the eye by this share of the frames' range.
-constexpr float visible_contrast = 0.018F;
+// A blob stands out by this share of the frames' range: Lowe's threshold, for blurs this far apart.
+constexpr float visible_contrast = 0.032F;
 
 // How much a patch can tell, judged two levels up. Corners tell more than edges.
 double cornerness(const Raster& coarse, const Rect& patch) {
@@ -39,20 +39,26 @@ double cornerness(const Raster& coarse, const Rect& patch) {
 }
 
 // The best of each run, so that the choice is spread over the overlap. Runs are shorter where there is more
-// to see.
+// to see. This is systematic sampling, which favours neither end.
 void choose_by_worth(const std::vector<Rect>& all, const std::vector<double>& worths, int count,
                      Patches& chosen) {
   const double mean = std::reduce(worths.begin(), worths.end()) / static_cast<double>(worths.size()) + 1e-60;
-  const auto share = [&](double worth) { return blank_share + worth / (worth + ample_worth * mean); };
-  double left = std::transform_reduce(worths.begin(), worths.end(), 0.0, std::plus(), share), run = 0;
-  for (std::size_t i = 0, first = 0; i < worths.size() && count > 0; ++i) {
-    run += share(worths[i]);
-    if (run < left / count && i + 1 < worths.size()) continue;
+  std::vector<double> shares(worths.size());
+  std::ranges::transform(worths, shares.begin(),
+                         [&](double worth) { return blank_share + worth / (worth + ample_worth * mean); });
+  // None can be chosen twice, so what the best have too much goes to the others.
+  for (double total = 0; total < count - 0.5;) {
+    const double gain = count / std::reduce(shares.begin(), shares.end());
+    for (double& share : shares) share = std::min(gain * share, 1.0);
+    total = std::reduce(shares.begin(), shares.end());
+  }
+  double run = 0.5;
+  for (std::size_t i = 0, first = 0; i < worths.size(); ++i) {
+    if ((run += shares[i]) < 1) continue;
     chosen.areas.push_back(all[std::max_element(&worths[first], &worths[i] + 1) - worths.data()]);
     chosen.stands_for.push_back(static_cast<double>(i + 1 - first));
-    left -= std::exchange(run, 0);
     first = i + 1;
-    --count;
+    run -= 1;
   }
 }
 
@@ -98,7 +104,7 @@ Refined Overlap::refine(const Transform& start, Aim aim, bool search) const {
       return search_patches(pair_.correlator.session(), pair_.control, patches_, areas,
                             [&](const Rect&) { return warp; });
     };
-  if (aim == Aim::compromise) refinement.saliences = std::bind_front(&Overlap::blobs_at, this);
+  if (aim == Aim::compromise && !patches_.areas.empty()) refinement.salience = blob_counter();
   Refined refined = registration::refine(patches_, start.between_levels(moving_level_, level_), refinement);
   refined.transform = refined.transform.between_levels(-moving_level_, -level_);
   for (std::optional<double>* length : {&refined.error, &refined.richest_error, &refined.misfit})
@@ -107,26 +113,24 @@ Refined Overlap::refine(const Transform& start, Aim aim, bool search) const {
 }
 
 // A double image shows in small things that are distinct in both frames, so they are counted one level finer.
-std::vector<double> Overlap::blobs_at(std::span<const Correspondence> all) const {
-  const int finer = std::min({level_, moving_level_, 1}), reach = patches_.areas[0].width << finer >> 1;
-  const Raster fixed = pair_.fixed.level(level_ - finer), moving = pair_.moving.level(moving_level_ - finer);
+Salience Overlap::blob_counter() const {
+  const int finer = std::min({level_, moving_level_, 1});
   const float least = visible_contrast * std::max(range_of(pair_.fixed.level(level_ + 2)),
                                                   range_of(pair_.moving.level(moving_level_ + 2)));
-  const auto count = [&](const Raster& picture, Spot place) {
+  const auto count = [=, reach = patches_.areas[0].width << finer >> 1](const Raster& picture, Spot place) {
     const Point centre = pixel_at(std::ldexp(1.0, finer) * place);
     return count_blobs(picture, Rect{centre.x, centre.y, 0, 0}.grown(reach), least);
   };
-  std::vector<double> counts(all.size());
-  parallel_for(static_cast<int>(all.size()), [&](int i) {
-    counts[i] = blank_share + std::min(count(fixed, all[i].fixed), count(moving, all[i].moving));
-  });
-  return counts;
+  return [count, fixed = pair_.fixed.level(level_ - finer),
+          moving = pair_.moving.level(moving_level_ - finer)](const Correspondence& one) {
+    return blank_share + std::min(count(fixed, one.fixed), count(moving, one.moving));
+  };
 }
 
 Verification Overlap::verify(const Transform& transform, MotionModel model) const {
   Verification verification =
       registration::verify(patches_, transform.between_levels(moving_level_, level_), model.size());
-  verification.support = Transform().between_levels(level_, 0).bounds_of(verification.support);
+  for (Rect& match : verification.matches) match = Transform().between_levels(level_, 0).bounds_of(match);
   return verification;
 }
 

@@ -25,7 +25,7 @@ class Overlap {
   [[nodiscard]] Verification verify(const Transform& transform, MotionModel model) const;
 
  private:
-  [[nodiscard]] std::vector<double> blobs_at(std::span<const Correspondence> all) const;
+  [[nodiscard]] Salience blob_counter() const;
 
   const FramePair& pair_;
   int level_, moving_level_ = 0;

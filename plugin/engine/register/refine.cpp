@@ -80,6 +80,18 @@ class Tracks {
     return all;
   }
 
+  // For each correspondence, and the patches that it stands for.
+  [[nodiscard]] std::vector<double> saliences(const Salience& salience) const {
+    std::vector<std::pair<const Correspondence*, double>> all;
+    for (std::size_t i = 0; i < found_.size(); ++i)
+      for (const Correspondence& one : found_[i].correspondences)
+        all.emplace_back(&one, patches_.stands_for.empty() ? 1 : patches_.stands_for[i]);
+    std::vector<double> result(all.size());
+    parallel_for(static_cast<int>(all.size()),
+                 [&](int i) { result[i] = all[i].second * salience(*all[i].first); });
+    return result;
+  }
+
   [[nodiscard]] Refined describe(const Fit& fit) const {
     Refined refined{fit};
     double total = 1e-9;
@@ -119,7 +131,8 @@ Refined refine(const Patches& patches, const Transform& start, const Refinement&
   if (patches.areas.empty()) return refined;
   Tracks tracks(patches);
   double step = HUGE_VAL;
-  for (int steps = 1;; ++steps) {
+  bool settled = false;
+  for (int steps = 0; !settled && steps < refinement.most_steps; ++steps) {
     const Transform warp = refined.transform.inverse();
     tracks.measure(warp);
     if (refinement.search && step > step_to_search_again) tracks.search(refinement, warp);
@@ -132,22 +145,22 @@ Refined refine(const Patches& patches, const Transform& start, const Refinement&
       step = std::max(step, std::norm(refined.transform(warp(one.fixed)) - one.fixed));
     step = std::sqrt(step);
     // A step that is lost in the noise is not worth another.
-    const bool settled = step < std::max(refinement.tolerance, refined.error.value_or(0) / 2) ||
-                         refined.correlation < refinement.hopeless,
-               last = settled || steps == refinement.most_steps;
+    settled = step < std::max(refinement.tolerance, refined.error.value_or(0) / 2) ||
+              refined.correlation < refinement.hopeless;
     refined.misfit = tracks.follow(refined.transform);
-    if (!last) continue;
-    if (refinement.saliences && refined.misfit > Refined::gross_misfit &&
-        refined.correlation > majority_correlation) {
-      refined.transform = least_median_fit(found, refinement.saliences(found), refined);
-      refined.misfit = tracks.follow(refined.transform);
-      refined.compromise = true;
-    }
-    // A transform that is still on the move is no surer than its last step.
-    for (std::optional<double>* error : {&refined.error, &refined.richest_error})
-      if (*error && !settled) *error = std::max(**error, step);
-    return refined;
   }
+  refined.compromise = refinement.salience && refined.misfit > Refined::gross_misfit &&
+                       refined.correlation > majority_correlation;
+  if (refined.compromise) {
+    refined.model = refinement.model;
+    refined.transform =
+        least_median_fit(tracks.correspondences(), tracks.saliences(refinement.salience), refined);
+    refined.misfit = tracks.follow(refined.transform);
+  }
+  // A transform that is still on the move is no surer than its last step.
+  for (std::optional<double>* error : {&refined.error, &refined.richest_error})
+    if (*error && !settled) *error = std::max(**error, step);
+  return refined;
 }
 
 }  // namespace correlate::registration

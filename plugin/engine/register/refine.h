@@ -6,6 +6,9 @@
 
 namespace correlate::registration {
 
+// How much a misfit would show at a place.
+using Salience = std::function<double(const Correspondence&)>;
+
 struct Refinement {
   MotionModel model;
   std::optional<Parsimony> parsimony;  // without it, the model is never a simpler one
@@ -15,8 +18,7 @@ struct Refinement {
   // Finds patches that are several pixels from where a warp puts them. Without it, the start must be within
   // a pixel or two.
   std::function<std::vector<Spot>(std::span<const Rect> areas, const Transform& warp)> search{};
-  // How much a misfit would show at each. With this, refining ends on a compromise if it finds parallax.
-  std::function<std::vector<double>(std::span<const Correspondence>)> saliences{};
+  Salience salience{};  // with this, refining ends on a compromise if it finds parallax
 };
 
 struct Refined : Fit {

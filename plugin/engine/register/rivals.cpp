@@ -12,6 +12,8 @@ constexpr double rival_evidence = 0.08, whole_agreement = 0.85;
 constexpr double rival_span = 0.85;
 // So much disagreement beyond noise shows that a part is unexplained.
 constexpr double unexplained_part = 0.05;
+// A surface has this much evidence, in nats, and less than this share of its patches match under another too.
+constexpr double surface_evidence = 300, surface_overlap = 1.0 / 3;
 // Disagreements within this ratio, or this rounding, are equal.
 constexpr double equal_ratio = 1.25, rounding_disagreement = 1e-6;
 // Beyond this disagreement, equal rivals show that none of them is right.
@@ -28,6 +30,18 @@ struct Rival {
   [[nodiscard]] bool is_partial() const {
     return whole.agreement < whole_agreement ||
            disagreement() > noise_ratio * (1 - whole.best_agreement) + unexplained_part;
+  }
+  // Both are surfaces of their own, as a figure and the wall behind it are.
+  [[nodiscard]] bool complements(const Rival& other) const {
+    const auto is_shared = [&](const Rect& own) {
+      return std::ranges::any_of(other.whole.matches, [&](const Rect& theirs) {
+        return 4 * intersection(own, theirs).area() >= own.area();
+      });
+    };
+    return std::min(whole.evidence, other.whole.evidence) > surface_evidence &&
+           static_cast<double>(std::ranges::count_if(whole.matches, is_shared)) <
+               surface_overlap *
+                   static_cast<double>(std::min(whole.matches.size(), other.whole.matches.size()));
   }
 };
 
@@ -84,11 +98,13 @@ Outcome choose_among(Candidates& candidates, const FramePair& whole) {
            noise_ratio * rival.disagreement() > leader.disagreement() + 10 * rounding_disagreement;
   });
   if (std::ranges::min(rivals, {}, &Rival::disagreement).is_partial()) {
-    const auto span = [](const Rival& rival) { return static_cast<double>(rival.whole.support.area()); };
+    const auto span = [](const Rival& rival) { return static_cast<double>(rival.whole.support().area()); };
     const double widest = span(std::ranges::max(rivals, {}, span));
     std::erase_if(rivals, [&](const Rival& rival) { return span(rival) < rival_span * widest; });
   }
-  const double least = std::ranges::min(rivals, {}, &Rival::disagreement).disagreement();
+  const Rival best = std::ranges::min(rivals, {}, &Rival::disagreement);
+  std::erase_if(rivals, std::bind_front(&Rival::complements, best));
+  const double least = best.disagreement();
   double noise = 1;
   for (const Rival& rival : rivals) noise = std::min(noise, 1 - rival.whole.best_agreement);
   const auto equal = [&](const Rival& rival) {

@@ -222,7 +222,7 @@ bool StaticContent::is_scene(const Candidate& at_rest) {
                              0, at_rest.inverted()})
         .trusted();
   };
-  const Point middle = pixel_at(centre_of(at_rest.verification().support));
+  const Point middle = pixel_at(centre_of(at_rest.verification().support()));
   const Rect &whole = pair_.fixed.bounds(),
              sample = intersection(whole, Rect{middle.x, middle.y, 0, 0}.grown(sample_reach));
   return (2 * sample.area() < whole.area() && holds_without_hot_pixels(sample)) ||

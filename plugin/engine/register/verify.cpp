@@ -108,8 +108,8 @@ Verification verify(const Patches& patches, const Transform& transform, int para
     total += weight;
     result.agreement += weight * correlation;
     if (weights[i] >= heaviest / 2) disagreements.push_back(1 - correlation);
-    if (std::min(correlation, (stripes ? major : minor).correlation) < matching_correlation) continue;
-    result.support = enclosure(result.support, patches.areas[i]);
+    if (std::min(correlation, (stripes ? major : minor).correlation) >= matching_correlation)
+      result.matches.push_back(patches.areas[i]);
   }
   result.agreement /= total;
   result.best_agreement = 1 - quantile(disagreements, 1, 4);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <numeric>
+
 #include "register/patch.h"
 
 namespace correlate::registration {
@@ -10,7 +12,11 @@ struct Verification {
   double evidence = 0;
   double agreement = 0;       // the mean correlation of the patches' gradients, weighted by their detail
   double best_agreement = 0;  // what the best quarter of the detailed patches reach
-  Rect support;               // around the patches that match
+  std::vector<Rect> matches;  // the patches that match
+
+  [[nodiscard]] Rect support() const {
+    return std::reduce(matches.begin(), matches.end(), Rect(), enclosure);
+  }
 };
 
 // Judges a transform from the moving picture to the fixed one, for which `parameters` numbers were chosen.
