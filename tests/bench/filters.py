@@ -45,7 +45,7 @@ def peaks_by_opencv(scene, pattern):
 
 def compare_edges(engine, _names, _gpu):
     library = Library(engine.build, engine.common["device"])
-    scene = merging.large_bracket(1)[0]
+    scene = library.as_layer(merging.large_bracket(1)[0])
     pattern = np.full((64, 160, 4), (255, 255, 255, 0), np.uint8)
     cv2.putText(pattern, "DRAFT", (4, 48), cv2.FONT_HERSHEY_SIMPLEX, 1.6, (255, 255, 255, 255), 5)
     pattern[..., :3] = 255
@@ -62,6 +62,7 @@ def compare_edges(engine, _names, _gpu):
 
 def compare_finding(engine, _names, gpu):
     library, job = Library(engine.build, engine.common["device"]), jobs.search(64)
+    job.scene = library.as_layer(job.scene)
     job.scene[300:364, 700:764] = job.pattern
     seconds, rows = median_seconds(lambda: library.find(job.scene, job.pattern), runs=9)
     peer, peaks = median_seconds(lambda: peaks_by_opencv(job.scene, job.pattern))

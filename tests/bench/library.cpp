@@ -19,12 +19,14 @@ struct Array {
 
 namespace {
 
+// The memory of the last array that was lent.
+std::shared_ptr<std::byte> lent;
+
 Layer layer_of(const Array& array) {
-  return {{array.width, array.height},
-          array.components,
-          {{array.pixels, [](const std::byte*) {}}, static_cast<SampleType>(array.type)},
-          {},
-          {}};
+  const auto memory =
+      array.pixels == lent.get() ? lent : device::HostMemory(array.pixels, [](const std::byte*) {});
+  return {
+      {array.width, array.height}, array.components, {memory, static_cast<SampleType>(array.type)}, {}, {}};
 }
 
 // The warps of the last alignment.
@@ -44,6 +46,11 @@ extern "C" {
 
 Dispatcher* open_engine(const char* device, const char* cache) {
   return built_engine(device, Method::automatic, cache).release();
+}
+
+// Memory such as the plug-in reads a layer into, which lasts until the next call.
+std::byte* lend_memory(Dispatcher* engine, std::size_t bytes) {
+  return (lent = engine->allocator()(bytes)).get();
 }
 
 // Fills a row of Register's eleven numbers for each layer, the reference first. A skipped one scores NaN.

@@ -33,6 +33,14 @@ class Library:
         self.code.open_engine.restype = ctypes.c_void_p
         self.engine = ctypes.c_void_p(self.code.open_engine(device.encode(), bytes(Path(build) / "bench-cache")))
 
+    def as_layer(self, array):
+        """A copy in the kind of memory that the plug-in reads layers into. It lasts until the next call."""
+        self.code.lend_memory.restype = ctypes.POINTER(ctypes.c_char * array.nbytes)
+        memory = self.code.lend_memory(self.engine, ctypes.c_size_t(array.nbytes)).contents
+        copy = np.frombuffer(memory, array.dtype).reshape(array.shape)
+        copy[...] = array
+        return copy
+
     def align(self, arrays, motion="shift", mosaic=False, max_shift=0, min_overlap=0.1, feature=None):
         """An Aligned for each array but the first, or None where it was skipped. `feature` is `x y width height`."""
         arrays = [np.ascontiguousarray(array) for array in arrays]

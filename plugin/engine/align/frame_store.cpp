@@ -80,8 +80,9 @@ Raster FrameStore::read(int index) {
                      }};
     };
   blank_[index] = prepared->survey().whole().one_colour(prepared->layer().colours());
-  if (!gain_) gain_ = safe_gain(*prepared);
-  return read_raster(*prepared, prepared->layer().rect(), 1, 0, *gain_);
+  // A small gain is not worth a copy.
+  if (const double gain = safe_gain(*prepared); !gain_) gain_ = std::abs(std::ilogb(gain)) > 4 ? gain : 1;
+  return luminance_of(*prepared, *gain_);
 }
 
 }  // namespace correlate::align

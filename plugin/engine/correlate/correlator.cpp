@@ -116,24 +116,60 @@ Account Correlator::correlate(const Comparison& comparison, Method method, const
   try {
     return stream(comparison, method, placements, sink, control, span);
   } catch (...) {
-    release_layers();
+    forget_unfinished();
     throw;
   }
 }
 
-Account Correlator::stream(const Comparison& comparison, Method method, const Rect& placements, MapSink& sink,
-                           const Control& control, Span span) {
-  const Rect pattern_used =
-      pattern_in_reach(comparison.pattern->layer().size, comparison.scene->layer().rect(), placements);
-  Account account;
+void Correlator::correlate_each(std::span<const Comparison> comparisons, const Rect& placements,
+                                const MapReader& read, const Control& control, Span span) try {
+  std::vector<Plan> plans;
+  for (const Comparison& comparison : comparisons)
+    plans.push_back(plan(comparison, Method::repeated, placements, control));
+  band_.reserve(session_.backend(), placements.area() * sizeof(float));
+  const MapBuffer map{band_.buffer(), placements};
+  device::Schedule schedule;
+  for (std::size_t i = 0; i < comparisons.size(); ++i) {
+    hold_layers(comparisons[i]);
+    schedule_by_fft({session_, comparisons[i], scene_, pattern_, plans[i].pattern_used, map, control},
+                    plans[i].tiling, schedule);
+    read(i, map, schedule);
+  }
+  session_.run(schedule, control, span);
+} catch (...) {
+  forget_unfinished();
+  throw;
+}
+
+Correlator::Plan Correlator::plan(const Comparison& comparison, Method method, const Rect& placements,
+                                  const Control& control) {
+  Plan plan{pattern_in_reach(comparison.pattern->layer().size, comparison.scene->layer().rect(), placements)};
   const bool direct = method == Method::direct;
   if (!direct)
-    account.tiling = plan_fft(session_, comparison, pattern_used, {&placements, 1}, Precision::fast,
-                              method == Method::repeated);
+    plan.tiling = plan_fft(session_, comparison, plan.pattern_used, {&placements, 1}, Precision::fast,
+                           method == Method::repeated);
   if (before_map)
-    before_map(comparison, direct ? std::nullopt : std::optional(account.tiling.transform), control);
+    before_map(comparison, direct ? std::nullopt : std::optional(plan.tiling.transform), control);
+  return plan;
+}
+
+void Correlator::hold_layers(const Comparison& comparison) {
   scene_.hold(comparison.scene, pattern_);
   pattern_.hold(comparison.pattern, scene_);
+}
+
+// Steps that were scheduled may never have run.
+void Correlator::forget_unfinished() {
+  release_layers();
+  session_.held_pattern = session_.held_scene = "";
+}
+
+Account Correlator::stream(const Comparison& comparison, Method method, const Rect& placements, MapSink& sink,
+                           const Control& control, Span span) {
+  const auto [pattern_used, tiling] = plan(comparison, method, placements, control);
+  Account account{tiling};
+  const bool direct = method == Method::direct;
+  hold_layers(comparison);
   const auto effort = [&](const Rect& band) {
     return direct ? direct_cost(comparison, band) : static_cast<double>(band.area());
   };

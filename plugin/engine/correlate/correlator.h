@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "correlate/map_sink.h"
 
 namespace correlate {
@@ -25,6 +27,11 @@ class Correlator {
   // Streams the scores of `placements` to `sink`. At each of them the two layers' rectangles must meet.
   Account correlate(const Comparison& comparison, Method method, const Rect& placements, MapSink& sink,
                     const Control& control, Span span = {});
+  // Scores each comparison as Method::repeated does, all in one run, since a GPU takes longer to answer than
+  // to make a small map. They share one buffer, so `read` schedules what is to be done with each map in turn.
+  using MapReader = std::function<void(std::size_t index, const MapBuffer&, device::Schedule&)>;
+  void correlate_each(std::span<const Comparison> comparisons, const Rect& placements, const MapReader& read,
+                      const Control& control, Span span);
   // Fills `map`; its placements outside `computed` are left unscored.
   Account fill(const Comparison& comparison, Method method, const Rect& computed, ScoreMap& map,
                const Control& control);
@@ -41,6 +48,14 @@ class Correlator {
   std::function<void(const std::string& kind, const Rehearsal&, const Control&)> before_work;
 
  private:
+  struct Plan {
+    Rect pattern_used;
+    Tiling tiling{};
+  };
+
+  Plan plan(const Comparison& comparison, Method method, const Rect& placements, const Control& control);
+  void hold_layers(const Comparison& comparison);
+  void forget_unfinished();
   Account stream(const Comparison& comparison, Method method, const Rect& placements, MapSink& sink,
                  const Control& control, Span span);
 

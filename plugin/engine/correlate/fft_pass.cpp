@@ -24,7 +24,8 @@ Gauge::Use gauge_use(const Comparison& comparison) {
 // Scores tiles that share a recipe.
 class Pass {
  public:
-  Pass(const Job& job, const Tiling& tiling, Precision precision, Cover cover, std::span<const Tile> tiles)
+  Pass(const Job& job, const Tiling& tiling, Precision precision, Cover cover, std::span<const Tile> tiles,
+       device::Schedule& schedule)
       : job_(job),
         session_(job.session),
         comparison_(job.comparison),
@@ -48,6 +49,7 @@ class Pass {
                       recipe_.workload.scene_tables, tiling.piece.height > 2 * band_rows_),
         pattern_tables_(session_, precision, pattern_planes_, comparison_.channels, recipe_.pattern.tables,
                         recipe_.workload.pattern_tables, true),
+        schedule_(schedule),
         transforms_(session_, precision, tiling, job.control, schedule_) {
     scoring_.opaque = recipe_.scene.opaque && recipe_.pattern.opaque ? 1 : 0;
     if (comparison_.formula() == Measure::normalized || comparison_.edges) {
@@ -62,10 +64,8 @@ class Pass {
   }
 
   // `whole_band`: its tiles are all of the band's, in rows.
-  void run(Span span, bool whole_band, std::vector<ScoredTile>& scored) {
-    const int groups = products_.height / ROW_GROUP;
-    std::vector<records::Summary> summaries(tiles_.size() * groups);
-    begin(summaries.size());
+  void schedule(bool whole_band) {
+    begin();
     const std::string pattern = tiling_.split ? "" : pattern_name();
     const bool transformed = recipe_.workload.products > 0;
     if (transformed && !tiling_.split && session_.held_pattern != pattern) prepare_pattern(0);
@@ -81,13 +81,15 @@ class Pass {
             (first < tile_count() ? tiles_[first].placements.y : tiles_.back().placements.bottom()) - top,
             schedule_);
     }
-    schedule_.emplace_back(device::download_to(summaries, session_[Slot::summaries]));
-
-    if (transformed) session_.held_pattern = session_.held_scene = "";
-    session_.run(schedule_, job_.control, span);
     if (transformed) std::tie(session_.held_pattern, session_.held_scene) = std::tie(pattern, scene);
+  }
+
+  void run(Span span, std::vector<ScoredTile>& scored) {
+    std::vector<records::Summary> summaries(tiles_.size() * summaries_per_tile());
+    schedule_.emplace_back(device::download_to(summaries, session_[Slot::summaries]));
+    session_.run(schedule_, job_.control, span);
     for (std::size_t i = 0; i < tiles_.size(); ++i) {
-      const records::Summary* own = &summaries[i * groups];
+      const records::Summary* own = &summaries[i * summaries_per_tile()];
       scored.push_back(
           {tiles_[i].placements, {own, own + divide_up(tiles_[i].placements.height, ROW_GROUP)}});
     }
@@ -95,6 +97,7 @@ class Pass {
 
  private:
   [[nodiscard]] int tile_count() const { return static_cast<int>(tiles_.size()); }
+  [[nodiscard]] std::size_t summaries_per_tile() const { return products_.height / ROW_GROUP; }
   [[nodiscard]] int table_room() const { return scene_tables_.room() + pattern_tables_.room(); }
   // Slot::windows holds the scene's windows for each piece in turn, and then the pieces' own.
   [[nodiscard]] int scene_window_index(int tile, int piece) const { return piece * tile_count() + tile; }
@@ -119,7 +122,7 @@ class Pass {
   }
 
   // Reserves the buffers and schedules the upload of the records.
-  void begin(std::size_t summary_count) {
+  void begin() {
     std::vector<records::Tile> tile_records;
     std::vector<records::Window> windows((tiles_.size() + 1) * pieces_.size());
     for (int i = 0; i < tile_count(); ++i) {
@@ -150,7 +153,7 @@ class Pass {
                       {Slot::tiles, tile_records.size() * sizeof(records::Tile)},
                       {Slot::recipe, sizeof recipe_.sums},
                       {Slot::peaks, peak_bytes},
-                      {Slot::summaries, summary_count * sizeof(records::Summary)}});
+                      {Slot::summaries, tiles_.size() * summaries_per_tile() * sizeof(records::Summary)}});
     schedule_.emplace_back(device::upload_of(session_[Slot::windows], std::move(windows)));
     schedule_.emplace_back(device::upload_of(session_[Slot::tiles], std::move(tile_records)));
     schedule_.emplace_back(device::upload_of(session_[Slot::recipe], std::vector{recipe_.sums}));
@@ -292,12 +295,25 @@ class Pass {
   Slot pattern_slot_;
   int band_rows_;
   Tables scene_tables_, pattern_tables_;
-  device::Schedule schedule_;
+  device::Schedule& schedule_;
   Transforms transforms_;
 };
 
 double effort(Cover cover) {
   return cover == Cover::empty ? 0.3 : cover == Cover::opaque ? 1 : 2.5;
+}
+
+std::map<Cover, std::vector<Tile>> tiles_by_cover(const Job& job, std::span<const Rect> regions, Size step) {
+  std::map<Cover, std::vector<Tile>> by_cover;
+  for (const Rect& region : regions) {
+    for (const Rect& placements : cut(region, step)) {
+      const Statistics scene = job.comparison.scene->survey().around(
+          job.comparison.needed_for(covered_by(job.pattern_used, placements)));
+      const Cover cover = scene.count == 0 ? Cover::empty : scene.opaque ? Cover::opaque : Cover::weighted;
+      by_cover[cover].push_back({placements, scene});
+    }
+  }
+  return by_cover;
 }
 
 }  // namespace
@@ -315,25 +331,24 @@ Tiling plan_fft(Session& session, const Comparison& comparison, const Rect& patt
 
 std::vector<ScoredTile> score_by_fft(const Job& job, std::span<const Rect> regions, const Tiling& tiling,
                                      Precision precision, Span span) {
-  std::map<Cover, std::vector<Tile>> by_cover;
+  const auto by_cover = tiles_by_cover(job, regions, tiling.step);
   double total = 0, done = 0;
-  for (const Rect& region : regions) {
-    for (const Rect& placements : cut(region, tiling.step)) {
-      const Statistics scene = job.comparison.scene->survey().around(
-          job.comparison.needed_for(covered_by(job.pattern_used, placements)));
-      const Cover cover = scene.count == 0 ? Cover::empty : scene.opaque ? Cover::opaque : Cover::weighted;
-      by_cover[cover].push_back({placements, scene});
-      total += effort(cover);
-    }
-  }
+  for (const auto& [cover, tiles] : by_cover) total += effort(cover) * static_cast<double>(tiles.size());
   std::vector<ScoredTile> scored;
   for (const auto& [cover, tiles] : by_cover) {
     const double next = done + effort(cover) * static_cast<double>(tiles.size());
-    Pass(job, tiling, precision, cover, tiles)
-        .run(span.part(done / total, next / total), by_cover.size() == 1, scored);
+    device::Schedule schedule;
+    Pass pass(job, tiling, precision, cover, tiles, schedule);
+    pass.schedule(by_cover.size() == 1);
+    pass.run(span.part(done / total, next / total), scored);
     done = next;
   }
   return scored;
+}
+
+void schedule_by_fft(const Job& job, const Tiling& tiling, device::Schedule& schedule) {
+  for (const auto& [cover, tiles] : tiles_by_cover(job, {&job.map.placements, 1}, tiling.step))
+    Pass(job, tiling, Precision::fast, cover, tiles, schedule).schedule(false);
 }
 
 }  // namespace correlate

@@ -12,5 +12,7 @@ Tiling plan_fft(Session& session, const Comparison& comparison, const Rect& patt
 // Scores `regions` by overlap-save FFT correlation.
 std::vector<ScoredTile> score_by_fft(const Job& job, std::span<const Rect> regions, const Tiling& tiling,
                                      Precision precision, Span span);
+// Only adds the steps that score the job's whole map in floats, so nothing is known of their errors.
+void schedule_by_fft(const Job& job, const Tiling& tiling, device::Schedule& schedule);
 
 }  // namespace correlate

@@ -13,6 +13,8 @@ namespace {
 
 // From one pose to the next, the pattern's pixels move by about this many of the reduced scene's.
 constexpr double pose_step = 1;
+// Between so many poses, the least score that is still wanted can rise.
+constexpr std::size_t poses_at_once = 16;
 
 // Poses of one scale, which are drawn in squares of one size and so share the scene's transforms.
 struct Round {
@@ -237,16 +239,21 @@ CoarseSearch search_coarsely(Correlator& correlator, const Comparison& compariso
           intersection(all, placements_centred_in(at_level(*options.centres, round.level).grown(2), square));
     if (all.empty()) continue;
     // As much of the scene as the device can keep transformed, and a CPU in its cache.
-    const int side = correlator.session().device().lanes ? 640 : 1600;
+    const int side =
+        std::min(correlator.session().device().lanes ? 640 : 1600,
+                 static_cast<int>(std::sqrt(correlator.session().largest_share() / sizeof(float))));
     leads.needed = needed_score(model, round, comparison.measure, options.threshold);
     for (const Rect& region : cut_evenly(all, side)) {
-      for (const std::optional<Drawing>& drawing : drawings) {
-        if (leads.saturated()) break;
-        leads.current = {{drawing->pose}, round.level};
-        const double share = effort(round) * static_cast<double>(region.area()) /
+      for (std::size_t first = 0; first < drawings.size() && !leads.saturated(); first += poses_at_once) {
+        std::vector<Comparison> batch;
+        for (std::size_t i = first; i < std::min(first + poses_at_once, drawings.size()); ++i)
+          batch.push_back(drawings[i]->comparison);
+        const double share = effort(round) * static_cast<double>(region.area() * batch.size()) /
                              static_cast<double>(all.area() * drawings.size());
-        correlator.correlate(drawing->comparison, Method::repeated, region, sink, control,
-                             span.part(done / total, (done + share) / total));
+        sink.pick_from_each(
+            correlator, batch, region,
+            [&](std::size_t i) { leads.current = {{drawings[first + i]->pose}, round.level}; }, control,
+            span.part(done / total, (done + share) / total));
         done += share;
       }
     }

@@ -5,6 +5,17 @@
 #include "correlate/gauge.h"
 
 namespace correlate::find {
+namespace {
+
+// In peaks: what the list holds, and what is fetched before their number is known.
+constexpr int room = 1 << 18, usual = 4096;
+
+device::Launch on_map(device::Launch launch, const MapBuffer& map) {
+  launch.arguments.insert(launch.arguments.begin(), {map.buffer, to_box(map.placements)});
+  return launch;
+}
+
+}  // namespace
 
 void PeakSink::close(const MapBuffer& map, const Rect& band, const std::vector<Strip>& strips,
                      device::Schedule& /*schedule*/) {
@@ -35,36 +46,74 @@ void PeakSink::close(const MapBuffer& map, const Rect& band, const std::vector<S
 
 bool PeakSink::pick(const MapBuffer& map, std::span<const Strip> strips) {
   std::vector<records::PeakStrip> wanted;
-  double area = 0;
   for (const Strip& strip : strips) {
     const float error = 2 * (strip.reach - strip.high) + 1e-6F;
     const auto least = static_cast<float>(collector_.least(error));
-    if (strip.high < least) continue;
-    wanted.push_back({to_box(strip.placements), least, error});
-    area += static_cast<double>(strip.placements.area());
+    if (strip.high >= least) wanted.push_back({to_box(strip.placements), least, error});
   }
   if (wanted.empty()) return true;
 
-  constexpr int room = 1 << 18, usual = 4096;
-  strips_.reserve(session_.backend(), std::bit_ceil(wanted.size()) * sizeof(records::PeakStrip));
-  peaks_.reserve(session_.backend(), (room + 1) * sizeof(Peak));
-  const auto count = static_cast<int>(wanted.size());
-  device::Launch launch =
-      session_.launch(session_.kernel("peaks", Precision::fast, control_), 128, count, 50 + area / count);
-  launch.arguments = {map.buffer, to_box(map.placements), strips_.buffer(), peaks_.buffer(), room};
+  device::Schedule schedule;
+  const device::Launch listing = schedule_listing(std::move(wanted), schedule);
   std::vector<Peak> peaks(usual);
-  session_.run(
-      {device::upload_of(strips_.buffer(), std::move(wanted)), device::Clear{peaks_.buffer(), sizeof(Peak)},
-       launch, device::download_to(peaks, peaks_.buffer())},
-      control_, {});
+  schedule.insert(schedule.end(), {on_map(listing, map), device::download_to(peaks, peaks_.buffer())});
+  session_.run(schedule, control_, {});
   const int found = peaks[0].x;
   if (found > room) return false;
   peaks.resize(found + 1);
   if (found >= usual) session_.run({device::download_to(peaks, peaks_.buffer())}, control_, {});
-  const std::span<Peak> listed = std::span(peaks).subspan(1);
-  std::ranges::sort(listed, {}, [](const Peak& peak) { return std::tie(peak.y, peak.x); });
-  collector_.add(listed);
+  hand_on(std::span(peaks).subspan(1));
   return true;
+}
+
+void PeakSink::pick_from_each(Correlator& correlator, std::span<const Comparison> comparisons,
+                              const Rect& placements, const std::function<void(std::size_t)>& begin,
+                              const Control& control, Span span) {
+  // The maps' own bounds are not known yet. This is what floats leave of a score that is worth having.
+  constexpr float error = 1e-4F;
+  std::vector<records::PeakStrip> strips;
+  for (const Rect& strip : cut(placements, {placements.width, records::ROW_GROUP}))
+    strips.push_back({to_box(strip), static_cast<float>(collector_.least(error)), error});
+  std::optional<device::Launch> listing;
+  // The list's first record, which counts the others, after each map.
+  std::vector<std::vector<Peak>> heads(comparisons.size(), std::vector<Peak>(1));
+  const auto list = [&](std::size_t index, const MapBuffer& map, device::Schedule& schedule) {
+    if (index == 0) listing = schedule_listing(strips, schedule);
+    schedule.insert(schedule.end(),
+                    {on_map(*listing, map), device::download_to(heads[index], peaks_.buffer())});
+  };
+  correlator.correlate_each(comparisons, placements, list, control, span);
+
+  std::vector<Peak> peaks(std::min(heads.back()[0].x, room) + 1);
+  if (peaks.size() > 1) session_.run({device::download_to(peaks, peaks_.buffer())}, control_, {});
+  for (std::size_t i = 0, first = 0; i < comparisons.size(); first = heads[i++][0].x) {
+    begin(i);
+    if (heads[i][0].x <= room) {
+      hand_on(std::span(peaks).subspan(first + 1, heads[i][0].x - first));
+    } else {
+      correlator.correlate(comparisons[i], Method::repeated, placements, *this, control, span.part(1, 1));
+    }
+  }
+}
+
+device::Launch PeakSink::schedule_listing(std::vector<records::PeakStrip> strips,
+                                          device::Schedule& schedule) {
+  strips_.reserve(session_.backend(), std::bit_ceil(strips.size()) * sizeof(records::PeakStrip));
+  peaks_.reserve(session_.backend(), (room + 1) * sizeof(Peak));
+  const auto count = static_cast<int>(strips.size());
+  double area = 0;
+  for (const records::PeakStrip& strip : strips) area += strip.placements.width * strip.placements.height;
+  device::Launch launch =
+      session_.launch(session_.kernel("peaks", Precision::fast, control_), 128, count, 50 + area / count);
+  launch.arguments = {strips_.buffer(), peaks_.buffer(), room};
+  schedule.insert(schedule.end(), {device::upload_of(strips_.buffer(), std::move(strips)),
+                                   device::Clear{peaks_.buffer(), sizeof(Peak)}});
+  return launch;
+}
+
+void PeakSink::hand_on(std::span<Peak> peaks) {
+  std::ranges::sort(peaks, {}, [](const Peak& peak) { return std::tie(peak.y, peak.x); });
+  collector_.add(peaks);
 }
 
 }  // namespace correlate::find

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "correlate/map_sink.h"
+#include "correlate/correlator.h"
 
 namespace correlate::find {
 
@@ -31,11 +31,19 @@ class PeakSink final : public MapSink {
   void close(const MapBuffer& map, const Rect& band, const std::vector<Strip>& strips,
              device::Schedule& schedule) override;
 
+  // For small maps that differ only in the pattern: scores several and picks their peaks in one run. `begin`
+  // is called before the collector gets those of each.
+  void pick_from_each(Correlator& correlator, std::span<const Comparison> comparisons, const Rect& placements,
+                      const std::function<void(std::size_t index)>& begin, const Control& control, Span span);
+
   [[nodiscard]] std::optional<double> highest() const { return highest_; }
 
  private:
   // Returns false, having added nothing, if there are too many.
   bool pick(const MapBuffer& map, std::span<const Strip> strips);
+  // Empties the list. The launch that it returns lacks the map, which `on_map` gives it.
+  device::Launch schedule_listing(std::vector<records::PeakStrip> strips, device::Schedule& schedule);
+  void hand_on(std::span<Peak> peaks);
 
   Session& session_;
   PeakCollector& collector_;

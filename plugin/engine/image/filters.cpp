@@ -1,5 +1,6 @@
 #include "image/filters.h"
 
+#include <mutex>
 #include <numeric>
 #include <vector>
 
@@ -219,15 +220,22 @@ Raster with_weights(const Raster& values, const Raster& weights) {
 }
 
 std::pair<float, float> extremes_of(const Raster& raster) {
-  std::vector<float> lows(raster.bounds().width, HUGE_VALF), highs(lows.size(), -HUGE_VALF);
-  for (int y = raster.bounds().y; y < raster.bounds().bottom(); ++y) {
-    for (std::size_t x = 0; const float value : raster.row(0, y)) {
-      lows[x] = std::min(lows[x], value);
-      highs[x] = std::max(highs[x], value);
-      ++x;
+  std::pair extremes{HUGE_VALF, -HUGE_VALF};
+  std::mutex merging;
+  parallel_rows(raster.bounds(), [&](const Rect& strip) {
+    std::vector<float> lows(strip.width, HUGE_VALF), highs(lows.size(), -HUGE_VALF);
+    for (int y = strip.y; y < strip.bottom(); ++y) {
+      for (std::size_t x = 0; const float value : raster.row(0, y)) {
+        lows[x] = std::min(lows[x], value);
+        highs[x] = std::max(highs[x], value);
+        ++x;
+      }
     }
-  }
-  return {std::ranges::min(lows), std::ranges::max(highs)};
+    const float low = std::ranges::min(lows), high = std::ranges::max(highs);
+    const std::scoped_lock lock(merging);
+    extremes = {std::min(extremes.first, low), std::max(extremes.second, high)};
+  });
+  return extremes;
 }
 
 Raster despeckled(const Raster& raster) {

@@ -132,6 +132,9 @@ Raster::Raster(const Rect& bounds, int channels, bool weighted)
                 : allocate_pages(bytes());
 }
 
+Raster::Raster(const Rect& bounds, const std::shared_ptr<const std::byte>& floats)
+    : memory_(std::const_pointer_cast<std::byte>(floats)), stored_(bounds), bounds_(bounds), channels_(1) {}
+
 double Raster::total_weight() const {
   if (!weighted_) return static_cast<double>(bounds_.area());
   double total = 0;
@@ -212,6 +215,15 @@ Raster read_raster(const PreparedLayer& layer, const Rect& area, int channels, i
     }
   });
   return raster;
+}
+
+Raster luminance_of(const PreparedLayer& prepared, double gain) {
+  const Layer& layer = prepared.layer();
+  const Statistics& whole = prepared.survey().whole();
+  const bool ready = gain == 1 && layer.pixels.type == SampleType::f32 && layer.components == 1 &&
+                     whole.opaque && whole.least_cover == 1 &&
+                     std::max(whole.high[0], -whole.low[0]) <= largest_value;
+  return ready ? Raster(layer.rect(), layer.pixels.data) : read_raster(prepared, layer.rect(), 1, 0, gain);
 }
 
 double safe_gain(const PreparedLayer& layer) {

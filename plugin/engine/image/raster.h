@@ -14,6 +14,8 @@ class Raster {
   Raster() = default;
   // Uninitialised.
   Raster(const Rect& bounds, int channels, bool weighted);
+  // One channel, over memory that must not be written.
+  Raster(const Rect& bounds, const std::shared_ptr<const std::byte>& floats);
 
   [[nodiscard]] const Rect& bounds() const { return bounds_; }
   [[nodiscard]] int channels() const { return channels_; }
@@ -62,6 +64,8 @@ class Raster {
 // The values of `area` of a layer, times `gain`, averaged over squares of 2^level pixels.
 Raster read_raster(const PreparedLayer& layer, const Rect& area, int channels, int level = 0,
                    double gain = 1);
+// All of it in one channel, which is only to be read, since it may be the layer's own memory.
+Raster luminance_of(const PreparedLayer& layer, double gain);
 // A power of two that brings a layer's usual values near 1, so that sums of their powers stay finite.
 double safe_gain(const PreparedLayer& layer);
 

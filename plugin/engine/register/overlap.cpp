@@ -82,7 +82,7 @@ Overlap::Overlap(const FramePair& pair, const Transform& transform, int level, S
     return warp.depth_at(centre_of(patch)) > 0 ? patches_.moving.weight(pixel_at(warp(centre_of(patch)))) : 0;
   };
   std::erase_if(all, [&](const Rect& patch) {
-    return intersection(warp.bounds_of(patch), patches_.moving.bounds()).empty();
+    return moving_weight(patch) == 0 && intersection(warp.bounds_of(patch), patches_.moving.bounds()).empty();
   });
   if (std::ssize(all) <= sampling.most_patches) {
     patches_.areas = all;

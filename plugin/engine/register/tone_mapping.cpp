@@ -41,7 +41,12 @@ std::array<std::vector<Point>, 2> sample_points(const FramePair& pair,
 
 Tones tones_at(const Raster& grey, std::span<const Point> points) {
   Tones tones(points.size());
-  std::ranges::transform(points, tones.begin(), [&](Point point) { return *grey.at(0, point.x, point.y); });
+  // Each waits for memory.
+  const int count = static_cast<int>(points.size()), run = 2048;
+  parallel_for(divide_up(count, run), [&](int index) {
+    for (int i = index * run; i < std::min((index + 1) * run, count); ++i)
+      tones[i] = *grey.at(0, points[i].x, points[i].y);
+  });
   return tones;
 }
 
@@ -106,10 +111,10 @@ std::optional<FramePair> ToneMapping::mapped(const std::optional<Transform>& tra
   const std::array small{reduced(frames[0]), reduced(frames[1])};
   std::array<Tones, 2> tones;
   std::array<double, 2> burnt_shares{};
-  parallel_for(2, [&](int side) {
+  for (const int side : {0, 1}) {
     tones[side] = tones_at(plain[side], points[side]);
     burnt_shares[side] = burnt_share(small[side], tones[side]);
-  });
+  }
   const int dark = mean_of(tones[0]) < mean_of(tones[1]) ? 0 : 1, bright = 1 - dark;
   const double less = burnt_shares[dark];
   const bool burnt = burnt_shares[bright] >
