@@ -34,7 +34,6 @@ class Stack {
     // While the first of the others is being read.
     reference_frame().level(level_within(reference_frame().bounds(), Pyramid::small_area));
     for (int done = 0; const int index : order) {
-      if (alignment_.frames.blank(index)) placements_[index].failure = Failure::blank;
       attempt(index, reference_, Effort::thorough);
       alignment_.tell(0.95 * ++done / static_cast<double>(order.size()));
     }
@@ -92,6 +91,11 @@ class Stack {
     Frame& fixed = borrowed                ? *borrowed
                    : partner == reference_ ? reference_frame()
                                            : alignment_.frames[partner];
+    // Only now, so that the partner is the most recent frame when room is made for this one.
+    if (alignment_.frames.blank(index)) {
+      placement.failure = Failure::blank;
+      return false;
+    }
     const Transform fixed_pose = feature_ ? Transform() : *poses_[partner];
     const Outcome outcome = register_pair(pair(index, fixed, fixed_pose), effort);
     if (const auto* failure = std::get_if<Failure>(&outcome)) {
