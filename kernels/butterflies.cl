@@ -121,17 +121,60 @@ INLINE void butterfly8(Complex* z) {
   z[7] = plus_scaled(even[3], -root_half, three_eighths);
 }
 
+// Clockwise.
+INLINE Complex rotated(Complex a, real cosine, real sine) {
+  return plus_scaled(scaled(cosine, a), sine, times_minus_i(a));
+}
+
+INLINE void butterfly9(Complex* z) {
+  Complex part[3][3];
+  UNROLLED for (int n = 0; n < 3; ++n) {
+    UNROLLED for (int m = 0; m < 3; ++m) part[n][m] = z[3 * m + n];
+    butterfly3(part[n]);
+  }
+  part[1][1] =
+      rotated(part[1][1], sum_of(0.766044438f, 5.23369348e-09f), sum_of(0.642787635f, -2.56398458e-08f));
+  UNROLLED for (int n = 1; n < 3; ++n) part[n][3 - n] =
+      rotated(part[n][3 - n], sum_of(0.173648179f, -9.10492681e-10f), sum_of(0.98480773f, 2.32911379e-08f));
+  part[2][2] =
+      rotated(part[2][2], sum_of(-0.939692616f, -4.32320091e-09f), sum_of(0.342020154f, -1.06736593e-08f));
+  UNROLLED for (int k = 0; k < 3; ++k) {
+    Complex three[3] = {part[0][k], part[1][k], part[2][k]};
+    butterfly3(three);
+    UNROLLED for (int m = 0; m < 3; ++m) z[3 * m + k] = three[m];
+  }
+}
+
+// Good and Thomas's indices need no twiddles between the factors.
+INLINE void butterfly12(Complex* z) {
+  Complex part[4][3];
+  UNROLLED for (int n = 0; n < 4; ++n) {
+    UNROLLED for (int m = 0; m < 3; ++m) part[n][m] = z[(4 * m + 3 * n) % 12];
+    butterfly3(part[n]);
+  }
+  UNROLLED for (int k = 0; k < 3; ++k) {
+    Complex four[4] = {part[0][k], part[1][k], part[2][k], part[3][k]};
+    butterfly4(four);
+    UNROLLED for (int m = 0; m < 4; ++m) z[(4 * k + 9 * m) % 12] = four[m];
+  }
+}
+
+enum { MOST_LEGS = LANES == 8 ? 12 : 8 };
 enum { NO_TWIDDLES, TWIDDLES_AFTER, TWIDDLES_BEFORE };
 
 // Unrolled, so that a butterfly stays in registers whether or not its radix is a constant.
-#define FOR_EACH_LEG(q, first, radix) UNROLLED for (int q = first; q < 8; ++q) if (q < (radix))
+#define FOR_EACH_LEG(q, first, radix) UNROLLED for (int q = first; q < MOST_LEGS; ++q) if (q < (radix))
 
 // One butterfly of a stage. Its twiddles are `apart` entries from each other.
 INLINE void butterfly(Complex* z, int radix, int order, global const Twiddle* twiddles, int apart) {
   if (order == TWIDDLES_BEFORE) {
     FOR_EACH_LEG(q, 1, radix) z[q] = turned(z[q], twiddles[(q - 1) * apart]);
   }
-  if (radix == 8) {
+  if (MOST_LEGS > 8 && radix == 12) {
+    butterfly12(z);
+  } else if (MOST_LEGS > 8 && radix == 9) {
+    butterfly9(z);
+  } else if (radix == 8) {
     butterfly8(z);
   } else if (radix == 4) {
     butterfly4(z);

@@ -33,32 +33,31 @@ INLINE void move_complex_block(global const Complex* from, global Complex* to) {
   move_block(&from->im, 2, &to->im, 2);
 }
 
-// Memory that will be wanted soon: two arrays of `end` complex vectors, the first in runs of 8 that are
+// Memory that will be wanted soon: two arrays of `count` complex vectors, the first in runs of 8 that are
 // `step` bytes apart. Asking for a little of it with each butterfly hides the wait for memory behind the
 // arithmetic.
 typedef struct {
   global const uchar *first, *second;
-  size_t step;
-  int next, end;
+  size_t gap;  // between the runs
+  uint left;   // in pairs
 } Ahead;
 
 #define CONTIGUOUS (8 * sizeof(Complex))
 
 INLINE Ahead ahead_of(global const void* first, size_t step, global const void* second, int count) {
-  const Ahead ahead = {(global const uchar*)first, (global const uchar*)second, step, 0, count};
+  const Ahead ahead = {(global const uchar*)first, (global const uchar*)second, step - CONTIGUOUS,
+                       (uint)count / 2};
   return ahead;
 }
 
 INLINE void fetch_ahead(Ahead* ahead) {
-  if (PRECISE || ahead->next >= ahead->end) return;
-  global const uchar* first =
-      ahead->first + (ahead->next >> 3) * ahead->step + (ahead->next & 7) * sizeof(Complex);
-  global const uchar* second = ahead->second + ahead->next * sizeof(Complex);
+  if (PRECISE || ahead->left == 0) return;
   UNROLLED for (int i = 0; i < 2; ++i) {
-    PREFETCH(first + i * sizeof(Complex));
-    PREFETCH(second + i * sizeof(Complex));
+    PREFETCH(ahead->first + i * sizeof(Complex));
+    PREFETCH(ahead->second + i * sizeof(Complex));
   }
-  ahead->next += 2;
+  ahead->first += 2 * sizeof(Complex) + (--ahead->left % 4 == 0 ? ahead->gap : 0);
+  ahead->second += 2 * sizeof(Complex);
 }
 
 INLINE void run_stage(global Complex* data, int length, int span, int radix, int order,
@@ -68,10 +67,10 @@ INLINE void run_stage(global Complex* data, int length, int span, int radix, int
 #pragma nounroll
     for (int j = 0; j < apart; ++j) {
       global Complex* first = data + block + j;
-      Complex z[8];
+      Complex z[MOST_LEGS];
       FOR_EACH_LEG(q, 0, radix) z[q] = first[(size_t)q * apart];
       fetch_ahead(ahead);
-      butterfly(z, radix, order, twiddles + j, apart);
+      butterfly(z, radix, order, twiddles + j * (radix - 1), 1);
       FOR_EACH_LEG(q, 0, radix) first[(size_t)q * apart] = z[q];
     }
   }
@@ -92,7 +91,12 @@ INLINE void run_stages(global Complex* data, struct Stages stages, global const 
       // A stage that spans several blocks runs before the first of them, or after the last.
       const int length = max(span, block), first = order == TWIDDLES_AFTER ? start : start + block - length;
 #define STAGE(r) run_stage(data + first, length, span, r, order, stage_twiddles(table, stages, span), &ahead)
-      if (first % length == 0) {
+      if (first % length != 0) {
+      } else if (radix == 12) {
+        STAGE(12);
+      } else if (radix == 9) {
+        STAGE(9);
+      } else {
         WITH_CONSTANT_RADIX(radix, STAGE);
       }
       if (order == TWIDDLES_AFTER) span /= radix;

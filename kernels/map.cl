@@ -70,10 +70,16 @@ INLINE floats within_one(floats value) {
   return LARGER(value, (floats)(-1));
 }
 
+INLINE floats shared_columns(struct Box scene, struct Box pattern, int x) {
+  const ints left = x + LANE_INDEX + pattern.x;
+  return VECTOR(convert_float)(max(min(left + pattern.width, scene.x + scene.width) - max(left, scene.x), 0));
+}
+
+INLINE float shared_rows(struct Box scene, struct Box pattern, int y) {
+  return max(min(y + pattern.y + pattern.height, scene.y + scene.height) - max(y + pattern.y, scene.y), 0);
+}
+
 // The number of pixels shared by `scene` and by `pattern` laid at (x, y).
 INLINE wide shared_area(struct Box scene, struct Box pattern, int x, int y) {
-  const ints left = x + LANE_INDEX + pattern.x;
-  const ints columns = min(left + pattern.width, scene.x + scene.width) - max(left, scene.x);
-  const int rows = min(y + pattern.y + pattern.height, scene.y + scene.height) - max(y + pattern.y, scene.y);
-  return wide_mul(widen(VECTOR(convert_float)(max(columns, 0))), widen((floats)(max(rows, 0))));
+  return wide_mul(widen(shared_columns(scene, pattern, x)), widen((floats)(shared_rows(scene, pattern, y))));
 }

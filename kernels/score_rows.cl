@@ -128,6 +128,12 @@ INLINE bool any_in_reach(const Sums* run, int count, struct Pair least_count) {
   return ANY(reached);
 }
 
+// Whether opaque layers overlap enough. Along a row, they do between any two placements where they do.
+INLINE ints is_counted(const struct Scoring* scoring, int2 at, int past) {
+  const wide count = shared_area(scoring->scene_counted, scoring->pattern_counted, at.x + past, at.y);
+  return narrow(wide_sub(count, wide_pair(scoring->least_count))) > 0;
+}
+
 // `phase` on opaque layers, for GATHERED vectors with one rough bound on all their errors. Returns whether
 // that bound is small enough.
 INLINE bool score_phase_quickly(Sources* in, const struct Scoring* scoring, int column, int row,
@@ -140,26 +146,38 @@ INLINE bool score_phase_quickly(Sources* in, const struct Scoring* scoring, int 
   const int pitch = in->planes.pitch;
   const floats most = FLT_MAX;
   floats low = most, high = -most, least_scene = most, least_pattern = most;
-  ROLLED for (int past = 0; past < GATHERED * LANES; past += LANES) {
-    PREFETCH(to + scoring->map.width + past);
-    const wide count = shared_area(scoring->scene_counted, scoring->pattern_counted, at.x + past, at.y);
-    const ints scored = narrow(wide_sub(count, wide_pair(scoring->least_count))) > 0;
-    floats score = UNSCORED;
-    if (ANY(scored)) {
-      PREFETCH(cross + pitch + past);
-      const floats of_scene = PICK(scored, narrow(covered_sum(scene, 1, past)), most),
-                   of_pattern = PICK(scored, narrow(covered_sum(pattern, -1, past)), most);
-      least_scene = SMALLER(of_scene, least_scene);
-      least_pattern = SMALLER(of_pattern, least_pattern);
-      const floats share = overlap_share(narrow(count) * (1 / scoring->smaller_count));
-      // Adding zero turns a negative zero into a plain one.
-      const floats value =
-          within_one(real_to_float(LOAD(cross + past)) * sqrt(share / (of_scene * of_pattern))) + 0.0f;
-      low = SMALLER(PICK(scored, value, most), low);
-      high = LARGER(PICK(scored, value, -most), high);
-      score = PICK(scored, value, score);
-    }
-    STORE(score, to + past);
+  // In short loops, so that a CPU can work on several vectors while it waits for the root of one.
+  floats products[GATHERED];
+  ints scored[GATHERED], any_scored = 0;
+  const bool all_scored =
+      LANES == 8 && !ANY((is_counted(scoring, at, 0) & is_counted(scoring, at, (GATHERED - 1) * LANES)) == 0);
+  ROLLED for (int i = 0; i < GATHERED; ++i) {
+    PREFETCH(to + scoring->map.width + i * LANES);
+    any_scored |= scored[i] = all_scored ? (ints)(-1) : is_counted(scoring, at, i * LANES);
+  }
+  if (!ANY(any_scored)) {
+    for (int i = 0; i < GATHERED; ++i) STORE((floats)(UNSCORED), to + i * LANES);
+    return true;
+  }
+  ROLLED for (int i = 0; i < GATHERED; ++i) {
+    PREFETCH(cross + pitch + i * LANES);
+    const floats of_scene = PICK(scored[i], narrow(covered_sum(scene, 1, i * LANES)), most),
+                 of_pattern = PICK(scored[i], narrow(covered_sum(pattern, -1, i * LANES)), most);
+    least_scene = SMALLER(of_scene, least_scene);
+    least_pattern = SMALLER(of_pattern, least_pattern);
+    products[i] = of_scene * of_pattern;
+  }
+  const float per_column =
+      shared_rows(scoring->scene_counted, scoring->pattern_counted, at.y) / scoring->smaller_count;
+  ROLLED for (int i = 0; i < GATHERED; ++i) {
+    const floats share = overlap_share(
+        shared_columns(scoring->scene_counted, scoring->pattern_counted, at.x + i * LANES) * per_column);
+    // Adding zero turns a negative zero into a plain one.
+    const floats value =
+        within_one(real_to_float(LOAD(cross + i * LANES)) * sqrt(share / products[i])) + 0.0f;
+    low = SMALLER(PICK(scored[i], value, most), low);
+    high = LARGER(PICK(scored[i], value, -most), high);
+    STORE(PICK(scored[i], value, (floats)(UNSCORED)), to + i * LANES);
   }
   const floats product = least_scene * least_pattern;
   const floats error =

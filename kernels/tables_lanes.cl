@@ -76,19 +76,26 @@ BULKY void slide_columns(Tables* tables, int index, int top, int bottom, global 
   }
   tables->top[index] = top;
   tables->bottom[index] = bottom;
-  // The row that each end has passed. An end that stays takes any row, times zero.
+  // The row that each end has passed. Where both stay, any row will do, times zero.
   global const real_scalar* upper =
       tables->planes + plane_row(planes, 0, 0, top_move ? top - (top_move > 0) : 0);
   global const real_scalar* lower =
       tables->planes + plane_row(planes, 0, 0, bottom_move ? bottom - (bottom_move > 0) : 0);
-  const wide upper_sign = (wide)((double)-top_move), lower_sign = (wide)((double)bottom_move);
+  const bool both = top_move && bottom_move;
+  global const real_scalar* first = top_move ? upper : lower;
+  const int first_move = top_move ? top_move : bottom_move;
+  const wide first_sign = (wide)((double)(top_move ? -top_move : bottom_move)),
+             lower_sign = (wide)((double)bottom_move);
   wide carry = sums[0] = 0;
   for (int x = 0; x < planes.width / 8; ++x) {
-    columns[x] = columns[x] + upper_sign * summand(upper + 8 * x, plane_size, content, channels) +
-                 lower_sign * summand(lower + 8 * x, plane_size, content, channels);
-    PREFETCH(upper + top_move * planes.pitch + 8 * x);
-    PREFETCH(lower + bottom_move * planes.pitch + 8 * x);
-    const wide own = running_sums(columns[x]);
+    wide column = columns[x] + first_sign * summand(first + 8 * x, plane_size, content, channels);
+    PREFETCH(first + first_move * planes.pitch + 8 * x);
+    if (both) {
+      column += lower_sign * summand(lower + 8 * x, plane_size, content, channels);
+      PREFETCH(lower + bottom_move * planes.pitch + 8 * x);
+    }
+    columns[x] = column;
+    const wide own = running_sums(column);
     sums[x + 1] = own + carry;
     carry += SHUFFLE(own, own, 7, 7, 7, 7, 7, 7, 7, 7);
   }

@@ -34,9 +34,12 @@ void every_half_survives_a_round_trip() {
 
 void every_length_fits_the_kernels() {
   for (const int length : fft_lengths()) {
-    int product = 1;
-    for (const int radix : fft_radices(length)) product *= radix;
-    CHECK(product == length && fft_radices(length).back() == 8 && fft_radices(length).size() <= 8, length);
+    for (const bool lanes : {false, true}) {
+      const std::vector<int> radices = fft_radices(length, lanes);
+      int product = 1;
+      for (const int radix : radices) product *= radix;
+      CHECK(product == length && radices.back() == 8 && radices.size() <= 8, length);
+    }
   }
 }
 

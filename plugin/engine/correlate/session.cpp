@@ -13,9 +13,10 @@ namespace {
 constexpr std::size_t usual_memory = 256 * mebibyte;
 
 template <typename Number, typename Convert>
-device::Buffer twiddle_buffer(device::Backend& backend, int length, const Convert& convert) {
+device::Buffer twiddle_buffer(device::Backend& backend, const std::vector<std::complex<double>>& twiddles,
+                              const Convert& convert) {
   std::vector<Number> numbers;
-  for (const std::complex<double> twiddle : fft_twiddles(length))
+  for (const std::complex<double> twiddle : twiddles)
     numbers.insert(numbers.end(), {convert(twiddle.real()), convert(twiddle.imag())});
   device::Buffer buffer = backend.allocate(numbers.size() * sizeof(Number));
   backend.run({device::upload_of(buffer, std::move(numbers))}, {}, {});
@@ -104,10 +105,11 @@ void Session::reserve(const std::map<Slot, std::size_t>& sizes) {
 const device::Buffer& Session::twiddles(int length, Precision precision) {
   device::Buffer& buffer = twiddles_[{length, precision}];
   if (buffer) return buffer;
+  const std::vector<std::complex<double>> table = fft_twiddles(length, device_.lanes);
   if (precision == Precision::fast)
-    return buffer = twiddle_buffer<float>(*backend_, length, [](double x) { return static_cast<float>(x); });
-  if (device_.doubles) return buffer = twiddle_buffer<double>(*backend_, length, [](double x) { return x; });
-  return buffer = twiddle_buffer<records::Pair>(*backend_, length, to_pair);
+    return buffer = twiddle_buffer<float>(*backend_, table, [](double x) { return static_cast<float>(x); });
+  if (device_.doubles) return buffer = twiddle_buffer<double>(*backend_, table, [](double x) { return x; });
+  return buffer = twiddle_buffer<records::Pair>(*backend_, table, to_pair);
 }
 
 void Session::release_buffers() {

@@ -12,10 +12,12 @@ namespace {
 static_assert(vector_width == records::ROW_GROUP);
 constexpr int lanes = vector_width;
 
-std::vector<records::Stages> stages_of(int length, int longest) {
+std::vector<records::Stages> stages_of(int length, bool columns, const TilingLimits& limits) {
   std::vector<records::Stages> runs;
   int span = length;
-  for (const std::vector<int>& radices : fft_runs(length, longest)) {
+  for (const std::vector<int>& radices : limits.lanes
+                                             ? std::vector<std::vector<int>>{fft_radices(length, true)}
+                                             : fft_runs(length, longest_local_run(columns, limits))) {
     records::Stages stages{length, span, span, 0, 0, 1, 1, 1};
     for (const int radix : radices) {
       stages.radices = with_digit(stages.radices, stages.count++, radix);
@@ -62,8 +64,7 @@ records::Spectra Transforms::spectra(int slots) const {
 void Transforms::sweep(const Sweep& sweep, const std::vector<device::Argument>& arguments) {
   const device::Kernel kernel = session_.kernel(sweep.kernel, precision_, control_);
   const int length = sweep.columns ? transform_.height : transform_.width / 2;
-  std::vector<records::Stages> runs =
-      stages_of(length, limits_.lanes ? length : longest_local_run(sweep.columns, limits_));
+  std::vector<records::Stages> runs = stages_of(length, sweep.columns, limits_);
   const double element_cost =
       (transform_cost(length, sweep.columns, limits_) + 0.5) / static_cast<double>(runs.size());
   if (sweep.runs == Runs::outer) runs.pop_back();

@@ -1,6 +1,7 @@
 #include "geometry/fft_lengths.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numbers>
 
@@ -36,8 +37,15 @@ const std::vector<int>& fft_lengths() {
   return lengths;
 }
 
-std::vector<int> fft_radices(int length) {
+std::vector<int> fft_radices(int length, bool lanes) {
   std::vector<int> radices;
+  // Each of these saves a stage.
+  if (lanes && length % 9 == 0) {
+    length /= radices.emplace_back(9);
+  } else if (const int twos = std::countr_zero(static_cast<unsigned>(length));
+             lanes && length % 3 == 0 && twos % 3 != 0 && twos > 4) {
+    length /= radices.emplace_back(12);
+  }
   for (const int odd : {5, 3})
     for (; length % odd == 0; length /= odd) radices.push_back(odd);
   int eights = 0;
@@ -51,16 +59,21 @@ std::vector<int> fft_radices(int length) {
   radices.insert(radices.end(), eights, 8);
   // The first stage works furthest from the cache, so it should do the most.
   if (eights > 1) std::ranges::rotate(radices, radices.end() - 1);
+  // Further apart, more than eight legs would all fall into one set of the cache.
+  if (const auto large = std::ranges::max_element(radices); *large > 8)
+    std::rotate(large, large + 1, radices.end() - 1);
   return radices;
 }
 
-std::vector<std::complex<double>> fft_twiddles(int length) {
+std::vector<std::complex<double>> fft_twiddles(int length, bool lanes) {
   std::vector<std::complex<double>> table;
   int span = length;
-  for (const int radix : fft_radices(length)) {
-    for (int q = 1; q < radix; ++q)
-      for (int j = 0; j < span / radix; ++j)
-        table.push_back(std::polar(1.0, -2 * std::numbers::pi * q * j / span));
+  for (const int radix : fft_radices(length, lanes)) {
+    const int legs = radix - 1, butterflies = span / radix;
+    for (int i = 0; i < legs * butterflies; ++i) {
+      const int q = 1 + (lanes ? i % legs : i / butterflies), j = lanes ? i / legs : i % butterflies;
+      table.push_back(std::polar(1.0, -2 * std::numbers::pi * q * j / span));
+    }
     span /= radix;
   }
   table.resize(length);
@@ -69,7 +82,7 @@ std::vector<std::complex<double>> fft_twiddles(int length) {
 }
 
 std::vector<std::vector<int>> fft_runs(int length, int longest) {
-  const std::vector<int> radices = fft_radices(length);
+  const std::vector<int> radices = fft_radices(length, false);
   auto runs = runs_of_at_most(radices, std::min(longest, length));
   for (int limit = longest / 2; runs.size() > 1 && limit >= 8; limit /= 2) {
     auto shorter = runs_of_at_most(radices, limit);

@@ -153,7 +153,8 @@ int longest_local_run(bool columns, const TilingLimits& limits) {
 
 double transform_cost(int length, bool columns, const TilingLimits& limits) {
   double arithmetic = 0;
-  for (const int radix : fft_radices(length)) arithmetic += radix == 8 ? 0.2 : radix == 5 ? 0.18 : 0.13;
+  for (const int radix : fft_radices(length, limits.lanes))
+    arithmetic += radix > 8 ? 0.22 : radix == 8 ? 0.2 : radix == 5 ? 0.18 : 0.13;
   if (limits.lanes) return arithmetic * (length > 512 ? 1.15 : 1);
   const std::size_t launches = fft_runs(length, longest_local_run(columns, limits)).size();
   // Other lengths leave some of a work-group's items idle in each stage.
