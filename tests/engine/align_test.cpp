@@ -394,6 +394,27 @@ void a_stack_goes_through_neighbours() {
   for (int index = 1; const int step : {3, 1, 2}) check_shift(found[index++], 70 * step, 3 * step);
 }
 
+// Three of these pyramids are more than Align keeps.
+void a_stack_reads_each_large_layer_once() {
+  const Picture mark = clouds(256, 256, 1, 62);
+  constexpr correlate::Size size{4400, 4000};
+  std::vector<int> reads(3);
+  align::Layers layers;
+  layers.places.assign(reads.size(), {0, 0, size.width, size.height});
+  layers.read = [&](int index) {
+    ++reads[index];
+    const auto pixels = correlate::allocate_pages(size.area());
+    std::fill_n(pixels.get(), size.area(), std::byte{128});
+    for (int y = 0; y < 1024; ++y)
+      for (int x = 0; x < 1024; ++x)
+        pixels.get()[(y + 1000) * size.width + x + 1000 + 64 * index] =
+            static_cast<std::byte>(255 * mark.value(x / 4, y / 4, 0));
+    return correlate::Layer{size, 1, {pixels, SampleType::u8}, {}, {}};
+  };
+  check_shift(align::align_layers(shared_correlator(), layers, {}, {})[2], -128, 0);
+  CHECK((reads == std::vector{1, 1, 1}), reads[0]);
+}
+
 void a_selected_feature_is_held_still() {
   const Picture background = clouds(200, 160, 1.5, 16), thing = clouds(40, 40, 1, 17);
   std::vector<Piece> frames{{background}, {background}};
@@ -473,8 +494,9 @@ const Group group("align", {TEST(far_shifts_do_not_wrap_around),
                             TEST(one_bad_pair_is_outvoted_and_errors_are_shared),
                             TEST(the_common_area_is_inside_every_layer)});
 // Apart, since they take minutes under a sanitizer.
-const Group skies("skies", {TEST(a_few_stars_outweigh_noise_and_hot_pixels),
-                            TEST(hot_pixels_do_not_hold_a_nearly_empty_sky_still)});
+const Group skies("skies",
+                  {TEST(a_stack_reads_each_large_layer_once), TEST(a_few_stars_outweigh_noise_and_hot_pixels),
+                   TEST(hot_pixels_do_not_hold_a_nearly_empty_sky_still)});
 
 }  // namespace
 }  // namespace testing::align_tests

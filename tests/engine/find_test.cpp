@@ -3,6 +3,7 @@
 #include <cmath>
 #include <set>
 
+#include "find/peak_sink.h"
 #include "find/shape.h"
 #include "resample/resample.h"
 #include "support/harness.h"
@@ -233,6 +234,33 @@ void kept_transforms_give_the_same_map() {
   CHECK(again < fresh, again, " ", fresh);
 }
 
+// The larger board has more peaks than a batch's list has room for.
+void a_batch_of_maps_gives_each_ones_peaks() {
+  struct Collector final : find::PeakCollector {
+    [[nodiscard]] double least(double /*error*/) const override { return 0.99; }
+    void add(std::span<find::Peak> peaks) override {
+      for (const find::Peak& peak : peaks) counts.back() += peak.count;
+    }
+    std::vector<int> counts;
+  };
+  for (const int side : {100, 1100}) {
+    const Picture board(side, side, 1, SampleType::u8, [](int x, int y, int) { return (x + y) % 2; });
+    Picture scene = board;
+    const Picture mark = noise(4, 4, 3, SampleType::u8);
+    scene.paste(mark, 0, 0);
+    const correlate::SharedLayer prepared = scene.prepared();
+    std::vector<correlate::Comparison> batch;
+    for (const Picture& pattern : {mark, board.crop({0, 0, 4, 4}), mark})
+      batch.emplace_back(prepared, pattern.prepared(), Measure::normalized, Channels::luminance, 1);
+    Collector collector;
+    find::PeakSink(shared_correlator().session(), collector, {})
+        .pick_from_each(shared_correlator(), batch, {0, 0, side - 4, side - 4},
+                        [&](std::size_t) { collector.counts.push_back(0); }, {}, {});
+    CHECK((collector.counts == std::vector{1, (side - 4) * (side - 4) / 2 - 8, 1}), side, ": ",
+          collector.counts[1]);
+  }
+}
+
 void outlines_follow_the_shape() {
   const auto outline = [](const Shape& shape) {
     return find::Shape(flat(40, 30, 0).with_alpha(shape).prepared()->layer()).outline();
@@ -253,7 +281,7 @@ const Group group("find",
                    TEST(turned_and_resized_copies_are_refined),
                    TEST(a_long_thin_pattern_is_found_at_its_last_angle),
                    TEST(a_small_sprite_is_found_at_the_least_scale), TEST(kept_transforms_give_the_same_map),
-                   TEST(outlines_follow_the_shape)});
+                   TEST(a_batch_of_maps_gives_each_ones_peaks), TEST(outlines_follow_the_shape)});
 
 }  // namespace
 }  // namespace testing::find_tests

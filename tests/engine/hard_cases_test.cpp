@@ -228,7 +228,9 @@ void the_faintest_promised_detail_is_accurate() {
   Random random(21);
   const Picture scene(700, 500, 1, SampleType::u16,
                       [&](int x, int, int) { return (x / 230 % 2) * 0.996 + 0.0037 * uniform(random); });
-  CHECK(run_checked(scene, scene.crop({170, 10, 120, 120}), {}).account.precise_placements > 0);
+  // The second has a CPU's largest radices.
+  for (const Options& options : {Options{}, Options{.transform = {{288, 192}}}})
+    CHECK(run_checked(scene, scene.crop({170, 10, 120, 120}), options).account.precise_placements > 0);
 }
 
 const Group group("hard_cases", {TEST(a_flat_pattern_gives_zeros),

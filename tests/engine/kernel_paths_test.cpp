@@ -33,6 +33,7 @@ void weights_in_every_sample_type() {
 void every_radix_and_a_split_pattern() {
   const Picture scene = noise(30, 22, 3);
   run_checked(scene, scene.crop({1, 1, 4, 4}), {.measure = Measure::raw, .transform = {{80, 32}}});
+  run_checked(scene, scene.crop({1, 1, 4, 4}), {.measure = Measure::raw, .transform = {{144, 96}}});
   CHECK(run_checked(scene, scene.crop({2, 1, 21, 19}), {.transform = {{16, 16}}}).account.tiling.split);
 }
 

@@ -93,8 +93,16 @@ void Session::reserve(const std::map<Slot, std::size_t>& sizes) {
     kept += bytes - std::min(bytes, slots_[slot].size());
   }
   for (const auto& [slot, buffer] : slots_) kept += buffer.size();
-  if (kept > std::max(memory, needed) + 16 * mebibyte)
-    for (auto& [slot, buffer] : slots_) buffer.release();
+  // Allocating is slow, so only those with the most to spare are given up.
+  const auto spare = [&](const auto& entry) {
+    const auto& [slot, buffer] = entry;
+    return buffer.size() - std::min(buffer.size(), sizes.contains(slot) ? sizes.at(slot) : 0);
+  };
+  while (kept > std::max(memory, needed) + 16 * mebibyte) {
+    auto& roomiest = *std::ranges::max_element(slots_, {}, spare);
+    kept -= spare(roomiest);
+    roomiest.second.release();
+  }
   for (const auto& [slot, bytes] : sizes) {
     if (slots_[slot].reserve(*backend_, bytes)) continue;
     if (slot >= Slot::pattern_planes && slot <= Slot::pattern_tables) held_pattern.clear();

@@ -1,8 +1,5 @@
 #include "find/coarse_search.h"
 
-#include <unordered_map>
-
-#include "find/peak_sink.h"
 #include "image/filters.h"
 #include "platform/host_memory.h"
 #include "register/overlap_score.h"
@@ -11,8 +8,6 @@
 namespace correlate::find {
 namespace {
 
-// From one pose to the next, the pattern's pixels move by about this many of the reduced scene's.
-constexpr double pose_step = 1;
 // Between so many poses, the least score that is still wanted can rise.
 constexpr std::size_t poses_at_once = 16;
 
@@ -59,88 +54,6 @@ std::vector<Round> rounds_for(const Model& model, const Options& options) {
   }
   return rounds;
 }
-
-constexpr double score_step = 1.0 / 256;
-
-double level_of(double score) {
-  return static_cast<int>(score / score_step + 1024.5) * score_step - 1024 * score_step;
-}
-
-class Leads final : public PeakCollector {
- public:
-  Leads(const Model& model, const Options& options)
-      : model_(model), most_(4096 + 4 * static_cast<std::size_t>(options.max_matches)) {}
-
-  [[nodiscard]] double least(double /*error*/) const override { return std::max(needed, floor_); }
-
-  void add(std::span<const Peak> peaks) override {
-    for (const Peak& peak : peaks) {
-      for (int x = peak.x; x < peak.x + peak.count && peak.score >= floor_; ++x) {
-        const Transform moved = Transform::translation(std::ldexp(1.0, current.level) * spot_of({x, peak.y}));
-        leads_.push_back({{moved.after(current.found.pose), peak.score}, current.level});
-      }
-      if (leads_.size() > 2 * most_unthinned()) thin();
-    }
-  }
-
-  // Neighbouring steps find the same copy, and only the best of them is kept. A place keeps a few quite
-  // different poses, since a nearly symmetrical pattern fits in several.
-  std::vector<Lead>& thin() {
-    constexpr int most_per_place = 4;
-    // Of scores that differ only by rounding, the least turned is the best.
-    std::vector<std::pair<std::array<double, 5>, const Lead*>> ranked;
-    ranked.reserve(leads_.size());
-    for (const Lead& lead : leads_) {
-      const Spot turn = lead.found.pose.turn(), shift = lead.found.pose.shift();
-      ranked.push_back(
-          {{-level_of(lead.found.score), std::norm(turn - 1.0), turn.imag(), shift.imag(), shift.real()},
-           &lead});
-    }
-    if (ranked.size() > most_unthinned()) {
-      const auto last = ranked.begin() + static_cast<std::ptrdiff_t>(most_unthinned());
-      std::ranges::nth_element(ranked, last);
-      // Where there are so many, as on a plateau, only a clearly better one is still of interest.
-      floor_ = level_of(last->second->found.score) + score_step / 2;
-      ranked.erase(last, ranked.end());
-    }
-    std::ranges::sort(ranked);
-    std::vector<Lead> kept;
-    std::unordered_multimap<std::int64_t, Spot> places(2 * most_);  // with the turn of each lead
-    const Spot centre = centre_of(model_.rect());
-    const double side = std::ldexp(3.0, model_.search_level(1));
-    for (const auto& entry : ranked) {
-      const Lead& lead = *entry.second;
-      const Transform& pose = lead.found.pose;
-      const auto key = [cell = pose(centre) / side](Spot offset) { return key_of(pixel_at(cell + offset)); };
-      const double alike = std::pow(std::ldexp(2.5 * pose_step, lead.level) / model_.spread(), 2);
-      int neighbours = 0;
-      for (const Spot offset : {Spot(-0.5, -0.5), Spot(0.5, -0.5), Spot(-0.5, 0.5), Spot(0.5, 0.5)}) {
-        for (auto [other, end] = places.equal_range(key(offset)); other != end; ++other)
-          neighbours += std::norm(other->second - pose.turn()) < alike ? most_per_place : 1;
-        if (neighbours >= most_per_place) break;
-      }
-      if (neighbours >= most_per_place) continue;
-      places.emplace(key(0), pose.turn());
-      kept.push_back(lead);
-      if (kept.size() == most_) break;
-    }
-    return leads_ = std::move(kept);
-  }
-
-  [[nodiscard]] bool saturated() const { return floor_ > 1; }
-
-  Lead current{};     // the pose that is being tried, at placement (0, 0)
-  double needed = 0;  // the least score that a match may have in that pose
-
- private:
-  // A copy shows in several neighbouring poses.
-  [[nodiscard]] std::size_t most_unthinned() const { return 6 * most_; }
-
-  const Model& model_;
-  std::size_t most_;
-  std::vector<Lead> leads_;
-  double floor_ = -HUGE_VAL;
-};
 
 struct Drawing {
   Comparison comparison;
@@ -252,13 +165,13 @@ CoarseSearch search_coarsely(Correlator& correlator, const Comparison& compariso
                              static_cast<double>(all.area() * drawings.size());
         sink.pick_from_each(
             correlator, batch, region,
-            [&](std::size_t i) { leads.current = {{drawings[first + i]->pose}, round.level}; }, control,
+            [&](std::size_t i) { leads.begin(drawings[first + i]->pose, round.level); }, control,
             span.part(done / total, (done + share) / total));
         done += share;
       }
     }
   }
-  coarse.leads = std::move(leads.thin());
+  coarse.leads = leads.finish();
   return coarse;
 }
 

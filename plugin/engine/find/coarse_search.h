@@ -2,15 +2,9 @@
 
 #include <map>
 
-#include "find/model.h"
+#include "find/leads.h"
 
 namespace correlate::find {
-
-// A pose that is good to about a pixel of `level`, with its score there.
-struct Lead {
-  Found found;
-  int level;
-};
 
 struct CoarseSearch {
   std::vector<Lead> leads;  // the best first

@@ -62,7 +62,7 @@ bool PeakSink::pick(const MapBuffer& map, std::span<const Strip> strips) {
   if (found > room) return false;
   peaks.resize(found + 1);
   if (found >= usual) session_.run({device::download_to(peaks, peaks_.buffer())}, control_, {});
-  hand_on(std::span(peaks).subspan(1));
+  collector_.add(std::span(peaks).subspan(1));
   return true;
 }
 
@@ -89,7 +89,7 @@ void PeakSink::pick_from_each(Correlator& correlator, std::span<const Comparison
   for (std::size_t i = 0, first = 0; i < comparisons.size(); first = heads[i++][0].x) {
     begin(i);
     if (heads[i][0].x <= room) {
-      hand_on(std::span(peaks).subspan(first + 1, heads[i][0].x - first));
+      collector_.add(std::span(peaks).subspan(first + 1, heads[i][0].x - first));
     } else {
       correlator.correlate(comparisons[i], Method::repeated, placements, *this, control, span.part(1, 1));
     }
@@ -109,11 +109,6 @@ device::Launch PeakSink::schedule_listing(std::vector<records::PeakStrip> strips
   schedule.insert(schedule.end(), {device::upload_of(strips_.buffer(), std::move(strips)),
                                    device::Clear{peaks_.buffer(), sizeof(Peak)}});
   return launch;
-}
-
-void PeakSink::hand_on(std::span<Peak> peaks) {
-  std::ranges::sort(peaks, {}, [](const Peak& peak) { return std::tie(peak.y, peak.x); });
-  collector_.add(peaks);
 }
 
 }  // namespace correlate::find

@@ -17,8 +17,8 @@ class PeakCollector {
 
   // The lowest score in the map that is still wanted, where it errs by `error`.
   [[nodiscard]] virtual double least(double error) const = 0;
-  // In the order of reading.
-  virtual void add(std::span<const Peak> peaks) = 0;
+  // In any order, but after those of the rows above.
+  virtual void add(std::span<Peak> peaks) = 0;
 };
 
 // Picks peaks on the device. A peak has no neighbour that is surely higher, so a plateau is all peaks.
@@ -43,7 +43,6 @@ class PeakSink final : public MapSink {
   bool pick(const MapBuffer& map, std::span<const Strip> strips);
   // Empties the list. The launch that it returns lacks the map, which `on_map` gives it.
   device::Launch schedule_listing(std::vector<records::PeakStrip> strips, device::Schedule& schedule);
-  void hand_on(std::span<Peak> peaks);
 
   Session& session_;
   PeakCollector& collector_;

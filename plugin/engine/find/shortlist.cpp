@@ -34,7 +34,8 @@ double Shortlist::least(double error) const {
   return std::max(options_.threshold - margin, std::max(hopeless_, weakest_.value_or(-HUGE_VAL)) + error);
 }
 
-void Shortlist::add(std::span<const Peak> peaks) {
+void Shortlist::add(std::span<Peak> peaks) {
+  std::ranges::sort(peaks, {}, [](const Peak& peak) { return std::tie(peak.y, peak.x); });
   // A later and better match can displace several, so some are kept in reserve.
   const std::size_t wanted = options_.max_matches + options_.max_matches / 4 + 16;
   for (const Peak& peak : peaks) {

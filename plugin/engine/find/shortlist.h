@@ -12,7 +12,7 @@ class Shortlist final : public PeakCollector {
   Shortlist(const Comparison& comparison, const Options& options, const Control& control);
 
   [[nodiscard]] double least(double error) const override;
-  void add(std::span<const Peak> peaks) override;
+  void add(std::span<Peak> peaks) override;
   Findings finish();
 
  private:

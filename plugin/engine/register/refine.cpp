@@ -135,6 +135,8 @@ Refined refine(const Patches& patches, const Transform& start, const Refinement&
   for (int steps = 0; !settled && steps < refinement.most_steps; ++steps) {
     const Transform warp = refined.transform.inverse();
     tracks.measure(warp);
+    if (const Refined before = tracks.describe(refined); before.correlation < refinement.hopeless)
+      return before;
     if (refinement.search && step > step_to_search_again) tracks.search(refinement, warp);
     const std::vector<Correspondence> found = tracks.correspondences();
     refined = tracks.describe(
@@ -145,8 +147,7 @@ Refined refine(const Patches& patches, const Transform& start, const Refinement&
       step = std::max(step, std::norm(refined.transform(warp(one.fixed)) - one.fixed));
     step = std::sqrt(step);
     // A step that is lost in the noise is not worth another.
-    settled = step < std::max(refinement.tolerance, refined.error.value_or(0) / 2) ||
-              refined.correlation < refinement.hopeless;
+    settled = step < std::max(refinement.tolerance, refined.error.value_or(0) / 2);
     refined.misfit = tracks.follow(refined.transform);
   }
   refined.compromise = refinement.salience && refined.misfit > Refined::gross_misfit &&

@@ -14,7 +14,7 @@ struct Refinement {
   std::optional<Parsimony> parsimony;  // without it, the model is never a simpler one
   double tolerance = 0.01;             // in pixels: a shorter step is the last
   int most_steps = 8;
-  double hopeless = -1;  // with a lower NCC, a step is the last
+  double hopeless = -1;  // with a lower NCC, it gives up
   // Finds patches that are several pixels from where a warp puts them. Without it, the start must be within
   // a pixel or two.
   std::function<std::vector<Spot>(std::span<const Rect> areas, const Transform& warp)> search{};

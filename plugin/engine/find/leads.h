@@ -1,0 +1,60 @@
+#pragma once
+
+#include "find/model.h"
+#include "find/peak_sink.h"
+
+namespace correlate::find {
+
+// From one pose to the next, the pattern's pixels move by about this many of the reduced scene's.
+constexpr double pose_step = 1;
+
+// A pose that is good to about a pixel of `level`, with its score there.
+struct Lead {
+  Found found;
+  int level;
+};
+
+// Keeps the best distinct peaks of many poses.
+class Leads final : public PeakCollector {
+ public:
+  Leads(const Model& model, const Options& options)
+      : model_(model), most_(4096 + 4 * static_cast<std::size_t>(options.max_matches)) {}
+
+  [[nodiscard]] double least(double /*error*/) const override { return std::max(needed, floor_); }
+
+  // The peaks that follow are of this pose, which is that of placement (0, 0).
+  void begin(const Transform& pose, int level) { poses_.push_back({{pose}, level}); }
+
+  void add(std::span<Peak> peaks) override;
+  // The best first.
+  [[nodiscard]] std::vector<Lead> finish();
+
+  [[nodiscard]] bool saturated() const { return floor_ > 1; }
+
+  double needed = 0;  // the least score that a match may have in the present pose
+
+ private:
+  // A lead as it is kept by the ten thousand. Of scores that differ only by rounding, the least turned is the
+  // best.
+  struct Sighting {
+    int grade;  // the score in steps, negated
+    float turned, sine;
+    int y, x, pose;
+    float score;
+
+    auto operator<=>(const Sighting&) const = default;
+  };
+
+  // A copy shows in several neighbouring poses.
+  [[nodiscard]] std::size_t most_unthinned() const { return 6 * most_; }
+  [[nodiscard]] Lead lead_of(const Sighting& sighting) const;
+  void thin();
+
+  const Model& model_;
+  std::size_t most_;
+  std::vector<Lead> poses_;
+  std::vector<Sighting> sightings_;
+  double floor_ = -HUGE_VAL;
+};
+
+}  // namespace correlate::find
