@@ -15,7 +15,7 @@ Number quantile(std::vector<Number> values, int parts, int whole) {
 
 // Of values, each with its weight: the one that `share` of the weight lies under. 0 if there are none.
 inline double weighted_quantile(std::vector<std::pair<double, double>> values, double share) {
-  std::ranges::sort(values);
+  std::ranges::sort(values, {}, &std::pair<double, double>::first);
   double left = 0;
   for (const auto& [value, weight] : values) left += share * weight;
   for (const auto& [value, weight] : values)

@@ -123,9 +123,10 @@ class Convolver {
 
   void divide_by_weights(int y) const {
     const std::span<float> weights = to_.row(to_.channels(), y);
-    for (int c = 0; c < to_.channels(); ++c)
-      std::ranges::transform(to_.row(c, y), weights, to_.row(c, y).begin(),
-                             [](float sum, float weight) { return sum / (weight + 1e-30F); });
+    for (int c = 0; c < to_.channels(); ++c) {
+      float* __restrict sums = to_.row(c, y).data();
+      for (std::size_t x = 0; x < weights.size(); ++x) sums[x] /= weights[x] + 1e-30F;
+    }
     if (step == 1) std::ranges::copy(from_.row(to_.channels(), y), weights.begin());
   }
 
