@@ -151,9 +151,12 @@ void SliceRunner::retire_oldest() {
         times[i] > 0 ? times[i] : Seconds(last_retired_ - began).count() * cost / slice.cost;
     pace->quickest = pace->measurements == 0 ? seconds : std::min(pace->quickest, seconds);
     // The first measurement may include the driver's last compilation, so the second replaces it.
-    const double memory = pace->measurements++ < 2 ? 0 : 0.5;
-    pace->seconds = pace->seconds * memory + std::max(seconds, 1e-7);
-    pace->cost = pace->cost * memory + cost;
+    const bool early = pace->measurements++ < 2;
+    // A small, brief command's time is mostly latency, which says little of a large one's.
+    const double say = early || seconds > slicing_.seconds / 8 ? 1 : std::min(4 * cost / pace->cost, 1.0);
+    const double memory = early ? 0 : 1 - say / 2;
+    pace->seconds = pace->seconds * memory + say * std::max(seconds, 1e-7);
+    pace->cost = pace->cost * memory + say * cost;
     pace->pending = false;
     record.seconds += seconds;
     if (slicing_.observer) record.parts.emplace_back(pace->name, seconds);

@@ -133,7 +133,7 @@ CoarseSearch search_coarsely(Correlator& correlator, const Comparison& compariso
     coarse.scene_levels[round.level] = scene;
   }
 
-  Leads leads(model, options);
+  Leads& leads = *(coarse.leads = std::make_unique<Leads>(model, options));
   PeakSink sink(correlator.session(), leads, control);
   for (const Round& round : rounds) {
     control.check();
@@ -171,7 +171,6 @@ CoarseSearch search_coarsely(Correlator& correlator, const Comparison& compariso
       }
     }
   }
-  coarse.leads = leads.finish();
   return coarse;
 }
 

@@ -7,7 +7,7 @@
 namespace correlate::find {
 
 struct CoarseSearch {
-  std::vector<Lead> leads;  // the best first
+  std::unique_ptr<Leads> leads;
   std::map<int, Raster> scene_levels;
 };
 

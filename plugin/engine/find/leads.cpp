@@ -1,7 +1,5 @@
 #include "find/leads.h"
 
-#include <unordered_map>
-
 namespace correlate::find {
 namespace {
 
@@ -16,14 +14,24 @@ void Leads::add(std::span<Peak> peaks) {
       sightings_.push_back({1024 - static_cast<int>(peak.score / score_step + 1024.5),
                             static_cast<float>(std::norm(turn - 1.0)), static_cast<float>(turn.imag()),
                             peak.y, x, static_cast<int>(poses_.size()) - 1, peak.score});
-  if (sightings_.size() > 2 * most_unthinned()) thin();
+  if (sightings_.size() <= 2 * most_unthinned()) return;
+  std::vector<Sighting> kept;
+  while (const std::optional<Sighting> next = next_distinct()) kept.push_back(*next);
+  sightings_ = std::move(kept);
+  next_ = sorted_ = 0;
+  places_.clear();
 }
 
-std::vector<Lead> Leads::finish() {
-  thin();
+std::vector<Lead> Leads::take(std::size_t count) {
   std::vector<Lead> leads;
-  std::ranges::transform(sightings_, std::back_inserter(leads), std::bind_front(&Leads::lead_of, this));
+  for (std::optional<Sighting> next; leads.size() < count && (next = next_distinct());)
+    leads.push_back(lead_of(*next));
   return leads;
+}
+
+double Leads::share_taken() const {
+  return std::max(static_cast<double>(places_.size()) / static_cast<double>(most_),
+                  static_cast<double>(next_ + 1) / static_cast<double>(sightings_.size() + 1));
 }
 
 Lead Leads::lead_of(const Sighting& sighting) const {
@@ -32,44 +40,47 @@ Lead Leads::lead_of(const Sighting& sighting) const {
   return {{Transform::translation(move).after(found.pose), sighting.score}, level};
 }
 
+void Leads::drop_weakest() {
+  if (sightings_.size() <= most_unthinned()) return;
+  const auto last = sightings_.begin() + static_cast<std::ptrdiff_t>(most_unthinned());
+  std::ranges::nth_element(sightings_, last);
+  // Where there are so many, as on a plateau, only a clearly better one is still of interest.
+  floor_ = (0.5 - last->grade) * score_step;
+  sightings_.erase(last, sightings_.end());
+}
+
 // Neighbouring steps find the same copy, and only the best of them is kept. A place keeps a few quite
 // different poses, since a nearly symmetrical pattern fits in several.
-void Leads::thin() {
+std::optional<Leads::Sighting> Leads::next_distinct() {
   constexpr int most_per_place = 4;
-  if (sightings_.size() > most_unthinned()) {
-    const auto last = sightings_.begin() + static_cast<std::ptrdiff_t>(most_unthinned());
-    std::ranges::nth_element(sightings_, last);
-    // Where there are so many, as on a plateau, only a clearly better one is still of interest.
-    floor_ = (0.5 - last->grade) * score_step;
-    sightings_.erase(last, sightings_.end());
-  }
-  std::vector<Sighting> kept;
-  std::unordered_multimap<std::int64_t, Spot> places(2 * most_);  // with the turn of each lead
-  const double side = std::ldexp(3.0, model_.search_level(1)), near = 2.5 * pose_step / model_.spread();
-  for (auto next = sightings_.begin(), sorted = next; next != sightings_.end() && kept.size() < most_;
-       ++next) {
-    // Most are never reached.
-    if (next == sorted) {
-      sorted += std::min(static_cast<std::ptrdiff_t>(most_), sightings_.end() - sorted);
-      std::ranges::nth_element(next, sorted, sightings_.end());
-      std::ranges::sort(next, sorted);
+  constexpr std::size_t sorted_at_once = 4096;
+  if (next_ == 0) drop_weakest();
+  const double side = std::ldexp(3.0, model_.search_level(1));
+  while (next_ < sightings_.size() && places_.size() < most_) {
+    if (next_ == sorted_) {
+      const std::span<Sighting> rest = std::span(sightings_).subspan(next_),
+                                run = rest.first(std::min(std::max(next_, sorted_at_once), rest.size()));
+      std::ranges::nth_element(rest, run.end());
+      std::ranges::sort(run);
+      sorted_ += run.size();
     }
-    const auto [found, level] = lead_of(*next);
-    const auto key = [cell = found.pose(centre_of(model_.rect())) / side](Spot offset) {
+    const Sighting& sighting = sightings_[next_++];
+    const Transform pose = lead_of(sighting).found.pose;
+    const auto key = [cell = pose(centre_of(model_.rect())) / side](Spot offset) {
       return key_of(pixel_at(cell + offset));
     };
-    const double alike = std::pow(near * (1 << level), 2);
+    const double alike = std::pow(2.5 * pose_step * (1 << poses_[sighting.pose].level) / model_.spread(), 2);
     int neighbours = 0;
     for (const Spot offset : {Spot(-0.5, -0.5), Spot(0.5, -0.5), Spot(-0.5, 0.5), Spot(0.5, 0.5)}) {
-      for (auto [other, end] = places.equal_range(key(offset)); other != end; ++other)
-        neighbours += std::norm(other->second - found.pose.turn()) < alike ? most_per_place : 1;
+      for (auto [other, end] = places_.equal_range(key(offset)); other != end; ++other)
+        neighbours += std::norm(other->second - pose.turn()) < alike ? most_per_place : 1;
       if (neighbours >= most_per_place) break;
     }
     if (neighbours >= most_per_place) continue;
-    places.emplace(key(0), found.pose.turn());
-    kept.push_back(*next);
+    places_.emplace(key(0), pose.turn());
+    return sighting;
   }
-  sightings_ = std::move(kept);
+  return std::nullopt;
 }
 
 }  // namespace correlate::find

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_map>
+
 #include "find/model.h"
 #include "find/peak_sink.h"
 
@@ -26,8 +28,10 @@ class Leads final : public PeakCollector {
   void begin(const Transform& pose, int level) { poses_.push_back({{pose}, level}); }
 
   void add(std::span<Peak> peaks) override;
-  // The best first.
-  [[nodiscard]] std::vector<Lead> finish();
+  // After the last peak: the next best, of which there may be fewer. Most are never asked for.
+  [[nodiscard]] std::vector<Lead> take(std::size_t count);
+  // Of all that could be.
+  [[nodiscard]] double share_taken() const;
 
   [[nodiscard]] bool saturated() const { return floor_ > 1; }
 
@@ -48,13 +52,16 @@ class Leads final : public PeakCollector {
   // A copy shows in several neighbouring poses.
   [[nodiscard]] std::size_t most_unthinned() const { return 6 * most_; }
   [[nodiscard]] Lead lead_of(const Sighting& sighting) const;
-  void thin();
+  void drop_weakest();
+  std::optional<Sighting> next_distinct();
 
   const Model& model_;
   std::size_t most_;
   std::vector<Lead> poses_;
   std::vector<Sighting> sightings_;
   double floor_ = -HUGE_VAL;
+  std::size_t next_ = 0, sorted_ = 0;                   // of the sightings
+  std::unordered_multimap<std::int64_t, Spot> places_;  // of those that were distinct, with their turns
 };
 
 }  // namespace correlate::find

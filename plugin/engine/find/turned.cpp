@@ -133,15 +133,16 @@ Findings with_turned(Findings findings, Correlator& correlator, const Comparison
   const std::size_t enough = 2 * std::size_t(options.max_matches) + 32;
   std::size_t first = 0, fruitless = 0;
   const auto is_over = [&] {
-    return first == coarse.leads.size() ||
-           (first % group == 0 && (fruitless >= most_fruitless || distinct.members().size() >= enough));
+    return first % group == 0 && (fruitless >= most_fruitless || distinct.members().size() >= enough);
   };
   while (!is_over()) {
-    std::vector<std::optional<Found>> results(std::min(batch, coarse.leads.size() - first));
+    const std::vector<Lead> leads = coarse.leads->take(batch);
+    if (leads.empty()) break;
+    std::vector<std::optional<Found>> results(leads.size());
     share_out(most_workers(), static_cast<int>(results.size()), [&](int, int i) {
       control.check();
       // The first few are followed to the end in any case, to tell the best score there was.
-      results[i] = follow(coarse.leads[first + i], first + i >= 4);
+      results[i] = follow(leads[i], first + i >= 4);
     });
     for (const std::optional<Found>& found : results) {
       if (is_over()) break;
@@ -156,8 +157,7 @@ Findings with_turned(Findings findings, Correlator& correlator, const Comparison
       distinct.add(*found);
       fruitless = 0;
     }
-    control.tell(Phase::correlating,
-                 following.at(static_cast<double>(first) / static_cast<double>(coarse.leads.size())));
+    control.tell(Phase::correlating, following.at(coarse.leads->share_taken()));
   }
 
   std::ranges::sort(all, comes_first);
