@@ -69,8 +69,9 @@ class Packing {
                     *after = raster.at(c, x, std::min(y + dy, all.bottom() - 1));
         if (dx + dy == 0) return void(std::transform(after, after + count, roots, to, std::multiplies()));
         const int lowest = all.x - x, highest = all.right() - 1 - x;
-        for (int i = std::max(0, lowest + dx), end = std::min(count, highest + 1 - dx); i < end; ++i)
-          to[i] = (after[i + dx] - before[i - dx]) * 0.5F * roots[i];
+        const int begin = std::max(0, lowest + dx), end = std::min(count, highest + 1 - dx);
+        for (int i = begin; i < end; ++i) to[i] = (after[i + dx] - before[i - dx]) * 0.5F * roots[i];
+        if (end - begin == count) return;
         for (const int i : {0, count - 1})
           to[i] = (after[std::min(i + dx, highest)] - before[std::max(i - dx, lowest)]) * 0.5F * roots[i];
       });

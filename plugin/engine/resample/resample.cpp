@@ -123,11 +123,31 @@ int warp_slightly(const Raster& source, Point corner, std::complex<float> origin
         sum += down.taps[v][row] * line;
       }
       __builtin_prefetch(from);
-      std::memcpy(rows[c] + first + v * Wide::floats, &sum, sizeof sum);
+      store(sum, rows[c] + first + v * Wide::floats);
     }
   }
   return count / Wide::floats * Wide::floats;
 }
+
+// Along one axis, for each pixel of a run: 4 taps from `first` on.
+struct OwnTaps {
+  OwnTaps(float origin, float stride, float recession, int count) {
+    for (int i = 0, end = std::min(round_up(count, 8), longest_run); i < end; ++i) {
+      const auto index = static_cast<float>(std::min(i, count - 1));
+      const float place = origin + index / (1 + index * recession) * stride;
+      first[i] = static_cast<int>(place);
+      const float t = place - static_cast<float>(first[i]), outer = t * (t - 1) * (1.0F / 6),
+                  inner = (t + 1) * (t - 2) / 2;
+      taps[0][i] = outer * (2 - t);
+      taps[1][i] = inner * (t - 1);
+      taps[2][i] = -inner * t;
+      taps[3][i] = outer * (t + 1);
+    }
+  }
+
+  std::array<int, longest_run> first;
+  std::array<std::array<float, longest_run>, 4> taps;
+};
 
 // Opaque pixels, four at a time. Pixel i lies at `start` + i `step` / (1 + i `recession`). Returns false near
 // the source's edges.
@@ -140,37 +160,30 @@ bool warp_run(const Raster& source, Spot start, Spot step, double recession, std
   const auto [low_y, high_y] = std::minmax({start.imag(), end.imag()});
   const double margin = std::min({low_x, low_y, all.width - 1 - high_x, all.height - 1 - high_y});
   if (!(count * recession > -0.5 && margin > 1.001)) return false;
-  using Whole = int __attribute__((vector_size(16)));
   const Point corner{static_cast<int>(low_x), static_cast<int>(low_y)};
   const std::ptrdiff_t pitch = source.pitch();
-  const auto split = [](Four places) {
-    const Whole whole = __builtin_convertvector(places, Whole);
-    const Four t = places - __builtin_convertvector(whole, Four), outer = t * (t - 1) * (1.0F / 6),
-               inner = (t + 1) * (t - 2) / 2;
-    return std::pair(whole, Square{outer * (2 - t), inner * (t - 1), -inner * t, outer * (t + 1)});
-  };
   const std::complex<float> origin(start - spot_of(corner)), stride(step);
   const Point tap{all.x + corner.x - 1, all.y + corner.y - 1};
   const int made = margin > 3.001 ? warp_slightly<Wide>(source, tap, origin, stride,
                                                         static_cast<float>(recession), rows, first, count)
                                   : 0;
+  if (made == count) return true;
+  const OwnTaps across(origin.real(), stride.real(), static_cast<float>(recession), count),
+      down(origin.imag(), stride.imag(), static_cast<float>(recession), count);
   for (int c = 0; c < source.channels(); ++c) {
     const float* plane = source.at(c, tap.x, tap.y);
     for (int i = made; i < count; i += 4) {
-      const Four index = static_cast<float>(i) + Four{0, 1, 2, 3},
-                 steps = index / (1 + index * static_cast<float>(recession));
-      const auto [left, across] = split(origin.real() + steps * stride.real());
-      const auto [top, down] = split(origin.imag() + steps * stride.imag());
       Square sums;
       for (int k = 0; k < 4; ++k) {
-        const float* from = plane + top[k] * pitch + left[k];
-        sums[k] = down[0][k] * four_at(from) + down[1][k] * four_at(from + pitch) +
-                  down[2][k] * four_at(from + 2 * pitch) + down[3][k] * four_at(from + 3 * pitch);
+        const float* from = plane + down.first[i + k] * pitch + across.first[i + k];
+        sums[k] = down.taps[0][i + k] * four_at(from) + down.taps[1][i + k] * four_at(from + pitch) +
+                  down.taps[2][i + k] * four_at(from + 2 * pitch) +
+                  down.taps[3][i + k] * four_at(from + 3 * pitch);
       }
       sums = transposed(sums);
-      const Four values =
-          across[0] * sums[0] + across[1] * sums[1] + across[2] * sums[2] + across[3] * sums[3];
-      std::memcpy(rows[c] + first + i, &values, sizeof values);
+      store(four_at(&across.taps[0][i]) * sums[0] + four_at(&across.taps[1][i]) * sums[1] +
+                four_at(&across.taps[2][i]) * sums[2] + four_at(&across.taps[3][i]) * sums[3],
+            rows[c] + first + i);
     }
   }
   return true;
@@ -234,6 +247,16 @@ void warp_row(const Raster& source, const Transform& warp, const Raster& to, int
   }
 }
 
+// A patch's rows are too short for the processor to foresee the next.
+void prefetch(const Raster& source, const Rect& area) {
+  constexpr int line = 16;
+  const Rect inside = intersection(area, source.bounds());
+  for (int plane = 0; plane < source.planes(); ++plane)
+    for (int y = inside.y; y < inside.bottom(); ++y)
+      for (int x = inside.x; x < inside.right() + line - 1; x += line)
+        __builtin_prefetch(source.at(plane, std::min(x, inside.right() - 1), y));
+}
+
 void warp_rows(const Raster& source, const Transform& warp, const Raster& to) {
   with_widest_lanes([&]<typename Wide>(Wide) {
     for (int y = to.bounds().y; y < to.bounds().bottom(); ++y)
@@ -250,6 +273,8 @@ Raster resampled(const Raster& source, const Transform& warp, const Rect& area) 
     return source.cropped(needed).moved(area.x - needed.x, area.y - needed.y);
 
   const bool plain = !source.weighted() && source.bounds().contains(needed.grown(2));
+  if (constexpr std::size_t patch_area = 10'000; needed.area() < patch_area)
+    prefetch(source, needed.grown(2));
   Raster result(area, source.channels(), !plain);
   const Transform to_index =
       Transform::translation(-centre_of({source.bounds().x, source.bounds().y, 1, 1})).after(warp);
