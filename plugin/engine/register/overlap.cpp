@@ -43,14 +43,15 @@ double cornerness(const Raster& coarse, const Rect& patch) {
 void choose_by_worth(const std::vector<Rect>& all, const std::vector<double>& worths, int count,
                      Patches& chosen) {
   const double mean = std::reduce(worths.begin(), worths.end()) / static_cast<double>(worths.size()) + 1e-60;
-  std::vector<double> shares(worths.size());
-  std::ranges::transform(worths, shares.begin(),
-                         [&](double worth) { return blank_share + worth / (worth + ample_worth * mean); });
+  std::vector<double> shares(worths.size());  // of a chosen patch, and at first under 1
+  std::ranges::transform(worths, shares.begin(), [&](double worth) {
+    return (blank_share + worth / (worth + ample_worth * mean)) / 2;
+  });
   // None can be chosen twice, so what the best have too much goes to the others.
-  for (double total = 0; total < count - 0.5;) {
-    const double gain = count / std::reduce(shares.begin(), shares.end());
-    for (double& share : shares) share = std::min(gain * share, 1.0);
-    total = std::reduce(shares.begin(), shares.end());
+  while (std::abs(std::reduce(shares.begin(), shares.end()) - count) > 0.1) {
+    double wanted = count, open = 0;
+    for (const double share : shares) share < 1 ? open += share : wanted -= 1;
+    for (double& share : shares) share = share < 1 ? std::min(share * wanted / open, 1.0) : 1;
   }
   double run = 0.5;
   for (std::size_t i = 0, first = 0; i < worths.size(); ++i) {
