@@ -58,7 +58,8 @@ def count(options, kind, pool):
     if kind == "pictures":
         keys = [name for name, _ in align_pictures.cases() if options.named in name]
     else:
-        keys = range(options.first_seed, options.first_seed + (options.cases or FLOORS[kind]["cases"]))
+        keys = [*range(options.first_seed, options.first_seed + (options.cases or FLOORS[kind]["cases"]))]
+        keys += [] if options.cases else FLOORS[kind].get("hard_seeds", [])
     counts, total = defaultdict(Counter), 0
     for key, (verdicts, seconds) in zip(keys, pool.imap(functools.partial(trial, options, kind), keys)):
         total += seconds

@@ -133,15 +133,15 @@ bool Candidate::descend(const FramePair& pair) {
   if (at_end_) return false;
   at_end_ = last;
   defocus_ = std::max(defocus_, finer.defocus);
+  if (finer.richest_error <= tolerated_error_growth * refined_.richest_error.value_or(HUGE_VAL) ||
+      pair.distance(transform(), finer.transform) >= significant_errors * *finer.richest_error) {
+    if (misfit > misfit_out_of_reach || !finer.misfit) finer.misfit = std::max(refined_.misfit, finer.misfit);
+    refined_ = finer;
+    best_level_ = level_;
+  }
   if (!trusted())
-    verification_ = std::ranges::max(verification_, overlap.verify(finer.transform, finer.model), {},
+    verification_ = std::ranges::max(verification_, overlap.verify(transform(), refined_.model), {},
                                      &Verification::evidence);
-  if (finer.richest_error > tolerated_error_growth * refined_.richest_error.value_or(HUGE_VAL) &&
-      pair.distance(transform(), finer.transform) < significant_errors * *finer.richest_error)
-    return true;
-  if (misfit > misfit_out_of_reach || !finer.misfit) finer.misfit = std::max(refined_.misfit, finer.misfit);
-  refined_ = finer;
-  best_level_ = level_;
   return true;
 }
 

@@ -15,6 +15,8 @@ struct Proposer {
 
 // Any trusted candidate has this much agreement.
 constexpr double any = 0;
+// One with a gross misfit counts as having at most this, since it may only have laid edges on each other.
+constexpr double gross_agreement = 0.7;
 constexpr std::array proposers{
     Proposer{propose_shifts, Effort::quick, models::shift, 1, 5},
     Proposer{propose_coarse_shifts, Effort::quick, models::shift, 0.8, 4},
@@ -46,9 +48,12 @@ void Candidates::propose(Effort effort) {
   for (; next_proposer_ < proposers.size() && proposers.at(next_proposer_).effort <= effort;
        ++next_proposer_) {
     const Proposer& proposer = proposers.at(next_proposer_);
-    if (!pair_.model.includes(proposer.needs) ||
-        (!trusted_.empty() && best_agreement() >= proposer.enough_agreement))
-      continue;
+    const auto is_enough = [&](const Candidate& one) {
+      const bool gross = one.refined().misfit > std::ldexp(Refined::gross_misfit, one.level());
+      return std::clamp(one.verification().agreement, any, gross ? gross_agreement : 1) >=
+             proposer.enough_agreement;
+    };
+    if (!pair_.model.includes(proposer.needs) || std::ranges::any_of(trusted_, is_enough)) continue;
     consider_all(proposer.propose(pair_), proposer.patience);
   }
   if (trusted_.size() > 1 && !std::exchange(repeats_known_, true))
