@@ -135,6 +135,19 @@ void of_two_equal_surfaces_one_is_aligned() {
   check_shift(found, !found.failure && found.warp.transform().shift().real() > 15 ? 21 : 9, 0, 0.05);
 }
 
+void of_two_noisy_copies_the_nearer_wins() {
+  const Picture stamp = clouds(128, 128, 1, 62), grain = noise(256, 128, 63);
+  const auto copy = [&](int grain_left, double amount) {
+    return changed(stamp, [&](int x, int y, double value) {
+      return value + amount * (grain.value(grain_left + x, y, 0) - 0.5);
+    });
+  };
+  Picture sheet = clouds(480, 200, 1, 64);
+  sheet.paste(copy(0, 0.104), 30, 20);
+  sheet.paste(copy(128, 0.1), 300, 50);
+  check_shift(aligned({{sheet}, {stamp}})[1], 30, 20, 0.05);
+}
+
 void a_shared_vignette_and_sensor_pattern_are_no_match() {
   const Picture world = clouds(500, 300, 3, 9), sensor = noise(200, 200, 10);
   const auto tile = [&](int left, int top) {
@@ -471,6 +484,7 @@ const Group group("align", {TEST(far_shifts_do_not_wrap_around),
                             TEST(a_fixed_header_does_not_hold_the_page),
                             TEST(of_nearly_equal_rows_the_right_ones_meet),
                             TEST(of_two_equal_surfaces_one_is_aligned),
+                            TEST(of_two_noisy_copies_the_nearer_wins),
                             TEST(a_shared_vignette_and_sensor_pattern_are_no_match),
                             TEST(a_strong_vignette_does_not_drag_a_faint_picture_away),
                             TEST(a_blurred_frame_is_not_pulled_aside),

@@ -12,8 +12,8 @@ constexpr double rival_evidence = 0.08, whole_agreement = 0.85;
 constexpr double rival_span = 0.85;
 // So much disagreement beyond noise shows that a part is unexplained.
 constexpr double unexplained_part = 0.05;
-// A surface has this much evidence, in nats, and less than this share of its patches match under another too.
-constexpr double surface_evidence = 300, surface_overlap = 1.0 / 3;
+// A surface has this much evidence, in nats, and this share of its patches to itself.
+constexpr double surface_evidence = 300, surface_share = 2.0 / 3;
 // Disagreements within this ratio, or this rounding, are equal.
 constexpr double equal_ratio = 1.25, rounding_disagreement = 1e-6;
 // Beyond this disagreement, equal rivals show that none of them is right.
@@ -31,17 +31,19 @@ struct Rival {
     return whole.agreement < whole_agreement ||
            disagreement() > noise_ratio * (1 - whole.best_agreement) + unexplained_part;
   }
-  // Both are surfaces of their own, as a figure and the wall behind it are.
-  [[nodiscard]] bool complements(const Rival& other) const {
-    const auto is_shared = [&](const Rect& own) {
-      return std::ranges::any_of(other.whole.matches, [&](const Rect& theirs) {
-        return 4 * intersection(own, theirs).area() >= own.area();
-      });
+  // Whether it matches a surface that the other covers and fails on, as a figure before a wall. A repeat of
+  // the picture lies beyond the other's reach instead.
+  [[nodiscard]] bool has_own_surface(const Rival& other, const FramePair& pair) const {
+    const Rect reach = other.candidate->transform().bounds_of(pair.moving.bounds());
+    const auto is_own = [&](const Rect& match) {
+      const auto meets = [&](const Rect& area) {
+        return 4 * intersection(match, area).area() >= match.area();
+      };
+      return meets(reach) && std::ranges::none_of(other.whole.matches, meets);
     };
-    return std::min(whole.evidence, other.whole.evidence) > surface_evidence &&
-           static_cast<double>(std::ranges::count_if(whole.matches, is_shared)) <
-               surface_overlap *
-                   static_cast<double>(std::min(whole.matches.size(), other.whole.matches.size()));
+    return whole.evidence > surface_evidence &&
+           static_cast<double>(std::ranges::count_if(whole.matches, is_own)) >
+               surface_share * static_cast<double>(whole.matches.size());
   }
 };
 
@@ -103,7 +105,6 @@ Outcome choose_among(Candidates& candidates, const FramePair& whole) {
     std::erase_if(rivals, [&](const Rival& rival) { return span(rival) < rival_span * widest; });
   }
   const Rival best = std::ranges::min(rivals, {}, &Rival::disagreement);
-  std::erase_if(rivals, std::bind_front(&Rival::complements, best));
   const double least = best.disagreement();
   double noise = 1;
   for (const Rival& rival : rivals) noise = std::min(noise, 1 - rival.whole.best_agreement);
@@ -114,11 +115,17 @@ Outcome choose_among(Candidates& candidates, const FramePair& whole) {
     return rival.disagreement() < poor_disagreement &&
            rival.disagreement() - noise < clear_ratio * (least - noise);
   };
-  const bool unique = std::ranges::count_if(rivals, equal) == 1;
+  const Registration chosen = registration_of(*std::ranges::find_if(rivals, equal)->candidate,
+                                              std::ranges::count_if(rivals, equal) == 1);
+  // Two surfaces cast no doubt on each other.
+  std::erase_if(rivals, [&](const Rival& rival) {
+    return rival.has_own_surface(best, candidates.pair()) && best.has_own_surface(rival, candidates.pair());
+  });
   const bool beyond_noise = least > noise_ratio * noise + 10 * rounding_disagreement;
-  if ((!unique && least > poor_disagreement) || (beyond_noise && std::ranges::count_if(rivals, close) > 1))
+  if ((least > poor_disagreement && std::ranges::count_if(rivals, equal) > 1) ||
+      (beyond_noise && std::ranges::count_if(rivals, close) > 1))
     return Failure::ambiguous;
-  return registration_of(*std::ranges::find_if(rivals, equal)->candidate, unique);
+  return chosen;
 }
 
 }  // namespace correlate::registration
