@@ -70,7 +70,12 @@ void PeakSink::pick_from_each(Correlator& correlator, std::span<const Comparison
                               const Rect& placements, const std::function<void(std::size_t)>& begin,
                               const Control& control, Span span) {
   // The maps' own bounds are not known yet. This is what floats leave of a score that is worth having.
-  constexpr float error = 1e-4F;
+  const PreparedLayer& scene = *comparisons[0].scene;
+  const double unit =
+      comparisons[0].measure == Measure::difference
+          ? scene.typical_range(comparisons[0].channels) / full_scale(scene.layer().pixels.type)
+          : 1;
+  const auto error = static_cast<float>(1e-4 * unit);
   std::vector<records::PeakStrip> strips;
   for (const Rect& strip : cut(placements, {placements.width, records::ROW_GROUP}))
     strips.push_back({to_box(strip), static_cast<float>(collector_.least(error)), error});
@@ -90,7 +95,7 @@ void PeakSink::pick_from_each(Correlator& correlator, std::span<const Comparison
     begin(i);
     if (heads[i][0].x <= list_room) {
       collector_.add(std::span(peaks).subspan(first + 1, heads[i][0].x - first));
-    } else {
+    } else if (collector_.least(error) <= 1) {
       correlator.correlate(comparisons[i], Method::repeated, placements, *this, control, span.part(1, 1));
     }
   }
