@@ -80,8 +80,11 @@ Raster FrameStore::read(int index) {
                      }};
     };
   blank_[index] = prepared->survey().whole().one_colour(prepared->layer().colours());
-  // A small gain is not worth a copy.
-  if (const double gain = safe_gain(*prepared); !gain_) gain_ = std::abs(std::ilogb(gain)) > 4 ? gain : 1;
+  if (!gain_) {
+    const double gain = safe_gain(*prepared);
+    // A small gain is not worth a copy.
+    gain_ = std::abs(std::ilogb(gain)) > 4 ? gain : 1;
+  }
   return luminance_of(*prepared, *gain_);
 }
 

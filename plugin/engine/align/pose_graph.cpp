@@ -18,7 +18,7 @@ constexpr double telling_overlap = 0.3, unmatched_cost = 0.5;
 constexpr double agreeing_distance = 3, agreeing_share = 0.02;
 
 double vote_of(const Edge& edge) {
-  const auto& [evidence, agreement, best_agreement, support] = edge.measured.verification;
+  const auto& [evidence, agreement, best_agreement, matches] = edge.measured.verification;
   return (edge.measured.unique ? 1 : repeated_vote) * std::pow(agreement, 3) *
          (1 + evidence / (evidence + ample_evidence));
 }

@@ -55,7 +55,9 @@ void choose_by_worth(const std::vector<Rect>& all, const std::vector<double>& wo
   }
   double run = 0.5;
   for (std::size_t i = 0, first = 0; i < worths.size(); ++i) {
-    if ((run += shares[i]) < 1) continue;
+    run += shares[i];
+    const bool is_last = std::ssize(chosen.areas) + 1 == count;
+    if (is_last ? i + 1 < worths.size() : run < 1) continue;
     chosen.areas.push_back(all[std::max_element(&worths[first], &worths[i] + 1) - worths.data()]);
     chosen.stands_for.push_back(static_cast<double>(i + 1 - first));
     first = i + 1;
