@@ -10,7 +10,7 @@ namespace {
 
 // The planes are sized by the one and indexed by the other.
 static_assert(vector_width == records::ROW_GROUP);
-constexpr int lanes = vector_width;
+constexpr int lane_count = vector_width;
 
 std::vector<records::Stages> stages_of(int length, bool columns, const TilingLimits& limits) {
   std::vector<records::Stages> runs;
@@ -52,7 +52,7 @@ Transforms::Transforms(Session& session, Precision precision, const Tiling& tili
       schedule_(schedule) {}
 
 std::size_t Transforms::scratch_bytes() const {
-  return limits_.lanes ? limits_.real_size * lanes * std::max(transform_.width, 2 * transform_.height) *
+  return limits_.lanes ? limits_.real_size * lane_count * std::max(transform_.width, 2 * transform_.height) *
                              session_.lane_workers()
                        : 0;
 }
@@ -74,7 +74,7 @@ void Transforms::sweep(const Sweep& sweep, const std::vector<device::Argument>& 
   for (records::Stages& stages : runs) {
     const int sequences = sweep.breadth * stages.sequences;
     stages.lines =
-        limits_.lanes ? lanes : lines_per_group(stages.size, sequences, sweep.columns, kernel, limits_);
+        limits_.lanes ? lane_count : lines_per_group(stages.size, sequences, sweep.columns, kernel, limits_);
     const int elements = stages.lines * stages.size;
     // Rows have more arithmetic for each element. Emulators compile a kernel anew for each size of group.
     const int least_items = session_.device().doubles ? std::max(stages.lines, 64) : reducing_group;

@@ -25,7 +25,7 @@ std::vector<float> binomial_taps(int count) {
 // So many vectors of the sum of the taps times what `read(vector, tap, place)` finds.
 template <typename Vector, int vectors>
 void sum_vectors(float* to, int x, std::span<const float> taps, const auto& read) {
-  constexpr int floats = sizeof(Vector) / sizeof(taps[0]);
+  constexpr int bytes = sizeof(Vector), floats = bytes / sizeof(float);
   std::array<Vector, vectors> sums{};
   for (int i = 0; const float tap : taps) {
     for (int v = 0; v < vectors; ++v) {

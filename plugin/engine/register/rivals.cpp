@@ -115,8 +115,8 @@ Outcome choose_among(Candidates& candidates, const FramePair& whole) {
     return rival.disagreement() < poor_disagreement &&
            rival.disagreement() - noise < clear_ratio * (least - noise);
   };
-  const Registration chosen = registration_of(*std::ranges::find_if(rivals, equal)->candidate,
-                                              std::ranges::count_if(rivals, equal) == 1);
+  Registration chosen = registration_of(*std::ranges::find_if(rivals, equal)->candidate,
+                                        std::ranges::count_if(rivals, equal) == 1);
   // Two surfaces cast no doubt on each other.
   std::erase_if(rivals, [&](const Rival& rival) {
     return rival.has_own_surface(best, candidates.pair()) && best.has_own_surface(rival, candidates.pair());
