@@ -18,7 +18,9 @@ void SliceRunner::run(const Schedule& schedule, const Control& control, Span spa
   span_ = span;
   total_cost_ = done_cost_ = 0;
   std::vector<Work> works;
-  for (const Step& step : schedule) {
+  for (const Launch* previous = nullptr; const Step& step : schedule) {
+    const Launch* before = std::exchange(previous, std::get_if<Launch>(&step));
+    if (before != nullptr && previous != nullptr && previous->units > 0) works.back().followed = before;
     const Work& work = works.emplace_back(std::visit([this](const auto& one) { return work_of(one); }, step));
     total_cost_ += work.units * work.unit_cost;
   }
@@ -91,14 +93,15 @@ SliceRunner::Pace& SliceRunner::pace_of(const std::string& name, int kernel, int
 }
 
 void SliceRunner::feed(const Work& work) {
-  const auto& [pace, units, unit_cost, least, most, enqueue] = work;
+  Pace& pace = work.pace;
+  const double unit_cost = work.unit_cost;
   const double slice_seconds = slicing_.seconds;
-  for (int first = 0; first < units;) {
+  for (int first = 0; first < work.units;) {
     if (pace.pending) {
       close_slice();
       while (!in_flight_.empty()) retire_oldest();
     }
-    const int left = std::min(units - first, most);
+    const int left = std::min(work.units - first, work.most);
     // Cutting a command costs more than ending a slice early.
     if (open_.expected_seconds > slice_seconds / 2 &&
         open_.expected_seconds + left * unit_cost * pace.rate() > slice_seconds)
@@ -114,13 +117,30 @@ void SliceRunner::feed(const Work& work) {
     const double seconds = std::max(slice_seconds - open_.expected_seconds,
                                     pace.quickest > slice_seconds ? 3 * pace.quickest : 0);
     const double room = pace.pending ? first_cost : seconds / pace.rate();
-    const int count = static_cast<int>(std::clamp<double>(room / unit_cost, std::min(least, left), left));
-    open_.commands.push_back({enqueue(first, count), &pace, count * unit_cost});
-    open_.cost += count * unit_cost;
-    open_.expected_seconds += count * unit_cost * pace.rate();
+    const int count =
+        static_cast<int>(std::clamp<double>(room / unit_cost, std::min(work.least, left), left));
+    enqueue(work, first, count);
     first += count;
     if (open_.expected_seconds >= slice_seconds) close_slice();
   }
+}
+
+// Timing a kernel keeps a GPU idle for some microseconds, so brief ones are timed only now and then.
+void SliceRunner::enqueue(const Work& work, int first, int count) {
+  constexpr int most_unwatched = 7, brief_per_slice = 32;
+  Pace& pace = work.pace;
+  const double cost = count * work.unit_cost, seconds = cost * pace.rate();
+  if (staged_ && work.followed != nullptr && !open_.commands.empty() && !slicing_.observer &&
+      pace.measurements >= 2 && pace.unwatched < most_unwatched &&
+      seconds * brief_per_slice < slicing_.seconds) {
+    ++pace.unwatched;
+    launch_unwatched(*work.followed, first, count);
+  } else {
+    pace.unwatched = 0;
+    open_.commands.push_back({work.enqueue(first, count), &pace, cost});
+  }
+  open_.cost += cost;
+  open_.expected_seconds += seconds;
 }
 
 void SliceRunner::close_slice() {

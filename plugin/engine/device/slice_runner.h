@@ -33,6 +33,8 @@ class SliceRunner {
 
   // Each takes `count` units, rows or bytes from `first` on.
   virtual Completion launch(const Launch& launch, int first, int count) = 0;
+  // For a launch that nobody will wait for, since another follows it in order.
+  virtual void launch_unwatched(const Launch& step, int first, int count) { launch(step, first, count); }
   virtual Completion upload(const Upload& upload, int first, int count) = 0;
   virtual Completion download(const Download& download, int first, int count) = 0;
   virtual Completion clear(const Buffer& buffer, std::size_t first, std::size_t count) = 0;
@@ -53,9 +55,9 @@ class SliceRunner {
   struct Pace {
     std::string name;
     double seconds = 0, cost = 0;
-    double quickest = 0;  // no command of this kind has taken less, however small
-    int measurements = 0;
-    bool pending = false;  // its first measurement is under way
+    double quickest = 0;                  // no command of this kind has taken less, however small
+    int measurements = 0, unwatched = 0;  // the latter since the last measurement
+    bool pending = false;                 // its first measurement is under way
     [[nodiscard]] double rate() const { return measurements > 0 ? seconds / cost : 1e-9; }
   };
   struct Command {
@@ -75,6 +77,7 @@ class SliceRunner {
     double unit_cost;
     int least, most;
     std::function<Completion(int first, int count)> enqueue;
+    const Launch* followed = nullptr;  // the step, if it and the next are launches
   };
 
   Work work_of(const Launch& step);
@@ -86,6 +89,7 @@ class SliceRunner {
                std::function<Completion(int, int)> enqueue);
   Pace& pace_of(const std::string& name, int kernel = 0, int variant = 0);
   void feed(const Work& work);
+  void enqueue(const Work& work, int first, int count);
   void close_slice();
   void retire_oldest();
 

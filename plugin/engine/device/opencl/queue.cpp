@@ -92,6 +92,16 @@ cl::Event Queue::beside(cl::CommandQueue& side, const cl::Event& after, const au
 }
 
 Queue::Completion Queue::launch(const Launch& launch, int first, int count) {
+  cl::Event event;
+  enqueue_kernel(launch, first, count, &event);
+  return completion_of(last_ = event);
+}
+
+void Queue::launch_unwatched(const Launch& launch, int first, int count) {
+  enqueue_kernel(launch, first, count, nullptr);
+}
+
+void Queue::enqueue_kernel(const Launch& launch, int first, int count, cl::Event* event) {
   cl::Kernel kernel = kernels_.at(launch.kernel.number).handle;
   kernel.setArg(0, first);
   kernel.setArg(1, first + count);
@@ -104,9 +114,8 @@ Queue::Completion Queue::launch(const Launch& launch, int first, int count) {
       kernel.setArg(i + 2, bytes->size(), bytes->data());
   }
   const std::size_t size = launch.group_size, groups = std::min(count, launch.most_groups);
-  return completion_of(in_order([&](const cl::CommandQueue& queue, const auto* after, cl::Event* event) {
-    queue.enqueueNDRangeKernel(kernel, cl::NullRange, groups * size, size, after, event);
-  }));
+  queue_.enqueueNDRangeKernel(kernel, cl::NullRange, groups * size, size, &awaited_, event);
+  awaited_.clear();
 }
 
 int Queue::rows_at_once(const Transfer& transfer, const std::byte* memory) const {

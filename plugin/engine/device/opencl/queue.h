@@ -43,6 +43,7 @@ class Queue final : public SliceRunner {
   };
 
   Completion launch(const Launch& launch, int first, int count) override;
+  void launch_unwatched(const Launch& launch, int first, int count) override;
   Completion upload(const Upload& upload, int first, int count) override;
   Completion download(const Download& download, int first, int count) override;
   Completion clear(const Buffer& buffer, std::size_t first, std::size_t count) override;
@@ -55,6 +56,7 @@ class Queue final : public SliceRunner {
   void finish() override;
   void abandon() noexcept override;
 
+  void enqueue_kernel(const Launch& launch, int first, int count, cl::Event* event);
   // `command` gets a queue, the events to wait for, and where to put its own.
   cl::Event in_order(const auto& command);
   cl::Event beside(cl::CommandQueue& side, const cl::Event& after, const auto& command);
