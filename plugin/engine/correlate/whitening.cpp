@@ -2,6 +2,8 @@
 
 #include <Eigen/Cholesky>
 
+#include "core/parallel.h"
+
 namespace correlate {
 namespace {
 
@@ -13,9 +15,9 @@ bool in_reach(int tap, Size reach) {
   return tap > 0 && tap % Whitening::side <= reach.width && tap / Whitening::side <= reach.height;
 }
 
-// Adds the covariance of a pixel's differences from its neighbours, scaled so that each layer has the
-// same say. Returns whether the layer has enough to whiten.
-bool add_covariance(const PreparedLayer& prepared, int channels, Size reach, Covariance& total) {
+// Of a pixel's differences from its neighbours, scaled so that each layer has the same say; nothing if the
+// layer has too little to whiten.
+std::optional<Covariance> covariance_of(const PreparedLayer& prepared, int channels, Size reach) {
   constexpr int samples = 1024;
   const Layer& layer = prepared.layer();
   Covariance covariance = Covariance::Zero();
@@ -43,8 +45,9 @@ bool add_covariance(const PreparedLayer& prepared, int channels, Size reach, Cov
     varied += differs ? 1 : 0;
   }
 
-  if (covariance.trace() > 0) total += covariance / covariance.trace();
-  return prepared.survey().whole().opaque || 10 * varied > weighted;
+  if (!prepared.survey().whole().opaque && 10 * varied <= weighted) return std::nullopt;
+  if (covariance.trace() > 0) return covariance / covariance.trace();
+  return Covariance::Zero();
 }
 
 }  // namespace
@@ -57,15 +60,17 @@ std::optional<Whitening> fit_whitening(const PreparedLayer& scene, const Prepare
   Whitening whitening;
   whitening.reach = {reach_along(scene.layer().size.width, pattern.layer().size.width),
                      reach_along(scene.layer().size.height, pattern.layer().size.height)};
-  Covariance covariance = Covariance::Zero();
-  if (whitening.reach == Size{} || !add_covariance(scene, channels, whitening.reach, covariance) ||
-      !add_covariance(pattern, channels, whitening.reach, covariance))
-    return std::nullopt;
+  if (whitening.reach == Size{}) return std::nullopt;
+  std::array<std::optional<Covariance>, 2> covariances;
+  parallel_for(
+      2, [&](int i) { covariances[i] = covariance_of(i == 0 ? scene : pattern, channels, whitening.reach); });
+  const auto& [of_scene, of_pattern] = covariances;
+  if (!of_scene || !of_pattern) return std::nullopt;
 
   // The taps that sum to 1 and leave the least energy. The ridge keeps a perfectly predictable picture
   // from being filtered down to its rounding errors.
   constexpr double ridge = 2e-5;
-  const Eigen::LLT<Covariance> factors(covariance + ridge * Covariance::Identity());
+  const Eigen::LLT<Covariance> factors(*of_scene + *of_pattern + ridge * Covariance::Identity());
   if (factors.info() != Eigen::Success) return std::nullopt;
   Taps taps;
   for (int tap = 0; tap < tap_count; ++tap) taps[tap] = in_reach(tap, whitening.reach) ? 1 : 0;
