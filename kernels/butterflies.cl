@@ -165,11 +165,7 @@ enum { NO_TWIDDLES, TWIDDLES_AFTER, TWIDDLES_BEFORE };
 // Unrolled, so that a butterfly stays in registers whether or not its radix is a constant.
 #define FOR_EACH_LEG(q, first, radix) UNROLLED for (int q = first; q < MOST_LEGS; ++q) if (q < (radix))
 
-// One butterfly of a stage. Its twiddles are `apart` entries from each other.
-INLINE void butterfly(Complex* z, int radix, int order, global const Twiddle* twiddles, int apart) {
-  if (order == TWIDDLES_BEFORE) {
-    FOR_EACH_LEG(q, 1, radix) z[q] = turned(z[q], twiddles[(q - 1) * apart]);
-  }
+INLINE void butterfly(Complex* z, int radix) {
   if (MOST_LEGS > 8 && radix == 12) {
     butterfly12(z);
   } else if (MOST_LEGS > 8 && radix == 9) {
@@ -185,10 +181,13 @@ INLINE void butterfly(Complex* z, int radix, int order, global const Twiddle* tw
   } else {
     butterfly2(z, z + 1);
   }
-  if (order == TWIDDLES_AFTER) {
-    FOR_EACH_LEG(q, 1, radix) z[q] = turned(z[q], twiddles[(q - 1) * apart]);
-  }
 }
+
+// One butterfly of a stage, whose `twiddles` begin with the second leg's.
+#define TWIDDLED_BUTTERFLY(z, radix, order, twiddles)                                                \
+  if (order == TWIDDLES_BEFORE) FOR_EACH_LEG(q, 1, radix)(z)[q] = turned((z)[q], (twiddles)[q - 1]); \
+  butterfly(z, radix);                                                                               \
+  if (order == TWIDDLES_AFTER) FOR_EACH_LEG(q, 1, radix)(z)[q] = turned((z)[q], (twiddles)[q - 1])
 
 // A copy of a stage's loop for each radix keeps branches out of it.
 #define WITH_CONSTANT_RADIX(radix, STAGE) \

@@ -70,7 +70,7 @@ INLINE void run_stage(global Complex* data, int length, int span, int radix, int
       Complex z[MOST_LEGS];
       FOR_EACH_LEG(q, 0, radix) z[q] = first[(size_t)q * apart];
       fetch_ahead(ahead);
-      butterfly(z, radix, order, twiddles + j * (radix - 1), 1);
+      TWIDDLED_BUTTERFLY(z, radix, order, twiddles + j * (radix - 1));
       FOR_EACH_LEG(q, 0, radix) first[(size_t)q * apart] = z[q];
     }
   }

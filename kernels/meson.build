@@ -1,8 +1,8 @@
 # The files of each program, in the order that they are joined: as text for OpenCL, and as a header for the built-in device.
 shared_files = ['records.h', 'numbers.cl', 'samples.cl', 'encoding.cl']
 programs = {
-  'correlation': ['pixels.cl', 'whiten.cl', 'butterflies.cl', 'fft_lanes.cl', 'fft_local.cl', 'tables.cl',
-                  'tables_lanes.cl', 'tables_local.cl', 'map.cl', 'measures.cl', 'score_rows.cl',
+  'correlation': ['pixels.cl', 'whiten.cl', 'butterflies.cl', 'fft_lanes.cl', 'fft_local_ends.cl', 'fft_local.cl',
+                  'tables.cl', 'tables_lanes.cl', 'tables_local.cl', 'map.cl', 'measures.cl', 'score_rows.cl',
                   'score_interior.cl', 'score.cl', 'direct.cl', 'peaks.cl', 'patches.cl', 'warp.cl'],
   'merge': ['merge/merge_records.h', 'merge/frames.cl', 'merge/bands.cl', 'merge/blend.cl', 'merge/ranks.cl', 'merge/masks.cl'],
 }

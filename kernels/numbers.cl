@@ -60,6 +60,19 @@ typedef VECTOR(uint) uints;
   for (int unit = first_unit + (int)get_group_id(0); unit < end_unit; unit += (int)get_num_groups(0))
 #define FOR_EACH_COLUMN(x, width) ROLLED for (int x = ITEM * LANES; x < (width); x += ITEMS * LANES)
 
+// A GPU's item would mostly wait for memory, unless it loaded a batch of columns before it stored any.
+// Emulators, which lack doubles, and the rarely needed second program keep their code small instead.
+enum { BATCH = LANES == 1 && DOUBLES && !PRECISE ? 4 : 1 };
+#define FOR_EACH_BATCH(first, width) \
+  ROLLED for (int first = ITEM * LANES; first < (width); first += ITEMS * LANES * BATCH)
+#define FOR_EACH_IN_BATCH(i) UNROLLED for (int i = 0; i < BATCH; ++i)
+
+// Past `end`, a GPU's item does its first column again, which needs no branch.
+INLINE int batch_column(int first, int i, int end) {
+  const int column = first + i * ITEMS * LANES;
+  return BATCH == 1 || column < end ? column : first;
+}
+
 INLINE int digit(uint digits, int index) {
   return (digits >> (4 * index)) & 15;
 }
@@ -185,12 +198,16 @@ INLINE float lane_maximum(floats value) {
 #if LANES == 8
 #define GROUP_MAXIMUM(value, shared)
 #else
-#define GROUP_MAXIMUM(value, shared)                                   \
-  for (int apart = ITEMS / 2; apart > 0; apart /= 2) {                 \
-    if (ITEM >= apart && ITEM < 2 * apart) (shared)[ITEM] = (value);   \
-    barrier(CLK_LOCAL_MEM_FENCE);                                      \
-    if (ITEM < apart) (value) = LARGER(value, (shared)[ITEM + apart]); \
-  }                                                                    \
+#define GROUP_MAXIMUM(value, shared)                                                      \
+  (shared)[ITEM] = (value);                                                               \
+  UNROLLED for (int takers = 16; takers > 0; takers /= 16) {                              \
+    barrier(CLK_LOCAL_MEM_FENCE);                                                         \
+    if (ITEM < takers) {                                                                  \
+      for (int i = ITEM + takers; i < (takers > 1 ? ITEMS : min(ITEMS, 16)); i += takers) \
+        (value) = LARGER(value, (shared)[i]);                                             \
+      (shared)[ITEM] = (value);                                                           \
+    }                                                                                     \
+  }                                                                                       \
   barrier(CLK_LOCAL_MEM_FENCE)
 #endif
 

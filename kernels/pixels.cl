@@ -86,11 +86,15 @@ INLINE void load_plain_run(global const uchar* pixels, int type, int components,
   source.components = components;
   source.channels = source.opaque = 1;
   source.flatten = 0;
-  FOR_EACH_COLUMN(i, end - begin) {
-    const Pixel pixel = read_pixel(pixels, pixels, pixels, source, window, window.x + begin + i, y);
-    PREFETCH(later + i * pixel_bytes);
-    PREFETCH(row + pitch + begin + i);
-    STORE(pixel.value[0], row + begin + i);
+  FOR_EACH_BATCH(first, end - begin) {
+    real values[BATCH];
+    FOR_EACH_IN_BATCH(i) {
+      const int x = window.x + begin + batch_column(first, i, end - begin);
+      values[i] = read_pixel(pixels, pixels, pixels, source, window, x, y).value[0];
+    }
+    PREFETCH(later + first * pixel_bytes);
+    PREFETCH(row + pitch + begin + first);
+    FOR_EACH_IN_BATCH(i) STORE(values[i], row + begin + batch_column(first, i, end - begin));
   }
 }
 

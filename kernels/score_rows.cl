@@ -134,9 +134,17 @@ INLINE ints is_counted(const struct Scoring* scoring, int2 at, int past) {
   return narrow(wide_sub(count, wide_pair(scoring->least_count))) > 0;
 }
 
-// `phase` on opaque layers, for GATHERED vectors with one rough bound on all their errors. Returns whether
+enum { PHASE_BATCH = GATHERED * BATCH };
+#if LANES == 8
+#define FOR_EACH_IN_PHASE_BATCH(i, past) for (int i = 0, past = 0; i < PHASE_BATCH; past = ++i * LANES)
+#else
+#define FOR_EACH_IN_PHASE_BATCH(i, past) \
+  UNROLLED for (int i = 0, past = 0; i < PHASE_BATCH; past = batch_column(column, ++i, end) - column)
+#endif
+
+// `phase` on opaque layers, for PHASE_BATCH vectors with one rough bound on all their errors. Returns whether
 // that bound is small enough.
-INLINE bool score_phase_quickly(Sources* in, const struct Scoring* scoring, int column, int row,
+INLINE bool score_phase_quickly(Sources* in, const struct Scoring* scoring, int column, int end, int row,
                                 Tally* tally) {
   const int2 at = MAKE(int2)(in->tile.placements.x + column, in->tile.placements.y + row);
   const Covered scene = covered_at(in, SUM_SCENE_SQUARE, at),
@@ -147,37 +155,38 @@ INLINE bool score_phase_quickly(Sources* in, const struct Scoring* scoring, int 
   const floats most = FLT_MAX;
   floats low = most, high = -most, least_scene = most, least_pattern = most;
   // In short loops, so that a CPU can work on several vectors while it waits for the root of one.
-  floats products[GATHERED];
-  ints scored[GATHERED], any_scored = 0;
+  floats products[PHASE_BATCH], crosses[PHASE_BATCH];
+  ints scored[PHASE_BATCH], any_scored = 0;
   const bool all_scored =
-      LANES == 8 && !ANY((is_counted(scoring, at, 0) & is_counted(scoring, at, (GATHERED - 1) * LANES)) == 0);
-  ROLLED for (int i = 0; i < GATHERED; ++i) {
-    PREFETCH(to + scoring->map.width + i * LANES);
-    any_scored |= scored[i] = all_scored ? (ints)(-1) : is_counted(scoring, at, i * LANES);
+      LANES == 8 &&
+      !ANY((is_counted(scoring, at, 0) & is_counted(scoring, at, (PHASE_BATCH - 1) * LANES)) == 0);
+  FOR_EACH_IN_PHASE_BATCH(i, past) {
+    PREFETCH(to + scoring->map.width + past);
+    any_scored |= scored[i] = all_scored ? (ints)(-1) : is_counted(scoring, at, past);
   }
   if (!ANY(any_scored)) {
-    for (int i = 0; i < GATHERED; ++i) STORE((floats)(UNSCORED), to + i * LANES);
+    FOR_EACH_IN_PHASE_BATCH(i, past) STORE((floats)(UNSCORED), to + past);
     return true;
   }
-  ROLLED for (int i = 0; i < GATHERED; ++i) {
-    PREFETCH(cross + pitch + i * LANES);
-    const floats of_scene = PICK(scored[i], narrow(covered_sum(scene, 1, i * LANES)), most),
-                 of_pattern = PICK(scored[i], narrow(covered_sum(pattern, -1, i * LANES)), most);
+  FOR_EACH_IN_PHASE_BATCH(i, past) {
+    PREFETCH(cross + pitch + past);
+    const floats of_scene = PICK(scored[i], narrow(covered_sum(scene, 1, past)), most),
+                 of_pattern = PICK(scored[i], narrow(covered_sum(pattern, -1, past)), most);
     least_scene = SMALLER(of_scene, least_scene);
     least_pattern = SMALLER(of_pattern, least_pattern);
     products[i] = of_scene * of_pattern;
+    crosses[i] = real_to_float(LOAD(cross + past));
   }
   const float per_column =
       shared_rows(scoring->scene_counted, scoring->pattern_counted, at.y) / scoring->smaller_count;
-  ROLLED for (int i = 0; i < GATHERED; ++i) {
+  FOR_EACH_IN_PHASE_BATCH(i, past) {
     const floats share = overlap_share(
-        shared_columns(scoring->scene_counted, scoring->pattern_counted, at.x + i * LANES) * per_column);
+        shared_columns(scoring->scene_counted, scoring->pattern_counted, at.x + past) * per_column);
     // Adding zero turns a negative zero into a plain one.
-    const floats value =
-        within_one(real_to_float(LOAD(cross + i * LANES)) * sqrt(share / products[i])) + 0.0f;
+    const floats value = within_one(crosses[i] * sqrt(share / products[i])) + 0.0f;
     low = SMALLER(PICK(scored[i], value, most), low);
     high = LARGER(PICK(scored[i], value, -most), high);
-    STORE(PICK(scored[i], value, (floats)(UNSCORED)), to + i * LANES);
+    STORE(PICK(scored[i], value, (floats)(UNSCORED)), to + past);
   }
   const floats product = least_scene * least_pattern;
   const floats error =
@@ -191,43 +200,50 @@ INLINE bool score_phase_quickly(Sources* in, const struct Scoring* scoring, int 
   return true;
 }
 
-// Any measure at any placements. `begin` is on a whole vector, as in all such functions.
+// Any measure, for up to GATHERED vectors. `first` is on a whole vector, as in all such functions.
+INLINE void score_gathered(Sources* in, const struct Scoring* scoring, const struct Tile* tile, int first,
+                           int end, int row, Tally* tally) {
+  global float* to = tile_row(in, row);
+  global const real_scalar* next_cross = product_row(in, 0, row + 1);
+  const int sum_count = scoring->measure == MEASURE_RAW || scoring->measure == MEASURE_EDGES ? SUM_CROSS + 1
+                        : scoring->measure == MEASURE_PHASE ? SUM_SCENE_SQUARE + 1
+                                                            : SUM_SCENE_VALUE + scoring->channels;
+  const int count = LANES == 8 ? min((int)GATHERED, (end - first + LANES - 1) / LANES) : 1;
+  Sums run[GATHERED];
+  bool wanted = true;
+#pragma nounroll
+  for (int which = 0; which < sum_count && wanted; ++which) {
+    if (which < SUM_PATTERN_VALUE + scoring->channels || which >= SUM_SCENE_VALUE)
+      gather_sum(in, which, first, row, count, run);
+    if (which == SUM_COUNT) wanted = any_in_reach(run, count, scoring->least_count);
+  }
+  if (!wanted) {
+    for (int column = first; column < min(first + LANES * GATHERED, end); ++column) to[column] = UNSCORED;
+    return;
+  }
+  for (int i = 0; i < count; ++i) {
+    const int column = first + i * LANES;
+    PREFETCH(next_cross + column);
+    PREFETCH(to + scoring->map.width + column);
+    write_scores(scores_from(run + i, scoring, tile, tile->placements.x + column, tile->placements.y + row),
+                 to + column, end - column, tally);
+  }
+}
+
 BULKY void score_generally(Sources* in, int row, int begin, int end, Tally* total) {
   // Copies, which the compiler knows that stores to the map leave alone.
   const struct Scoring scoring = in->scoring;
   const struct Tile tile = in->tile;
   Tally tally = *total;
-  global float* to = tile_row(in, row);
-  global const real_scalar* next_cross = product_row(in, 0, row + 1);
-  const int sum_count = scoring.measure == MEASURE_RAW || scoring.measure == MEASURE_EDGES ? SUM_CROSS + 1
-                        : scoring.measure == MEASURE_PHASE ? SUM_SCENE_SQUARE + 1
-                                                           : SUM_SCENE_VALUE + scoring.channels;
   const bool tabled_phase = DOUBLES && !PRECISE && scoring.measure == MEASURE_PHASE && scoring.opaque &&
                             in->recipe[SUM_SCENE_SQUARE].from == FROM_SCENE_TABLE;
-  ROLLED for (int first = begin + ITEM * LANES; first < end; first += ITEMS * LANES * GATHERED) {
+  const int stride = ITEMS * LANES * GATHERED;
+  ROLLED for (int first = begin + ITEM * LANES; first < end; first += stride * BATCH) {
     if (tabled_phase && first + LANES * GATHERED <= end &&
-        score_phase_quickly(in, &scoring, first, row, &tally))
+        score_phase_quickly(in, &scoring, first, end, row, &tally))
       continue;
-    const int count = LANES == 8 ? min((int)GATHERED, (end - first + LANES - 1) / LANES) : 1;
-    Sums run[GATHERED];
-    bool wanted = true;
-#pragma nounroll
-    for (int which = 0; which < sum_count && wanted; ++which) {
-      if (which < SUM_PATTERN_VALUE + scoring.channels || which >= SUM_SCENE_VALUE)
-        gather_sum(in, which, first, row, count, run);
-      if (which == SUM_COUNT) wanted = any_in_reach(run, count, scoring.least_count);
-    }
-    if (!wanted) {
-      for (int column = first; column < min(first + LANES * GATHERED, end); ++column) to[column] = UNSCORED;
-      continue;
-    }
-    for (int i = 0; i < count; ++i) {
-      const int column = first + i * LANES;
-      PREFETCH(next_cross + column);
-      PREFETCH(to + scoring.map.width + column);
-      write_scores(scores_from(run + i, &scoring, &tile, tile.placements.x + column, tile.placements.y + row),
-                   to + column, end - column, &tally);
-    }
+    ROLLED for (int column = first; column < min(first + stride * BATCH, end); column += stride)
+        score_gathered(in, &scoring, &tile, column, end, row, &tally);
   }
   *total = tally;
 }
@@ -239,10 +255,16 @@ INLINE void score_products(const Sources* in, int row, Tally* total) {
   global const real_scalar* from = product_row(in, 0, row);
   global float* to = tile_row(in, row);
   Tally tally = *total;
-  FOR_EACH_COLUMN(column, tile.placements.width) {
-    Scores scores = raw(real_to_float(LOAD(from + column)), error, tile);
-    scores.scored = -1;
-    write_scores(scores, to + column, tile.placements.width - column, &tally);
+  const int width = tile.placements.width;
+  FOR_EACH_BATCH(first, width) {
+    floats crosses[BATCH];
+    FOR_EACH_IN_BATCH(i) crosses[i] = real_to_float(LOAD(from + batch_column(first, i, width)));
+    FOR_EACH_IN_BATCH(i) {
+      const int column = batch_column(first, i, width);
+      Scores scores = raw(crosses[i], error, tile);
+      scores.scored = -1;
+      write_scores(scores, to + column, width - column, &tally);
+    }
   }
   *total = tally;
 }

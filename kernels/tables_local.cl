@@ -5,67 +5,109 @@
 // Keeps rows aligned while leaving room for the column of zeros.
 #define TABLE_MARGIN (ROW_GROUP - 1)
 
-// One unit is one row of one table, which gets the running sums of the plane's row.
-kernel void table_rows(TABLES, local wide* shared) {
-  const struct Planes planes = tabling.planes, tables = tabling.tables;
-  const int unit = first_unit + (int)get_group_id(0);
-  const int table = unit / planes.height, y = unit % planes.height;
-  const int window = table / tables.slots, content = digit(tabling.contents, table % tables.slots);
-  const size_t plane_size = (size_t)planes.height * planes.pitch;
-  global const real* row = in + plane_row(planes, window, 0, y);
-  global wide* own = out + plane_row(tables, window, table % tables.slots, y + 1) + TABLE_MARGIN + 1;
+// A table is written only once. Each block of ROW_GROUP rows first learns its columns' sums over all the rows
+// above, which wait in its first row of the table.
+typedef struct {
+  global const real* summands;
+  size_t plane_size;
+  int content;
+  global wide* entries;  // for the first summand
+} Block;
 
-  // Each item sums ROW_GROUP neighbours, and the work-group scans the items' totals.
-  wide carry = WIDE_ZERO;
-  for (int start = 0; start < planes.width; start += ITEMS * ROW_GROUP) {
-    const int x = start + ITEM * ROW_GROUP;
-    wide sums[ROW_GROUP];
-    wide total = WIDE_ZERO;
-    UNROLLED for (int i = 0; i < ROW_GROUP; ++i) {
-      if (x < planes.width)
-        total = wide_add(total, summand(row + x + i, plane_size, content, tabling.channels));
-      sums[i] = total;
-    }
-    shared[ITEM] = total;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    for (int apart = 1; apart < ITEMS; apart *= 2) {
-      if (ITEM >= apart) total = wide_add(total, shared[ITEM - apart]);
-      barrier(CLK_LOCAL_MEM_FENCE);
-      shared[ITEM] = total;
-      barrier(CLK_LOCAL_MEM_FENCE);
-    }
-    const wide before = ITEM > 0 ? wide_add(carry, shared[ITEM - 1]) : carry;
-    carry = wide_add(carry, shared[ITEMS - 1]);
-    barrier(CLK_LOCAL_MEM_FENCE);
-    // Through local memory, so that neighbouring items write neighbouring addresses.
-    UNROLLED for (int i = 0; i < ROW_GROUP; ++i) shared[ITEM * (ROW_GROUP + 1) + i] =
-        wide_add(before, sums[i]);
-    barrier(CLK_LOCAL_MEM_FENCE);
-    UNROLLED for (int i = 0; i < ROW_GROUP; ++i) {
-      const int index = i * ITEMS + ITEM;
-      if (start + index < planes.width) own[start + index] = shared[index + index / ROW_GROUP];
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
+INLINE Block block_of(global const real_scalar* in, struct Tabling tabling, global wide_scalar* out,
+                      int unit) {
+  const struct Planes planes = tabling.planes, tables = tabling.tables;
+  const int blocks = planes.height / ROW_GROUP, table = unit / blocks, top = unit % blocks * ROW_GROUP;
+  const Block block = {in + plane_row(planes, table / tables.slots, 0, top),
+                       (size_t)planes.height * planes.pitch, digit(tabling.contents, table % tables.slots),
+                       out + plane_row(tables, 0, table, top + 1) + TABLE_MARGIN + 1};
+  return block;
+}
+
+// The running sums down a column of the block.
+INLINE void sum_down(Block block, struct Tabling tabling, int x, wide total, wide* sums) {
+#define SUM_DOWN(content, channels)                              \
+  UNROLLED for (int y = 0; y < ROW_GROUP; ++y) sums[y] = total = \
+      wide_add(total, summand(from + y * tabling.planes.pitch, block.plane_size, content, channels))
+  global const real* from = block.summands + x;
+  // Without a branch between them, the loads are under way together.
+  if (DOUBLES && block.content != SQUARES_OF_VALUES) {
+    SUM_DOWN(block.content, 1);
+  } else if (DOUBLES && tabling.channels == 1) {
+    SUM_DOWN(SQUARES_OF_VALUES, 1);
+  } else {
+    SUM_DOWN(block.content, tabling.channels);
   }
 }
 
-// One unit is a work-group's width of columns of one table, whose row sums it adds up downwards.
+// One unit is one block of one table.
+kernel void table_blocks(TABLES) {
+  const Block block = block_of(in, tabling, out, first_unit + (int)get_group_id(0));
+  FOR_EACH_COLUMN(x, tabling.planes.width) {
+    wide sums[ROW_GROUP];
+    sum_down(block, tabling, x, WIDE_ZERO, sums);
+    block.entries[x] = sums[ROW_GROUP - 1];
+  }
+}
+
+// One unit is a work-group's width of columns of one table, whose blocks' sums it adds up downwards.
 kernel void table_columns(TABLES) {
   const struct Planes planes = tabling.planes, tables = tabling.tables;
-  const int groups = planes.width / ITEMS + 1;
-  FOR_EACH_UNIT {
-    const int x = unit % groups * ITEMS + ITEM;
-    if (x > planes.width) continue;
-    global wide* column = out + plane_row(tables, 0, unit / groups, 0) + TABLE_MARGIN + x;
-    wide total = *column = WIDE_ZERO;
-    // There are few columns for a GPU, so each keeps many loads in flight.
-    enum { RUN = 4 * ROW_GROUP };
-    for (int y = 0; y < planes.height; y += RUN) {
-      wide sums[RUN];
-      UNROLLED for (int i = 0; i < RUN; ++i) sums[i] =
-          x > 0 && y + i < planes.height ? column[(size_t)(y + i + 1) * tables.pitch] : WIDE_ZERO;
-      UNROLLED for (int i = 0; i < RUN; ++i) if (y + i < planes.height)
-          column[(size_t)(y + i + 1) * tables.pitch] = total = wide_add(total, sums[i]);
+  const int groups = (planes.width - 1) / ITEMS + 1, unit = first_unit + (int)get_group_id(0);
+  const int x = unit % groups * ITEMS + ITEM, blocks = planes.height / ROW_GROUP;
+  if (x >= planes.width) return;
+  const size_t step = (size_t)ROW_GROUP * tables.pitch;
+  global wide* column = out + plane_row(tables, 0, unit / groups, 1) + TABLE_MARGIN + 1 + x;
+  wide total = column[-tables.pitch] = WIDE_ZERO;
+  // There are few columns for a GPU, so each keeps many loads in flight.
+  enum { RUN = DOUBLES ? 32 : 8 };
+  ROLLED for (int first = 0; first < blocks; first += RUN) {
+    wide sums[RUN];
+    UNROLLED for (int i = 0; i < RUN; ++i) sums[i] = column[min(first + i, blocks - 1) * step];
+    UNROLLED for (int i = 0; i < RUN; ++i) {
+      if (first + i < blocks) column[(first + i) * step] = total;
+      total = wide_add(total, sums[i]);
+    }
+  }
+}
+
+// One unit is one block of one table, which it finishes `chunk` columns at a time. A row of `shared` has
+// segments of ROW_GROUP sums, each followed by the sum of all before it, and then the sum of the chunks so
+// far.
+kernel void table_rows(TABLES, int chunk, local wide* shared) {
+  const int unit = first_unit + (int)get_group_id(0), width = tabling.planes.width,
+            pitch = tabling.tables.pitch;
+  const Block block = block_of(in, tabling, out, unit);
+  const int segments = chunk / ROW_GROUP, row_room = segments * (ROW_GROUP + 1) + 1;
+  if (ITEM == 0 && unit % (tabling.planes.height / ROW_GROUP) == 0) block.entries[-pitch - 1] = WIDE_ZERO;
+  FOR_EACH_COLUMN(y, ROW_GROUP) shared[(y + 1) * row_room - 1] = block.entries[y * pitch - 1] = WIDE_ZERO;
+  for (int left = 0; left < width; left += chunk) {
+    const int columns = min(chunk, width - left);
+    FOR_EACH_COLUMN(x, columns) {
+      wide sums[ROW_GROUP];
+      sum_down(block, tabling, left + x, block.entries[left + x], sums);
+      UNROLLED for (int y = 0; y < ROW_GROUP; ++y) shared[y * row_room + x + x / ROW_GROUP] = sums[y];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    FOR_EACH_COLUMN(i, columns) {
+      local wide* segment = shared + i % ROW_GROUP * row_room + i / ROW_GROUP * (ROW_GROUP + 1);
+      UNROLLED for (int k = 1; k < ROW_GROUP; ++k) segment[k] = wide_add(segment[k - 1], segment[k]);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    FOR_EACH_COLUMN(y, ROW_GROUP) {
+      local wide *row = shared + y * row_room, *end = row + columns / ROW_GROUP * (ROW_GROUP + 1);
+      wide total = row[row_room - 1];
+      for (local wide* segment = row; segment < end; segment += ROW_GROUP + 1) {
+        segment[ROW_GROUP] = total;
+        total = wide_add(total, segment[ROW_GROUP - 1]);
+      }
+      row[row_room - 1] = total;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    FOR_EACH_COLUMN(x, columns) {
+      local const wide* segment = shared + x / ROW_GROUP * (ROW_GROUP + 1);
+      UNROLLED for (int y = 0; y < ROW_GROUP; ++y, segment += row_room) block.entries[y * pitch + left + x] =
+          wide_add(segment[ROW_GROUP], segment[x % ROW_GROUP]);
     }
   }
 }

@@ -15,14 +15,22 @@ BULKY void whiten_row(global const real_scalar* from, struct Planes from_planes,
                       struct Planes planes, uint slots) {
   const size_t from_size = (size_t)from_planes.height * from_planes.pitch;
   const bool opaque = from_planes.slots == channels;
-  const struct Box box = window.weighted;
-  const bool plain = LANES == 8 && opaque && planes.slots == 1 && y >= box.y && y < box.y + box.height;
+  // Programs that are slow to compile as it is do without a copy for the common case.
+  if (DOUBLES && !PRECISE && opaque && planes.slots == 1) {
+    FOR_EACH_BATCH(first, planes.width) {
+      real values[BATCH];
+      FOR_EACH_IN_BATCH(i) {
+        const int column = batch_column(first, i, planes.width);
+        const real value = whitened(from + column, from_planes.pitch, &filter);
+        values[i] = choose(inside(window.weighted, window.x + column, y), value, REAL_ZERO);
+      }
+      PREFETCH(to + planes.pitch + first);
+      FOR_EACH_IN_BATCH(i) STORE(values[i], to + batch_column(first, i, planes.width));
+    }
+    return;
+  }
   FOR_EACH_COLUMN(column, planes.width) {
     PREFETCH(to + planes.pitch + column);
-    if (plain && window.x + column >= box.x && window.x + column + LANES <= box.x + box.width) {
-      STORE(whitened(from + column, from_planes.pitch, &filter), to + column);
-      continue;
-    }
     ints present = inside(window.counted, window.x + column, y);
     ints weighted = inside(window.weighted, window.x + column, y);
     Pixel pixel = {{REAL_ZERO, REAL_ZERO, REAL_ZERO}, REAL(1)};

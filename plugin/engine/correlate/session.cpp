@@ -63,9 +63,10 @@ TilingLimits Session::limits(Precision precision) const {
   limits.real_size = precision == Precision::precise ? sizeof(double) : sizeof(float);
   // More local memory per work-group would leave too few groups on a compute unit. Reductions
   // need a little.
-  constexpr std::size_t most_local = 40 * std::size_t{1024}, reserved = 2048;
+  constexpr std::size_t most_local = 45 * std::size_t{1024}, reserved = 2048;
   const std::size_t local = std::clamp(device_.local_memory, 2 * reserved, most_local) - reserved;
-  limits.local_elements = static_cast<int>(local / (2 * limits.real_size)) / 16 * 16;
+  // The transforms leave a gap after every eight.
+  limits.local_elements = static_cast<int>(local / (2 * limits.real_size)) / 9 * 8;
   limits.memory = memory;
   limits.most_memory = std::max(memory, most_memory);
   limits.largest_buffer = device_.largest_buffer;

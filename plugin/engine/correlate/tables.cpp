@@ -36,12 +36,17 @@ void Tables::make(Slot planes, int windows, Slot target, const Control& control,
         session_.launch(kernel("table_blocks"), 1, total * tabling_.tables.height, 0.2 * table_block * width),
         {});
 
-  const device::Launch by_rows = session_.launch(kernel("table_rows"), 128, total * height, 0.6 * width);
-  add(by_rows, {device::LocalMemory{sizeof(double) * by_rows.group_size * (records::ROW_GROUP + 1)}});
+  constexpr int rows = records::ROW_GROUP, column_group = 32;
+  const int blocks = total * (height / rows);
+  add(session_.launch(kernel("table_blocks"), width > 512 ? 512 : 128, blocks, 0.3 * rows * width), {});
   const device::Kernel columns = kernel("table_columns");
-  constexpr int column_group = 32;
   const int breadth = columns.group_size(column_group);
-  add(session_.launch(columns, column_group, total * (width / breadth + 1), 0.6 * breadth * height), {});
+  add(session_.launch(columns, column_group, total * divide_up(width, breadth), 0.1 * breadth * height), {});
+  const bool roomy = width > 512 && session_.device().local_memory >= 32 * std::size_t{1024};
+  const device::Launch by_rows =
+      session_.launch(kernel("table_rows"), roomy ? 256 : 128, blocks, 0.6 * rows * width);
+  const int chunk = std::max(by_rows.group_size, rows);
+  add(by_rows, {chunk, device::LocalMemory{sizeof(double) * (chunk * (rows + 1) + rows)}});
 }
 
 int scoring_band_rows(const Tiling& tiling, int tiles, const TilingLimits& limits) {

@@ -81,7 +81,7 @@ void Transforms::sweep(const Sweep& sweep, const std::vector<device::Argument>& 
     const int items = std::clamp(elements / (sweep.columns ? 16 : 8), least_items, reducing_group);
     device::Launch launch =
         session_.launch(kernel, items, sweep.planes * (sequences / stages.lines), element_cost * elements);
-    const device::LocalMemory local{round_up(elements, 16) * 2 * limits_.real_size};
+    const device::LocalMemory local{(elements + elements / 8) * 2 * limits_.real_size};
     launch.arguments = {stages, session_.twiddles(length, precision_),
                         limits_.lanes ? device::Argument(session_[Slot::scratch]) : local};
     launch.arguments.insert(launch.arguments.end(), arguments.begin(), arguments.end());

@@ -78,6 +78,9 @@ std::vector<std::complex<double>> fft_twiddles(int length, bool lanes) {
   }
   table.resize(length);
   for (int n = 0; n < length; ++n) table.push_back(std::polar(1.0, std::numbers::pi * n / (2.0 * length)));
+  const int outermost = length / fft_radices(length, lanes).front();
+  for (int i = 0; !lanes && i < length; ++i)
+    table.push_back((i < length - outermost ? table[i] : 1) * table[length + i % outermost]);
   return table;
 }
 

@@ -13,7 +13,8 @@ const std::vector<int>& fft_lengths();
 std::vector<int> fft_radices(int length, bool lanes);
 
 // The twiddles of every stage in turn, padded to `length`, then the twist of a real row of twice the length.
-// A CPU has those of a butterfly side by side, and a GPU those of a leg.
+// A CPU has those of a butterfly side by side, and a GPU those of a leg. For a GPU, the first stage's follow
+// once more, as twisted_twiddles in fft_local_ends.cl describes them.
 std::vector<std::complex<double>> fft_twiddles(int length, bool lanes);
 
 // A GPU's stages cut into the fewest and most even runs whose radices multiply to at most `longest`.
