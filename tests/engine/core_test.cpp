@@ -1,10 +1,12 @@
 // The parts that need no device.
 #include <cmath>
+#include <numeric>
 
 #include "core/parallel.h"
 #include "device/choice.h"
 #include "geometry/fft_lengths.h"
 #include "geometry/tiling.h"
+#include "image/masked_raster.h"
 #include "platform/host_memory.h"
 #include "support/harness.h"
 #include "support/picture.h"
@@ -56,6 +58,25 @@ void plans_stay_within_memory_and_split_only_when_they_must() {
     const TileMemory memory = tile_memory(tiling, tiling.split ? split : whole, limits);
     CHECK(memory.total() <= limits.memory && memory.largest() <= limits.largest_buffer, round);
     CHECK(!tiling.split || round % 2 == 1, round);
+  }
+}
+
+void a_coarse_mask_weighs_only_the_parts_under_it() {
+  const Raster plain({0, 0, 22, 9}, 1, false), mask({0, 0, 6, 3}, 1, false);
+  for (int y = 0; y < 9; ++y)
+    std::iota(plain.row(0, y).begin(), plain.row(0, y).end(), 100.0F * static_cast<float>(y));
+  for (int y = 0; y < 3; ++y) std::ranges::fill(mask.row(0, y), 1.0F);
+  *mask.at(0, 5, 1) = 0;
+  const MaskedRaster masked(plain, mask, 2);
+  CHECK(!masked.cropped({-3, 0, 23, 9}).weighted() && masked.cropped({40, 0, 5, 5}).bounds().empty());
+  const Raster part = masked.cropped({17, 3, 30, 30});
+  CHECK((part.bounds() == Rect{17, 3, 5, 6}));
+  for (int y = 3; y < 10; ++y) {
+    for (int x = 17; x < 23; ++x) {
+      const float wanted = x >= 22 || y >= 9 || (x >= 20 && y >= 4 && y < 8) ? 0 : 1;
+      CHECK(part.weight({x, y}) == wanted && masked.weight({x, y}) == wanted, x, ", ", y);
+      CHECK(wanted == 0 || *part.at(0, x, y) == *plain.at(0, x, y));
+    }
   }
 }
 
@@ -140,6 +161,7 @@ void reused_pages_belong_to_one_owner() {
 const Group group("core", {TEST(extents_hold_the_documented_placements),
                            TEST(every_half_survives_a_round_trip), TEST(every_length_fits_the_kernels),
                            TEST(plans_stay_within_memory_and_split_only_when_they_must),
+                           TEST(a_coarse_mask_weighs_only_the_parts_under_it),
                            TEST(an_exception_leaves_a_parallel_loop), TEST(reused_pages_belong_to_one_owner),
                            TEST(devices_are_chosen_by_kind_or_name),
                            TEST(a_quarantined_device_is_tried_only_when_asked_for),

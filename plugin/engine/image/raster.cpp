@@ -164,6 +164,12 @@ Raster Raster::plane(int index) const {
   return one;
 }
 
+Raster Raster::without_weights() const {
+  Raster plain = *this;
+  plain.weighted_ = false;
+  return plain;
+}
+
 Raster Raster::moved(int dx, int dy) const {
   Raster same = *this;
   same.stored_ = stored_.moved(dx, dy);

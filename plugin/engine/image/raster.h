@@ -47,6 +47,8 @@ class Raster {
   [[nodiscard]] Raster cropped(const Rect& area) const;
   // The same memory, as one channel without weights.
   [[nodiscard]] Raster plane(int index) const;
+  // The same memory, as if all its weights were 1.
+  [[nodiscard]] Raster without_weights() const;
   // The same memory, with its coordinates moved.
   [[nodiscard]] Raster moved(int dx, int dy) const;
   // A copy whose weights are multiplied by those of `other`, which has the same bounds.

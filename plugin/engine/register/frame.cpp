@@ -2,6 +2,17 @@
 
 namespace correlate::registration {
 
+Frame Frame::masked(const Rect& bounds, const std::function<MaskedRaster(int)>& read, int base) {
+  const auto whole = [read](int level) {
+    const MaskedRaster parts = read(level);
+    return parts.cropped(parts.bounds());
+  };
+  Frame frame(bounds, whole, base);
+  frame.read_masked_ = read;
+  frame.masked_levels_ = base;
+  return frame;
+}
+
 Detail Frame::detail(int level) {
   if (const auto known = details_.find(level); known != details_.end()) return known->second;
   const Detail made(detail_of(this->level(level)));

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "image/masked_raster.h"
 #include "image/pyramid.h"
 #include "register/propose/detail.h"
 #include "register/propose/keypoints.h"
@@ -22,7 +23,11 @@ struct Colours {
 class Frame : public Pyramid {
  public:
   using Pyramid::Pyramid;
+  // One that has a mask at the level `base`.
+  static Frame masked(const Rect& bounds, const std::function<MaskedRaster(int level)>& read, int base);
 
+  // The level, for those that look only at parts of it.
+  MaskedRaster parts(int level) { return level < masked_levels_ ? read_masked_(level) : this->level(level); }
   Detail detail(int level);
   // With `tilted`, of views from several sides.
   const std::vector<Keypoint>& keypoints(int level, bool tilted = false);
@@ -32,6 +37,8 @@ class Frame : public Pyramid {
   std::function<Colours()> read_colours;  // empty for a grey picture
 
  private:
+  std::function<MaskedRaster(int)> read_masked_;
+  int masked_levels_ = 0;
   std::map<int, Detail> details_;
   std::map<std::pair<int, bool>, std::vector<Keypoint>> keypoints_;
 };

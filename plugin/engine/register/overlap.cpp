@@ -74,7 +74,7 @@ Overlap::Overlap(const FramePair& pair, const Transform& transform, int level, S
   const double scale = transform.scale_at(centre_of(pair.shared_by(transform)));
   if (!(scale > 0)) return;
   moving_level_ = std::clamp(level - static_cast<int>(std::lround(std::log2(scale))), 0, level + 8);
-  patches_ = {pair.fixed.level(level), pair.moving.level(moving_level_), {}, photometry};
+  patches_ = {pair.fixed.parts(level), pair.moving.parts(moving_level_), {}, photometry};
   const Transform forth = transform.between_levels(moving_level_, level), warp = forth.inverse();
   const auto [shared, area] = covered_part(patches_.fixed.bounds(), {patches_.moving.bounds(), forth});
   if (shared.empty()) return;

@@ -208,7 +208,8 @@ Patch::Patch(const Patches& patches, const Rect& area, const Transform& warp, co
   if (area_.empty()) return;
   const Rect around = intersection(patches.fixed.bounds(),
                                    area_.grown(patch_margin + (photometry_.defocus ? defocus_reach : 0)));
-  Raster moving = resampled(patches.moving, warp, around);
+  constexpr int taps_reach = 4;
+  Raster moving = resampled(patches.moving.cropped(warp.bounds_of(around).grown(taps_reach)), warp, around);
   if (moving.weighted()) known_ = nullptr;
   if (known_ != nullptr) {
     sides_ = {known_->side,

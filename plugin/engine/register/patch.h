@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "image/raster.h"
+#include "image/masked_raster.h"
 #include "register/fit.h"
 
 namespace correlate::registration {
@@ -19,7 +19,7 @@ struct Template;
 
 // The parts of the fixed picture on which a transform is measured.
 struct Patches {
-  Raster fixed, moving;
+  MaskedRaster fixed, moving;
   std::vector<Rect> areas;
   Photometry photometry;
   std::vector<double> stands_for{};  // if they are a sample: for how many patches each was chosen

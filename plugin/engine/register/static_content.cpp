@@ -158,22 +158,10 @@ Raster StaticContent::cleaned(Frame& frame, int level) const {
 }
 
 Frame StaticContent::masked_frame(Frame& frame) {
-  return {frame.bounds(),
-          [this, &frame](int level) {
-            const Raster plain = cleaned(frame, level);
-            const Rect& all = plain.bounds();
-            Raster masked(all, 1, true);
-            for_each_row(all, [&, up = level_ - level, left = mask_.bounds().x](int y) {
-              std::ranges::copy(plain.row(0, y), masked.row(0, y).begin());
-              const float* kept = mask_.row(0, y >> up).data();
-              const std::span<float> weights = masked.row(1, y);
-              for (int x = 0; x < all.width; ++x) weights[x] = kept[((all.x + x) >> up) - left];
-              if (plain.weighted())
-                std::ranges::transform(weights, plain.row(1, y), weights.begin(), std::multiplies());
-            });
-            return masked;
-          },
-          level_};
+  return Frame::masked(
+      frame.bounds(),
+      [this, &frame](int level) { return MaskedRaster(cleaned(frame, level), mask_, level_ - level); },
+      level_);
 }
 
 bool StaticContent::outweighed_by(const Transform& transform, bool inverted) {
