@@ -1,38 +1,6 @@
 // Resamples a tile of a layer through any warp, which is given by where it puts the nodes of a mesh.
 #if !PRECISE
 
-// One unit is a row of the window. It gets a run of linear light for each colour, then one of alpha if
-// needed.
-kernel void linearize(UNITS, global const uchar* pixels, global const float* table, struct Warping job,
-                      global float* planes) {
-  const int colours = job.components >= 3 ? 3 : 1, width = job.window.width;
-  const float unit_value = 1 / full_scale(job.type);
-  FOR_EACH_UNIT {
-    global float* row = planes + (size_t)unit * (colours + job.weighted) * width;
-    FOR_EACH_COLUMN(x, width) {
-      uints bits[4] = {0};
-      read_bits(pixels, job.type, job.components, job.resident, job.window.x + x, job.window.y + unit, bits);
-      floats alpha = 1;
-      if (job.components % 2 == 0)
-        alpha =
-            saturated(sample_value(colours == 3 ? bits[3] : bits[1], job.type, 1, 0) / full_scale(job.type));
-      UNROLLED for (int c = 0; c < 3; ++c) {
-        if (c == colours) break;
-        if (job.type == SAMPLE_U8) {
-          STORE(looked_up(table, VECTOR(as_int)(bits[c])), row + c * width + x);
-          continue;
-        }
-        const floats stored = sample_value(bits[c], job.type, unit_value, 0);
-        // What is not finite has no weight; nor has what would overflow the sums.
-        const ints usable = fabs(stored) < (job.curve.gamma == 1 ? 1e35f : 1e11f);
-        alpha = PICK(usable, alpha, (floats)(0));
-        STORE(to_light(PICK(usable, stored, (floats)(0)), job.curve), row + c * width + x);
-      }
-      if (job.weighted) STORE(alpha, row + colours * width + x);
-    }
-  }
-}
-
 // Lanczos' polynomial has the function's roots, and is within 3e-5 of it.
 INLINE floats filter_at(floats distance, int radius) {
   if (radius == 1) return saturated(1 - fabs(distance));
