@@ -32,8 +32,9 @@ void weights_in_every_sample_type() {
 
 void every_radix_and_a_split_pattern() {
   const Picture scene = noise(30, 22, 3);
-  run_checked(scene, scene.crop({1, 1, 4, 4}), {.measure = Measure::raw, .transform = {{80, 32}}});
-  run_checked(scene, scene.crop({1, 1, 4, 4}), {.measure = Measure::raw, .transform = {{144, 96}}});
+  // Each radix is the first of some row, where it takes the twist.
+  for (const correlate::Size transform : {correlate::Size{80, 32}, {144, 96}, {32, 24}, {64, 24}, {128, 24}})
+    run_checked(scene, scene.crop({1, 1, 4, 4}), {.measure = Measure::raw, .transform = transform});
   CHECK(run_checked(scene, scene.crop({2, 1, 21, 19}), {.transform = {{16, 16}}}).account.tiling.split);
 }
 
