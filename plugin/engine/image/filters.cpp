@@ -187,12 +187,16 @@ Raster spread(const Raster& raster, double length) {
   for (const int step : {1, -1}) {
     const int top = step > 0 ? all.y : all.bottom() - 1, left = step > 0 ? 0 : all.width - 1;
     for (int y = top; y >= all.y && y < all.bottom(); y += step) {
-      const std::span<float> row = result.row(0, y), last = result.row(0, y == top ? y : y - step);
-      for (int x = left; x >= 0 && x < all.width; x += step) {
-        const int behind = x == left ? x : x - step, ahead = std::clamp(x + step, 0, all.width - 1);
-        row[x] = std::max({row[x], straight * std::max(row[behind], last[x]),
-                           slanted * std::max(last[behind], last[ahead])});
+      float* row = result.row(0, y).data();
+      if (y != top) {
+        const float* last = result.row(0, y - step).data();
+        for (int x = 0; x < all.width; ++x) row[x] = std::max(row[x], straight * last[x]);
+        for (int x = 1; x < all.width; ++x) row[x] = std::max(row[x], slanted * last[x - 1]);
+        for (int x = 1; x < all.width; ++x) row[x - 1] = std::max(row[x - 1], slanted * last[x]);
       }
+      float behind = 0;
+      for (int x = left; x >= 0 && x < all.width; x += step)
+        behind = row[x] = std::max(row[x], straight * behind);
     }
   }
   return result;

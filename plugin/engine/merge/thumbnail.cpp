@@ -1,6 +1,7 @@
 #include "merge/thumbnail.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/parallel.h"
 #include "image/filters.h"
@@ -37,10 +38,13 @@ Raster thumbnail(const Stack& stack, const Frame& frame, const PreparedLayer& pi
   if (const std::optional<Raster> in_place = reduced_in_place(stack, frame, pixels, level)) {
     seen = in_place->cropped(cells);
   } else {
-    const double cell = 1 << level;
-    seen = remapped(
-        read_raster(pixels, frame.rect(), stack.colours, level),
-        [&](Spot spot) { return frame.warp.back(spot * cell) / cell; }, cells);
+    const Raster reduced = read_raster(pixels, frame.rect(), stack.colours, level);
+    const auto back = [&, cell = std::ldexp(1.0, level)](Spot spot) {
+      return frame.warp.back(spot * cell) / cell;
+    };
+    seen = frame.warp.field()
+               ? remapped(reduced, back, cells)
+               : resampled(reduced, frame.warp.transform().inverse().between_levels(level, level), cells);
   }
   if (const Encoding curve = stack.viewing_curve(); curve.gamma != 1) {
     parallel_rows(seen.bounds(), [&](const Rect& strip) {
