@@ -111,6 +111,8 @@ kernel void merge_accumulate(UNITS, global float* pyramid, global float* sums, s
         const int at = c * band.pitch + x;
         STORE(weight * LOAD(row + at) + (first ? (floats)(0) : LOAD(sum + at)), sum + at);
       }
+      // The next row.
+      UNROLLED for (int c = 0; c < 4; ++c) PREFETCH(sum + (band.colours + 2 + c) * band.pitch + x);
       const floats total = weight + (first ? (floats)(0) : LOAD(totals + x));
       STORE(total, totals + x);
       if (shares_pitch > 0) STORE(weight / LARGER(total, (floats)(1e-36f)), shares + unit * shares_pitch + x);

@@ -65,6 +65,8 @@ INLINE void load_frame_row(global const uchar* pixels, global const float* guide
       }
     }
     FOR_EACH_COLOUR(c, job.colours) STORE(value[c], row + c * pitch + x);
+    // The next row.
+    UNROLLED for (int c = 0; c < 5; ++c) PREFETCH(row + (job.colours + 2 + c) * pitch + x);
     STORE(rule.by_exposure ? cover * exposedness(luminance_of(value, job.colours)) : weight,
           row + job.colours * pitch + x);
     if (!in_tile || x < job.tile.x || x >= job.tile.x + job.tile.width) continue;
@@ -73,6 +75,8 @@ INLINE void load_frame_row(global const uchar* pixels, global const float* guide
       const floats least = value[c] - doubt * saturated(value[c]),
                    most = value[c] + doubt * saturated(1 - value[c]);
       const floats low = frame.first ? least : LOAD(for_low), high = frame.first ? most : LOAD(for_high);
+      PREFETCH(for_low + BASE_PLANES * job.pitch);
+      PREFETCH(for_high + BASE_PLANES * job.pitch);
       STORE(SMALLER(low, least), for_low);
       STORE(LARGER(high, most), for_high);
     }

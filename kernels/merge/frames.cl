@@ -59,6 +59,13 @@ INLINE floats guide_at(global const float* guide, struct Excerpt frame, int x, i
   const floats u = (VECTOR(convert_float)(LANE_INDEX + x) + 0.5f) * cell + 0.5f;
   const ints left = VECTOR(convert_int)(u);
   global const float *above = guide + (int)v * frame.guide_pitch, *below = above + frame.guide_pitch;
+#if LANES == 8
+  // Most of a frame counts fully.
+  const int first = (int)((x + 0.5f) * cell + 0.5f);
+  ints full = -1;
+  UNROLLED for (int i = first; i < first + 2; ++i) full &= (LOAD(above + i) == 1) & (LOAD(below + i) == 1);
+  if (!ANY(full == 0)) return 1;
+#endif
   const floats across = u - VECTOR(convert_float)(left);
   return (1 - across) * ((1 - down) * looked_up(above, left) + down * looked_up(below, left)) +
          across * ((1 - down) * looked_up(above + 1, left) + down * looked_up(below + 1, left));

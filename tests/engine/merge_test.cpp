@@ -114,6 +114,15 @@ void the_tiling_does_not_matter() {
   }
 }
 
+// A CPU takes a wide tile in several strips, and a narrow one at once.
+void strips_do_not_show() {
+  const std::vector<Placed> frames{{noise(900, 100, 1, SampleType::u16, 3)},
+                                   {noise(900, 100, 2, SampleType::u16, 3)}};
+  for (const Method method : {focus, exposure, seams})
+    CHECK(largest_difference(merged(frames, method), merged(frames, method, {.memory = 6'000'000})) == 0,
+          "method ", static_cast<int>(method));
+}
+
 void focus_takes_the_sharp_parts() {
   const Picture sharp = scene(200, 120);
   const auto soft = [&](int left, int right) {
@@ -235,7 +244,7 @@ void merging_can_be_cancelled() {
 
 const Group group("merge",
                   {TEST(random_stacks_follow_the_formulas), TEST(copies_merge_to_themselves),
-                   TEST(no_number_has_no_weight), TEST(the_tiling_does_not_matter),
+                   TEST(no_number_has_no_weight), TEST(the_tiling_does_not_matter), TEST(strips_do_not_show),
                    TEST(focus_takes_the_sharp_parts), TEST(a_mean_reduces_noise_and_leaves_out_ghosts),
                    TEST(exposures_are_blended_without_ghosts),
                    TEST(what_the_reference_has_burnt_out_is_no_ghost),

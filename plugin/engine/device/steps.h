@@ -57,6 +57,7 @@ struct Grid {
   int group_size;
   int most_groups;  // with fewer groups than units, each group takes several
   int variant = 0;  // tells apart uses of one kernel whose speeds differ
+  int first_unit = 0;
 };
 // The kernel's first two arguments, which the runner sets, are the range of units to do.
 struct Launch : Grid {

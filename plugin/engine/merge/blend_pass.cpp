@@ -8,6 +8,8 @@ namespace {
 
 // Kernels read a little beyond both ends of a row.
 constexpr int lead = 8, slack = 24;
+// The rows between the last that has been loaded and the last that can be added to the sums.
+constexpr int lag = 4;
 
 // Of a pyramid, and then one without a width, at its end.
 std::vector<records::Band> bands_of(Size size, int colours, int levels) {
@@ -22,15 +24,20 @@ std::vector<records::Band> bands_of(Size size, int colours, int levels) {
   return bands;
 }
 
+// How far the filters of all levels reach, down and up again. A band's energy is smoothed, and may be
+// inherited, which each take one more pixel of the top level.
+int margin_for(const Plan& plan) {
+  const int pixels = 2 + (plan.weighing.power > 0 ? 1 : 0) + (plan.weighing.inheritance > 0 ? 1 : 0);
+  return plan.levels() > 0 ? pixels << plan.levels() : 0;
+}
+
 TileWork::Needs needs_of(const Job& job) {
-  // The filters of all levels, down and up again, reach this far.
-  const int margin = job.plan.levels() > 0 ? 4 << job.plan.levels() : 0;
   const std::size_t base = records::BASE_PLANES * sizeof(float),
                     pyramids = 3 * sizeof(float) * (job.stack.colours + 2);
   // Four pieces meet in a corner of a mosaic; masks come back to every frame.
   const int held = job.sinks.copy ? job.stack.count() : std::min(job.stack.count(), 4);
-  return {margin, job.session.memory, base + pyramids + (job.sinks.copy ? held * sizeof(float) : 0), base,
-          held};
+  return {margin_for(job.plan), job.session.memory,
+          base + pyramids + (job.sinks.copy ? held * sizeof(float) : 0), base, held};
 }
 
 class Blend {
@@ -60,8 +67,8 @@ class Blend {
       compose();
       for (const int index : work_.in_reach()) add(index);
       for (int level = levels_; level >= 0; --level)
-        launch("merge_collapse", level, 1.5, {sums_, bands_[level], bands_[level + 1]});
-      work_.launch("merge_finish", tile_size(), 4,
+        work_.launch("merge_collapse", rows_of(level), 1.5, {sums_, bands_[level], bands_[level + 1]}, level);
+      work_.launch("merge_finish", work_.tile_rows(), 4,
                    {base_, sums_, bands_[0], work_.record(), rule_, work_.result()});
       work_.deliver_result();
       if (job_.sinks.copy)
@@ -70,11 +77,17 @@ class Blend {
   }
 
  private:
-  [[nodiscard]] Size tile_size() const { return {work_.record().tile.width, work_.record().tile.height}; }
   [[nodiscard]] bool is_lowest(int index) const { return index == work_.in_reach().front(); }
 
-  void launch(const char* kernel, int level, double cost, std::vector<device::Argument> arguments) {
-    work_.launch(kernel, {bands_[level].width, bands_[level].height}, cost, std::move(arguments), level);
+  [[nodiscard]] Rect rows_of(int level) const { return {0, 0, bands_[level].width, bands_[level].height}; }
+
+  // A CPU takes a frame through a level in strips, which stay in its cores' caches from kernel to kernel.
+  [[nodiscard]] int strip_rows(int level) const {
+    constexpr std::size_t bytes_per_core = mebibyte / 2;
+    const device::Device& device = job_.session.device();
+    const std::size_t row_bytes = bands_[level].pitch * (job_.stack.colours + 2) * sizeof(float);
+    return device.lanes ? round_up(device.compute_units * static_cast<int>(bytes_per_core / row_bytes + 1), 2)
+                        : work_.room().height + 8;
   }
 
   // In a stack, the reference goes before the others wherever it has anything. Pieces go by their guides.
@@ -85,33 +98,44 @@ class Blend {
         leads && work_.is_filled_by(reference) ? std::vector{reference} : work_.in_reach();
     for (const int index : needed) {
       const TileWork::Resident& frame = work_.bring(index, index == needed.front());
-      launch("merge_compose", 0, 3,
-             {frame.pixels.buffer(), frame.guide.buffer(), frame.tones.buffer(), work_.record(), frame.record,
-              rule_, leads && index == reference ? 1e9F : 1.0F, base_});
+      work_.launch("merge_compose", rows_of(0), 3,
+                   {frame.pixels.buffer(), frame.guide.buffer(), frame.tones.buffer(), work_.record(),
+                    frame.record, rule_, leads && index == reference ? 1e9F : 1.0F, base_});
       if (index != needed.back()) work_.run_pending();
     }
   }
 
   void add(int index) {
     const TileWork::Resident& frame = work_.bring(index, is_lowest(index));
-    launch("merge_load", 0, 3,
-           {frame.pixels.buffer(), frame.guide.buffer(), frame.tones.buffer(), work_.record(), frame.record,
-            rule_, base_, pyramid_, bands_[0]});
     if (levels_ > 0) work_.upload(beyond_, beyond_for(job_.plan.frames[index]));
-    for (int level = 0; level <= levels_; ++level) {
-      if (level < levels_) launch("merge_reduce", level + 1, 5, {pyramid_, bands_[level], bands_[level + 1]});
-      // The energy of natural pictures grows about fourfold from band to band.
-      const float share = level == levels_ ? 0 : rule_.inheritance > 0 ? std::ldexp(1.0F, -2 * level) : 1;
-      if (levels_ > 0)
-        launch("merge_detail", level, 2,
-               {pyramid_, level > 0 ? bands_[level - 1] : bands_.back(), bands_[level], bands_[level + 1],
-                beyond_, rule_, share});
-      const bool notes_shares = level == 0 && !shares_.empty();
-      launch("merge_accumulate", level, 2,
-             {pyramid_, sums_, bands_[level], rule_, frame.record.first,
-              notes_shares ? shares_[index] : beyond_, notes_shares ? work_.record().pitch : 0});
-    }
+    for (int level = 0; level <= levels_; ++level)
+      for (int top = 0; top < bands_[level].height + lag; top += strip_rows(level))
+        add_strip(frame, level, top);
     work_.end_turn();
+  }
+
+  // Each kernel stays behind the last by as many rows as it reads further down.
+  void add_strip(const TileWork::Resident& frame, int level, int top) {
+    const auto launch = [&](const char* kernel, int coarser, int behind, double cost,
+                            std::vector<device::Argument> arguments) {
+      const Rect strip{0, (top >> coarser) - behind, bands_[level].width, strip_rows(level) >> coarser};
+      work_.launch(kernel, intersection(strip, rows_of(level + coarser)), cost, std::move(arguments), level);
+    };
+    if (level == 0)
+      launch("merge_load", 0, 0, 3,
+             {frame.pixels.buffer(), frame.guide.buffer(), frame.tones.buffer(), work_.record(), frame.record,
+              rule_, base_, pyramid_, bands_[0]});
+    if (level < levels_) launch("merge_reduce", 1, 1, 5, {pyramid_, bands_[level], bands_[level + 1]});
+    // The energy of natural pictures grows about fourfold from band to band.
+    const float share = level == levels_ ? 0 : rule_.inheritance > 0 ? std::ldexp(1.0F, -2 * level) : 1;
+    if (levels_ > 0)
+      launch("merge_detail", 0, lag - 1, 2,
+             {pyramid_, level > 0 ? bands_[level - 1] : bands_.back(), bands_[level], bands_[level + 1],
+              beyond_, rule_, share});
+    const bool notes_shares = level == 0 && !shares_.empty();
+    launch("merge_accumulate", 0, lag, 2,
+           {pyramid_, sums_, bands_[level], rule_, frame.record.first,
+            notes_shares ? shares_[frame.index] : beyond_, notes_shares ? work_.record().pitch : 0});
   }
 
   // As merge_detail takes it.
@@ -133,7 +157,7 @@ class Blend {
 
   void deliver_masked(int index) {
     const TileWork::Resident& frame = work_.bring(index, is_lowest(index));
-    work_.launch("merge_mask", tile_size(), 5,
+    work_.launch("merge_mask", work_.tile_rows(), 5,
                  {frame.pixels.buffer(), frame.guide.buffer(), work_.record(), frame.record, rule_,
                   shares_[index], sums_, pyramid_, bands_[0], work_.mask()});
     work_.deliver_copy(frame, true);

@@ -18,7 +18,7 @@ void rank_pass(const Job& job) {
     const int depth = sorts ? static_cast<int>(work.in_reach().size()) : 1;
     for (int place = 0; const int index : work.in_reach()) {
       const TileWork::Resident& frame = work.bring(index, place == 0);
-      work.launch("merge_gather", work.area().size(), 2,
+      work.launch("merge_gather", {0, 0, work.area().width, work.area().height}, 2,
                   {frame.pixels.buffer(), work.record(), frame.record, rank, place++ % depth, depth, ranks});
       if (job.sinks.copy) {
         work.deliver_copy(frame, false);
@@ -26,8 +26,7 @@ void rank_pass(const Job& job) {
         work.end_turn();
       }
     }
-    const records::Box& tile = work.record().tile;
-    work.launch("merge_select", {tile.width, tile.height},
+    work.launch("merge_select", work.tile_rows(),
                 3 + 0.3 * depth * std::bit_width(static_cast<unsigned>(depth)),
                 {ranks, work.record(), rank, depth, work.result()});
     work.deliver_result();

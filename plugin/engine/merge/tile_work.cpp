@@ -190,7 +190,11 @@ void TileWork::fetch_guidance(int index, Resident& into) {
   const Rect cells = at_level(area_, record.guide_level).grown(1);
   std::vector<float> shares = guidance.guide.window(cells);
   record.guide = shares[0];
-  if (shares.size() > 1) record.guide_pitch = cells.width;
+  if (shares.size() > 1) {
+    record.guide_pitch = cells.width;
+    // The kernels look at whole vectors.
+    shares.resize(shares.size() + 16);
+  }
   record.has_tones = guidance.tones.empty() ? 0 : 1;
   into.guide.reserve(job_.session.backend(), shares.size() * sizeof(float));
   into.tones.reserve(job_.session.backend(), guidance.tones.size() * sizeof(float));
@@ -202,10 +206,12 @@ void TileWork::upload(const device::Buffer& buffer, std::vector<float> values) {
   schedule_.emplace_back(device::upload_of(buffer, std::move(values)));
 }
 
-void TileWork::launch(const char* kernel, Size size, double cost, std::vector<device::Argument> arguments,
-                      int variant) {
+void TileWork::launch(const char* kernel, const Rect& rows, double cost,
+                      std::vector<device::Argument> arguments, int variant) {
+  if (rows.empty()) return;
   device::Launch launch = job_.session.launch(job_.session.kernel(kernel, Precision::fast, job_.control), 256,
-                                              size.height, cost * size.width);
+                                              rows.height, cost * rows.width);
+  launch.first_unit = rows.y;
   launch.variant = variant;
   launch.arguments = std::move(arguments);
   schedule_.emplace_back(std::move(launch));
@@ -231,7 +237,7 @@ void TileWork::deliver_result() {
 }
 
 void TileWork::deliver_copy(const Resident& frame, bool with_mask) {
-  launch("merge_copy", tile_.size(), 3, {frame.pixels.buffer(), record_, frame.record, result_});
+  launch("merge_copy", tile_rows(), 3, {frame.pixels.buffer(), record_, frame.record, result_});
   download(result_, job_.stack.pixel_bytes(), host_result_);
   if (with_mask) download(mask_, sizeof(std::uint16_t), host_mask_);
   end_turn();

@@ -31,6 +31,7 @@ class TileWork {
   // The rest concerns the tile whose turn it is.
   [[nodiscard]] const records::Merging& record() const { return record_; }
   [[nodiscard]] const Rect& area() const { return area_; }
+  [[nodiscard]] Rect tile_rows() const { return {0, 0, tile_.width, tile_.height}; }
   // The frames that touch the area, the lowest first; never none.
   [[nodiscard]] const std::vector<int>& in_reach() const { return in_reach_; }
   // Whether a frame is known to be opaque all over the area.
@@ -38,8 +39,8 @@ class TileWork {
   Resident& bring(int index, bool first);
 
   void upload(const device::Buffer& buffer, std::vector<float> values);
-  // `cost` is a pixel's, in nanoseconds.
-  void launch(const char* kernel, Size size, double cost, std::vector<device::Argument> arguments,
+  // For whole `rows`, if there are any. `cost` is a pixel's, in nanoseconds.
+  void launch(const char* kernel, const Rect& rows, double cost, std::vector<device::Argument> arguments,
               int variant = 0);
   // Both run what has been asked for so far, which lets go of the pixels that were read for it.
   void run_pending() { advance(0); }

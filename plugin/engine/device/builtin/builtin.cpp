@@ -89,6 +89,7 @@ class Processor final : public Backend, private SliceRunner {
     const auto workers =
         static_cast<int>(std::clamp<double>(count * launch.unit_cost / worker_cost, 1, launch.most_groups));
     const KernelCall call = kernels_[launch.kernel.number].second;
+    first += launch.first_unit;
     return timed([&] {
       share_out(workers, divide_up(count, per_task), [&](int worker, int task) {
         call(worker, first + task * per_task, first + std::min((task + 1) * per_task, count),

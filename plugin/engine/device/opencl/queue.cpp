@@ -103,8 +103,8 @@ void Queue::launch_unwatched(const Launch& launch, int first, int count) {
 
 void Queue::enqueue_kernel(const Launch& launch, int first, int count, cl::Event* event) {
   cl::Kernel kernel = kernels_.at(launch.kernel.number).handle;
-  kernel.setArg(0, first);
-  kernel.setArg(1, first + count);
+  kernel.setArg(0, launch.first_unit + first);
+  kernel.setArg(1, launch.first_unit + first + count);
   // The others stay set for the rest of the launch.
   for (cl_uint i = 0; first == 0 && i < launch.arguments.size(); ++i) {
     const auto* value = &launch.arguments[i].value;
