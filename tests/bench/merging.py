@@ -82,6 +82,7 @@ def compare_quality(engine, _names, _gpu):
 
 
 def large_bracket(count=5, size=(6000, 4000), by_hand=True):
+    assert LARGE, "install mate-backgrounds, or name a copy of its photographs in CORRELATE_PHOTOGRAPHS"
     random = np.random.default_rng(2)
     scene = cv2.resize(cv2.imread(str(LARGE[3]))[..., ::-1], size, interpolation=cv2.INTER_CUBIC)
     scene = cv2.add(scene, cv2.GaussianBlur(random.integers(0, 24, scene.shape, np.uint8), (0, 0), 1))

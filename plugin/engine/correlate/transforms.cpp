@@ -76,9 +76,12 @@ void Transforms::sweep(const Sweep& sweep, const std::vector<device::Argument>& 
     stages.lines =
         limits_.lanes ? lane_count : lines_per_group(stages.size, sequences, sweep.columns, kernel, limits_);
     const int elements = stages.lines * stages.size;
-    // Rows have more arithmetic for each element. Emulators compile a kernel anew for each size of group.
-    const int least_items = session_.device().doubles ? std::max(stages.lines, 64) : reducing_group;
-    const int items = std::clamp(elements / (sweep.columns ? 16 : 8), least_items, reducing_group);
+    // An item takes two butterflies where that leaves enough items; rows need more, as they have more
+    // arithmetic for each element. Emulators compile a kernel anew for each size of group.
+    const int least_items = session_.device().doubles
+                                ? std::max(stages.lines, sweep.columns || elements < 1024 ? 64 : 128)
+                                : reducing_group;
+    const int items = std::clamp(elements / 16, least_items, reducing_group);
     device::Launch launch =
         session_.launch(kernel, items, sweep.planes * (sequences / stages.lines), element_cost * elements);
     const device::LocalMemory local{(elements + elements / 8) * 2 * limits_.real_size};

@@ -136,7 +136,8 @@ Findings with_turned(Findings findings, Correlator& correlator, const Comparison
     return first % group == 0 && (fruitless >= most_fruitless || distinct.members().size() >= enough);
   };
   while (!is_over()) {
-    const std::vector<Lead> leads = coarse.leads->take(batch);
+    const std::vector<Lead> leads =
+        coarse.leads->take(std::min(batch, most_fruitless - fruitless / group * group));
     if (leads.empty()) break;
     std::vector<std::optional<Found>> results(leads.size());
     share_out(most_workers(), static_cast<int>(results.size()), [&](int, int i) {
