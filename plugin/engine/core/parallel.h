@@ -8,7 +8,7 @@
 namespace correlate {
 
 // The host's own work is bound by memory, which more threads than this do not speed up.
-constexpr int threads_for_memory = 12;
+constexpr int threads_for_memory = 16;
 // A job on a GPU is to leave the processor to the desktop, so few threads copy for it.
 constexpr int threads_for_bus = 2;
 

@@ -84,9 +84,15 @@ Overlap::Overlap(const FramePair& pair, const Transform& transform, int level, S
   const auto moving_weight = [&](const Rect& patch) {
     return warp.depth_at(centre_of(patch)) > 0 ? patches_.moving.weight(pixel_at(warp(centre_of(patch)))) : 0;
   };
-  std::erase_if(all, [&](const Rect& patch) {
-    return moving_weight(patch) == 0 && intersection(warp.bounds_of(patch), patches_.moving.bounds()).empty();
+  // A large frame has tens of thousands.
+  constexpr int run = 1024;
+  const auto count = static_cast<int>(all.size());
+  parallel_for(divide_up(count, run), [&](int i) {
+    for (Rect& patch : std::span(all).subspan(std::size_t{run} * i, std::min(run, count - run * i)))
+      if (moving_weight(patch) == 0 && intersection(warp.bounds_of(patch), patches_.moving.bounds()).empty())
+        patch = {};
   });
+  std::erase_if(all, std::mem_fn(&Rect::empty));
   if (std::ssize(all) <= sampling.most_patches) {
     patches_.areas = all;
     return;
