@@ -125,7 +125,7 @@ void share_out(int workers, int count, const SharedWork& work) {
 }
 
 void parallel_for(int count, const std::function<void(int)>& work) {
-  share_out(threads_for_memory, count, [&](int, int index) { work(index); });
+  share_out(threads_for_host, count, [&](int, int index) { work(index); });
 }
 
 void parallel_rows(const Rect& area, const std::function<void(const Rect&)>& work) {

@@ -7,8 +7,10 @@
 
 namespace correlate {
 
-// The host's own work is bound by memory, which more threads than this do not speed up.
-constexpr int threads_for_memory = 16;
+// The host's own loops are too short for more threads than this.
+constexpr int threads_for_host = 16;
+// A single pass over memory gains too little from more than this to be worth the desktop's cores.
+constexpr int threads_for_memory = 12;
 // A job on a GPU is to leave the processor to the desktop, so few threads copy for it.
 constexpr int threads_for_bus = 2;
 

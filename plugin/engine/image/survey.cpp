@@ -170,7 +170,7 @@ Survey::Survey(const Layer& layer, std::optional<double> background, const Contr
       grid_{0, 0, divide_up(layer_.width, block_side_), divide_up(layer_.height, block_side_)},
       blocks_(grid_.area()) {
   const std::vector<Rect> runs = cut(layer_, {run_width, block_side_});
-  parallel_for(static_cast<int>(runs.size()), [&](int index) {
+  share_out(threads_for_memory, static_cast<int>(runs.size()), [&](int, int index) {
     control.check();
     const Rect& run = runs[index];
     with_sample_type(layer.pixels.type, [&]<typename Sample>(Sample) {
