@@ -122,6 +122,23 @@ INLINE size_t strip_bytes(struct Spectra spectra) {
   return strip_start(spectra, 0, 1) * sizeof(Complex);
 }
 
+// Its two halves, as one array would be fetched too slowly.
+INLINE Ahead strip_ahead(global const Complex* strip, int rows) {
+  return ahead_of(strip, CONTIGUOUS, strip + rows / 2, rows / 2);
+}
+
+INLINE bool is_streamed(struct Spectra spectra) {
+  return outgrows_cache((size_t)spectra.width * spectra.height * spectra.slots);
+}
+
+INLINE void stream_out(global const Complex* from, global Complex* to, int count) {
+#pragma nounroll
+  for (int i = 0; i < count; ++i) {
+    STREAM(from[i].re, &to[i].re);
+    STREAM(from[i].im, &to[i].im);
+  }
+}
+
 // One unit is ROW_GROUP rows of one plane.
 kernel void ROWS_FORWARD {
   const int length = stages.length, groups = planes.height / ROW_GROUP;
@@ -145,19 +162,21 @@ kernel void ROWS_FORWARD {
       for (int i = n; i < n + 8; ++i) line[i] = turned(line[i], twist(table, stages)[i]);
     }
     global Complex* to = out + strip_start(spectra, plane, 0) + window.offset_y + y;
-    forward(line, stages, table, ahead_of(to, strip_bytes(spectra), rows + planes.pitch, length));
-    for (int n = 0; n < length; n += 8) move_complex_block(line + n, to + strip_start(spectra, 0, n / 8));
+    global const Complex* next = (global const Complex*)(rows + planes.pitch);
+    const bool streamed = is_streamed(spectra);
+    forward(
+        line, stages, table,
+        streamed ? strip_ahead(next, planes.pitch / 2) : ahead_of(to, strip_bytes(spectra), next, length));
+    for (int n = 0; n < length; n += 8, to += strip_start(spectra, 0, 1)) {
+      move_complex_block(line + n, streamed ? line + n : to);
+      if (streamed) stream_out(line + n, to, 8);
+    }
   }
 }
 
 INLINE void clear_rows(global Complex* line, int begin, int end) {
 #pragma nounroll
   for (int y = begin; y < end; ++y) line[y] = make_complex(REAL_ZERO, REAL_ZERO);
-}
-
-// Its two halves, as one array would be fetched too slowly.
-INLINE Ahead strip_ahead(global const Complex* strip, int rows) {
-  return ahead_of(strip, CONTIGUOUS, strip + rows / 2, rows / 2);
 }
 
 // One unit is one strip of one plane.
@@ -199,7 +218,10 @@ kernel void COLUMNS_INVERSE {
   const int strips = spectra.width / 16;
   FOR_EACH_UNIT {
     const int tile = unit / strips, strip = unit % strips;
-    global Complex* line = out + strip_start(spectra, tile * spectra.slots + slot, strip);
+    global Complex* to = out + strip_start(spectra, tile * spectra.slots + slot, strip);
+    // In place, the strip has just been read.
+    const bool streamed = is_streamed(spectra) && out != scene;
+    global Complex* line = streamed ? room + get_group_id(0) * stages.length : to;
     for (int term = 0; term < terms; ++term) {
       global const Complex* a = scene + strip_start(spectra, tile * scene_slots + scene_slot + term, strip);
       global const Complex* b = pattern + strip_start(spectra, pattern_slot + term, strip);
@@ -214,6 +236,7 @@ kernel void COLUMNS_INVERSE {
     inverse(line, stages, table,
             ahead_of(scene + strip_start(spectra, tile * scene_slots + scene_slot, strip + 1), CONTIGUOUS,
                      pattern + strip_start(spectra, pattern_slot, strip + 1), spectra.height));
+    if (streamed) stream_out(line, to, wanted_rows);
   }
 }
 

@@ -16,8 +16,11 @@
 // Asks a CPU for the cache line at an address, which need not be valid.
 #if LANES == 8
 #define PREFETCH(address) prefetch((global const uchar*)(address), 1)
+// Stores an aligned vector past a CPU's caches, without reading its line first.
+#define STREAM(value, pointer) __builtin_nontemporal_store(value, pointer)
 #else
 #define PREFETCH(address)
+#define STREAM(value, pointer) (*(pointer) = (value))
 #endif
 // Unlike fmax and fmin, these are one instruction on a CPU.
 #define LARGER(a, b) ((a) > (b) ? (a) : (b))
@@ -214,4 +217,9 @@ INLINE float lane_maximum(floats value) {
 // The first element of a row of plane `slot` of window `window`.
 INLINE size_t plane_row(struct Planes planes, int window, int slot, int y) {
   return ((size_t)(window * planes.slots + slot) * planes.height + y) * planes.pitch;
+}
+
+// Whether a tile's buffer of so many numbers will have left a CPU's caches before it is read.
+INLINE bool outgrows_cache(size_t numbers) {
+  return LANES == 8 && !PRECISE && numbers >= (32 << 20) / sizeof(float);
 }

@@ -72,11 +72,11 @@ INLINE Pixel read_pixel(global const uchar* pixels, global const uchar* mask, gl
   return pixel;
 }
 
-// The common case, with the format known at compile time: opaque pixels into one plane of values,
-// from column `begin` up to `end`, all of them inside the layer.
+// The common case, with the format known at compile time: opaque pixels into a plane of values, and any
+// second one of their squares, from column `begin` up to `end`, all of them inside the layer.
 INLINE void load_plain_run(global const uchar* pixels, int type, int components, struct Source source,
                            struct Window window, int begin, int end, int y, global real_scalar* row,
-                           int pitch) {
+                           struct Planes planes) {
   const size_t pixel_bytes = (type == SAMPLE_FLOAT ? 4 : 1) * components;
   // A tile's rows are too short for a processor to foresee the next.
   global const uchar* later =
@@ -86,6 +86,16 @@ INLINE void load_plain_run(global const uchar* pixels, int type, int components,
   source.components = components;
   source.channels = source.opaque = 1;
   source.flatten = 0;
+  const size_t plane_size = plane_row(planes, 0, 1, 0);
+  if (outgrows_cache(plane_size * planes.slots)) {
+    FOR_EACH_COLUMN(i, end - begin) {
+      const real value = read_pixel(pixels, pixels, pixels, source, window, window.x + begin + i, y).value[0];
+      PREFETCH(later + i * pixel_bytes);
+      STREAM(value, (global real*)(row + begin + i));
+      if (planes.slots == 2) STREAM(mul(value, value), (global real*)(row + plane_size + begin + i));
+    }
+    return;
+  }
   FOR_EACH_BATCH(first, end - begin) {
     real values[BATCH];
     FOR_EACH_IN_BATCH(i) {
@@ -93,19 +103,23 @@ INLINE void load_plain_run(global const uchar* pixels, int type, int components,
       values[i] = read_pixel(pixels, pixels, pixels, source, window, x, y).value[0];
     }
     PREFETCH(later + first * pixel_bytes);
-    PREFETCH(row + pitch + begin + first);
+    PREFETCH(row + planes.pitch + begin + first);
     FOR_EACH_IN_BATCH(i) STORE(values[i], row + begin + batch_column(first, i, end - begin));
+  }
+  FOR_EACH_COLUMN(i, planes.slots == 2 ? end - begin : 0) {
+    const real value = LOAD(row + begin + i);
+    STORE(mul(value, value), row + plane_size + begin + i);
   }
 }
 
 // Fills what it can of a row by the plain route, from `begin` on, and returns where it stopped. Programs
 // that are slow to compile as it is do without it.
 INLINE int load_plain(global const uchar* pixels, struct Source source, struct Window window, int begin,
-                      int end, int y, global real_scalar* row, int pitch) {
-#define PLAIN_FORMAT(sample, count)                                                   \
-  if (source.type == (sample) && source.components == (count)) {                      \
-    load_plain_run(pixels, sample, count, source, window, begin, end, y, row, pitch); \
-    return end;                                                                       \
+                      int end, int y, global real_scalar* row, struct Planes planes) {
+#define PLAIN_FORMAT(sample, count)                                                    \
+  if (source.type == (sample) && source.components == (count)) {                       \
+    load_plain_run(pixels, sample, count, source, window, begin, end, y, row, planes); \
+    return end;                                                                        \
   }
 #if !PRECISE && DOUBLES
   PLAIN_FORMAT(SAMPLE_FLOAT, 1)
@@ -146,11 +160,7 @@ BULKY void load_row(global const uchar* pixels, global const uchar* mask, global
   if (source.opaque && !source.flatten && source.channels == 1 &&
       planes.slots == (digit(slots, PLANE_SQUARE) == NO_SLOT ? 1 : 2) && plain_begin < plain_end &&
       y >= box.y && y < box.y + box.height) {
-    skipped = load_plain(pixels, source, window, plain_begin, plain_end, y, row, planes.pitch) - plain_begin;
-    FOR_EACH_COLUMN(i, planes.slots == 2 ? skipped : 0) {
-      const real value = LOAD(row + plain_begin + i);
-      STORE(mul(value, value), row + plane_size + plain_begin + i);
-    }
+    skipped = load_plain(pixels, source, window, plain_begin, plain_end, y, row, planes) - plain_begin;
   }
 
   FOR_EACH_COLUMN(rest, planes.width - skipped) {

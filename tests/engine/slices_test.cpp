@@ -152,6 +152,15 @@ void tables_are_right_across_their_bands() {
                     950);
 }
 
+// A CPU streams this tile's planes and spectra past its caches.
+void a_tile_too_large_for_the_cache_is_right() {
+  const int height = shared_correlator().session().device().lanes ? 2040 : 250;
+  const Picture scene = noise(2100, height, 10, SampleType::u8);
+  check_exact_match(run_checked(scene, scene.crop({700, 150, 20, 24}).with_alpha(disc(10, 12, 10)),
+                                {.transform = {{2304, height > 250 ? 2048 : 256}}}),
+                    700, 150);
+}
+
 // These take several launches along one axis on a GPU.
 void long_transforms_are_right() {
   for (const Size size : {Size{20000, 3}, Size{3, 5000}}) {
@@ -169,7 +178,8 @@ const Group group("slices",
                    TEST(a_huge_direct_job_can_be_cancelled), TEST(progress_runs_once_from_zero_to_one),
                    TEST(prepared_layers_are_not_transformed_again),
                    TEST(large_layers_are_split_when_memory_is_short),
-                   TEST(tables_are_right_across_their_bands), TEST(long_transforms_are_right)});
+                   TEST(tables_are_right_across_their_bands), TEST(a_tile_too_large_for_the_cache_is_right),
+                   TEST(long_transforms_are_right)});
 
 }  // namespace
 }  // namespace testing::slices_tests

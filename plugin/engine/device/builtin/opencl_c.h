@@ -96,6 +96,16 @@ inline void atomic_max(int* place, int value) {
   }
 }
 
+// The locked instruction that ends each task makes these stores visible.
+template <typename Lane>
+IN_REGISTERS inline void stream(const Vector<Lane>& value, Vector<Lane>* to) {
+#ifdef __AVX2__
+  if constexpr (std::is_same_v<Lane, float>)
+    return _mm256_stream_ps(reinterpret_cast<float*>(to), value.parts[0]);
+#endif
+  *to = value;
+}
+
 // Each call of a kernel is a launch of one work-group, which has this number.
 thread_local size_t group_number = 0;
 
@@ -127,6 +137,7 @@ thread_local size_t group_number = 0;
 #define PICK pick
 #define SHUFFLE(a, b, ...) (shuffled<__VA_ARGS__>(a, b))
 #define PREFETCH(address) __builtin_prefetch(address, 0, 2)
+#define STREAM stream
 #define LARGER max
 #define SMALLER min
 // NOLINTEND(modernize-avoid-c-arrays, bugprone-macro-parentheses)
