@@ -228,11 +228,12 @@ INLINE global const Twiddle* twist(global const Twiddle* table, struct Stages st
   columns_inverse(TRANSFORM, global Complex* out, struct Spectra spectra, int slot, \
                   global const Complex* scene, int scene_slots, int scene_slot,     \
                   global const Complex* pattern, int pattern_slot, int terms, int wanted_rows)
-// The last two in one, for a single product.
+// The last two in one, for a single product. On a CPU, it also transforms the columns of a pattern that
+// comes as `pattern_rows` transformed rows; that is 0 for a whole spectrum.
 #define COLUMNS_CORRELATE                                                                   \
   columns_correlate(TRANSFORM, global Complex* out, struct Spectra spectra,                 \
                     global const struct Window* windows, int first_window, int filled_rows, \
-                    global const Complex* pattern, int wanted_rows)
+                    global const Complex* pattern, int pattern_rows, int wanted_rows)
 #define ROWS_INVERSE                                                                                        \
   rows_inverse(TRANSFORM, global Complex* in, struct Spectra spectra, global real_scalar* out,              \
                struct Planes planes, struct Pair factor, int accumulate, global int* peaks, int first_peak, \

@@ -192,19 +192,28 @@ kernel void COLUMNS_FORWARD {
   }
 }
 
+INLINE void copy_filled(global const Complex* strip, int top, int filled, global Complex* line, int length) {
+  clear_rows(line, 0, top);
+#pragma nounroll
+  for (int y = top; y < top + filled; ++y) line[y] = strip[y];
+  clear_rows(line, top + filled, length);
+}
+
 // One unit is one strip of one tile. It works in `room`, so that rows of zeros never reach memory.
 kernel void COLUMNS_CORRELATE {
   const int strips = spectra.width / 16;
-  global Complex* line = room + get_group_id(0) * stages.length;
+  global Complex* line = room + get_group_id(0) * 2 * stages.length;
   FOR_EACH_UNIT {
     const int tile = unit / strips, top = windows[first_window + tile].offset_y;
     global Complex* own = out + strip_start(spectra, tile, unit % strips);
     global const Complex* factors = pattern + strip_start(spectra, 0, unit % strips);
-    clear_rows(line, 0, top);
-#pragma nounroll
-    for (int y = top; y < top + filled_rows; ++y) line[y] = own[y];
-    clear_rows(line, top + filled_rows, spectra.height);
-    forward(line, stages, table, strip_ahead(factors, spectra.height));
+    copy_filled(own, top, filled_rows, line, spectra.height);
+    forward(line, stages, table, strip_ahead(factors, pattern_rows > 0 ? pattern_rows : spectra.height));
+    if (pattern_rows > 0) {
+      copy_filled(factors, 0, pattern_rows, line + stages.length, spectra.height);
+      forward(line + stages.length, stages, table, strip_ahead(factors, 0));
+      factors = line + stages.length;
+    }
 #pragma nounroll
     for (int y = 0; y < spectra.height; ++y) line[y] = correlated(line[y], factors[y]);
     inverse(line, stages, table, strip_ahead(own + strip_start(spectra, 0, 1) + top, filled_rows));

@@ -135,6 +135,22 @@ void prepared_layers_are_not_transformed_again() {
   loads_for(prepared_pattern, fresh);
 }
 
+// A CPU transforms less of the pattern ahead for one tile than for several.
+void a_held_pattern_serves_one_tile_or_several() {
+  const Picture scene = noise(100, 80, 6), pattern = scene.crop({5, 7, 12, 10});
+  const Comparison comparison(scene.prepared(), pattern.prepared(), Measure::normalized, Channels::luminance,
+                              0.5);
+  for (const Rect computed : {Rect{0, 0, 20, 15}, Rect{0, 0, 89, 71}, Rect{0, 0, 20, 15}}) {
+    shared_correlator().session().transform = {32, 24};
+    Outcome outcome{ScoreMap({0, 0, 89, 71}), {}, {}};
+    outcome.account = shared_correlator().fill(comparison, Method::repeated, computed, outcome.map, {});
+    shared_correlator().session().transform.reset();
+    CHECK(outcome.account.tiling.pattern_shared == (computed.width > 20));
+    outcome.best = best_match(comparison, outcome.map);
+    check_accuracy(scene, pattern, {.only = computed}, outcome);
+  }
+}
+
 void large_layers_are_split_when_memory_is_short() {
   const Picture scene = clouds(260, 200, 1, 7, SampleType::u8), pattern = scene.crop({30, 20, 210, 170});
   for (const Measure measure : {Measure::normalized, Measure::raw, Measure::difference, Measure::phase}) {
@@ -177,6 +193,7 @@ const Group group("slices",
                   {TEST(slicing_changes_no_byte), TEST(a_job_stops_within_two_slices_wherever_it_is),
                    TEST(a_huge_direct_job_can_be_cancelled), TEST(progress_runs_once_from_zero_to_one),
                    TEST(prepared_layers_are_not_transformed_again),
+                   TEST(a_held_pattern_serves_one_tile_or_several),
                    TEST(large_layers_are_split_when_memory_is_short),
                    TEST(tables_are_right_across_their_bands), TEST(a_tile_too_large_for_the_cache_is_right),
                    TEST(long_transforms_are_right)});

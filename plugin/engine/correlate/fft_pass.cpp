@@ -168,7 +168,8 @@ class Pass {
     for (const int number :
          {static_cast<int>(comparison_.formula()), comparison_.channels, static_cast<int>(precision_), used.x,
           used.y, used.width, used.height, tiling_.transform.width, tiling_.transform.height,
-          recipe_.workload.pattern_spectra, recipe_.workload.pattern_tables})
+          recipe_.workload.pattern_spectra, recipe_.workload.pattern_tables,
+          transforms_.deferred_rows(recipe_)})
       name << ' ' << number;
     // The filter is fitted to both layers.
     if (comparison_.whitening) name << ' ' << comparison_.scene->identity();
@@ -200,8 +201,7 @@ class Pass {
         comparison_, pieces_[piece], window, 1,
         {precision_, recipe_.pattern.opaque, recipe_.pattern.slots, true, pattern_slot_, pattern_planes_},
         job_.control, schedule_);
-    transforms_.forward(pattern_slot_, pattern_planes_, recipe_.workload.pattern_spectra, window, 1,
-                        Slot::pattern_spectra);
+    transforms_.prepare_pattern(recipe_, pattern_slot_, pattern_planes_, window);
     pattern_tables_.make(pattern_slot_, 1, Slot::pattern_tables, job_.control, schedule_);
   }
 

@@ -48,22 +48,23 @@ Transforms::Transforms(Session& session, Precision precision, const Tiling& tili
       control_(control),
       precision_(precision),
       limits_(session.limits(precision)),
-      transform_(tiling.transform),
+      tiling_(tiling),
       schedule_(schedule) {}
 
 std::size_t Transforms::scratch_bytes() const {
-  return limits_.lanes ? limits_.real_size * lane_count * std::max(transform_.width, 2 * transform_.height) *
-                             session_.lane_workers()
-                       : 0;
+  return limits_.lanes
+             ? limits_.real_size * lane_count *
+                   std::max(tiling_.transform.width, 4 * tiling_.transform.height) * session_.lane_workers()
+             : 0;
 }
 
 records::Spectra Transforms::spectra(int slots) const {
-  return {transform_.width, transform_.height, slots};
+  return {tiling_.transform.width, tiling_.transform.height, slots};
 }
 
 void Transforms::sweep(const Sweep& sweep, const std::vector<device::Argument>& arguments) {
   const device::Kernel kernel = session_.kernel(sweep.kernel, precision_, control_);
-  const int length = sweep.columns ? transform_.height : transform_.width / 2;
+  const int length = sweep.columns ? tiling_.transform.height : tiling_.transform.width / 2;
   std::vector<records::Stages> runs = stages_of(length, sweep.columns, limits_);
   const double element_cost =
       (transform_cost(length, sweep.columns, limits_) + 0.5) / static_cast<double>(runs.size());
@@ -101,7 +102,7 @@ void Transforms::forward_rows(Slot source, const records::Planes& planes, int sp
 
 void Transforms::forward_columns(Runs runs, const records::Planes& planes, int spectra_count,
                                  int first_window, int count, Slot target) {
-  sweep({"columns_forward", Way::forward, true, count * spectra_count, transform_.width / 2, runs},
+  sweep({"columns_forward", Way::forward, true, count * spectra_count, tiling_.transform.width / 2, runs},
         {session_[target], spectra(spectra_count), session_[Slot::windows], first_window, planes.height});
 }
 
@@ -111,15 +112,32 @@ void Transforms::forward(Slot source, const records::Planes& planes, int spectra
   forward_columns(Runs::all, planes, spectra_count, first_window, count, target);
 }
 
+// Devices without doubles include emulators, on which another kernel costs more to compile than it saves.
+bool Transforms::fuses_columns(const Recipe& recipe) const {
+  return session_.device().doubles && recipe.workload.product_terms == 1;
+}
+
+// A spectrum that is used once is cheaper to finish in the cache than to store.
+int Transforms::deferred_rows(const Recipe& recipe) const {
+  return limits_.lanes && fuses_columns(recipe) && !tiling_.pattern_shared ? tiling_.pattern_plane.height : 0;
+}
+
+void Transforms::prepare_pattern(const Recipe& recipe, Slot source, const records::Planes& planes,
+                                 int window) {
+  const int spectra_count = recipe.workload.pattern_spectra;
+  forward_rows(source, planes, spectra_count, window, 1, Slot::pattern_spectra);
+  if (deferred_rows(recipe) == 0)
+    forward_columns(Runs::all, planes, spectra_count, window, 1, Slot::pattern_spectra);
+}
+
 void Transforms::correlate(const Recipe& recipe, const records::Planes& planes, int first_window,
                            const records::Planes& products, int first_tile, int count, bool accumulate) {
-  // Devices without doubles include emulators, on which another kernel costs more to compile than it saves.
-  if (session_.device().doubles && recipe.workload.product_terms == 1) {
+  if (fuses_columns(recipe)) {
     forward_rows(Slot::planes, planes, 1, first_window, count, Slot::scene_spectra);
     forward_columns(Runs::outer, planes, 1, first_window, count, Slot::scene_spectra);
-    sweep({"columns_correlate", Way::forward, true, count, transform_.width / 2, Runs::innermost},
+    sweep({"columns_correlate", Way::forward, true, count, tiling_.transform.width / 2, Runs::innermost},
           {session_[Slot::scene_spectra], spectra(1), session_[Slot::windows], first_window, planes.height,
-           session_[Slot::pattern_spectra], products.height});
+           session_[Slot::pattern_spectra], deferred_rows(recipe), products.height});
     inverse_columns(Runs::outer, recipe, 0, Slot::scene_spectra, 1, products, count);
     return inverse_rows(Slot::scene_spectra, 1, products, first_tile, count, accumulate);
   }
@@ -140,7 +158,7 @@ void Transforms::correlate_again(const Recipe& recipe, const records::Planes& pr
 void Transforms::inverse_columns(Runs runs, const Recipe& recipe, int slot, Slot target, int slots,
                                  const records::Planes& products, int count) {
   const Recipe::Product& product = recipe.products[slot];
-  sweep({"columns_inverse", Way::inverse, true, count, transform_.width / 2, runs},
+  sweep({"columns_inverse", Way::inverse, true, count, tiling_.transform.width / 2, runs},
         {session_[target], spectra(slots), slot, session_[Slot::scene_spectra], recipe.workload.scene_spectra,
          product.scene_slot, session_[Slot::pattern_spectra], product.pattern_slot, product.terms,
          products.height});
@@ -150,8 +168,8 @@ void Transforms::inverse_rows(Slot source, int slots, const records::Planes& pro
                               int count, bool accumulate) {
   sweep({"rows_inverse", Way::inverse, false, count * products.slots, products.height},
         {session_[source], spectra(slots), session_[Slot::products], products,
-         to_pair(2 / static_cast<double>(transform_.area())), accumulate ? 1 : 0, session_[Slot::peaks],
-         first_tile * products.slots, peak_room});
+         to_pair(2 / static_cast<double>(tiling_.transform.area())), accumulate ? 1 : 0,
+         session_[Slot::peaks], first_tile * products.slots, peak_room});
 }
 
 }  // namespace correlate

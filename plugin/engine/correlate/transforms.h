@@ -17,6 +17,10 @@ class Transforms {
   // Transforms the first `spectra` planes of `count` windows from `source` into `target`.
   void forward(Slot source, const records::Planes& planes, int spectra, int first_window, int count,
                Slot target);
+  // Fills Slot::pattern_spectra for `correlate`.
+  void prepare_pattern(const Recipe& recipe, Slot source, const records::Planes& planes, int window);
+  // How many rows that leaves with their columns still to transform; 0 if it makes whole spectra.
+  [[nodiscard]] int deferred_rows(const Recipe& recipe) const;
   // Makes the recipe's products for `count` tiles from Slot::planes, in Slot::products, or adds to them.
   void correlate(const Recipe& recipe, const records::Planes& planes, int first_window,
                  const records::Planes& products, int first_tile, int count, bool accumulate);
@@ -36,6 +40,7 @@ class Transforms {
     Runs runs = Runs::all;
   };
 
+  [[nodiscard]] bool fuses_columns(const Recipe& recipe) const;
   void forward_rows(Slot source, const records::Planes& planes, int spectra, int first_window, int count,
                     Slot target);
   void forward_columns(Runs runs, const records::Planes& planes, int spectra, int first_window, int count,
@@ -51,7 +56,7 @@ class Transforms {
   const Control& control_;
   Precision precision_;
   TilingLimits limits_;
-  Size transform_;
+  Tiling tiling_;
   device::Schedule& schedule_;
 };
 

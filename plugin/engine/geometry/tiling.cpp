@@ -195,6 +195,7 @@ Tiling plan_tiles(const TilingProblem& problem) {
   int tiles = 0;
   for (const Rect& region : regions)
     tiles += divide_up(region.width, tiling.step.width) * divide_up(region.height, tiling.step.height);
+  tiling.pattern_shared = tiles > 1 && !tiling.split;
   tiling.batch = batch_size(tiling, tiles, tiling.split ? split : whole, limits, one_batch);
   return tiling;
 }

@@ -52,6 +52,7 @@ struct Tiling {
   Size piece;
   Size scene_plane, pattern_plane, product_plane;  // padded to whole vectors
   bool split = false;                              // the pattern is cut into pieces
+  bool pattern_shared = true;                      // several tiles use the same spectrum of it
   int batch = 1;                                   // tiles that are worked on together
   double cost = 0;                                 // of the whole job, in nominal nanoseconds
 };
