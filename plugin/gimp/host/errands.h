@@ -6,7 +6,6 @@
 #include <mutex>
 
 #include "core/control.h"
-#include "host/busy_threads.h"
 
 namespace correlate::gimp {
 
@@ -28,7 +27,6 @@ class Errands {
 
   template <typename Result>
   static Result await(const std::shared_future<Result>& result, const Control& control) {
-    const BusyThreads waiting(-1);
     while (result.wait_for(std::chrono::milliseconds(10)) != std::future_status::ready) control.check();
     return result.get();
   }

@@ -3,12 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <future>
-#include <thread>
 #include <vector>
 
 #include "core/parallel.h"
 #include "handles.h"
-#include "host/busy_threads.h"
 #include "platform/host_memory.h"
 
 namespace correlate::gimp {
@@ -22,27 +20,13 @@ std::vector<Rect> strips_of(const Rect& area) {
                                          static_cast<int>(gimp_tile_height()))});
 }
 
-// GIMP and this plug-in take turns at each tile. If a core is idle, the system wakes the other one there, and
-// in a virtual machine that doubles the time. Of two cores, one thread that stays awake leaves none idle.
-void keep_other_core_awake(const std::stop_token& until) {
-  static const bool two_cores = std::thread::hardware_concurrency() == 2 && most_workers() == 2;
-  while (two_cores && !until.stop_requested())
-    BusyThreads::any() ? std::this_thread::sleep_for(std::chrono::microseconds(200))
-                       : std::this_thread::yield();
-}
-
 // While this thread moves a strip, another prepares the next.
 void transfer_strips(const Rect& area, const auto& prepare, const auto& transfer) {
   const std::vector<Rect> strips = strips_of(area);
   if (!strips.empty()) prepare(strips[0], 0);
   for (std::size_t index = 0; index < strips.size(); ++index) {
-    std::packaged_task<void()> next([&] {
+    std::future<void> prepared = std::async(std::launch::async, [&] {
       if (index + 1 < strips.size()) prepare(strips[index + 1], index + 1);
-    });
-    std::future<void> prepared = next.get_future();
-    const std::jthread helper([&](const std::stop_token& moved) {
-      next();
-      keep_other_core_awake(moved);
     });
     transfer(strips[index], index);
     prepared.get();

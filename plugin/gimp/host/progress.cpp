@@ -29,7 +29,6 @@ void Progress::follow(const std::function<void()>& work, Span span) {
   finished_ = false;
   std::packaged_task<void()> task(work);
   const std::jthread worker([&] {
-    const BusyThreads busy(1);
     task();
     const std::scoped_lock lock(mutex_);
     finished_ = true;

@@ -39,7 +39,6 @@ class AlignCommand {
     }
     // Moving the layers keeps only one core busy.
     std::future<AlignReport> report = std::async(std::launch::async, [&] {
-      const BusyThreads busy(1);
       reader_.release_kept();
       return scored(placements);
     });
