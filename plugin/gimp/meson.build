@@ -47,6 +47,7 @@ plugin_sources = files(
   'host/images.cpp',
   'host/known_devices.cpp',
   'host/pixel_transfer.cpp',
+  'host/profile_curve.cpp',
   'host/progress.cpp',
   'host/spool.cpp',
   'host/spooled_picture.cpp',

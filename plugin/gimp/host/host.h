@@ -51,9 +51,6 @@ int layer_of_mask(int mask);
 
 // Whether its pixels are all there is to it: it is no group, and no text, link, vector or indexed layer.
 bool is_plain_layer(int layer);
-// The linear light that a stored 0.5 stands for, to GIMP's own operations.
-double light_of_half(const Drawable& drawable);
-constexpr double srgb_light_of_half = 0.21404;
 
 // The items that the user has chosen to work on.
 struct Chosen {

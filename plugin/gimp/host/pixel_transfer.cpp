@@ -7,6 +7,7 @@
 
 #include "core/parallel.h"
 #include "handles.h"
+#include "host/profile_curve.h"
 #include "platform/host_memory.h"
 
 namespace correlate::gimp {
@@ -64,11 +65,17 @@ Layer Source::read(const Rect& area, const RowsMoved& moved, Allocator allocator
   return layer;
 }
 
-// Only similar values are mixed, so a curve that meets the true one in the middle will do.
 Encoding encoding_of(const host::Drawable& layer) {
-  const double light = host::light_of_half(layer), gamma = -std::log2(light);
-  if (std::abs(gamma - 1) < 0.01 || !(gamma > 0.5 && gamma < 3)) return {};
-  return std::abs(light - host::srgb_light_of_half) < 1e-3 ? srgb_encoding : Encoding{gamma};
+  const auto image = host::image_of(layer.image);
+  if (host::describe_image(layer.image).linear) return {};
+  // GIMP 3's perceptual precisions have sRGB's curve whatever the profile's is.
+  constexpr int perceptual = 75;
+  const std::unique_ptr<GimpColorProfile, void (*)(gpointer)> profile(gimp_image_get_color_profile(image),
+                                                                      g_object_unref);
+  if (!profile || gimp_image_get_precision(image) % 100 == perceptual) return srgb_encoding;
+  gsize length = 0;
+  const guint8* icc = gimp_color_profile_get_icc_profile(profile.get(), &length);
+  return encoding_of_profile({icc, length});
 }
 
 std::size_t bytes_to_read(const host::Drawable& drawable, Size area) {

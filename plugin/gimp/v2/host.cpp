@@ -118,10 +118,6 @@ bool is_plain_layer(int layer) {
   return !gimp_item_is_group(layer) && !gimp_item_is_text_layer(layer) && !gimp_drawable_is_indexed(layer);
 }
 
-double light_of_half(const Drawable& drawable) {
-  return describe_image(drawable.image).linear ? 0.5 : srgb_light_of_half;
-}
-
 Chosen chosen_items(int image) {
   return {{gimp_image_get_active_layer(image)}, {gimp_image_get_active_channel(image)}};
 }

@@ -104,22 +104,6 @@ bool is_plain_layer(int layer) {
   return G_OBJECT_TYPE(layer_of(layer)) == GIMP_TYPE_LAYER && !gimp_drawable_is_indexed(drawable_of(layer));
 }
 
-double light_of_half(const Drawable& drawable) {
-  gegl_init(nullptr, nullptr);
-  const Babl* stored = gimp_drawable_get_format(drawable_of(drawable.id));
-  const BablModelFlag flags = babl_get_model_flags(stored);
-  if ((flags & BABL_MODEL_FLAG_LINEAR) != 0) return 0.5;
-  // Babl takes 20 ms to find its way to a conversion.
-  if ((flags & BABL_MODEL_FLAG_PERCEPTUAL) != 0 || babl_format_get_space(stored) == babl_space("sRGB"))
-    return srgb_light_of_half;
-  const float half = 0.5;
-  float light = 0;
-  babl_process(
-      babl_fish(babl_format_with_space("Y' float", stored), babl_format_with_space("Y float", stored)), &half,
-      &light, 1);
-  return light;
-}
-
 Chosen chosen_items(int image) {
   return {ids_taken(gimp_image_get_selected_layers(image_of(image))),
           ids_taken(gimp_image_get_selected_channels(image_of(image)))};
