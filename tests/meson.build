@@ -35,6 +35,7 @@ where_bad_driver = []
 
 if linux
   bad_driver = shared_module('bad-driver', 'support/bad_driver.cpp', dependencies: [opencl, platform], name_prefix: '')
+  shared_module('cancel-shim', 'support/cancel_shim.cpp', dependencies: platform, name_prefix: '')
   where_bad_driver = '-DCORRELATE_BAD_DRIVER="@0@"'.format(bad_driver.full_path())
   # The engine looks OpenCL's functions up by name, and finds this program's first.
   faults = executable('fault-tests', 'engine/faults_test.cpp', 'support/faults.cpp',

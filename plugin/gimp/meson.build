@@ -36,6 +36,7 @@ plugin_sources = files(
   'filters/merge/merge_preview.cpp',
   'filters/merge/merge_wording.cpp',
   'filters/merge/merged_layers.cpp',
+  'filters/merge/provenance.cpp',
   'filters/preview/backdrop.cpp',
   'filters/preview/heat_ramp.cpp',
   'filters/preview/previewer.cpp',

@@ -213,11 +213,14 @@ class Gimp:
     def offsets(self, layer):
         return tuple(self.call("gimp-drawable-get-offsets" if V3 else "gimp-drawable-offsets", layer))
 
-    def saved_layers(self, image):
-        """The image's layers by name, with their stored numbers."""
+    def saved(self, image):
         path = self.scratch(".xcf")
         self.call("gimp-xcf-save", 1, image, *([path] if V3 else [self.layers(image)[0], path, path]))
-        return xcf.read(path)
+        return path
+
+    def saved_layers(self, image):
+        """The image's layers by name, with their stored numbers."""
+        return xcf.read(self.saved(image))
 
     def pixels(self, layer):
         layers = self.saved_layers(self.call("gimp-item-get-image", layer))

@@ -2,12 +2,14 @@
 
 import json
 import os
+import struct
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 import skimage
+from PIL import ImageCms
 from scipy.signal import correlate
 
 
@@ -74,6 +76,24 @@ def stored(numbers, sample_type):
     if np.dtype(sample_type).kind == "u":
         numbers = np.round(numbers * np.iinfo(sample_type).max)
     return numbers.astype(sample_type)
+
+
+# From stored values to light.
+CURVES = {
+    "ProPhoto": lambda v: v**1.8,
+    "Rec. 709": lambda v: np.where(v < 0.081, v / 4.5, ((v + 0.099) / 1.099) ** (1 / 0.45)),
+    "L*": lambda v: np.where(v < 0.08, v / 9.033, ((v + 0.16) / 1.16) ** 3),
+}
+
+
+def profile_with(curve):
+    """sRGB's ICC profile with another tone curve."""
+    profile = bytearray(ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes())
+    table = struct.pack(">4s4xI", b"curv", 1024) + stored(curve(np.linspace(0, 1, 1024)), ">u2").tobytes()
+    for tag in (b"rTRC", b"gTRC", b"bTRC"):
+        struct.pack_into(">2I", profile, profile.index(tag) + 4, len(profile), len(table))
+    struct.pack_into(">I", profile, 0, len(profile) + len(table))
+    return bytes(profile + table)
 
 
 def luminance(pixels):

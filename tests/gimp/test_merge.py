@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from driver import V3, refused
-from pictures import disc, photograph, stored, turned, values
+from pictures import CURVES, disc, photograph, profile_with, stored, turned, values
 from xcf import Layer
 
 WORLD = photograph("coffee.png")
@@ -136,6 +136,45 @@ def test_a_layer_that_does_not_fit_is_left_out_and_named(gimp):
     merged, skipped = gimp.merge(image, method="mean")
     assert skipped == [cat] and np.array_equal(gimp.pixels(merged)[..., :3], WORLD[INSIDE])
     assert "a <cat> & 100%s" in gimp.messages()
+
+
+@pytest.mark.parametrize("since", ["nothing", "renaming", "painting", "duplicating the image", "saving"])
+@pytest.mark.parametrize("first", [{"method": "mean"}, {"method": "lighten", "output": "masks"}], ids=["layer", "masks"])
+def test_a_second_merge_leaves_the_first_result_out(gimp, first, since):
+    frames = np.repeat(WORLD[None, 100:220, 200:360] // 2, 3, 0)
+    frames[0, 20:50, 20:50] = frames[1, 20:50, 20:50, 0] = 250
+    image, *layers = gimp.open(*frames)
+    gimp.merge(image, motion="none", ghosts="keep", **first)
+    for layer in layers:
+        if since == "renaming":
+            gimp.call("gimp-item-set-name", layer, f"renamed {layer}")
+        if since == "painting":
+            gimp.call("gimp-drawable-invert", layer, False)
+    if since == "duplicating the image":
+        image = gimp.call("gimp-image-duplicate", image)
+    if since == "saving":
+        image, _ = gimp.load(gimp.saved(image))
+    median = gimp.pixels(gimp.merge(image, method="median", motion="none")[0])[..., :3]
+    assert np.array_equal(median, np.median(255 - frames if since == "painting" else frames, 0))
+
+
+def test_results_are_merged_once_their_sources_are_hidden(gimp):
+    image, *layers = gimp.open(*(np.full((20, 30), level, np.uint8) for level in (10, 90, 200)))
+    gimp.merge(image, method="darken", motion="none")
+    gimp.merge(image, method="median", motion="none")
+    for layer in layers:
+        gimp.call("gimp-item-set-visible", layer, False)
+    assert (gimp.pixels(gimp.merge(image, method="lighten", motion="none")[0])[..., 0] == 90).all()
+
+
+@pytest.mark.parametrize("curve", CURVES)
+def test_the_mean_is_of_the_light_that_the_profile_gives(gimp, curve):
+    frames = [np.full((20, 30, 3), level, np.uint8) for level in (20, 220)]
+    image, *_ = gimp.open(*frames, profile=profile_with(CURVES[curve]))
+    light = CURVES[curve](np.arange(256) / 255)
+    expected = np.interp(light[[20, 220]].mean(), light, range(256))
+    merged = gimp.pixels(gimp.merge(image, method="mean", motion="none", ghosts="keep")[0])
+    assert merged[..., :3] == pytest.approx(expected, abs=0.6)
 
 
 def test_refusals(gimp):

@@ -12,7 +12,7 @@ from pictures import photograph, stored, turned, values
 from xcf import Layer
 
 NONE, LINEAR, CUBIC = range(3)
-MULTIPLY = 30
+MULTIPLY, RED = 30, 0
 
 
 @pytest.fixture(scope="module")
@@ -86,6 +86,19 @@ def test_a_layer_stays_what_it_was(gimp, world):
         assert np.abs(1 - values(seen) - values(world))[20:-20, 20:-20].mean() < 0.01
 
 
+def test_a_selection_and_channels_that_are_switched_off_hold_nothing_back(gimp, world):
+    plain, _, expected = gimp.open(world, turned(world, 5))
+    gimp.align(plain, motion="rigid", arrangement="mosaic")
+    image, _, layer = gimp.open(world, turned(world, 5))
+    gimp.call("gimp-image-select-rectangle", image, 2, 40, 30, 100, 80)
+    gimp.call("gimp-image-set-component-active", image, RED, False)
+    gimp.call("gimp-layer-set-lock-alpha", layer, True)
+    gimp.align(image, motion="rigid", arrangement="mosaic")
+    assert np.array_equal(gimp.pixels(layer), gimp.pixels(expected))
+    assert not gimp.call("gimp-image-get-component-active", image, RED)
+    assert gimp.call("gimp-selection-bounds", image) == [1, 40, 30, 140, 110]
+
+
 def test_the_context_chooses_the_interpolation(gimp, world):
     few_colours = turned(world, 5, 1, (0.4, 0.3)) // 32 * 32
     errors = {}
@@ -101,8 +114,9 @@ def test_the_context_chooses_the_interpolation(gimp, world):
     assert errors[CUBIC] < 0.7 * errors[LINEAR]
 
 
-def test_a_quarter_turn_changes_no_value(gimp, world):
-    deep = world * np.uint16(257) ^ np.random.default_rng(1).integers(0, 256, world.shape, np.uint16)
+@pytest.mark.parametrize("sample_type", ["u2", "u4", "f4"])
+def test_a_quarter_turn_changes_no_value(gimp, world, sample_type):
+    deep = stored((world + np.random.default_rng(1).random(world.shape)) / 256, sample_type)
     image, _, layer = gimp.open(deep, np.rot90(deep))
     gimp.align(image, motion="auto")
     assert gimp.offsets(layer) == (0, 0) and np.array_equal(gimp.pixels(layer)[..., :3], deep)

@@ -102,9 +102,11 @@ class Reader(io.BytesIO):
     def pointers(self):
         return list(iter(self.pointer, 0))
 
-    def skip_properties(self):
+    def properties(self):
+        found = {}
         while (header := self.words(2))[0]:
-            self.read(header[1])
+            found[header[0]] = self.read(header[1])
+        return found
 
     def run_lengths(self, size):
         plain = bytearray()
@@ -114,30 +116,39 @@ class Reader(io.BytesIO):
             plain += self.read(1) * count if code < 128 else self.read(count)
         return np.frombuffer(plain, np.uint8)
 
-    def layer(self, sample_type):
-        self.words(3)
+    def drawable(self, place, sample_type, is_layer):
+        self.seek(place)
+        self.words(3 if is_layer else 2)
         name = self.read(self.words(1)[0])[:-1].decode()
-        self.skip_properties()
-        self.seek(self.pointer())
+        offsets = struct.unpack(">2i", self.properties().get(OFFSETS, bytes(8)))
+        pixels, mask = self.pointer(), is_layer and self.pointer()
+        mask = self.drawable(mask, sample_type, False).pixels if mask else None
+        return Layer(self.hierarchy(pixels, sample_type), offsets, name, mask)
+
+    def hierarchy(self, place, sample_type):
+        self.seek(place)
         width, height, pixel_size = self.words(3)
         self.seek(self.pointer() + 8)
         pixels = np.empty((height, width, pixel_size), np.uint8)
         for place, tile in zip(self.pointers(), tiles_of(pixels)):
             self.seek(place)
             tile[:] = self.run_lengths(tile.size).reshape(pixel_size, *tile.shape[:2]).transpose(1, 2, 0)
-        return name, pixels.view(sample_type).astype(sample_type[1:])
+        # An image of few bits may keep its channels in 8.
+        return pixels.view(sample_type).astype(sample_type[1:]) if pixel_size % int(sample_type[2]) == 0 else pixels
 
 
-def read(path):
+def read_drawables(path):
+    """The layers, those within groups too, and then the channels and the selection."""
     file = Reader(path.read_bytes())
     tag = file.read(14)[9:13]
     version = 0 if tag == b"file" else int(tag[1:])
     file.pointer_size = 8 if version >= 11 else 4
     file.words(3)
-    precision = file.words(1)[0] if version >= 4 else 150
-    file.skip_properties()
-    layers = {}
-    for place in file.pointers():
-        file.seek(place)
-        layers.update([file.layer(COMPONENT_TYPES[precision // 100 * 100])])
-    return layers
+    sample_type = COMPONENT_TYPES[(file.words(1)[0] if version >= 4 else 150) // 100 * 100]
+    file.properties()
+    layers, channels = file.pointers(), file.pointers()
+    return [file.drawable(place, sample_type, place in layers) for place in layers + channels]
+
+
+def read(path):
+    return {drawable.name: drawable.pixels for drawable in read_drawables(path)}

@@ -26,16 +26,31 @@ Edit::~Edit() {
   gimp_image_undo_group_end(host::image_of(image_));
 }
 
-SelectionAside::SelectionAside(int image) : image_(image) {
-  if (!selection_bounds(image)) return;
-  channel_ = host::id_of(gimp_selection_save(host::image_of(image)));
-  require(channel_ != host::none && gimp_selection_none(host::image_of(image)));
+WholeDrawables::WholeDrawables(int image) : image_(image) {
+  const auto handle = host::image_of(image);
+  if (selection_bounds(image)) {
+    selection_ = host::id_of(gimp_selection_save(handle));
+    require(selection_ != host::none && gimp_selection_none(handle));
+  }
+  const host::Model model = host::describe_image(image).model;
+  std::vector components{GIMP_CHANNEL_ALPHA};
+  if (model == host::Model::gray) components.push_back(GIMP_CHANNEL_GRAY);
+  if (model == host::Model::rgb)
+    components.insert(components.end(), {GIMP_CHANNEL_RED, GIMP_CHANNEL_GREEN, GIMP_CHANNEL_BLUE});
+  for (const GimpChannelType component : components) {
+    if (gimp_image_get_component_active(handle, component)) continue;
+    inactive_.push_back(component);
+    gimp_image_set_component_active(handle, component, TRUE);
+  }
 }
 
-SelectionAside::~SelectionAside() {
-  if (channel_ == host::none) return;
-  gimp_image_select_item(host::image_of(image_), GIMP_CHANNEL_OP_REPLACE, host::item_of(channel_));
-  gimp_image_remove_channel(host::image_of(image_), host::channel_of(channel_));
+WholeDrawables::~WholeDrawables() {
+  const auto handle = host::image_of(image_);
+  for (const int component : inactive_)
+    gimp_image_set_component_active(handle, static_cast<GimpChannelType>(component), FALSE);
+  if (selection_ == host::none) return;
+  gimp_image_select_item(handle, GIMP_CHANNEL_OP_REPLACE, host::item_of(selection_));
+  gimp_image_remove_channel(handle, host::channel_of(selection_));
 }
 
 std::vector<int> with_descendants(int layer) {

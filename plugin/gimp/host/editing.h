@@ -33,16 +33,18 @@ class Edit {
   host::Chosen chosen_;
 };
 
-// Puts the selection aside, since GIMP would transform only the selected part of a layer.
-class SelectionAside {
+// Lifts what would keep part of a drawable from being changed: the selection, and the colour channels that are
+// switched off in the Channels dialog.
+class WholeDrawables {
  public:
-  explicit SelectionAside(int image);
-  ~SelectionAside();
-  SelectionAside(const SelectionAside&) = delete;
-  SelectionAside& operator=(const SelectionAside&) = delete;
+  explicit WholeDrawables(int image);
+  ~WholeDrawables();
+  WholeDrawables(const WholeDrawables&) = delete;
+  WholeDrawables& operator=(const WholeDrawables&) = delete;
 
  private:
-  int image_, channel_ = host::none;
+  int image_, selection_ = host::none;  // a channel that holds it meanwhile
+  std::vector<int> inactive_;           // as GimpChannelType
 };
 
 // The layer and, if it is a group, all that it holds.

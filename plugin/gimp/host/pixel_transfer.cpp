@@ -111,7 +111,7 @@ Samples read_selection(int image, const Rect& area, const RowsMoved& moved) {
 }
 
 void write_samples(const host::Drawable& drawable, const std::function<void(const Rect&, std::byte*)>& paint,
-                   const RowsMoved& moved) {
+                   const RowsMoved& moved, host::Target target) {
   const Rect area{0, 0, drawable.bounds.width, drawable.bounds.height};
   const std::size_t strip_bytes =
       strips_of(area)[0].area() * drawable.components * sample_size(drawable.type);
@@ -123,7 +123,7 @@ void write_samples(const host::Drawable& drawable, const std::function<void(cons
         const std::byte* painted = buffers[index % 2].get();
         const auto* floats = reinterpret_cast<const float*>(painted);
         if (has_doubles(drawable)) doubles.assign(floats, floats + strip.area() * drawable.components);
-        host::write_pixels(drawable, strip,
+        host::write_pixels(drawable, target, strip,
                            doubles.empty() ? painted : reinterpret_cast<std::byte*>(doubles.data()));
         moved(static_cast<double>(strip.bottom()) / area.height);
       });

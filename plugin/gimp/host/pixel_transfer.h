@@ -44,6 +44,6 @@ Samples read_selection(int image, const Rect& area, const RowsMoved& moved);
 
 // Fills a drawable strip by strip with what `paint` makes, on any thread: samples of the drawable's own type.
 void write_samples(const host::Drawable& drawable, const std::function<void(const Rect&, std::byte*)>& paint,
-                   const RowsMoved& moved);
+                   const RowsMoved& moved, host::Target target = host::Target::pixels);
 
 }  // namespace correlate::gimp

@@ -70,7 +70,7 @@ AlignInputs::AlignInputs(const Procedure& procedure, const Call& call)
 }
 
 AlignInputs::AlignInputs(const Procedure& procedure, const Call& call, const align::Options& chosen_options,
-                         const char* if_too_few)
+                         const char* if_too_few, LeftOut is_left_out)
     : options(chosen_options),
       device(std::get<std::string>(call.arguments.at("device"))),
       image(host::describe_image(call.image)) {
@@ -81,10 +81,14 @@ AlignInputs::AlignInputs(const Procedure& procedure, const Call& call, const ali
 
   // A reference within a group stands for that group, which stays where it is.
   const int holder = given == host::none ? host::none : top_level_of(given);
-  for (const int layer : host::layers_of(call.image)) {
-    if (layer != holder && !meant.contains(layer)) continue;
-    if (layer == holder || holder == host::none) reference = static_cast<int>(layers.size());
-    layers.push_back(host::describe_drawable(layer == holder ? given : layer).value());
+  std::vector<host::Drawable> candidates;
+  for (const int layer : host::layers_of(call.image))
+    if (layer == holder || meant.contains(layer))
+      candidates.push_back(host::describe_drawable(layer == holder ? given : layer).value());
+  for (const host::Drawable& layer : candidates) {
+    if (layer.id != given && is_left_out != nullptr && is_left_out(layer, candidates)) continue;
+    if (layer.id == given || given == host::none) reference = static_cast<int>(layers.size());
+    layers.push_back(layer);
   }
   if (layers.size() < 2) fail(if_too_few);
 

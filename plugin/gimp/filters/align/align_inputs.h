@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "align/align.h"
 #include "host/host.h"
 #include "host/pixel_transfer.h"
@@ -34,9 +36,11 @@ struct AlignInputs {
   std::optional<Rect> feature;  // on the canvas
 
  protected:
-  // Takes only the layers, the reference and the device from the call.
+  using LeftOut = bool (*)(const host::Drawable& layer, std::span<const host::Drawable> meant);
+  // Takes only the layers, the reference and the device from the call. A reference that the call names is
+  // never left out.
   AlignInputs(const Procedure& procedure, const Call& call, const align::Options& chosen_options,
-              const char* if_too_few);
+              const char* if_too_few, LeftOut is_left_out = nullptr);
 };
 
 }  // namespace correlate::gimp

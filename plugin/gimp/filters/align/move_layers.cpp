@@ -7,14 +7,15 @@
 namespace correlate::gimp {
 namespace {
 
-// For the layers that only GIMP can transform.
+// While it lasts, GIMP changes whole layers, whatever the user has selected or set in its tools.
 class GimpTransforms {
  public:
-  explicit GimpTransforms(int image) : aside_(image) {
+  explicit GimpTransforms(int image) : whole_(image) {
     gimp_context_set_transform_direction(GIMP_TRANSFORM_FORWARD);
     gimp_context_set_transform_resize(GIMP_TRANSFORM_RESIZE_ADJUST);
   }
 
+  // For the layers that only GIMP can transform.
   void apply(const Move& move) const {
     // Without alpha, the corners that a turned layer leaves would be filled with the background colour.
     for (const int layer : with_descendants(move.layer.id))
@@ -27,7 +28,7 @@ class GimpTransforms {
 
  private:
   DefaultContext context_;
-  SelectionAside aside_;
+  WholeDrawables whole_;
 };
 
 }  // namespace
@@ -42,16 +43,14 @@ bool move_layers(int image, std::span<const Move> moves, ResampledLayers& resamp
   std::optional<GimpTransforms> transforms;
   for (int made = 0; const Move& move : moves) {
     const std::optional<Point> by = move.by_offsets();
-    if (resampled.has(move)) {
-      resampled.install(move, [&](double share) { moved(made + share); });
-    } else if (by != Point{}) {
-      if (!by && !transforms) transforms.emplace(image);
+    if (!by && !transforms) transforms.emplace(image);
+    if (by != Point{})
       host::while_unlinked(move.layer.id, [&] {
+        if (resampled.has(move)) return resampled.install(move, [&](double share) { moved(made + share); });
         if (!by) return transforms->apply(move);
         require(gimp_layer_set_offsets(host::layer_of(move.layer.id), move.layer.bounds.x + by->x,
                                        move.layer.bounds.y + by->y));
       });
-    }
     moved(++made);
   }
   transforms.reset();

@@ -63,15 +63,23 @@ std::size_t ResampledLayers::spool(const Layer& layer, const Resampling& resampl
   return first;
 }
 
-// A layer that is resized gets a new buffer, and Undo keeps the old one. So what is written after that needs
-// no undo step of its own, and by way of a single pixel, GIMP has nothing to copy or convert.
+// Every step is one that Undo takes back. Resizing is not: GIMP 3.0 forgets it on a layer that was copied or
+// converted. Scaling by way of a single pixel leaves GIMP next to nothing to read or convert.
 void ResampledLayers::install(const Move& move, const RowsMoved& moved) {
   const Entry& entry = entries_.at(move.index);
-  const Rect &now = move.layer.bounds, &area = entry.resampling.area;
+  const Rect& area = entry.resampling.area;
   const auto layer = host::layer_of(move.layer.id);
-  require(gimp_layer_resize(layer, now.width == 1 ? 2 : 1, 1, 0, 0) && gimp_layer_add_alpha(layer) &&
-          gimp_layer_resize(layer, area.width, area.height, now.x - area.x, now.y - area.y));
+  const GimpInterpolationType interpolation = gimp_context_get_interpolation();
+  gimp_context_set_interpolation(GIMP_INTERPOLATION_NONE);
+  require(gimp_layer_scale(layer, 1, 1, TRUE) && gimp_layer_add_alpha(layer) &&
+          gimp_layer_scale(layer, area.width, area.height, TRUE) &&
+          gimp_layer_set_offsets(layer, area.x, area.y));
+  gimp_context_set_interpolation(interpolation);
+
+  const bool alpha_locked = gimp_layer_get_lock_alpha(layer);
+  if (alpha_locked) require(gimp_layer_set_lock_alpha(layer, FALSE));
   fill(move.layer.id, entry.offset, moved);
+  if (alpha_locked) require(gimp_layer_set_lock_alpha(layer, TRUE));
   if (entry.mask) fill(entry.mask->id, entry.mask_offset, [](double) {});
 }
 
@@ -83,7 +91,9 @@ void ResampledLayers::fill(int drawable, std::size_t offset, const RowsMoved& mo
       [&](const Rect& strip, std::byte* samples) {
         spool_->read(offset + strip.y * row_bytes, samples, strip.height * row_bytes);
       },
-      moved);
+      moved, host::Target::shadow);
+  require(gimp_drawable_merge_shadow(host::drawable_of(drawable), TRUE));
+  gimp_drawable_free_shadow(host::drawable_of(drawable));
   gimp_drawable_update(host::drawable_of(drawable), 0, 0, target.bounds.width, target.bounds.height);
 }
 

@@ -17,7 +17,7 @@ class ResampledLayers {
   [[nodiscard]] bool has(const Move& move) const { return entries_.contains(move.index); }
   // For a worker. If it is called again, it goes on with the first layer that was not finished.
   void compute(const LayerReader& reader, Correlator& correlator, const Control& control);
-  // Gives a layer and its mask their new bounds and pixels, within an undo group.
+  // Gives a layer and its mask their new bounds and pixels, within an undo group and with nothing selected.
   void install(const Move& move, const RowsMoved& moved);
 
  private:

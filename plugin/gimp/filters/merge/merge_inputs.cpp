@@ -3,6 +3,7 @@
 #include "filters/align/move.h"
 #include "filters/inputs.h"
 #include "filters/merge/merge_wording.h"
+#include "filters/merge/provenance.h"
 #include "procedures/procedures.h"
 
 namespace correlate::gimp {
@@ -31,7 +32,7 @@ MergeInputs::MergeInputs(const Procedure& procedure, const Call& call)
                   _("There is nothing to merge: it takes two layers or more. Add layers with File > Open as "
                     "Layers, or "
                     "make more of them visible or selected. A group counts as one, so take its layers out to "
-                    "merge them.")),
+                    "merge them. An earlier result is not merged with its own sources."), is_merged_from),
       method(procedure.choice<merge::Method>(call.arguments, "method")),
       aligns(procedure.word(call.arguments, "motion") != "none"),
       without_ghosts(procedure.word(call.arguments, "ghosts") == "remove"),

@@ -1,5 +1,6 @@
 #include "filters/merge/merged_layers.h"
 
+#include "filters/merge/provenance.h"
 #include "handles.h"
 #include "host/editing.h"
 #include "host/gimp_enums.h"
@@ -76,6 +77,9 @@ int MergedLayers::install(const std::string& name, const RowsMoved& moved) {
   const int top =
       inputs_.with_masks ? host::new_group(image_) : layer_from(result_, layout_.stack.canvas(), name, moved);
   gimp_item_set_name(host::item_of(top), name.c_str());
+  std::vector<host::Drawable> sources(layout_.members.size());
+  std::ranges::transform(layout_.members, sources.begin(), [&](int index) { return inputs_.layers[index]; });
+  record_sources(top, sources);
   const auto image = host::image_of(image_);
   const Size size = host::describe_image(image_).size;
   const Rect now{0, 0, size.width, size.height},
