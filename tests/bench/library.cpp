@@ -73,7 +73,7 @@ int align_arrays(Dispatcher* engine, const Array* arrays, int count, int motion,
     double* next = rows;
     last_warps.clear();
     for (const align::Placement& placement : align::align_layers(correlator, layers, options, control)) {
-      next = std::ranges::copy(elements_of(placement.warp.transform()), next).out;
+      next = std::ranges::copy(elements_of(placement.warp.nearest_homography()), next).out;
       *next++ = placement.failure ? NAN : *placement.score;
       *next++ = placement.misfit;
       last_warps.push_back(placement.warp);
@@ -83,7 +83,7 @@ int align_arrays(Dispatcher* engine, const Array* arrays, int count, int motion,
 
 // Replaces each `x y` by the place in a layer of the last alignment that belongs there.
 void places_in_layer(int index, Spot* places, int count) {
-  for (Spot& place : std::span(places, count)) place = last_warps.at(index).back(place);
+  for (Spot& place : std::span(places, count)) place = last_warps.at(index).backward(place);
 }
 
 // Fills `result`, which has alpha, with an sRGB `array` through a matrix.
@@ -112,8 +112,7 @@ int merge_arrays(Dispatcher* engine, const Array* arrays, int count, const Point
   for (int index = 0; index < count; ++index) {
     const Layer layer = layer_of(arrays[index]);
     Warp warp = offsets != nullptr ? Transform::translation(spot_of(offsets[index])) : last_warps.at(index);
-    if (!warp.field())
-      warp = warp.transform().snapped(layer.rect(), align::whole_pixel_tolerance).value_or(warp.transform());
+    if (const auto whole = warp.snapped(layer.rect(), align::whole_pixel_tolerance)) warp = *whole;
     stack.frames.push_back({layer.size, warp.moved(0, -spot_of({area->x, area->y})),
                             [layer](const Rect&) { return merge::Excerpt{layer}; }});
   }

@@ -44,9 +44,9 @@ std::vector<align::Placement> aligned(const std::vector<Piece>& pieces, const al
 
 void check_shift(const align::Placement& found, double dx, double dy, double tolerance = 0) {
   CHECK(!found.failure, "failure ", static_cast<int>(*found.failure));
-  CHECK(found.warp.transform().is_shift() &&
-            std::abs(found.warp.transform().shift() - Spot(dx, dy)) <= tolerance,
-        found.warp.transform().shift());
+  CHECK(found.warp.nearest_homography().is_shift() &&
+            std::abs(found.warp.nearest_homography().shift() - Spot(dx, dy)) <= tolerance,
+        found.warp.nearest_homography().shift());
 }
 
 void check_crops(const Picture& world, const Rect& first, int dx, int dy) {
@@ -132,7 +132,7 @@ void of_two_equal_surfaces_one_is_aligned() {
                   }}};
   };
   const align::Placement found = aligned({from(0, 0), from(21, 9)})[1];
-  check_shift(found, !found.failure && found.warp.transform().shift().real() > 15 ? 21 : 9, 0, 0.05);
+  check_shift(found, !found.failure && found.warp.nearest_homography().shift().real() > 15 ? 21 : 9, 0, 0.05);
 }
 
 void of_two_noisy_copies_the_nearer_wins() {
@@ -249,8 +249,8 @@ void any_angle_and_scale_are_found() {
         Transform::taking({90, 75}, {angle == 2.5 ? 230.0 : 110.0, 65}, std::polar(scale, angle * degree));
     const align::Placement found = aligned(
         {frame({}), frame(truth)}, {scale == 1 ? align::Motion::rigid : align::Motion::similarity})[1];
-    CHECK(!found.failure && found.warp.transform().distance_to(truth, {0, 0, 180, 150}) < 0.1, angle,
-          found.warp.transform().turn(), found.warp.transform().shift());
+    CHECK(!found.failure && found.warp.nearest_homography().distance_to(truth, {0, 0, 180, 150}) < 0.1, angle,
+          found.warp.nearest_homography().turn(), found.warp.nearest_homography().shift());
   }
 }
 
@@ -279,8 +279,8 @@ void a_few_stars_outweigh_noise_and_hot_pixels() {
     const Transform truth = Transform::taking({200, 150}, {223.4, 138.7}, turn);
     for (const auto arrangement : {align::Arrangement::stack, align::Arrangement::mosaic}) {
       const align::Placement found = aligned({reference, sky(26, truth, 28)}, {motion, arrangement})[1];
-      CHECK(!found.failure && found.warp.transform().distance_to(truth, {0, 0, 400, 300}) < 0.3,
-            found.warp.transform().turn(), found.warp.transform().shift());
+      CHECK(!found.failure && found.warp.nearest_homography().distance_to(truth, {0, 0, 400, 300}) < 0.3,
+            found.warp.nearest_homography().turn(), found.warp.nearest_homography().shift());
     }
   }
   check_shift(aligned({reference, sky(26, Transform::translation(0.2), 28)})[1], 0.2, 0, 0.2);
@@ -307,9 +307,9 @@ void a_known_homography_comes_back() {
   for (const auto& [motion, truth] :
        {std::pair(perspective, keystone), {automatic, keystone}, {affine, shear}, {automatic, shear}}) {
     const align::Placement found = aligned({{waves(320, 240, {})}, {waves(320, 240, truth)}}, {motion})[1];
-    CHECK(!found.failure && found.warp.transform().distance_to(truth, {0, 0, 320, 240}) < 0.05,
-          found.warp.transform().shift());
-    CHECK(found.warp.transform().is_affine() == truth.is_affine());
+    CHECK(!found.failure && found.warp.nearest_homography().distance_to(truth, {0, 0, 320, 240}) < 0.05,
+          found.warp.nearest_homography().shift());
+    CHECK(found.warp.nearest_homography().is_affine() == truth.is_affine());
     CHECK(*found.score > 0.999 && found.misfit < 0.1, *found.score, " ", found.misfit);
   }
 }

@@ -34,7 +34,7 @@ double worst_error(const align::Placement& found, const Mapping& truth, const Re
   CHECK(!found.failure);
   double worst = 0;
   for (const Rect& cell : cut(area, {9, 9}))
-    worst = std::max(worst, std::abs(found.warp.forth(centre_of(cell)) - truth(centre_of(cell))));
+    worst = std::max(worst, std::abs(found.warp.forward(centre_of(cell)) - truth(centre_of(cell))));
   return worst;
 }
 
@@ -74,9 +74,8 @@ void a_blank_part_stays_smooth() {
 void what_a_matrix_fits_is_not_bent() {
   const Picture world = waves(520, 400, {});
   const auto found = bent({world.crop(frame), world.crop(frame.moved(31, 17)), waves(320, 240, keystone)});
-  CHECK(!found[1].warp.field() && found[1].warp.transform() == Transform::translation({31, 17}) &&
-        *found[1].score == 1);
-  CHECK(!found[2].warp.field() && found[2].motion == align::Motion::perspective);
+  CHECK((found[1].warp.whole_pixel_shift() == correlate::Point{31, 17}) && *found[1].score == 1);
+  CHECK(found[2].warp.is_homography() && found[2].motion == align::Motion::perspective);
 }
 
 void the_pieces_of_a_mosaic_meet() {
@@ -90,7 +89,7 @@ void the_pieces_of_a_mosaic_meet() {
   const auto via_near = [&](Spot spot) {
     Spot there = spot + 280.0;
     for (int i = 0; i < 30; ++i) there += truths[0](spot) - truths[1](there);
-    return found[2].warp.forth(there);
+    return found[2].warp.forward(there);
   };
   CHECK(worst_error(found[1], via_near, {24, 30, 150, 280}) < 0.3,
         worst_error(found[1], via_near, {24, 30, 150, 280}));

@@ -161,9 +161,27 @@ void a_field_never_folds() {
   field->prevent_folding();
   const Warp warp({}, field);
   for (int i = 0; i < 5000; ++i) {
-    const Spot at(140 * uniform(random) - 20, 120 * uniform(random) - 20), from = warp.back(at);
-    CHECK((std::conj(warp.back(at + 0.01) - from) * (warp.back(at + Spot(0, 0.01)) - from)).imag() > 0.2e-4);
-    CHECK(std::abs(warp.forth(from) - at) < 1e-3);
+    const Spot at(140 * uniform(random) - 20, 120 * uniform(random) - 20), from = warp.backward(at);
+    CHECK((std::conj(warp.backward(at + 0.01) - from) * (warp.backward(at + Spot(0, 0.01)) - from)).imag() >
+          0.2e-4);
+    CHECK(std::abs(warp.forward(from) - at) < 1e-3);
+  }
+}
+
+void a_bent_warp_composes_with_any_homography() {
+  Random random(5);
+  const auto field = std::make_shared<DisplacementField>(Rect{0, 0, 100, 80}, 10);
+  for (Spot& point : field->points) point = {6 * uniform(random), -4 * uniform(random)};
+  field->prevent_folding();
+  const Warp warp(Transform::taking(0, {3, 5}, {1.1, 0.1}), field);
+  const Transform stretch = Transform::scaling(3, 0.5), tilt({1, 0.1, 4, -0.2, 2, 7, 1e-3, -2e-3, 1});
+  for (const auto& [first, last] : {std::pair(stretch, tilt), std::pair(tilt, stretch)}) {
+    const Warp whole = warp.after(first).before(last);
+    for (int i = 0; i < 500; ++i) {
+      const Spot from(30 * uniform(random), 30 * uniform(random)), to = last(warp.forward(first(from)));
+      CHECK(std::abs(whole.forward(from) - to) < 1e-6 && std::abs(whole.backward(to) - from) < 1e-3);
+      CHECK(std::abs(whole.nearest_homography()(from) - to) <= whole.deviation());
+    }
   }
 }
 
@@ -173,7 +191,7 @@ const Group group("resample",
                    TEST(hard_edges_get_no_rims), TEST(a_fine_pattern_shrinks_to_its_mean_light),
                    TEST(broken_floats_become_holes_and_large_ones_survive),
                    TEST(nothing_comes_from_beyond_the_horizon), TEST(little_memory_and_a_stop_are_respected),
-                   TEST(a_field_never_folds)});
+                   TEST(a_field_never_folds), TEST(a_bent_warp_composes_with_any_homography)});
 
 }  // namespace
 }  // namespace testing::resample_tests

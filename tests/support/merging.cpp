@@ -38,7 +38,7 @@ struct Contribution {
 std::vector<Contribution> contributions(const std::vector<Placed>& frames, int x, int y, int channel) {
   std::vector<Contribution> all;
   for (const auto& [picture, warp] : frames) {
-    const auto [column, row] = correlate::pixel_at(warp.back({x + 0.5, y + 0.5}));
+    const auto [column, row] = correlate::pixel_at(warp.backward({x + 0.5, y + 0.5}));
     if (!Rect{0, 0, picture.width, picture.height}.contains({column, row, 1, 1})) continue;
     const std::size_t at = picture.index(column, row);
     const double weight =

@@ -25,8 +25,8 @@ double filter_of(double distance, Interpolation interpolation) {
 
 // The light of each colour times alpha, then alpha. `picture` holds light.
 std::array<double, 4> reference_pixel(const Picture& picture, const Resampling& resampling, Spot to) {
-  const Spot from = resampling.warp.back(to), across = resampling.warp.back(to + 1.0) - from,
-             down = resampling.warp.back(to + Spot(0, 1)) - from;
+  const Spot from = resampling.warp.backward(to), across = resampling.warp.backward(to + 1.0) - from,
+             down = resampling.warp.backward(to + Spot(0, 1)) - from;
   const double span_x = std::hypot(across.real(), down.real()),
                span_y = std::hypot(across.imag(), down.imag());
   const auto covered = [](double place, double span, int length) {

@@ -11,8 +11,8 @@ namespace {
 Motion motion_of(const Warp& warp) {
   constexpr std::array nested{Motion::shift, Motion::rigid, Motion::similarity, Motion::affine,
                               Motion::perspective};
-  if (warp.field()) return Motion::flexible;
-  return nested.at(std::ranges::find(models::nested, MotionModel::simplest_with(warp.transform())) -
+  if (!warp.is_homography()) return Motion::flexible;
+  return nested.at(std::ranges::find(models::nested, MotionModel::simplest_with(warp.nearest_homography())) -
                    models::nested.begin());
 }
 
@@ -76,17 +76,17 @@ registration::Bent Alignment::bend(int index, const Transform& pose, std::span<c
                        {measured.inverted, true, measured.defocus > Registration::clear_defocus}});
   }
   registration::Bent bent = bend_onto(anchors, pose);
-  if (bent.warp.field() && bent.warp.field()->reach() < whole_pixel_tolerance) bent.warp = pose;
+  if (bent.warp.deviation() < whole_pixel_tolerance) bent.warp = pose;
   return bent;
 }
 
 Lazy<double> Alignment::score_of(int index, const Partner& partner, const Transform& from_partner) {
   const Raster fixed = partner.frame.level(0), moving = frames[index].level(0);
   const Lazy<double> score([=, warp = warps_[index], partner_warp = partner.warp] {
-    const auto bent = [&](Spot spot) { return warp.back(partner_warp.forth(spot)); };
-    return (warp.field() || partner_warp.field()
-                ? remapped_score(fixed, moving, bent, Measure::normalized)
-                : overlap_score(fixed, moving, from_partner, Measure::normalized))
+    const auto bent = [&](Spot spot) { return warp.backward(partner_warp.forward(spot)); };
+    return (warp.is_homography() && partner_warp.is_homography()
+                ? overlap_score(fixed, moving, from_partner, Measure::normalized)
+                : remapped_score(fixed, moving, bent, Measure::normalized))
         .score;
   });
   const std::size_t bytes = moving.bytes();
@@ -110,7 +110,7 @@ Placement Alignment::place(int index, const Transform& pose, std::span<const Par
 
   const Partner& partner = partners.front();
   const Registration& measured = partner.measured;
-  const Transform& partner_pose = partner.warp.transform();
+  const Transform& partner_pose = partner.warp.nearest_homography();
   const Transform from_partner =
       allowed.snapped(own, whole_pixel_tolerance).value_or(allowed).inverse().after(partner_pose);
   const Rect shared = covered_part(own, {partner.frame.bounds(), from_partner}).bounds;
@@ -118,7 +118,8 @@ Placement Alignment::place(int index, const Transform& pose, std::span<const Par
   const double strain = partner_pose.inverse().after(allowed).distance_to(measured.transform, shared);
   double misfit = std::hypot(measured.misfit.value_or(measured.error.value_or(0)), strain);
   Warp& warp = warps_[index] = allowed;
-  if (options.motion == Motion::flexible && (misfit > whole_pixel_tolerance || partner.warp.field())) {
+  if (options.motion == Motion::flexible &&
+      (misfit > whole_pixel_tolerance || !partner.warp.is_homography())) {
     const registration::Bent bent = bend(index, allowed, partners);
     warp = bent.warp;
     misfit = bent.misfit.value_or(misfit);
@@ -128,12 +129,13 @@ Placement Alignment::place(int index, const Transform& pose, std::span<const Par
   const auto on_canvas = [&](const Warp& local) {
     return local.moved(spot_of({place.x, place.y}), spot_of({reference.x, reference.y}));
   };
-  const Placement placement{std::nullopt,
-                            on_canvas(warp),
-                            on_canvas(allowed.similarity_over(shared.empty() ? own : shared)).transform(),
-                            motion_of(warp),
-                            options.scored ? score_of(index, partner, from_partner) : Lazy<double>(),
-                            misfit};
+  const Placement placement{
+      std::nullopt,
+      on_canvas(warp),
+      on_canvas(allowed.similarity_over(shared.empty() ? own : shared)).nearest_homography(),
+      motion_of(warp),
+      options.scored ? score_of(index, partner, from_partner) : Lazy<double>(),
+      misfit};
   if (on_placed) on_placed(index, placement);
   return placement;
 }

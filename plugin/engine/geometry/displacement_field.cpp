@@ -39,26 +39,8 @@ Spot DisplacementField::place_of(int point) const {
   return origin_ + spacing_ * (spot_of({point % grid_.width, point / grid_.width}) - Spot(0.5, 0.5));
 }
 
-double DisplacementField::reach() const {
-  return std::abs(std::ranges::max(points, {}, [](Spot point) { return std::norm(point); }));
-}
-
-DisplacementField DisplacementField::moved(Spot by) const {
-  DisplacementField field = *this;
-  field.origin_ += by;
-  return field;
-}
-
 // The spline's slope along an axis is a mean of the slopes between its control points. With both under
 // 1 / √2, it is a contraction.
-DisplacementField DisplacementField::scaled(double factor) const {
-  DisplacementField field = *this;
-  field.origin_ *= factor;
-  field.spacing_ *= factor;
-  for (Spot& point : field.points) point *= factor;
-  return field;
-}
-
 void DisplacementField::prevent_folding() {
   const double steepest = 0.4 * spacing_, aim = 0.95 * steepest;
   for (bool steep = true; std::exchange(steep, false);) {

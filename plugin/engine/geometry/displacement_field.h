@@ -24,10 +24,6 @@ class DisplacementField {
   [[nodiscard]] Size grid() const { return grid_; }
   [[nodiscard]] double spacing() const { return spacing_; }
   [[nodiscard]] Spot place_of(int point) const;
-  // No displacement is longer.
-  [[nodiscard]] double reach() const;
-  [[nodiscard]] DisplacementField moved(Spot by) const;
-  [[nodiscard]] DisplacementField scaled(double factor) const;
   // Evens the field out where it is so steep that adding it to a place could fold the plane.
   void prevent_folding();
 

@@ -62,6 +62,7 @@ class Transform {
   }
   static Transform translation(Spot shift) { return taking(0, shift, 1); }
   static Transform scaling(double factor) { return taking(0, 0, factor); }
+  static Transform scaling(double across, double down) { return affine(across, {0, down}, 0); }
 
   bool operator==(const Transform&) const = default;
 

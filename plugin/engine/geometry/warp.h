@@ -7,30 +7,49 @@
 
 namespace correlate {
 
-// A transform, and then perhaps a smooth local correction.
+// A smooth, invertible map from a source picture to a destination.
 class Warp {
  public:
   Warp() = default;
-  // What belongs at a place is what `transform` puts at that place plus the field's displacement there.
-  Warp(const Transform& transform, std::shared_ptr<const DisplacementField> field = nullptr)
-      : transform_(transform), inverse_(transform.inverse()), field_(std::move(field)) {}
+  // A destination point shows what `homography` puts at that point plus the field's displacement there.
+  Warp(const Transform& homography, std::shared_ptr<const DisplacementField> field = nullptr)
+      : Warp(homography, std::move(field), {}) {}
 
-  [[nodiscard]] const Transform& transform() const { return transform_; }
-  [[nodiscard]] const std::shared_ptr<const DisplacementField>& field() const { return field_; }
-
-  [[nodiscard]] Spot forth(Spot from) const;
+  [[nodiscard]] Spot forward(Spot source) const;
   // Not a number beyond the horizon.
-  [[nodiscard]] Spot back(Spot to) const;
-  // The pixels that `rect` touches.
+  [[nodiscard]] Spot backward(Spot destination) const;
+  // The pixels of the destination that `rect` touches.
   [[nodiscard]] Rect bounds_of(const Rect& rect) const;
+
+  [[nodiscard]] const Transform& nearest_homography() const { return homography_; }
+  // Whether that says all, so that straight lines stay straight.
+  [[nodiscard]] bool is_homography() const { return !field_; }
+  // How far the warp strays from it at most, in pixels of the destination.
+  [[nodiscard]] double deviation() const;
+  // The transform that lays pixels on pixels, by quarter turns, if one is within `tolerance` all over `rect`.
+  [[nodiscard]] std::optional<Transform> snapped(const Rect& rect, double tolerance) const;
+  // Where the source's origin goes, if the warp is just a move by whole pixels.
+  [[nodiscard]] std::optional<Point> whole_pixel_shift() const;
+
+  // `first`, and then this.
+  [[nodiscard]] Warp after(const Transform& first) const;
+  // This, and then `last`.
+  [[nodiscard]] Warp before(const Transform& last) const;
   // The same between pictures whose coordinates are larger by `from` and by `to`.
   [[nodiscard]] Warp moved(Spot from, Spot to) const;
   // The same between the two pictures once they are halved `from` and `to` times.
   [[nodiscard]] Warp between_levels(int from, int to) const;
 
  private:
-  Transform transform_, inverse_;
+  Warp(const Transform& homography, std::shared_ptr<const DisplacementField> field,
+       const Transform& from_field);
+  // A step from a point of the field, as seen in the destination.
+  [[nodiscard]] Spot in_destination(Spot point, Spot step) const;
+
+  Transform homography_, inverse_;
   std::shared_ptr<const DisplacementField> field_;
+  // The field keeps the coordinates that it was fitted in, whatever the destination's become.
+  Transform from_field_, to_field_;
 };
 
 using Mapping = std::function<Spot(Spot)>;

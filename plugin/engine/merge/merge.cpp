@@ -34,7 +34,8 @@ void rehearse(Correlator& correlator, const Stack& stack, const Plan& plan, cons
     correlator.before_work(
         "merge " + std::to_string(plan.rank.value_or(-1)) + ' ' + std::to_string(plan.levels()), rehearsal,
         control);
-  if (!std::ranges::all_of(stack.frames, [](const Frame& frame) { return frame.offset().has_value(); }))
+  if (!std::ranges::all_of(stack.frames,
+                           [](const Frame& frame) { return frame.warp.whole_pixel_shift().has_value(); }))
     rehearse_warp(correlator, stack.colours, control);
 }
 

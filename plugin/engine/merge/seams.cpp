@@ -55,7 +55,8 @@ Plan plan_seams(const Stack& stack, const Pacing& pacing) {
     pieces.push_back(thumbnail(stack, index, level, pacing.control));
   }
   const bool identical =
-      std::ranges::all_of(stack.frames, [](const Frame& frame) { return frame.offset().has_value(); }) &&
+      std::ranges::all_of(stack.frames,
+                          [](const Frame& frame) { return frame.warp.whole_pixel_shift().has_value(); }) &&
       are_cut_from_one(pieces);
   Plan plan{std::vector<Guidance>(stack.frames.size())};
   if (!identical) {

@@ -26,8 +26,6 @@ struct Frame {
   std::function<Excerpt(const Rect&)> read;
 
   [[nodiscard]] Rect rect() const { return {0, 0, size.width, size.height}; }
-  // Where its first pixel lies, if it need not be resampled.
-  [[nodiscard]] std::optional<Point> offset() const;
 };
 
 // Frames of one sample type and colour model, the lowest first. The result is the canvas.

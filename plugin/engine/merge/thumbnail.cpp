@@ -13,7 +13,7 @@ namespace {
 // Pieces that share pixels get the very same reduced ones, since the cells are those of the canvas.
 std::optional<Raster> reduced_in_place(const Stack& stack, const Frame& frame, const PreparedLayer& pixels,
                                        int level) {
-  const std::optional<Point> offset = frame.offset();
+  const std::optional<Point> offset = frame.warp.whole_pixel_shift();
   if (!offset) return std::nullopt;
   const int cell = 1 << level;
   const Point skipped{-offset->x & (cell - 1), -offset->y & (cell - 1)};
@@ -40,11 +40,12 @@ Raster thumbnail(const Stack& stack, const Frame& frame, const PreparedLayer& pi
   } else {
     const Raster reduced = read_raster(pixels, frame.rect(), stack.colours, level);
     const auto back = [&, cell = std::ldexp(1.0, level)](Spot spot) {
-      return frame.warp.back(spot * cell) / cell;
+      return frame.warp.backward(spot * cell) / cell;
     };
-    seen = frame.warp.field()
-               ? remapped(reduced, back, cells)
-               : resampled(reduced, frame.warp.transform().inverse().between_levels(level, level), cells);
+    seen = frame.warp.is_homography()
+               ? resampled(reduced, frame.warp.nearest_homography().inverse().between_levels(level, level),
+                           cells)
+               : remapped(reduced, back, cells);
   }
   if (const Encoding curve = stack.viewing_curve(); curve.gamma != 1) {
     parallel_rows(seen.bounds(), [&](const Rect& strip) {

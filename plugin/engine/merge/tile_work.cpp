@@ -34,13 +34,13 @@ Rect footprint(const Frame& frame, const Rect& area) {
   Rect places;
   double longest_step = 1;
   for (const Rect& cell : cut(area, {8 * grid, 8 * grid})) {
-    const std::optional<Transform> back = linearized(std::bind_front(&Warp::back, frame.warp), cell);
+    const std::optional<Transform> back = linearized(std::bind_front(&Warp::backward, frame.warp), cell);
     if (!back) return frame.rect();
     places = enclosure(places, back->bounds_of(cell));
     longest_step =
         std::max({longest_step, std::abs(back->step_at(0, 1)), std::abs(back->step_at(0, {0, 1}))});
   }
-  const double bend = frame.warp.field() ? frame.warp.field()->reach() : 0;
+  const double bend = frame.warp.deviation();
   return intersection(places.grown(static_cast<int>(std::min((16 + bend) * longest_step, 1e6))),
                       frame.rect());
 }
@@ -126,7 +126,7 @@ void TileWork::for_each_tile(int turns, const std::function<void()>& work) {
 bool TileWork::is_filled_by(int index) const {
   const Frame& frame = job_.stack.frames[index];
   const Rect wanted = intersection(area_, job_.stack.canvas());
-  const std::optional<Point> offset = frame.offset();
+  const std::optional<Point> offset = frame.warp.whole_pixel_shift();
   if (!offset || !bounds_[index].contains(wanted)) return false;
   const Rect own = wanted.moved(-offset->x, -offset->y);
   const Layer sample = frame.read({own.x, own.y, 1, 1}).layer;
@@ -149,7 +149,7 @@ void TileWork::fetch_pixels(int index, Resident& into) {
   const Stack& stack = job_.stack;
   const Frame& frame = stack.frames[index];
   into.pixels.reserve(job_.session.backend(), room_.area() * stack.pixel_bytes());
-  const std::optional<Point> offset = frame.offset();
+  const std::optional<Point> offset = frame.warp.whole_pixel_shift();
   // The resampler's mesh, too, is the same for every tiling.
   const Rect held =
       intersection(intersection(offset ? bounds_[index] : on_grid(bounds_[index]), area_), stack.canvas());
@@ -171,13 +171,10 @@ void TileWork::fetch_pixels(int index, Resident& into) {
                        {memory, memory.get() + excerpt.bounds().index_of(needed.x, needed.y) * pixel}});
     return;
   }
-  const Transform& pose = frame.warp.transform();
-  const bool on_pixels = !frame.warp.field() && pose.snapped(frame.rect(), 1e-6);
+  const bool on_pixels = frame.warp.snapped(frame.rect(), 1e-6).has_value();
   schedule_warp(job_.session, layer,
-                {{pose.after(Transform::translation(spot_of(excerpt.origin))), frame.warp.field()},
-                 held,
-                 on_pixels ? Interpolation::nearest : Interpolation::lanczos,
-                 stack.encoding},
+                {frame.warp.after(Transform::translation(spot_of(excerpt.origin))), held,
+                 on_pixels ? Interpolation::nearest : Interpolation::lanczos, stack.encoding},
                 into.pixels.buffer(), schedule_, job_.control);
 }
 

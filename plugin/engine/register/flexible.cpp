@@ -33,9 +33,9 @@ class PatchGrid {
  public:
   PatchGrid(const Anchor& anchor, const Warp& warp, const Rect& overlap, int level, double stride)
       : anchor_(anchor), warp_(warp) {
-    const Transform& fixed_pose = anchor.warp.transform();
+    const Transform& fixed_pose = anchor.warp.nearest_homography();
     const int fixed_level = level_for(level, fixed_pose, overlap),
-              moving_level = level_for(level, warp.transform(), overlap);
+              moving_level = level_for(level, warp.nearest_homography(), overlap);
     fixed_pixel_ = std::ldexp(1.0, fixed_level);
     moving_pixel_ = std::ldexp(1.0, moving_level);
     patches_ = {
@@ -85,9 +85,9 @@ class PatchGrid {
     for (const Patch::Measurement& one : found) {
       if (one.correspondences.empty()) continue;
       const auto& [moving, fixed, axis, variance, contrast] = one.correspondences[0];
-      const Spot step = anchor_.warp.transform().step_at(fixed * fixed_pixel_, axis * fixed_pixel_);
-      all.push_back({warp_.transform()(moving * moving_pixel_),
-                     anchor_.warp.forth(fixed * fixed_pixel_),
+      const Spot step = anchor_.warp.nearest_homography().step_at(fixed * fixed_pixel_, axis * fixed_pixel_);
+      all.push_back({warp_.nearest_homography()(moving * moving_pixel_),
+                     anchor_.warp.forward(fixed * fixed_pixel_),
                      step / std::abs(step),
                      {variance[0] * std::norm(step), variance[1] * std::norm(step)}});
     }
@@ -95,7 +95,7 @@ class PatchGrid {
 
  private:
   [[nodiscard]] Spot on_moving(Spot fixed) const {
-    return warp_.back(anchor_.warp.forth(fixed * fixed_pixel_)) / moving_pixel_;
+    return warp_.backward(anchor_.warp.forward(fixed * fixed_pixel_)) / moving_pixel_;
   }
 
   const Anchor& anchor_;
@@ -120,12 +120,13 @@ std::optional<double> misfit_of(std::span<const Correspondence> all, const Displ
 Bent bend_onto(std::span<const Anchor> anchors, const Transform& pose) {
   Rect overlap;
   for (const auto& [pair, warp, photometry] : anchors) {
-    const Transform onto_anchor = warp.transform().inverse().after(pose);
+    const Transform onto_anchor = warp.nearest_homography().inverse().after(pose);
     overlap = enclosure(overlap, pose.bounds_of(pair.shared_by(onto_anchor)));
   }
   Bent bent{pose, std::nullopt};
   if (overlap.empty()) return bent;
   std::vector<Correspondence> all;
+  std::shared_ptr<const DisplacementField> last_field;
   for (int level = level_within(overlap, coarsest_area); level >= level_within(overlap, finest_area);
        --level) {
     const double pixel = std::ldexp(1.0, level);
@@ -140,14 +141,15 @@ Bent bend_onto(std::span<const Anchor> anchors, const Transform& pose) {
     // With a margin in which it levels out.
     const double spacing = strides_per_cell * stride * pixel;
     auto field = std::make_shared<DisplacementField>(overlap.grown(static_cast<int>(spacing)), spacing);
-    for (int point = 0; bent.warp.field() && point < std::ssize(field->points); ++point)
-      field->points[point] = (*bent.warp.field())(field->place_of(point));
+    for (int point = 0; last_field && point < std::ssize(field->points); ++point)
+      field->points[point] = (*last_field)(field->place_of(point));
     // Where the picture is blurred, only the coarser levels know anything.
     for (Correspondence& coarser : all)
       for (double& variance : coarser.variance) variance += std::pow(coarser_deviation * pixel, 2);
     all.insert(all.end(), found.begin(), found.end());
     fit_spline(*field, all, pixel);
     bent = {{pose, field}, misfit_of(found, *field, pixel)};
+    last_field = field;
   }
   return bent;
 }

@@ -115,7 +115,7 @@ class LayerWarp {
     Spot low(1e9, 1e9), high = -low;
     double longest_step = 0;
     for (int node = 0; node < columns * rows; ++node) {
-      const Spot place = tile.mesh.emplace_back(resampling_.warp.back(
+      const Spot place = tile.mesh.emplace_back(resampling_.warp.backward(
           spot_of({area.x + node % columns * mesh_step, area.y + node / columns * mesh_step}) +
           Spot(0.5, 0.5)));
       low = {std::min(low.real(), place.real()), std::min(low.imag(), place.imag())};

@@ -74,7 +74,7 @@ class AlignCommand {
     std::vector<align::Placement> placements;
     for (const host::Drawable& layer : inputs_.layers) {
       align::Placement& placement = placements.emplace_back(known.at(layer.id));
-      const Transform pose = placement.warp.transform();
+      const Transform pose = placement.warp.nearest_homography();
       const Rect shared = shared_part(layer.bounds, inputs_.layers[inputs_.reference].bounds, pose);
       placement.similarity = pose.similarity_over(shared.empty() ? layer.bounds : shared);
       if (!inputs_.options.whole_pixels) continue;
@@ -97,10 +97,11 @@ class AlignCommand {
       const char* reason = inputs_.apply == Apply::none ? nullptr : obstacle_to(move);
       if (reason == nullptr && placement.failure) reason = describe(*placement.failure, inputs_.options);
       report_.outcomes.push_back(
-          {move.layer.id, reason, {}, elements_of(move.warp.transform()), placement.misfit});
+          {move.layer.id, reason, {}, elements_of(move.warp.nearest_homography()), placement.misfit});
       if (reason != nullptr) continue;
-      if (inputs_.apply != Apply::none && move.warp.field() && !host::is_plain_layer(move.layer.id)) {
-        move.warp = Transform(move.warp.transform());
+      if (inputs_.apply != Apply::none && !move.warp.is_homography() &&
+          !host::is_plain_layer(move.layer.id)) {
+        move.warp = Transform(move.warp.nearest_homography());
         progress_.note(format(_("\"%s\" got only the perspective, since groups and text, link and indexed "
                                 "layers cannot be bent."),
                               move.layer.name.c_str()));

@@ -68,7 +68,7 @@ class AlignPainter {
     // A layer that is stretched towards the horizon must not shrink all the others to a dot.
     for (int index = 0; index < count(); ++index) {
       const Rect& own = inputs_.layers[index].bounds;
-      const Transform& pose = warps_[index].transform();
+      const Transform& pose = warps_[index].nearest_homography();
       const Rect near = pose.similarity_over(own).bounds_of(own);
       all = enclosure(all, intersection(pose.bounds_of(own),
                                         near.grown(std::min(std::max(near.width, near.height), 1 << 16))));
@@ -90,8 +90,8 @@ class AlignPainter {
     const Rect& place = inputs_.layers[index].bounds;
     const Warp warp = (look_.before ? Warp() : warps_[index]).moved(-spot_of({place.x, place.y}), 0);
     const Rect own{0, 0, place.width, place.height};
-    const Transform pose = view.after(warp.transform()), to_canvas = view.inverse();
-    const double reach = warp.field() ? warp.field()->reach() : 0;
+    const Transform pose = view.after(warp.nearest_homography()), to_canvas = view.inverse();
+    const double reach = warp.deviation();
     const Rect area =
         intersection(pose.bounds_of(own).grown(static_cast<int>(reach * view.scale())), look_.room);
     const double scale = pose.scale_at(centre_of(own));
@@ -102,8 +102,8 @@ class AlignPainter {
     Raster picture = progress_.thumbnails[index]->picture;
     if (level > (look_.view ? wanted : wanted + 1)) {
       level = wanted;
-      const Rect sight =
-          warp.transform().inverse().bounds_of(to_canvas.bounds_of(area).grown(static_cast<int>(reach) + 1));
+      const Rect sight = warp.nearest_homography().inverse().bounds_of(
+          to_canvas.bounds_of(area).grown(static_cast<int>(reach) + 1));
       const Rect small = at_level(intersection(sight.grown(4 << level), own), level);
       const Rect part = intersection(Transform().between_levels(level, 0).bounds_of(small), own);
       if (part.empty()) return std::nullopt;
@@ -118,7 +118,7 @@ class AlignPainter {
     for (; level < wanted; ++level) picture = halved(picture);
     return remapped(
         picture,
-        [&, shrink = std::ldexp(1.0, -level)](Spot spot) { return warp.back(to_canvas(spot)) * shrink; },
+        [&, shrink = std::ldexp(1.0, -level)](Spot spot) { return warp.backward(to_canvas(spot)) * shrink; },
         area);
   }
 

@@ -10,9 +10,9 @@ namespace {
 
 // How many of the layer's pixels its outline lies within that of its transform, at most.
 int dent_of(const Move& move) {
-  if (!move.warp.field()) return 0;
+  if (move.warp.is_homography()) return 0;
   const Rect& own = move.layer.bounds;
-  const Transform back = move.warp.transform().inverse();
+  const Transform back = move.warp.nearest_homography().inverse();
   const auto corners = corners_of(own);
   constexpr int steps = 256;
   double deepest = 0;
@@ -20,7 +20,7 @@ int dent_of(const Move& move) {
     const Spot along = corners[(side + 1) % 4] - corners[side];
     for (int step = 0; step < steps; ++step) {
       const Spot rim = corners[side] + along * (1.0 * step / steps);
-      deepest = std::max(deepest, ((back(move.warp.forth(rim)) - rim) / along).imag() * std::abs(along));
+      deepest = std::max(deepest, ((back(move.warp.forward(rim)) - rim) / along).imag() * std::abs(along));
     }
   }
   return static_cast<int>(std::ceil(deepest));
@@ -29,7 +29,7 @@ int dent_of(const Move& move) {
 }  // namespace
 
 std::optional<Transform> Move::exact() const {
-  return warp.field() ? std::nullopt : warp.transform().snapped(layer.bounds, align::whole_pixel_tolerance);
+  return warp.snapped(layer.bounds, align::whole_pixel_tolerance);
 }
 
 std::optional<Point> Move::by_offsets() const {
@@ -40,7 +40,7 @@ std::optional<Point> Move::by_offsets() const {
 const char* overstretched(const Move& move) {
   // Near the horizon of a perspective, a few pixels become any number.
   constexpr std::size_t harmless_area = 200'000'000;
-  const Transform& pose = move.warp.transform();
+  const Transform& pose = move.warp.nearest_homography();
   const std::size_t most_growth = pose.is_affine() ? 200 : 25;
   const Rect after = pose.bounds_of(move.layer.bounds);
   if (after.area() > std::max(most_growth * move.layer.bounds.area(), harmless_area) ||
@@ -69,7 +69,7 @@ Rect fitted_canvas(const Rect& now, std::span<const Move> moves, Canvas canvas) 
     all = enclosure(all, move.bounds());
     // Resampling makes the outermost pixels translucent.
     covers.push_back({move.layer.bounds.grown(move.exact() ? 0 : -2 - dent_of(move)),
-                      move.exact().value_or(move.warp.transform())});
+                      move.exact().value_or(move.warp.nearest_homography())});
   }
   return canvas == Canvas::all ? all : common_area(covers);
 }

@@ -21,7 +21,7 @@ class GimpTransforms {
     for (const int layer : with_descendants(move.layer.id))
       if (!gimp_drawable_has_alpha(host::drawable_of(layer)))
         require(gimp_layer_add_alpha(host::layer_of(layer)));
-    const Transform::Matrix m = move.exact().value_or(move.warp.transform()).matrix();
+    const Transform::Matrix m = move.exact().value_or(move.warp.nearest_homography()).matrix();
     require(host::id_of(gimp_item_transform_matrix(host::item_of(move.layer.id), m[0], m[1], m[2], m[3], m[4],
                                                    m[5], m[6], m[7], m[8])) != host::none);
   }

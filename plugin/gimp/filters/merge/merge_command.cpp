@@ -66,7 +66,7 @@ class MergeCommand {
       if (index != inputs_.reference)
         report.outcomes.push_back({layer.id, layout.why_skipped[index],
                                    row_of(placement.similarity, layer.bounds, *placement.score),
-                                   elements_of(placement.warp.transform()), placement.misfit});
+                                   elements_of(placement.warp.nearest_homography()), placement.misfit});
       ++index;
     }
     return layout;
