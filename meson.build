@@ -32,10 +32,11 @@ subdir('kernels')
 subdir('plugin/platform')
 subdir('plugin/engine')
 if gimp != 'none'
+  subdir('plugin/jobs')
   subdir('plugin/gimp')
   # The command relies on POSIX signals.
   if host_machine.system() != 'windows'
-    subdir('plugin/batch')
+    subdir('plugin/command')
   endif
   subdir('po')
   subdir('data')

@@ -37,10 +37,11 @@ need_from_conda() {
 engine_packages=(g++ meson ninja-build pkgconf python3 libeigen3-dev opencl-headers opencl-clhpp-headers)
 # Debian 12 and Ubuntu 24.04 have GIMP 2.10; later releases have GIMP 3.
 if [[ $debian == 12 || $debian == 24.04 ]]; then
-  gimp=2.10 gimp_packages=(gimp libgimp2.0-dev libjson-glib-dev libtiff-dev liblcms2-dev gettext)
+  gimp=2.10 gimp_packages=(gimp libgimp2.0-dev)
 else
-  gimp=3 gimp_packages=(gimp libgimp-3.0-dev libjson-glib-dev libtiff-dev liblcms2-dev gettext)
+  gimp=3 gimp_packages=(gimp libgimp-3.0-dev)
 fi
+gimp_packages+=(libjson-glib-dev libvips-dev libexiv2-dev libtiff-dev liblcms2-dev libxxhash-dev gettext)
 export gimp gimp_packages engine_packages
 
 headless_gimp() {

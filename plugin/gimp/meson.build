@@ -1,9 +1,3 @@
-# These need only GLib, and the batch command shares them.
-table_sources = files('procedures/parameters.cpp', 'procedures/procedures.cpp', 'procedures/stored_values.cpp', 'procedures/text.cpp',
-                      'worker/order.cpp')
-table_includes = include_directories('.')
-text_domain = '-DGETTEXT_PACKAGE="correlate"'
-
 plugin_sources = files(
   'dialog/editor.cpp',
   'dialog/fields.cpp',
@@ -15,9 +9,7 @@ plugin_sources = files(
   'filters/align/align_inputs.cpp',
   'filters/align/align_painter.cpp',
   'filters/align/align_preview.cpp',
-  'filters/align/align_wording.cpp',
   'filters/align/layer_reader.cpp',
-  'filters/align/move.cpp',
   'filters/align/move_layers.cpp',
   'filters/align/overlay.cpp',
   'filters/align/placement_list.cpp',
@@ -34,39 +26,21 @@ plugin_sources = files(
   'filters/merge/merge_command.cpp',
   'filters/merge/merge_inputs.cpp',
   'filters/merge/merge_preview.cpp',
-  'filters/merge/merge_wording.cpp',
   'filters/merge/merged_layers.cpp',
   'filters/merge/provenance.cpp',
   'filters/preview/backdrop.cpp',
-  'filters/preview/heat_ramp.cpp',
   'filters/preview/previewer.cpp',
   'filters/preview/sketch.cpp',
   'filters/preview/stages.cpp',
   'filters/subject.cpp',
+  'host/call.cpp',
   'host/editing.cpp',
-  'host/engine_task.cpp',
   'host/images.cpp',
-  'host/known_devices.cpp',
   'host/pixel_transfer.cpp',
-  'host/profile_curve.cpp',
-  'host/progress.cpp',
   'host/spool.cpp',
   'host/spooled_picture.cpp',
-  'host/wording.cpp',
-  'procedures/translations.cpp',
-  'worker/align_files.cpp',
-  'worker/document.cpp',
-  'worker/file_kind.cpp',
-  'worker/file_stack.cpp',
-  'worker/merge_files.cpp',
-  'worker/output_files.cpp',
-  'worker/reporter.cpp',
-  'worker/tiff_pages.cpp',
-  'worker/worker.cpp',
 )
-# GCC 14 takes every copy of a variant for a read of its other members.
-plugin_flags = [text_domain, '-DCORRELATE_DRIVER_HOST="@0@"'.format(import('fs').name(driver_host.full_path()))]
-plugin_flags += compiler.get_supported_arguments('-Wno-maybe-uninitialized')
+plugin_flags = []
 if gimp_3
   host_folder = 'v3'
   plugin_sources += files('v3/config.cpp', 'v3/dialog.cpp', 'v3/host.cpp', 'v3/host_widgets.cpp', 'v3/main.cpp')
@@ -76,11 +50,10 @@ else
   plugin_sources += files('v2/dialog.cpp', 'v2/host.cpp', 'v2/host_widgets.cpp', 'v2/last_values.cpp', 'v2/main.cpp')
 endif
 
-plugin = executable('correlate', table_sources, plugin_sources,
+plugin = executable('correlate', plugin_sources,
   include_directories: host_folder,
   cpp_args: plugin_flags,
-  dependencies: [engine, libgimp, dependency('libtiff-4', version: '>= 4.1', include_type: 'system'),
-                 dependency('lcms2', include_type: 'system'), dependency('zlib')],
+  dependencies: [jobs, libgimp],
   win_subsystem: 'windows',
   install: true,
   install_dir: plugin_home,

@@ -15,6 +15,7 @@ import align_effort
 import filters
 import first_preview
 import flexible
+import from_files
 import jobs
 import merging
 import peers
@@ -195,6 +196,7 @@ PARTS = {
     "edges": filters.compare_edges,
     "merge-quality": merging.compare_quality,
     "merge": merging.compare_speed,
+    "command": from_files.report,
 }
 
 

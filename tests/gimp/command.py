@@ -2,6 +2,7 @@
 
 import io
 import os
+from pathlib import Path
 
 from PIL import Image, ImageCms
 
@@ -28,3 +29,15 @@ def exif_with(iso, orientation=1):
     exif = Image.Exif()
     exif[ORIENTATION], exif[CAMERA_TAGS] = orientation, {ISO: iso}
     return exif
+
+
+def processes_of(environment):
+    """The command's, and those that it has started, by name."""
+    found = {}
+    for folder in Path("/proc").glob("[0-9]*"):
+        try:
+            if environment["CORRELATE_TEST_MARK"].encode() in (folder / "environ").read_bytes():
+                found[(folder / "comm").read_text().strip()] = int(folder.name)
+        except OSError:
+            continue
+    return found

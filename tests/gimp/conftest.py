@@ -1,9 +1,7 @@
 import json
 import os
-import shutil
 import subprocess
 import uuid
-from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -39,7 +37,6 @@ def cat():
 @pytest.fixture(scope="session")
 def environment(tmp_path_factory):
     profile = str(tmp_path_factory.mktemp("batch") / "profile")
-    shutil.copytree(os.environ["CORRELATE_PLUGIN_DIR"], Path(profile, "plug-ins"))
     own = {"GIMP2_DIRECTORY": profile, "GIMP3_DIRECTORY": profile, "LC_ALL": "C.UTF-8"}
     # To know its processes by. Tests in another root have the same paths.
     return os.environ | own | {"CORRELATE_TEST_MARK": uuid.uuid4().hex}

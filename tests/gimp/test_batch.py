@@ -1,4 +1,4 @@
-"""The gimp-correlate command, which starts a GIMP of its own."""
+"""The gimp-correlate command."""
 
 import json
 import os
@@ -15,22 +15,10 @@ import pytest
 from PIL import Image
 
 import xcf
-from command import COMMAND, ODD_PROFILE, ORIENTATION, exif_with, has_odd_profile
+from command import COMMAND, ODD_PROFILE, ORIENTATION, exif_with, has_odd_profile, processes_of
 from desktop import new_display
 from driver import SUFFIX, wait_until
 from pictures import KEYSTONE, corners_apart, full_map, luminance, photograph, read, tilted, turned
-
-
-def processes_of(environment):
-    """GIMP's, and its plug-ins'."""
-    found = {}
-    for folder in Path("/proc").glob("[0-9]*"):
-        try:
-            if environment["CORRELATE_TEST_MARK"].encode() in (folder / "environ").read_bytes():
-                found[(folder / "comm").read_text().strip()] = int(folder.name)
-        except OSError:
-            continue
-    return found
 
 
 def test_files_as_people_name_and_save_them(run, cat):
@@ -142,6 +130,27 @@ def test_align(run, gimp):
     assert [gimp.call("gimp-item-get-name", layer) for layer in gimp.layers(image)] == ["c.png", "b.png", "a.png"]
 
 
+@pytest.mark.parametrize("method", ["focus", "exposure", "mean", "seams"])
+def test_the_command_and_the_plug_in_give_the_same_pixels(run, gimp, method):
+    world = photograph("chelsea.png")
+    frames = [turned(world, 1.3 * step, 1, (7 * step, -3 * step))[50:250, 100:350] for step in range(3)]
+    names = [f"{number}.png" for number in range(3)]
+    for name, frame in zip(names, frames):
+        Image.fromarray(frame).save(name)
+    image, *layers = gimp.open(*frames)
+    run("merge", "--method", method, "--save", "all.png", *names)
+    merged, theirs = read("all.png"), gimp.merge(image, method=method)[0]
+    gimp.call("gimp-item-set-name", theirs, "theirs")
+    assert np.array_equal(merged, xcf.read(gimp.saved(image))["theirs"][..., : merged.shape[2]])
+    if method != "focus":
+        return
+    image, *layers = gimp.open(*frames)
+    gimp.align(image, motion="rigid", canvas="all")
+    run("align", "--motion", "rigid", "--canvas", "all", "--save", "all.xcf", *names)
+    for ours, theirs in zip(*(xcf.read_drawables(path) for path in (Path("all.xcf"), gimp.saved(image))), strict=True):
+        assert ours.offsets == theirs.offsets and np.array_equal(ours.pixels, theirs.pixels)
+
+
 def test_align_gives_matrices(run):
     world = photograph("camera.png")[:400]
     cv2.imwrite("a.png", world)
@@ -173,6 +182,36 @@ def test_an_alignment_of_proofs_is_reused_on_larger_files(run):
     cv2.imwrite("cropped.png", world[:200])
     run(*reuse, "cropped.png", "b.png", "c.png", status=1, notes=["512 × 200 pixels, which is not the shape"])
     assert "another file is the reference" in run(*reuse, "--reference=a.png", "a.png", "b.png", "c.png", status=2)
+
+
+def test_transforms_go_by_name_where_the_names_agree(run, cat):
+    Path("proofs").mkdir()
+    for name, (x, y) in {"f1": (0, 0), "f2": (9, 5), "f10": (20, 3)}.items():
+        for path in (f"proofs/{name}.png", f"{name}.tif"):
+            Image.fromarray(cat[0][y : y + 120, x : x + 160]).save(path)
+    Path("moves").write_text("\n".join(map(json.dumps, run("align", "proofs"))))
+    for pattern in ("proofs/*.png", "f*.tif"):
+        lines = run("align", "--transforms", "moves", *sorted(map(str, Path().glob(pattern))))
+        assert [(Path(line["file"]).stem, line["dx"]) for line in lines] == [("f1", 0), ("f10", 20), ("f2", 9)]
+    assert "in another place" in run("align", "--transforms", "moves", "f1.tif", "f10.tif", "scene.png", status=2)
+
+
+def test_a_flexible_alignment_is_replayed_whole(run):
+    world = photograph("camera.png")[:400]
+    y, x = np.float32(np.indices(world.shape))
+    bent = cv2.remap(world, x + 3 * np.sin(y / 60), y + 3 * np.sin(x / 70), cv2.INTER_CUBIC)
+    for name, pixels in {"a": world, "b": bent}.items():
+        cv2.imwrite(f"{name}.png", pixels)
+        cv2.imwrite(f"{name}.tif", cv2.resize(pixels, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC))
+    measured = run("align", "--motion", "flexible", "--output-dir", "first", "a.png", "b.png")
+    Path("moves").write_text("\n".join(map(json.dumps, measured)))
+    again = run("align", "--transforms", "moves", "--output-dir", "again", "a.png", "b.png")
+    assert np.array_equal(read(again[1]["output"]), read(measured[1]["output"]))
+    a, b = (read(line["output"]) for line in run("align", "--transforms=moves", "--output-dir=large", "a.tif", "b.tif"))
+    assert np.abs(np.float64(a) - b[..., 0])[40:-40, 40:-40].mean() < 2.5
+    measured[1]["correction"][20] = 1e9
+    Path("moves").write_text("\n".join(map(json.dumps, measured)))
+    assert '"correction" is damaged' in run("align", "--transforms", "moves", "a.png", "b.png", status=2)
 
 
 STILL = '{"matrix": [1, 0, 0, 0, 1, 0, 0, 0, 1], "width": 9, "height": 9}'
@@ -265,6 +304,10 @@ def test_a_merge_is_saved_whole_or_not_at_all(run, cat):
         ("find --pattern eye.png --max-matches 200.000 --max-angle 181 scene.png", "is 181, which is out of range"),
         ("find --pattern eye.png --max-angle 200 scene.png", "from 0 to 180"),
         ("map --pattern eye.png --device abacus scene.png", "No OpenCL device matches"),
+        ("align --apply none --output-dir out scene.png eye.png", "would not be aligned"),
+        ("map --pattern eye.png --output-dir= scene.png", "--output-dir is empty"),
+        ("merge --save a.jpg --quality 0 scene.png eye.png", "from 1 to 100"),
+        ("merge --save a.jpg --metadata some scene.png eye.png", '"safe", "all", "none"'),
         ("align --save a.xcf a.xcf scene.png", "one of the inputs"),
         ("map --pattern eye.png --format tif scene.png", "Give a folder too"),
         ("map --pattern eye.png --output-dir out --format doc scene.png", "one of png, tif"),
@@ -274,6 +317,7 @@ def test_a_merge_is_saved_whole_or_not_at_all(run, cat):
 )
 def test_wrong_usage(run, words, message):
     assert message in run(*words.split(), status=2)
+    assert sorted(os.listdir()) == ["eye.png", "scene.png"]
 
 
 def test_help_and_version():
@@ -292,9 +336,8 @@ def test_help_and_version():
 
 
 def test_memory_stays_flat_over_a_thousand_files(run, environment, cat):
-    # GIMP reads its own format without starting a plug-in, which would take most of the time.
     xcf.write(Path("scene.xcf"), [xcf.Layer(cat[0])])
-    words = [COMMAND, "map", "--pattern", "eye.png", *["scene.xcf"] * 1100]
+    words = [COMMAND, "map", "--pattern", "eye.png", "--output-dir", "out", *["scene.xcf", *["scene.png"] * 99] * 15]
 
     def resident_mebibytes():
         pages = [Path(f"/proc/{one}/statm").read_text().split()[1] for one in processes_of(environment).values()]
@@ -307,24 +350,26 @@ def test_memory_stays_flat_over_a_thousand_files(run, environment, cat):
     assert command.returncode == 0 and sizes[1] - sizes[0] < 20
 
 
-def test_gimp_is_found_at_run_time_or_given(run, environment, monkeypatch):
+def test_gimp_is_found_at_run_time_or_given(run, environment, monkeypatch, cat):
+    xcf.write(Path("scene.xcf"), [xcf.Layer(cat[0])])
     real = shutil.which(f"gimp-console-{SUFFIX}")
 
     def stand_in(name, skipped=0):
         program = Path("my programs", name).resolve()
         program.parent.mkdir(exist_ok=True)
         program.write_text(
-            f'#!/bin/sh\necho "${{0##*/}} $*" >started\nshift {skipped}\nPATH=/usr/bin exec {real} "$@"\n'
+            f'#!/bin/sh\necho "${{0##*/}} $*" >{Path.cwd()}/started\nshift {skipped}\nPATH=/usr/bin exec {real} "$@"\n'
         )
         program.chmod(0o755)
         return program
 
     def started_by(*options):
-        assert run("map", *options, "--pattern", "eye.png", "scene.png")[0]["score"] == 1
+        assert run("map", *options, "--pattern", "eye.png", "scene.xcf")[0]["score"] == 1
         return Path("started").read_text()
 
     monkeypatch.setitem(environment, "PATH", str(Path("my programs").resolve()))
-    assert run("devices", status=1, notes=["GIMP was not found"]) == []
+    lacking, plain = run("map", "--pattern", "eye.png", "scene.xcf", "scene.png", status=1)
+    assert "GIMP was not found" in lacking["error"] and plain["score"] == 1
     stand_in("flatpak", skipped=3)
     assert started_by().startswith("flatpak run --die-with-parent org.gimp.GIMP --no-interface")
     later = stand_in(f"gimp-console-{SUFFIX[0]}.12")
@@ -332,12 +377,12 @@ def test_gimp_is_found_at_run_time_or_given(run, environment, monkeypatch):
     assert started_by("--gimp", stand_in("my gimp")).startswith("my gimp")
     assert started_by("--gimp", "flatpak run '$HOME;' x").startswith("flatpak run $HOME; x --no-interface")
     assert "--gimp needs a command" in run("devices", "--gimp", "'open", status=2)
-    assert run("devices", "--gimp", "abacus", status=1, notes=["abacus"]) == []
+    assert "abacus" in run("map", "--gimp", "abacus", "--pattern", "eye.png", "scene.xcf", status=1)[0]["error"]
     # A Flatpak's command is the GIMP with windows, which from GIMP 3 on needs a display even to show none.
     monkeypatch.setitem(environment, "PATH", os.environ["PATH"])
     with new_display() as display:
         monkeypatch.setitem(environment, "DISPLAY", display)
-        assert run("map", "--gimp", f"gimp-{SUFFIX}", "--pattern", "eye.png", "scene.png")[0]["score"] == 1
+        assert run("map", "--gimp", f"gimp-{SUFFIX}", "--pattern", "eye.png", "scene.xcf")[0]["score"] == 1
 
 
 def test_a_folder_that_is_gone_is_an_error(run, monkeypatch):
@@ -347,26 +392,17 @@ def test_a_folder_that_is_gone_is_an_error(run, monkeypatch):
     assert run("map", "--pattern", "eye.png", "scene.png", status=1, notes=["No such file or directory"]) == []
 
 
-def test_a_garbled_result_is_not_taken_from_the_next_file(run, environment, monkeypatch, cat):
-    Image.fromarray(cat[0][5:, 9:]).save("moved.png")
-    gimp = Path(f"gimp-console-{SUFFIX}").resolve()
-    gimp.write_text(f"""#!/bin/sh\n{shutil.which(gimp.name)} "$@" | sed -u "s/<90.0>/<9GEGL says hello/"\n""")
-    gimp.chmod(0o755)
-    monkeypatch.setitem(environment, "PATH", f"{gimp.parent}:{environment['PATH']}")
-    garbled, whole = run("map", "--pattern", "eye.png", "scene.png", "moved.png", status=1)
-    assert "garbled" in garbled["error"] and whole == {"file": "moved.png", "x": 81, "y": 65, "score": 1}
-
-
-def test_progress_a_crash_and_ctrl_c(run, environment):
+def test_progress_a_crash_of_gimp_and_ctrl_c(run, environment, cat):
+    xcf.write(Path("scene.xcf"), [xcf.Layer(cat[0])])
     terminal, its_end = pty.openpty()
-    words = [COMMAND, "map", "--pattern", "eye.png", "--output-dir", "out", *["scene.png"] * 500]
+    words = [COMMAND, "map", "--pattern", "eye.png", "--output-dir", "out", *["scene.xcf"] * 500]
     with subprocess.Popen(words, env=environment, stdout=subprocess.PIPE, stderr=its_end, text=True) as command:
         assert json.loads(command.stdout.readline())["score"] == 1
         assert b"0 of 500 files" in os.read(terminal, 1000)
-        os.kill(processes_of(environment)["correlate"], signal.SIGKILL)
-        assert "ended unexpectedly" in next(line for line in command.stdout if "error" in line)
+        os.kill(next(one for name, one in processes_of(environment).items() if "console" in name), signal.SIGKILL)
+        assert "GIMP cannot open" in next(line for line in command.stdout if "error" in line)
         assert json.loads(command.stdout.readline())["score"] == 1
         command.send_signal(signal.SIGINT)
         assert command.wait(20) == 130
-    wait_until(lambda: not processes_of(environment), "GIMP to end", seconds=10)
     assert not list(Path("out").glob(".*"))
+    wait_until(lambda: not processes_of(environment), "GIMP to end", seconds=10)

@@ -1,7 +1,6 @@
-"""How the gimp-correlate command reads and writes files."""
+"""How the gimp-correlate command reads files."""
 
 import json
-import os
 import shutil
 import struct
 import subprocess
@@ -23,7 +22,7 @@ def test_every_kind_of_tiff_looks_as_it_should(run, cat, tmp_path):
     kinds = tiff_kinds.write_all(tmp_path, cat[0])
     still = {"matrix": [1, 0, 0, 0, 1, 0, 0, 0, 1], "width": 200, "height": 150}
     Path("moves").write_text(f"{json.dumps(still)}\n" * len(kinds))
-    notes = ["raised by 128", "raised by 32768", "extra channels", *["sRGB"] * 2, "12 bits", "10 bits", *["sRGB"] * 2]
+    notes = ["raised by 128", "raised by 32768", "extra channels", *["sRGB"] * 2, "12 bits", "10 bits", *["sRGB"] * 4]
     lines = run("align", "--transforms", "moves", "--output-dir", "out", *kinds, notes=notes)
     for line, (looks, allowed) in zip(lines, kinds.values(), strict=True):
         error = np.abs(tifffile.TiffFile(line["output"]).pages[0].asarray()[..., :3] - np.atleast_3d(looks)).mean()
@@ -115,20 +114,6 @@ def test_each_output_keeps_its_own_colours(run, cat):
     run("align", "--save", "all.xcf", "scene.png", "b.png", notes=["converted to the profile of the reference"])
 
 
-def test_runs_side_by_side_keep_their_outputs_apart(run, environment):
-    words = ["map", "--pattern", "eye.png", "--output-dir", "out"]
-    for folder in "ab":
-        Path(folder).mkdir()
-        shutil.copy("scene.png", f"{folder}/x.png")
-    both = [
-        subprocess.Popen([COMMAND, *words, f"{one}/x.png"], env=environment, stdout=subprocess.PIPE) for one in "ab"
-    ]
-    outputs = [json.loads(command.communicate()[0])["output"] for command in both]
-    assert [line["output"] for line in run(*words, "b/x.png", "./a/x.png")] == outputs[::-1]
-    assert sorted(os.listdir("out")) == ["x.png.map-2.png", "x.png.map.png"]
-    Image.open(outputs[0]).verify()
-
-
 def test_a_folder_gives_its_pictures_in_natural_order(run):
     Path("scans/empty").mkdir(parents=True)
     for name in ("p10.png", "P9.PNG", "p1.png", ".hidden.png", "notes.txt"):
@@ -140,19 +125,72 @@ def test_a_folder_gives_its_pictures_in_natural_order(run):
         assert Image.open(lines[0]["output"]).format == "JPEG" and "no pictures" in empty["error"]
 
 
-def test_what_may_surprise_is_noted(run):
-    Path("all.xcf").touch()
-    run(
-        "align",
-        "--apply=none",
-        "--output-dir=out",
-        "--save=all.xcf",
-        "scene.png",
-        "eye.png",
-        notes=["not moved", "replaces"],
+def test_untagged_floats_are_light(run):
+    for name, value in (("a.tif", 100), ("b.tif", 300)):
+        tifffile.imwrite(name, np.full((20, 30), value, np.float64 if value > 200 else np.float32))
+    run("merge", "--method", "mean", "--motion", "none", "--ghosts", "keep", "--save", "mean.tif", "a.tif", "b.tif")
+    assert tifffile.imread("mean.tif") == pytest.approx(200, rel=1e-5)
+
+
+def test_encoded_floats_stay_so_from_one_run_to_the_next(run, cat):
+    tifffile.imwrite("light.tif", np.float32(cat[0] / 255) ** 2.2, photometric="rgb")
+    as_they_lie = "merge", "--method", "darken", "--motion", "none", "--save"
+    run(*as_they_lie, "floats.tif", "scene.png", "light.tif")
+    run(*as_they_lie, "again.png", "floats.tif", "floats.tif", notes=["cuts off"])
+    assert np.abs(read("again.png") / 257 - cat[0]).max() < 10
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_an_imagej_stack_with_one_directory(run, cat, order):
+    slices = np.uint16([cat[0][y : y + 120, x : x + 160, 1] for x, y in ((0, 0), (9, 5), (20, 3))]) * 200
+    tifffile.imwrite("stack.tif", slices, imagej=True, truncate=True, byteorder=order, metadata={"axes": "ZYX"})
+    assert len(tifffile.TiffFile("stack.tif").pages) == 1
+    lines = run("align", "--output-dir", "out", "stack.tif")
+    assert [(line["page"], line["dx"], line["dy"]) for line in lines] == [(1, 0, 0), (2, 9, 5), (3, 20, 3)]
+    assert np.array_equal(read(lines[0]["output"]), slices[0])
+    Path("stack.tif").write_bytes(Path("stack.tif").read_bytes()[:-20000])
+    assert "cut short" in run("align", "stack.tif", status=1)[0]["error"]
+
+
+@pytest.mark.parametrize("kind", ["imagej", "ome"])
+def test_the_channels_of_a_hyperstack_are_no_frames(run, cat, kind):
+    def write(channels):
+        planes = np.array([cat[0].transpose(2, 0, 1)[channels]] * 4)
+        tifffile.imwrite("stack.tif", planes, photometric="minisblack", metadata={"axes": "ZCYX"}, **{kind: True})
+
+    write([0, 1])
+    assert len(run("merge", "--save", "all.png", "stack.tif", notes=["channels become red, green"])) == 4
+    assert np.abs(read("all.png") - cat[0] * (1, 1, 0)).max() <= 1
+    write([0, 1, 2, 0])
+    assert "hyperstack of 4 channels" in run("align", "stack.tif", status=1)[0]["error"]
+
+
+def test_a_kind_of_tiff_that_cannot_be_read_is_named(run, cat):
+    tifffile.imwrite("complex.tif", np.complex64(cat[0][..., 0]))
+    tifffile.imwrite("long.tif", np.uint64(cat[0][..., 0]))
+    tifffile.imwrite("palette.tif", np.float32(cat[0][..., 0]), extratags=[(320, "H", 3, (0, 0, 0))])
+    with tifffile.TiffFile("palette.tif", mode="r+b") as file:
+        file.pages[0].tags[262].overwrite(3)
+    lines = run("map", "--pattern", "eye.png", "complex.tif", "long.tif", "palette.tif", "scene.png", status=1)
+    for line, kind in zip(lines, ("complex numbers", "integers of 64 bits", "palette with float")):
+        assert kind in line["error"]
+    assert lines[3]["score"] == 1
+
+
+def test_other_formats(run, cat):
+    names = ["a.webp", "a.ppm", "a.jp2", "a.psd", "a.tga", "a[1].png"]
+    for name in names[:-2]:
+        subprocess.run(["convert", "scene.png", "-quality", "100", name], check=True)
+    for name in names[-2:]:
+        Image.fromarray(cat[0]).save(name)
+    xcf.write(
+        Path("a.xcf"), [xcf.Layer(cat[0]), xcf.Layer(cat[1], offsets=(5, 7)), xcf.Layer(0 * cat[0], visible=False)]
     )
-    assert set(xcf.read(Path("all.xcf"))) == {"scene.png", "eye.png"}
-    assert "output" not in run("map", "--pattern", "eye.png", "--output-dir", "", "scene.png", notes=["is empty"])[0]
+    Path("b.xcf").write_text("no picture")
+    broken, *lines, layers = run("find", "--pattern", "eye.png", "--threshold=0.99", "b.xcf", *names, "a.xcf", status=1)
+    assert broken["error"].startswith("GIMP cannot open") and "gimp-correlate-" not in broken["error"]
+    assert [round(line["matches"][0]["x"]) for line in lines] == [90] * len(names)
+    assert [(match["x"], match["y"]) for match in layers["matches"]] == [(5, 7), (90, 70)]
 
 
 def test_errors_speak_of_files(run):

@@ -139,7 +139,9 @@ def test_a_layer_that_does_not_fit_is_left_out_and_named(gimp):
 
 
 @pytest.mark.parametrize("since", ["nothing", "renaming", "painting", "duplicating the image", "saving"])
-@pytest.mark.parametrize("first", [{"method": "mean"}, {"method": "lighten", "output": "masks"}], ids=["layer", "masks"])
+@pytest.mark.parametrize(
+    "first", [{"method": "mean"}, {"method": "lighten", "output": "masks"}], ids=["layer", "masks"]
+)
 def test_a_second_merge_leaves_the_first_result_out(gimp, first, since):
     frames = np.repeat(WORLD[None, 100:220, 200:360] // 2, 3, 0)
     frames[0, 20:50, 20:50] = frames[1, 20:50, 20:50, 0] = 250

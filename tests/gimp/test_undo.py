@@ -16,7 +16,7 @@ CALLS = {
     "align": ("align", {"motion": "rigid", "canvas": "all"}),
     "align and crop": ("align", {"motion": "flexible", "canvas": "common"}),
     "map": ("map", {}),
-    "find a selection": ("find", {"threshold": 0.3}),
+    "find a selection": ("find", {"threshold": 0, "min_overlap": 0.1}),
     "find a path": ("find", {"output": "path"}),
     "merge": ("merge", {"method": "mean"}),
     "merge pieces": ("merge", {"method": "seams", "output": "masks"}),
@@ -62,6 +62,7 @@ def image(desktop):
     group = insert(gimp.call(*(("gimp-group-layer-new", image, "group") if V3 else ("gimp-layer-group-new", image))))
     insert(loaded(6), group)
 
+    gimp.choose(image, base)
     count = len(gimp.layers(image))
     desktop.keys("ctrl+alt+o")
     desktop.focus("Open Image as Layers")

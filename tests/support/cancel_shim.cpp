@@ -1,5 +1,6 @@
 // Preloaded into GIMP and its plug-ins. It kills a plug-in, as Cancel does, just before one of the calls
-// below. The file that CORRELATE_TEST_CANCEL names holds the call's name, and how many of them go through first.
+// below. The file that CORRELATE_TEST_CANCEL names holds the call's name, and how many of them go through
+// first.
 #include <dlfcn.h>
 
 #include <csignal>
@@ -23,9 +24,9 @@ void cancel_if_asked(const char* function) {
 
 // All of them take at most five integers or pointers, which are passed alike.
 using Word = std::intptr_t;
-#define INTERPOSE(function)                                                              \
-  extern "C" Word function(Word a, Word b, Word c, Word d, Word e) {                     \
-    cancel_if_asked(#function);                                                          \
+#define INTERPOSE(function)                                                                     \
+  extern "C" Word function(Word a, Word b, Word c, Word d, Word e) {                            \
+    cancel_if_asked(#function);                                                                 \
     return reinterpret_cast<decltype(&(function))>(dlsym(RTLD_NEXT, #function))(a, b, c, d, e); \
   }
 

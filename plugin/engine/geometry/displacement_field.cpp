@@ -5,11 +5,9 @@
 namespace correlate {
 
 DisplacementField::DisplacementField(const Rect& area, double spacing)
-    : origin_(spot_of({area.x, area.y})),
-      spacing_(spacing),
-      grid_{static_cast<int>(area.width / spacing) + 3, static_cast<int>(area.height / spacing) + 3} {
-  points.resize(grid_.area());
-}
+    : DisplacementField(
+          spot_of({area.x, area.y}), spacing,
+          {static_cast<int>(area.width / spacing) + 3, static_cast<int>(area.height / spacing) + 3}) {}
 
 DisplacementField::Support DisplacementField::support_at(Spot spot) const {
   const auto along = [this](double offset, int count) {
@@ -41,17 +39,29 @@ Spot DisplacementField::place_of(int point) const {
 
 // The spline's slope along an axis is a mean of the slopes between its control points. With both under
 // 1 / √2, it is a contraction.
+constexpr double steepest_slope = 0.4;
+
+bool DisplacementField::may_fold() const {
+  const auto is_steep = [&](int one, int other) {
+    return std::abs(points[other] - points[one]) > steepest_slope * spacing_;
+  };
+  for (int point = 0; point < std::ssize(points); ++point)
+    if ((point % grid_.width > 0 && is_steep(point - 1, point)) ||
+        (point >= grid_.width && is_steep(point - grid_.width, point)))
+      return true;
+  return false;
+}
+
 void DisplacementField::prevent_folding() {
-  const double steepest = 0.4 * spacing_, aim = 0.95 * steepest;
-  for (bool steep = true; std::exchange(steep, false);) {
-    const auto even_out = [&](Spot& one, Spot& other) {
-      if (const Spot step = other - one; std::norm(step) > steepest * steepest) {
-        const Spot excess = step * (1 - aim / std::abs(step)) / 2.0;
-        one += excess;
-        other -= excess;
-        steep = true;
-      }
-    };
+  const double steepest = steepest_slope * spacing_, aim = 0.95 * steepest;
+  const auto even_out = [&](Spot& one, Spot& other) {
+    if (const Spot step = other - one; std::abs(step) > steepest) {
+      const Spot excess = step * (1 - aim / std::abs(step)) / 2.0;
+      one += excess;
+      other -= excess;
+    }
+  };
+  while (may_fold()) {
     for (int point = 0; point < std::ssize(points); ++point) {
       if (point % grid_.width > 0) even_out(points[point - 1], points[point]);
       if (point >= grid_.width) even_out(points[point - grid_.width], points[point]);

@@ -12,6 +12,8 @@ class DisplacementField {
  public:
   // Zero everywhere.
   DisplacementField(const Rect& area, double spacing);
+  DisplacementField(Spot origin, double spacing, Size grid)
+      : points(grid.area()), origin_(origin), spacing_(spacing), grid_(grid) {}
 
   // The 3 × 3 control points that a spot depends on.
   struct Support {
@@ -21,10 +23,13 @@ class DisplacementField {
   [[nodiscard]] Support support_at(Spot spot) const;
   Spot operator()(Spot spot) const;
 
+  [[nodiscard]] Spot origin() const { return origin_; }
   [[nodiscard]] Size grid() const { return grid_; }
   [[nodiscard]] double spacing() const { return spacing_; }
   [[nodiscard]] Spot place_of(int point) const;
-  // Evens the field out where it is so steep that adding it to a place could fold the plane.
+  // Whether it is so steep anywhere that adding it to a place could fold the plane.
+  [[nodiscard]] bool may_fold() const;
+  // Evens it out there.
   void prevent_folding();
 
   std::vector<Spot> points;  // row by row

@@ -71,6 +71,37 @@ std::optional<Point> Warp::whole_pixel_shift() const {
   return pixel_at(shift);
 }
 
+// Nine numbers for the matrix from the field's coordinates to the destination's; the field's origin, spacing,
+// columns and rows; and x and y of each control point.
+std::vector<double> Warp::correction() const {
+  if (!field_) return {};
+  std::vector<double> numbers(from_field_.matrix().begin(), from_field_.matrix().end());
+  numbers.insert(numbers.end(), {field_->origin().real(), field_->origin().imag(), field_->spacing(),
+                                 1.0 * field_->grid().width, 1.0 * field_->grid().height});
+  for (const Spot point : field_->points) numbers.insert(numbers.end(), {point.real(), point.imag()});
+  return numbers;
+}
+
+std::optional<Warp> Warp::corrected(const Transform& homography, std::span<const double> correction) {
+  constexpr std::size_t before_points = 14;
+  if (correction.size() < before_points) return std::nullopt;
+  const double spacing = correction[11], columns = correction[12], rows = correction[13];
+  const std::span points = correction.subspan(before_points);
+  if (spacing < 1 || std::min(columns, rows) < 3 || columns != std::floor(columns) ||
+      rows != std::floor(rows) || 2 * columns * rows != static_cast<double>(points.size()))
+    return std::nullopt;
+  const auto field = std::make_shared<DisplacementField>(
+      Spot(correction[9], correction[10]), spacing, Size{static_cast<int>(columns), static_cast<int>(rows)});
+  for (std::size_t i = 0; i < field->points.size(); ++i)
+    field->points[i] = {points[2 * i], points[2 * i + 1]};
+  Transform::Matrix from_field;
+  std::copy_n(correction.begin(), from_field.size(), from_field.begin());
+  const Warp warp(homography, field, Transform(from_field));
+  const bool sound = !field->may_fold() && warp.deviation() < spacing * (columns + rows) *
+                                                                  warp.from_field_.scale_at(field->origin());
+  return sound ? std::optional(warp) : std::nullopt;
+}
+
 Warp Warp::after(const Transform& first) const {
   return {homography_.after(first), field_, from_field_};
 }

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 
 #include "geometry/displacement_field.h"
 
@@ -30,6 +31,11 @@ class Warp {
   [[nodiscard]] std::optional<Transform> snapped(const Rect& rect, double tolerance) const;
   // Where the source's origin goes, if the warp is just a move by whole pixels.
   [[nodiscard]] std::optional<Point> whole_pixel_shift() const;
+
+  // All that it does beyond that homography, as numbers to store; none if it is a homography.
+  [[nodiscard]] std::vector<double> correction() const;
+  // The warp that gave these. None if they cannot be such numbers.
+  static std::optional<Warp> corrected(const Transform& homography, std::span<const double> correction);
 
   // `first`, and then this.
   [[nodiscard]] Warp after(const Transform& first) const;

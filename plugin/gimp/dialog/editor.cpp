@@ -5,8 +5,8 @@
 #include "filters/subject.h"
 #include "handles.h"
 #include "host/callbacks.h"
-#include "host/known_devices.h"
-#include "procedures/procedures.h"
+#include "jobs/known_devices.h"
+#include "jobs/procedures.h"
 #include "toolkit.h"
 
 namespace correlate::gimp {

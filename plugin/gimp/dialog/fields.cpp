@@ -2,7 +2,7 @@
 
 #include "dialog/item_field.h"
 #include "host/callbacks.h"
-#include "host/known_devices.h"
+#include "jobs/known_devices.h"
 #include "toolkit.h"
 
 namespace correlate::gimp {

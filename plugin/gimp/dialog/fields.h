@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "procedures/parameters.h"
+#include "host/call.h"
 
 namespace correlate::gimp {
 

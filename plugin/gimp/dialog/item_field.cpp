@@ -3,7 +3,7 @@
 #include "dialog/host_widgets.h"
 #include "handles.h"
 #include "host/editing.h"
-#include "procedures/text.h"
+#include "jobs/text.h"
 
 namespace correlate::gimp {
 namespace {

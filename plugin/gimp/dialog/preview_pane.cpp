@@ -2,7 +2,7 @@
 
 #include "dialog/host_widgets.h"
 #include "host/callbacks.h"
-#include "procedures/procedures.h"
+#include "jobs/procedures.h"
 #include "toolkit.h"
 
 namespace correlate::gimp {

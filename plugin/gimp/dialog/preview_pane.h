@@ -2,7 +2,7 @@
 
 #include "dialog/result_list.h"
 #include "dialog/viewport.h"
-#include "host/engine_task.h"
+#include "jobs/engine_task.h"
 
 namespace correlate::gimp {
 

@@ -1,6 +1,6 @@
 #include "dialog/viewport.h"
 
-#include "procedures/text.h"
+#include "jobs/text.h"
 #include "toolkit.h"
 
 namespace correlate::gimp {

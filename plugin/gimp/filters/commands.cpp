@@ -6,10 +6,9 @@
 #include "filters/find/find_command.h"
 #include "filters/map/map_command.h"
 #include "filters/merge/merge_command.h"
-#include "host/known_devices.h"
-#include "host/wording.h"
-#include "procedures/procedures.h"
-#include "worker/worker.h"
+#include "jobs/known_devices.h"
+#include "jobs/procedures.h"
+#include "jobs/wording.h"
 
 namespace correlate::gimp {
 namespace {
@@ -28,17 +27,13 @@ Values list_devices() {
 
 Values run_command(const Procedure& procedure, Call call, EngineTask& engine) {
   if (procedure.name == devices_name) return list_devices();
-  if (procedure.name == worker_name) {
-    work_through_order(engine);
-    return {};
-  }
   if (call.mode == RunMode::repeated)
     if (const std::string note = replace_lost_device(call.arguments); !note.empty())
       gimp_message(note.c_str());
   const auto command = procedure.name == map_name     ? correlation_map
-                       : procedure.name == find_name  ? find_copies
+                       : procedure.name == find_name  ? find_in_layer
                        : procedure.name == align_name ? align_by_content
-                       : procedure.name == merge_name ? merge_layers
+                       : procedure.name == merge_name ? merge_in_image
                                                       : register_layers;
   return command(procedure, call, engine);
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "host/engine_task.h"
-#include "procedures/parameters.h"
+#include "host/call.h"
+#include "jobs/engine_task.h"
 
 namespace correlate::gimp {
 

@@ -1,13 +1,12 @@
 #include "filters/inputs.h"
 
-#include "find/isolate.h"
 #include "handles.h"
 #include "host/editing.h"
 #include "host/gimp_enums.h"
 #include "host/images.h"
-#include "host/wording.h"
+#include "jobs/procedures.h"
+#include "jobs/wording.h"
 #include "platform/host_memory.h"
-#include "procedures/procedures.h"
 
 namespace correlate::gimp {
 namespace {
@@ -66,24 +65,6 @@ int visible_picture(int copy, const Roles& roles) {
 
 }  // namespace
 
-void check_size(Size size) {
-  constexpr std::size_t most_pixels = 2'000'000'000;
-  if (size.area() > most_pixels || std::max(size.width, size.height) > GIMP_MAX_IMAGE_SIZE)
-    fail(format(
-        _("%d × %d pixels is too large: layers and maps may have at most %d megapixels, and %d pixels on a "
-          "side. Crop or scale the layers."),
-        size.width, size.height, static_cast<int>(most_pixels / 1'000'000), GIMP_MAX_IMAGE_SIZE));
-}
-
-void check_memory(std::size_t bytes) {
-  const std::size_t working = 100 * mebibyte, needed = bytes + working;
-  if (const auto available = available_host_memory(); available && needed > *available)
-    fail(format(
-        _("These layers need %d MiB of memory, and %d MiB are free. Close other images and programs, or crop "
-          "or scale the layers."),
-        static_cast<int>(needed / mebibyte), static_cast<int>(*available / mebibyte)));
-}
-
 std::optional<Rect> selection_on(const host::Drawable& drawable) {
   const std::optional<Rect> selection = selection_bounds(drawable.image);
   if (selection && intersection(*selection, drawable.bounds).empty())
@@ -127,11 +108,13 @@ Roles::Roles(const Call& call) {
   selection = selection_on(scene);
 }
 
-void Roles::check_limits(Measure measure, Size map) const {
-  for (const Size size : {scene.bounds.size(), pattern_size(), map}) check_size(size);
-  const std::size_t directions =
-      measure == Measure::edges ? 4 * scene.bounds.area() + 48 * pattern_size().area() : 0;
-  check_memory(bytes_to_read() + directions + map.area() * sizeof(float));
+SearchSource Roles::source() const {
+  return {scene.bounds.size(),
+          pattern_size(),
+          searched_area({scene.bounds.x, scene.bounds.y}),
+          gimp::bytes_to_read(scene, scene.bounds.size()),
+          bytes_to_read(),
+          std::bind_front(read_inputs, std::cref(*this))};
 }
 
 Size Roles::pattern_size() const {
@@ -173,19 +156,6 @@ Values likely_arguments(const Procedure& procedure, Call call) {
   return call.arguments;
 }
 
-Comparison Inputs::compare(const Terms& terms, const Control& control) const {
-  const auto prepared = std::make_shared<PreparedLayer>(scene, control);
-  return {prepared,
-          pattern.pixels.data == scene.pixels.data
-              ? prepared
-              : std::make_shared<PreparedLayer>(
-                    terms.isolate ? find::isolated(pattern, terms.measure) : pattern, control),
-          terms.measure,
-          terms.channels,
-          terms.min_overlap,
-          control};
-}
-
 Inputs read_inputs(const Roles& roles, const RowsMoved& moved, Allocator allocator) {
   const double share = static_cast<double>(bytes_to_read(roles.scene, roles.scene.bounds.size())) /
                        static_cast<double>(roles.bytes_to_read());
@@ -198,6 +168,7 @@ Inputs read_inputs(const Roles& roles, const RowsMoved& moved, Allocator allocat
   const Source scene(stored, stored.image);
   Inputs inputs;
   inputs.origin = {scene.bounds().x, scene.bounds().y};
+  inputs.searched = roles.searched_area(inputs.origin);
   inputs.scene = inputs.pattern =
       scene.read(scene.bounds(), [&](double done) { moved(share * done); }, allocator);
   if (roles.pattern && roles.pattern->id != roles.scene.id) {
@@ -209,20 +180,6 @@ Inputs read_inputs(const Roles& roles, const RowsMoved& moved, Allocator allocat
     inputs.pattern.selection = read_selection(roles.scene.image, area, pattern_moved);
   }
   return inputs;
-}
-
-std::pair<Inputs, Comparison> read_and_compare(const Roles& roles, const Terms& terms, EngineTask& engine,
-                                               Progress& progress, Span span) {
-  const Inputs inputs = read_inputs(
-      roles,
-      [&](double done) {
-        engine.check();
-        progress.show(_("Reading the layers"), span.at(done));
-      },
-      engine.allocator());
-  std::optional<Comparison> comparison;
-  progress.follow([&] { comparison = inputs.compare(terms, progress.control()); }, span.part(1, 1));
-  return {inputs, comparison.value()};
 }
 
 }  // namespace correlate::gimp

@@ -2,8 +2,9 @@
 
 #include "filters/align/align_inputs.h"
 #include "filters/inputs.h"
-#include "filters/merge/merge_wording.h"
-#include "procedures/procedures.h"
+#include "filters/merge/merge_inputs.h"
+#include "jobs/merge_wording.h"
+#include "jobs/procedures.h"
 
 namespace correlate::gimp {
 namespace {
@@ -37,7 +38,10 @@ std::string subject_of(const Roles& roles, bool map) {
 }  // namespace
 
 std::string subject_of(const Procedure& procedure, const Call& call) try {
-  if (procedure.name == merge_name) return purpose_of(MergeInputs(procedure, call));
+  if (procedure.name == merge_name) {
+    const MergeInputs inputs(procedure, call);
+    return purpose_of(inputs.method, inputs.layers[inputs.reference].name);
+  }
   return procedure.name == align_name ? subject_of(AlignInputs(procedure, call))
                                       : subject_of(Roles(call), procedure.name == map_name);
 } catch (const Refusal&) {

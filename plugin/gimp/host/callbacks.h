@@ -1,6 +1,7 @@
 #pragma once
 
-#include "host/wording.h"
+#include "host/call.h"
+#include "jobs/wording.h"
 
 namespace correlate::gimp {
 

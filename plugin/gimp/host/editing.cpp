@@ -53,6 +53,30 @@ WholeDrawables::~WholeDrawables() {
   gimp_image_remove_channel(handle, host::channel_of(selection_));
 }
 
+void set_canvas(int image, const Rect& area) {
+  if (area == host::describe_image(image).canvas()) return;
+  // GIMP 3.0 leaves no undo step for resizing a channel that was copied, as a saved selection is. Flipping it
+  // there and back leaves steps that keep it whole.
+  if (const std::vector<int> channels = host::channels_of(image); !channels.empty()) {
+    const DefaultContext context;
+    const WholeDrawables whole(image);
+    for (const int channel : channels) {
+      const auto item = host::item_of(channel);
+      const bool content_locked = gimp_item_get_lock_content(item),
+                 position_locked = gimp_item_get_lock_position(item);
+      require(gimp_item_set_lock_content(item, FALSE) && gimp_item_set_lock_position(item, FALSE));
+      host::while_unlinked(channel, [&] {
+        for (int flip = 0; flip < 2; ++flip)
+          require(host::id_of(gimp_item_transform_flip_simple(item, GIMP_ORIENTATION_VERTICAL, TRUE, 0)) !=
+                  host::none);
+      });
+      require(gimp_item_set_lock_content(item, content_locked) &&
+              gimp_item_set_lock_position(item, position_locked));
+    }
+  }
+  require(gimp_image_resize(host::image_of(image), area.width, area.height, -area.x, -area.y));
+}
+
 std::vector<int> with_descendants(int layer) {
   std::vector<int> all{layer};
   for (std::size_t i = 0; i < all.size(); ++i)

@@ -33,8 +33,8 @@ class Edit {
   host::Chosen chosen_;
 };
 
-// Lifts what would keep part of a drawable from being changed: the selection, and the colour channels that are
-// switched off in the Channels dialog.
+// Lifts what would keep part of a drawable from being changed: the selection, and the colour channels that
+// are switched off in the Channels dialog.
 class WholeDrawables {
  public:
   explicit WholeDrawables(int image);
@@ -46,6 +46,9 @@ class WholeDrawables {
   int image_, selection_ = host::none;  // a channel that holds it meanwhile
   std::vector<int> inactive_;           // as GimpChannelType
 };
+
+// Makes `area` of the canvas the whole of it. For within an undo step.
+void set_canvas(int image, const Rect& area);
 
 // The layer and, if it is a group, all that it holds.
 std::vector<int> with_descendants(int layer);

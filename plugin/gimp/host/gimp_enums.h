@@ -5,9 +5,9 @@
 #include <array>
 
 #include "handles.h"
+#include "host/call.h"
 #include "host/host.h"
-#include "host/wording.h"
-#include "procedures/parameters.h"
+#include "jobs/wording.h"
 
 // Conversions to and from the enumerations that both versions of GIMP number alike.
 namespace correlate::gimp {

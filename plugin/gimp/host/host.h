@@ -22,6 +22,8 @@ struct Image {
   Model model = Model::rgb;
   SampleType type = SampleType::u8;  // f32 for double precision too
   bool linear = false;
+
+  [[nodiscard]] Rect canvas() const { return {0, 0, size.width, size.height}; }
 };
 
 struct Drawable {
@@ -71,10 +73,6 @@ void write_pixels(const Drawable& drawable, Target target, const Rect& area, con
 
 // A new name in GIMP's temporary folder.
 std::string temporary_path();
-// Upright by its EXIF orientation; none if GIMP cannot read the file.
-int load_image(const std::string& path);
-// In the format that the extension names. The image has one layer, unless that is XCF.
-bool save_image(int image, const std::string& path, const char* exporter);
 // A copy of a drawable as the user sees it, converted into `image`, at the same place on the canvas. A
 // group with filters needs an empty image, and has its mask merged into it.
 int copy_into(int image, int drawable);

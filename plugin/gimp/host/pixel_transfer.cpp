@@ -7,7 +7,7 @@
 
 #include "core/parallel.h"
 #include "handles.h"
-#include "host/profile_curve.h"
+#include "jobs/profile_curve.h"
 #include "platform/host_memory.h"
 
 namespace correlate::gimp {

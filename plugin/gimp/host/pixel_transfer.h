@@ -3,15 +3,13 @@
 #include <functional>
 #include <optional>
 
+#include "host/call.h"
 #include "host/images.h"
 #include "image/encoding.h"
 #include "image/layer.h"
 #include "platform/host_memory.h"
 
 namespace correlate::gimp {
-
-// Told the share of the rows that have been moved so far.
-using RowsMoved = std::function<void(double)>;
 
 // A drawable as the user sees it, in the encoding of some image.
 class Source {

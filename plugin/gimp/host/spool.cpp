@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "core/parallel.h"
+#include "host/call.h"
 #include "host/host.h"
 #include "platform/host_memory.h"
-#include "procedures/text.h"
 
 namespace correlate::gimp {
 

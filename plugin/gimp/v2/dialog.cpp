@@ -1,7 +1,7 @@
 #include "v2/dialog.h"
 
 #include "dialog/editor.h"
-#include "host/wording.h"
+#include "jobs/wording.h"
 #include "toolkit.h"
 
 namespace correlate::gimp {

@@ -154,14 +154,6 @@ std::string temporary_path() {
   return taken(gimp_temp_name("pixels"));
 }
 
-int load_image(const std::string& path) {
-  return gimp_file_load(GIMP_RUN_NONINTERACTIVE, path.c_str(), path.c_str());
-}
-
-bool save_image(int image, const std::string& path, const char*) {
-  return gimp_file_save(GIMP_RUN_NONINTERACTIVE, image, layers_of(image).front(), path.c_str(), path.c_str());
-}
-
 int copy_into(int image, int drawable) {
   const int copy = gimp_layer_new_from_drawable(drawable, image);
   require(copy != none && gimp_image_insert_layer(image, copy, none, 0));

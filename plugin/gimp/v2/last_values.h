@@ -1,6 +1,6 @@
 #pragma once
 
-#include "procedures/parameters.h"
+#include "host/call.h"
 
 namespace correlate::gimp {
 

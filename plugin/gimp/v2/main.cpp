@@ -6,8 +6,7 @@
 #include "filters/commands.h"
 #include "host/callbacks.h"
 #include "host/gimp_enums.h"
-#include "procedures/procedures.h"
-#include "procedures/translations.h"
+#include "jobs/procedures.h"
 #include "v2/dialog.h"
 #include "v2/last_values.h"
 
@@ -55,8 +54,7 @@ void define(std::vector<GimpParamDef>& definitions, const std::vector<Parameter>
 }
 
 void query() {
-  if (const auto folder = bind_translations(gimp_get_progname()))
-    gimp_plugin_domain_register(GETTEXT_PACKAGE, folder->c_str());
+  if (const auto folder = find_own_folder()) gimp_plugin_domain_register(GETTEXT_PACKAGE, folder->c_str());
   gimp_plugin_menu_branch_register(parent_menu, own_menu);
   for (const Procedure& procedure : procedures()) {
     std::vector<GimpParamDef> arguments{{GIMP_PDB_INT32, lasting("run-mode"), lasting(_("The run mode"))}},
@@ -132,7 +130,7 @@ void run(const char* name, int count, const GimpParam* given, int* result_count,
   results = {{GIMP_PDB_STATUS, {GIMP_PDB_SUCCESS}}};
   std::size_t promised = 0;
   try {
-    bind_translations(gimp_get_progname());
+    find_own_folder();
     gimp_plugin_enable_precision();
     const Procedure& procedure = find_procedure(name);
     promised = procedure.results.size();

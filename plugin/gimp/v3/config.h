@@ -2,7 +2,7 @@
 
 #include <libgimp/gimp.h>
 
-#include "procedures/parameters.h"
+#include "host/call.h"
 
 namespace correlate::gimp {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <libgimp/gimp.h>
-#include "procedures/parameters.h"
+#include "host/call.h"
 
 namespace correlate::gimp {
 

@@ -37,8 +37,8 @@ bool may_have_filters(GimpDrawable* drawable) {
 // A buffer caches every tile that it has seen, so each strip gets a new one.
 GeglBuffer* fresh_buffer(const Drawable& drawable, Target target = Target::pixels) {
   gegl_init(nullptr, nullptr);
-  GeglBuffer* buffer = (target == Target::shadow ? gimp_drawable_get_shadow_buffer : gimp_drawable_get_buffer)(
-      drawable_of(drawable.id));
+  GeglBuffer* buffer = (target == Target::shadow ? gimp_drawable_get_shadow_buffer
+                                                 : gimp_drawable_get_buffer)(drawable_of(drawable.id));
   require(buffer != nullptr);
   return buffer;
 }
@@ -146,27 +146,6 @@ void write_pixels(const Drawable& drawable, Target target, const Rect& area, con
 std::string temporary_path() {
   g_autoptr(GFile) file = gimp_temp_file("pixels");
   return taken(g_file_get_path(file));
-}
-
-int load_image(const std::string& path) {
-  g_autoptr(GFile) file = g_file_new_for_path(path.c_str());
-  GimpImage* image = gimp_file_load(GIMP_RUN_NONINTERACTIVE, file);
-  if (image != nullptr) gimp_image_policy_rotate(image, FALSE);
-  return gimp_image_get_id(image);
-}
-
-bool save_image(int image, const std::string& path, const char* exporter) {
-  g_autoptr(GFile) file = g_file_new_for_path(path.c_str());
-  if (exporter == nullptr) return gimp_file_save(GIMP_RUN_NONINTERACTIVE, image_of(image), file, nullptr);
-  // By default they leave the profile out, and yet keep the numbers; and they ignore the user's preferences.
-  g_autoptr(GimpColorProfile) profile = gimp_image_get_color_profile(image_of(image));
-  GimpValueArray* results = gimp_procedure_run(gimp_pdb_lookup_procedure(gimp_get_pdb(), exporter),
-                                               "run-mode", GIMP_RUN_NONINTERACTIVE, "image", image_of(image),
-                                               "file", file, "include-color-profile", profile != nullptr,
-                                               "include-exif", gimp_export_exif(), nullptr);
-  const bool saved = g_value_get_enum(gimp_value_array_index(results, 0)) == GIMP_PDB_SUCCESS;
-  gimp_value_array_unref(results);
-  return saved;
 }
 
 int copy_into(int image, int drawable) {

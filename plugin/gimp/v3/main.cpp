@@ -4,8 +4,7 @@
 #include "filters/commands.h"
 #include "host/callbacks.h"
 #include "host/gimp_enums.h"
-#include "procedures/procedures.h"
-#include "procedures/translations.h"
+#include "jobs/procedures.h"
 #include "v3/config.h"
 #include "v3/dialog.h"
 
@@ -34,6 +33,7 @@ void set_result(GValue* result, const Value& value) {
 
 GimpValueArray* answer(GimpProcedure* registered, Call call, GimpProcedureConfig* config) {
   try {
+    find_own_folder();
     const Procedure& procedure = find_procedure(gimp_procedure_get_name(registered));
     if (procedure.menu_label == nullptr) call.mode = RunMode::scripted;
     if (call.mode == RunMode::interactive && !has_stored_settings(config))
@@ -149,7 +149,7 @@ GList* query_procedures(GimpPlugIn* /*plug_in*/) {
 
 // GIMP's own default is the same domain and folder.
 gboolean set_i18n(GimpPlugIn* /*plug_in*/, const char* /*procedure*/, char** /*domain*/, char** /*folder*/) {
-  return bind_translations(gimp_get_progname()).has_value();
+  return find_own_folder().has_value();
 }
 
 GType plug_in_type() {

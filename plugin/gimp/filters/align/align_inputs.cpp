@@ -5,7 +5,7 @@
 #include "filters/inputs.h"
 #include "handles.h"
 #include "host/editing.h"
-#include "host/wording.h"
+#include "jobs/limits.h"
 
 namespace correlate::gimp {
 namespace {
@@ -36,44 +36,22 @@ int given_reference(const Call& call) {
   refuse(_("The reference is not a layer of this image. Choose another, or none (-1) for the lowest layer."));
 }
 
-align::Options options_of(const Procedure& procedure, const Call& call) {
-  using enum align::Motion;
-  const align::Options options{procedure.choice<align::Motion>(call.arguments, "motion"),
-                               procedure.choice<align::Arrangement>(call.arguments, "arrangement"),
-                               procedure.number(call.arguments, "max-shift"),
-                               procedure.number(call.arguments, "min-overlap"),
-                               call.arguments.contains("apply") &&
-                                   procedure.choice<Apply>(call.arguments, "apply") == Apply::whole_pixels};
-  if (options.whole_pixels &&
-      std::set{rigid, similarity, affine, perspective, flexible}.contains(options.motion))
-    refuse(
-        _("Layers cannot be turned or scaled by whole pixels. Apply the moves exactly (\"transform\"), or "
-          "choose a motion that only shifts."));
-  return options;
-}
-
 }  // namespace
 
 AlignInputs::AlignInputs(const Procedure& procedure, const Call& call)
     : AlignInputs(
-          procedure, call, options_of(procedure, call),
+          procedure, call, AlignSettings(procedure, call.arguments),
           _("There is nothing to align: it takes two layers or more. Add layers with File > Open as Layers, "
             "or "
             "make more of them visible or selected. A group moves as one, so take its layers out to align "
             "them.")) {
-  if (call.arguments.contains("apply")) {
-    apply = procedure.choice<Apply>(call.arguments, "apply");
-    canvas = procedure.choice<Canvas>(call.arguments, "canvas");
-  }
   if (options.arrangement == align::Arrangement::stack) feature = selection_on(layers[reference]);
   if (feature) feature = intersection(*feature, layers[reference].bounds);
 }
 
-AlignInputs::AlignInputs(const Procedure& procedure, const Call& call, const align::Options& chosen_options,
+AlignInputs::AlignInputs(const Procedure& procedure, const Call& call, const AlignSettings& settings,
                          const char* if_too_few, LeftOut is_left_out)
-    : options(chosen_options),
-      device(std::get<std::string>(call.arguments.at("device"))),
-      image(host::describe_image(call.image)) {
+    : AlignSettings(settings), image(host::describe_image(call.image)) {
   const std::set<int> meant = layers_meant(procedure.choice<Which>(call.arguments, "layers"), call);
   const int given = given_reference(call);
   if (host::id_of(gimp_image_get_floating_sel(host::image_of(call.image))) != host::none)
@@ -127,6 +105,17 @@ void AlignInputs::check_unchanged(int index) const {
     return std::tie(layer.bounds, layer.components, layer.mask, of.model, of.type, of.linear);
   };
   require_unchanged(then, now && layout(*now, host::describe_image(then.image)) == layout(then, image));
+}
+
+const char* AlignInputs::obstacle_to(const Move& move) const {
+  for (const int layer : with_descendants(layers[move.index].id)) {
+    const bool own = layer == layers[move.index].id;
+    if (gimp_item_get_lock_position(host::item_of(layer)))
+      return own ? _("its position is locked") : _("the position of a layer within it is locked");
+    if (!move.by_offsets() && gimp_item_get_lock_content(host::item_of(layer)))
+      return own ? _("its pixels are locked") : _("the pixels of a layer within it are locked");
+  }
+  return nullptr;
 }
 
 Layer AlignInputs::read(int index, const Rect& area, const RowsMoved& moved) const {

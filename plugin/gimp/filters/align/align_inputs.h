@@ -2,18 +2,15 @@
 
 #include <span>
 
-#include "align/align.h"
+#include "host/call.h"
 #include "host/host.h"
 #include "host/pixel_transfer.h"
-#include "procedures/parameters.h"
+#include "jobs/align.h"
 
 namespace correlate::gimp {
 
-enum class Apply { transform, whole_pixels, none };
-enum class Canvas { keep, common, all };
-
 // What a call of Align means. Nothing has been read yet.
-struct AlignInputs {
+struct AlignInputs : AlignSettings {
   // Refuses a call that makes no sense.
   AlignInputs(const Procedure& procedure, const Call& call);
 
@@ -25,11 +22,9 @@ struct AlignInputs {
   [[nodiscard]] Layer read(int index, const Rect& area, const RowsMoved& moved) const;
   // Fails if the user has since moved, resized, converted or removed the layer.
   void check_unchanged(int index) const;
+  // Why GIMP would not make the move; null if it would.
+  [[nodiscard]] const char* obstacle_to(const Move& move) const;
 
-  align::Options options;
-  Apply apply = Apply::none;
-  Canvas canvas = Canvas::keep;
-  std::string device;
   std::vector<host::Drawable> layers;  // from the top of the stack down
   host::Image image;
   int reference = 0;
@@ -37,9 +32,9 @@ struct AlignInputs {
 
  protected:
   using LeftOut = bool (*)(const host::Drawable& layer, std::span<const host::Drawable> meant);
-  // Takes only the layers, the reference and the device from the call. A reference that the call names is
+  // Takes only the layers and the reference from the call. A reference that the call names is
   // never left out.
-  AlignInputs(const Procedure& procedure, const Call& call, const align::Options& chosen_options,
+  AlignInputs(const Procedure& procedure, const Call& call, const AlignSettings& settings,
               const char* if_too_few, LeftOut is_left_out = nullptr);
 };
 

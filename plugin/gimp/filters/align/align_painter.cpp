@@ -1,11 +1,11 @@
 #include "filters/align/align_painter.h"
 
-#include "filters/align/align_wording.h"
-#include "filters/align/move.h"
 #include "filters/align/overlay.h"
 #include "filters/align/placement_list.h"
 #include "image/filters.h"
-#include "procedures/text.h"
+#include "jobs/align_wording.h"
+#include "jobs/move.h"
+#include "jobs/text.h"
 #include "resample/resample.h"
 
 namespace correlate::gimp {
@@ -26,7 +26,7 @@ class AlignPainter {
       const bool moves = progress.placements[index] && why_skipped(index) == nullptr;
       warps_.push_back(moves ? progress.placements[index]->warp : Warp());
       if (moves || index == inputs_.reference)
-        moves_.push_back({index, inputs_.layers[index], warps_.back()});
+        moves_.push_back({index, inputs_.layers[index].bounds, warps_.back()});
     }
   }
 
@@ -42,7 +42,7 @@ class AlignPainter {
     }
     Sketch sketch(look_.room);
     paint_overlay(sketch, look_.room, layers, inputs_.image.linear);
-    const Rect now{0, 0, inputs_.image.size.width, inputs_.image.size.height};
+    const Rect now = inputs_.image.canvas();
     if (const Rect canvas = look_.before ? now : fitted_canvas(now, moves_, inputs_.canvas); !canvas.empty())
       sketch.dim_outside(intersection(view.bounds_of(canvas), look_.room));
 

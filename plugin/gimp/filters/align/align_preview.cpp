@@ -1,7 +1,7 @@
 #include "filters/align/align_preview.h"
 
 #include "filters/align/align_painter.h"
-#include "filters/align/move.h"
+#include "jobs/move.h"
 
 namespace correlate::gimp {
 namespace {
@@ -23,7 +23,7 @@ Previewer align_previewer(const Procedure& procedure, Errands& errands) {
     AlignStage stage{inputs, {}, &errands};
     for (int index = 0; const host::Drawable& layer : inputs->layers) {
       const bool stays = index == inputs->reference || inputs->apply == Apply::none;
-      stage.obstacles.push_back(stays ? nullptr : obstacle_to({index, layer, {}}));
+      stage.obstacles.push_back(stays ? nullptr : inputs->obstacle_to({index, layer.bounds, {}}));
       ++index;
     }
     return [=, &errands, described = inputs->describe()](Correlator& correlator, const Control& control,

@@ -36,6 +36,12 @@ Layer LayerReader::seen(int index, const Control& control) const {
   return Errands::await(kept_.contains(index) ? kept_.at(index) : ask_for(index), control);
 }
 
+align::Layers LayerReader::layers(const Control& control) const {
+  align::Layers described = inputs_->describe();
+  described.read = [this, &control](int index) { return seen(index, control); };
+  return described;
+}
+
 Layer LayerReader::stored(int index, const Control& control) const {
   const host::Drawable& layer = inputs_->layers[index];
   return kept_.contains(index) && !layer.filtered ? seen(index, control) : samples_of(index, layer, control);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "filters/align/align_inputs.h"
-#include "host/errands.h"
+#include "jobs/errands.h"
 
 namespace correlate::gimp {
 
@@ -17,6 +17,8 @@ class LayerReader {
   [[nodiscard]] Layer stored(int index, const Control& control) const;
   // As a grey layer; enabled or not.
   [[nodiscard]] Layer mask(int index, const host::Drawable& mask, const Control& control) const;
+  // The job's layers, as they are seen. It refers to this object and to `control`.
+  [[nodiscard]] align::Layers layers(const Control& control) const;
   [[nodiscard]] bool keeps(int index) const { return kept_.contains(index); }
   void release_kept() {
     kept_.clear();

@@ -16,14 +16,14 @@ class GimpTransforms {
   }
 
   // For the layers that only GIMP can transform.
-  void apply(const Move& move) const {
+  void apply(int id, const Move& move) const {
     // Without alpha, the corners that a turned layer leaves would be filled with the background colour.
-    for (const int layer : with_descendants(move.layer.id))
+    for (const int layer : with_descendants(id))
       if (!gimp_drawable_has_alpha(host::drawable_of(layer)))
         require(gimp_layer_add_alpha(host::layer_of(layer)));
     const Transform::Matrix m = move.exact().value_or(move.warp.nearest_homography()).matrix();
-    require(host::id_of(gimp_item_transform_matrix(host::item_of(move.layer.id), m[0], m[1], m[2], m[3], m[4],
-                                                   m[5], m[6], m[7], m[8])) != host::none);
+    require(host::id_of(gimp_item_transform_matrix(host::item_of(id), m[0], m[1], m[2], m[3], m[4], m[5],
+                                                   m[6], m[7], m[8])) != host::none);
   }
 
  private:
@@ -33,30 +33,25 @@ class GimpTransforms {
 
 }  // namespace
 
-bool move_layers(int image, std::span<const Move> moves, ResampledLayers& resampled, Canvas canvas,
-                 const std::function<void(double)>& moved) {
-  const Size size = host::describe_image(image).size;
-  const Rect now{0, 0, size.width, size.height}, wanted = fitted_canvas(now, moves, canvas);
-  const bool possible = !wanted.empty() && std::max(wanted.width, wanted.height) <= GIMP_MAX_IMAGE_SIZE;
-
+void move_layers(const AlignInputs& inputs, std::span<const Move> moves, ResampledLayers& resampled,
+                 const Rect& canvas, const std::function<void(double)>& moved) {
+  const int image = inputs.layers[0].image;
   const Edit edit(image);
   std::optional<GimpTransforms> transforms;
   for (int made = 0; const Move& move : moves) {
+    const int id = inputs.layers[move.index].id;
     const std::optional<Point> by = move.by_offsets();
     if (!by && !transforms) transforms.emplace(image);
     if (by != Point{})
-      host::while_unlinked(move.layer.id, [&] {
+      host::while_unlinked(id, [&] {
         if (resampled.has(move)) return resampled.install(move, [&](double share) { moved(made + share); });
-        if (!by) return transforms->apply(move);
-        require(gimp_layer_set_offsets(host::layer_of(move.layer.id), move.layer.bounds.x + by->x,
-                                       move.layer.bounds.y + by->y));
+        if (!by) return transforms->apply(id, move);
+        require(gimp_layer_set_offsets(host::layer_of(id), move.place.x + by->x, move.place.y + by->y));
       });
     moved(++made);
   }
   transforms.reset();
-  if (possible && wanted != now)
-    require(gimp_image_resize(host::image_of(image), wanted.width, wanted.height, -wanted.x, -wanted.y));
-  return possible;
+  set_canvas(image, canvas);
 }
 
 }  // namespace correlate::gimp

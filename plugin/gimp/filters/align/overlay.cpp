@@ -1,6 +1,6 @@
 #include "filters/align/overlay.h"
 
-#include "filters/preview/heat_ramp.h"
+#include "jobs/heat_ramp.h"
 
 namespace correlate::gimp {
 
@@ -24,7 +24,7 @@ void paint_overlay(Sketch& sketch, const Rect& room, std::span<const Overlaid> l
     const double all = (green_sum + magenta_sum) / (green_weight + magenta_weight + 1e-9);
     const auto shown = [&](double sum, double weight) {
       const double value = weight > 0.01 ? sum / weight : all;
-      return linear ? srgb_encoded(value) : value;
+      return linear ? srgb_encoding.stored_for(value) : value;
     };
     const double magenta = shown(magenta_sum, magenta_weight);
     return {magenta, shown(green_sum, green_weight), magenta, std::min(green_weight + magenta_weight, 1.0F)};

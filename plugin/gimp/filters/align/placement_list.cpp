@@ -1,7 +1,7 @@
 #include "filters/align/placement_list.h"
 
-#include "filters/align/align_wording.h"
-#include "procedures/text.h"
+#include "jobs/align_wording.h"
+#include "jobs/text.h"
 
 namespace correlate::gimp {
 

@@ -21,15 +21,12 @@ std::optional<host::Drawable> any_mask_of(const host::Drawable& layer) {
 
 }  // namespace
 
-ResampledLayers::ResampledLayers(std::span<const Move> moves) {
-  for (const Move& move : moves) {
-    if (move.by_offsets() || !host::is_plain_layer(move.layer.id)) continue;
-    const Warp warp = move.exact() ? *move.exact() : move.warp;
-    entries_[move.index] = {
-        {warp.moved(-spot_of({move.layer.bounds.x, move.layer.bounds.y}), 0), move.bounds(),
-         move.exact() ? Interpolation::nearest : chosen_interpolation(), encoding_of(move.layer)},
-        any_mask_of(move.layer)};
-  }
+ResampledLayers::ResampledLayers(const AlignInputs& inputs, std::span<const Move> moves) {
+  for (const Move& move : moves)
+    if (const host::Drawable& layer = inputs.layers[move.index];
+        !move.by_offsets() && host::is_plain_layer(layer.id))
+      entries_[move.index] = {layer.id, move.resampling(chosen_interpolation(), encoding_of(layer)),
+                              any_mask_of(layer)};
   if (!empty()) spool_.emplace();
 }
 
@@ -68,7 +65,7 @@ std::size_t ResampledLayers::spool(const Layer& layer, const Resampling& resampl
 void ResampledLayers::install(const Move& move, const RowsMoved& moved) {
   const Entry& entry = entries_.at(move.index);
   const Rect& area = entry.resampling.area;
-  const auto layer = host::layer_of(move.layer.id);
+  const auto layer = host::layer_of(entry.layer);
   const GimpInterpolationType interpolation = gimp_context_get_interpolation();
   gimp_context_set_interpolation(GIMP_INTERPOLATION_NONE);
   require(gimp_layer_scale(layer, 1, 1, TRUE) && gimp_layer_add_alpha(layer) &&
@@ -78,7 +75,7 @@ void ResampledLayers::install(const Move& move, const RowsMoved& moved) {
 
   const bool alpha_locked = gimp_layer_get_lock_alpha(layer);
   if (alpha_locked) require(gimp_layer_set_lock_alpha(layer, FALSE));
-  fill(move.layer.id, entry.offset, moved);
+  fill(entry.layer, entry.offset, moved);
   if (alpha_locked) require(gimp_layer_set_lock_alpha(layer, TRUE));
   if (entry.mask) fill(entry.mask->id, entry.mask_offset, [](double) {});
 }

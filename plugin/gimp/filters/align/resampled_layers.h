@@ -1,8 +1,8 @@
 #pragma once
 
 #include "filters/align/layer_reader.h"
-#include "filters/align/move.h"
 #include "host/spool.h"
+#include "jobs/move.h"
 #include "resample/warp_layer.h"
 
 namespace correlate::gimp {
@@ -11,7 +11,7 @@ namespace correlate::gimp {
 class ResampledLayers {
  public:
   // Takes the moves that need it, of layers whose pixels can be replaced.
-  explicit ResampledLayers(std::span<const Move> moves);
+  ResampledLayers(const AlignInputs& inputs, std::span<const Move> moves);
 
   [[nodiscard]] bool empty() const { return entries_.empty(); }
   [[nodiscard]] bool has(const Move& move) const { return entries_.contains(move.index); }
@@ -22,6 +22,7 @@ class ResampledLayers {
 
  private:
   struct Entry {
+    int layer;
     Resampling resampling;  // on the canvas
     std::optional<host::Drawable> mask;
     std::size_t offset = 0, mask_offset = 0;  // in the spool

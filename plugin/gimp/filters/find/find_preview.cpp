@@ -1,11 +1,11 @@
 #include "filters/find/find_preview.h"
 
-#include "filters/find/find_command.h"
 #include "filters/find/picks.h"
 #include "filters/preview/backdrop.h"
 #include "filters/preview/stages.h"
 #include "find/shape.h"
-#include "host/wording.h"
+#include "jobs/find.h"
+#include "jobs/wording.h"
 
 namespace correlate::gimp {
 namespace {
@@ -98,8 +98,7 @@ Previewer find_previewer(const Procedure& procedure) {
     const Roles roles(call);
     const Inputs inputs = cache.read(roles, moved);
     const bool linear = host::describe_image(call.image).linear;
-    return [=, searched = roles.searched_area(inputs.origin)](Correlator& correlator, const Control& control,
-                                                              const auto& show) {
+    return [=, searched = inputs.searched](Correlator& correlator, const Control& control, const auto& show) {
       const Comparison full = inputs.compare(settings.terms, control);
       FindPainter painter{{full.scene_picture, inputs.origin, linear},
                           inputs.pattern.rect(),

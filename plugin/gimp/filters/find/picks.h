@@ -3,7 +3,7 @@
 #include <span>
 
 #include "find/find.h"
-#include "procedures/parameters.h"
+#include "host/call.h"
 
 namespace correlate::gimp {
 

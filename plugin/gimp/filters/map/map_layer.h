@@ -2,16 +2,10 @@
 
 #include <string>
 
-#include "correlate/score_map.h"
 #include "host/pixel_transfer.h"
+#include "jobs/map_painter.h"
 
 namespace correlate::gimp {
-
-enum class Output { heat, gray, values };
-
-// Makes an image of the map alone, and returns its layer.
-host::Drawable new_map_image(const ScoreMap& map, Output output, const std::string& name,
-                             const RowsMoved& moved);
 
 // Adds the map above `scene` at `offset` on the canvas, or to a new image of the same size if the
 // scene's cannot hold it. Returns the new layer.

@@ -1,11 +1,12 @@
 #include "filters/map/map_preview.h"
 
 #include "correlate/best_match.h"
-#include "filters/map/map_command.h"
 #include "filters/preview/backdrop.h"
-#include "filters/preview/heat_ramp.h"
 #include "filters/preview/stages.h"
-#include "host/wording.h"
+#include "jobs/heat_ramp.h"
+#include "jobs/limits.h"
+#include "jobs/map.h"
+#include "jobs/wording.h"
 
 namespace correlate::gimp {
 namespace {
@@ -42,7 +43,8 @@ struct MapPainter {
   [[nodiscard]] Sketch::Colour colour_of(double share) const {
     if (output != Output::heat) return {share, share, share, 1};
     const auto [red, green, blue] = heat_colour(share);
-    return {srgb_encoded(red), srgb_encoded(green), srgb_encoded(blue), 1};
+    return {srgb_encoding.stored_for(red), srgb_encoding.stored_for(green), srgb_encoding.stored_for(blue),
+            1};
   }
 
   // Each pixel shows the highest score under it, or a sharp peak would vanish.
@@ -68,8 +70,8 @@ struct MapPainter {
   }
 };
 
-PreviewPainter map_painter(const Comparison& comparison, int level, const ScoreMap& map, Output output,
-                           const Backdrop& backdrop, Point origin, const Control& control) {
+PreviewPainter preview_of_map(const Comparison& comparison, int level, const ScoreMap& map, Output output,
+                              const Backdrop& backdrop, Point origin, const Control& control) {
   const std::optional<Match> best = best_match(comparison, map, control);
   if (!best) return warning_alone(lack_of_overlap_message());
   const double side = std::ldexp(1.0, level), x = origin.x + side * best->x, y = origin.y + side * best->y;
@@ -107,7 +109,7 @@ Previewer map_previewer(const Procedure& procedure) {
     const MapSettings settings(procedure, call.arguments);
     const Roles roles(call);
     const Inputs inputs = cache.read(roles, moved);
-    const std::optional<Rect> searched = roles.searched_area(inputs.origin);
+    const std::optional<Rect> searched = inputs.searched;
     check_size(MapPlacements(settings.extent, inputs.scene.size, inputs.pattern.size, searched).all.size());
     return [=, linear = host::describe_image(call.image).linear](Correlator& correlator,
                                                                  const Control& control, const auto& show) {
@@ -119,7 +121,7 @@ Previewer map_previewer(const Procedure& procedure) {
             searched ? std::optional(at_level(*searched, level).grown(std::min(level, 1))) : std::nullopt);
         ScoreMap map(placements.all);
         correlator.fill(comparison, Method::rough, placements.computed, map, control);
-        show(map_painter(comparison, level, map, settings.output, backdrop, inputs.origin, control));
+        show(preview_of_map(comparison, level, map, settings.output, backdrop, inputs.origin, control));
       });
     };
   };

@@ -1,11 +1,12 @@
 #include "filters/merge/merge_preview.h"
 
-#include "core/parallel.h"
 #include "device/builtin/builtin.h"
 #include "filters/align/layer_reader.h"
 #include "filters/align/placement_list.h"
-#include "filters/merge/merge_wording.h"
-#include "procedures/text.h"
+#include "filters/merge/merge_inputs.h"
+#include "jobs/merge_wording.h"
+#include "jobs/text.h"
+#include "jobs/tile_collector.h"
 
 namespace correlate::gimp {
 namespace {
@@ -31,17 +32,9 @@ struct Scale {
 // At least `part` of a merge, with its alpha as weights.
 Raster merged_part(Correlator& correlator, const merge::Stack& stack, const merge::Plan& plan,
                    const Rect& part, const Control& control) {
-  const std::size_t pixel = stack.pixel_bytes();
-  const std::shared_ptr<std::byte> samples = allocate_pages(part.area() * pixel);
-  const auto keep = [&](const Rect& tile, const std::byte* from) {
-    const Rect own = intersection(tile, part);
-    if (!own.empty())
-      copy_rows(samples.get() + part.index_of(own.x, own.y) * pixel, part.width * pixel,
-                from + tile.index_of(own.x, own.y) * pixel, tile.width * pixel, own.width * pixel,
-                own.height);
-  };
-  merge_frames(correlator, stack, plan, {keep, {}, part}, control);
-  const PreparedLayer layer({part.size(), stack.colours + 1, {samples, stack.type}, {}, {}});
+  const TileCollector collector(part, stack.colours + 1, stack.type);
+  merge_frames(correlator, stack, plan, {std::bind_front(&TileCollector::add, collector), {}, part}, control);
+  const PreparedLayer layer(collector.layer());
   return read_raster(layer, layer.layer().rect(), stack.colours).moved(part.x, part.y);
 }
 
@@ -125,14 +118,15 @@ class MergePreview {
           show(painter);
         });
     std::ranges::copy(placements, painter.placements.begin());
-    const MergeInputs::Reader reader = [inputs = inputs_, errands = errands_, moved = moved_, control](
-                                           int index, const Rect& area) {
+    const auto reader = [inputs = inputs_, errands = errands_, moved = moved_, control](int index,
+                                                                                        const Rect& area) {
       const Rect part = area.moved(inputs->layers[index].bounds.x, inputs->layers[index].bounds.y);
       return merge::Excerpt{
           Errands::await(errands->post([=] { return inputs->read(index, part, moved); }), control),
           {area.x, area.y}};
     };
-    const Layout& layout = painter.layout = inputs_->lay_out(placements, reader);
+    const Layout& layout = painter.layout =
+        Layout(*inputs_, {described_, inputs_->pixels, reader}, placements);
     if (layout.members.size() < 2) fail(too_few_aligned());
     const auto at_scale = [&](int level, const merge::Stack& stack) {
       return Scale{level, stack, Lazy<merge::Plan>([stack, inputs = inputs_, stop = control.stop] {

@@ -4,16 +4,15 @@
 #include "handles.h"
 #include "host/editing.h"
 #include "host/gimp_enums.h"
+#include "jobs/merge_wording.h"
 
 namespace correlate::gimp {
 
-MergedLayers::MergedLayers(const MergeInputs& inputs, const Layout& layout)
-    : inputs_(inputs),
-      layout_(layout),
-      image_(inputs.layers[0].image),
-      result_(spool_, layout.stack.pixel_bytes()) {}
+MergedLayers::MergedLayers(const MergeInputs& inputs)
+    : inputs_(inputs), image_(inputs.layers[0].image), result_(spool_, 0) {}
 
-merge::Sinks MergedLayers::sinks() {
+merge::Sinks MergedLayers::sinks(const Layout& layout) {
+  layout_ = layout;
   spool_.clear();
   result_ = {spool_, layout_.stack.pixel_bytes()};
   if (!inputs_.with_masks) return {std::bind_front(&SpooledPicture::add, &result_)};
@@ -41,12 +40,10 @@ int MergedLayers::masked_copy(int frame, const RowsMoved& moved) const {
   const Rect bounds = layout_.stack.bounds_of(frame);
   const Copy& copy = copies_[frame];
   const int id =
-      layer_from(copy.pixels, bounds,
-                 format(_("%s (aligned)"), inputs_.layers[layout_.members[frame]].name.c_str()), moved);
+      layer_from(copy.pixels, bounds, name_of_copy(inputs_.layers[layout_.members[frame]].name), moved);
   const auto layer = host::layer_of(id);
   const auto mask = gimp_layer_create_mask(layer, GIMP_ADD_MASK_WHITE);
-  // No mask could choose channel by channel, but a mode does.
-  if (inputs_.method == merge::Method::lighten || inputs_.method == merge::Method::darken) {
+  if (inputs_.chooses_by_channel()) {
     gimp_layer_set_mode(layer, inputs_.method == merge::Method::lighten ? GIMP_LAYER_MODE_LIGHTEN_ONLY
                                                                         : GIMP_LAYER_MODE_DARKEN_ONLY);
     gimp_layer_set_composite_mode(layer, GIMP_LAYER_COMPOSITE_UNION);
@@ -68,7 +65,8 @@ int MergedLayers::masked_copy(int frame, const RowsMoved& moved) const {
   return id;
 }
 
-int MergedLayers::install(const std::string& name, const RowsMoved& moved) {
+int MergedLayers::install(const RowsMoved& moved) {
+  const std::string& name = inputs_.name;
   std::vector<int> copies;
   copies.reserve(copies_.size());
   for (int frame = 0; frame < std::ssize(copies_); ++frame)
@@ -81,16 +79,14 @@ int MergedLayers::install(const std::string& name, const RowsMoved& moved) {
   std::ranges::transform(layout_.members, sources.begin(), [&](int index) { return inputs_.layers[index]; });
   record_sources(top, sources);
   const auto image = host::image_of(image_);
-  const Size size = host::describe_image(image_).size;
-  const Rect now{0, 0, size.width, size.height},
-      wanted = inputs_.method == merge::Method::seams ? enclosure(now, layout_.area) : now;
+  const Rect now = host::describe_image(image_).canvas(),
+             wanted = inputs_.method == merge::Method::seams ? enclosure(now, layout_.area) : now;
   {
     const Edit edit(image_);
     require(gimp_image_insert_layer(image, host::layer_of(top), host::layer_of(host::none), 0));
     for (const int copy : copies)
       require(gimp_image_insert_layer(image, host::layer_of(copy), host::layer_of(top), 0));
-    if (wanted != now && std::max(wanted.width, wanted.height) <= GIMP_MAX_IMAGE_SIZE)
-      require(gimp_image_resize(image, wanted.width, wanted.height, -wanted.x, -wanted.y));
+    if (std::max(wanted.width, wanted.height) <= GIMP_MAX_IMAGE_SIZE) set_canvas(image_, wanted);
   }
   return top;
 }

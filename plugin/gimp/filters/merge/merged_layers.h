@@ -8,13 +8,13 @@ namespace correlate::gimp {
 // The new pixels of a merge, made before the image is touched.
 class MergedLayers {
  public:
-  MergedLayers(const MergeInputs& inputs, const Layout& layout);
+  explicit MergedLayers(const MergeInputs& inputs);
 
   // For a worker. Forgets what earlier ones were given.
-  merge::Sinks sinks();
+  merge::Sinks sinks(const Layout& layout);
 
   // Puts the new layer, or the group of copies, on top as one undo step, and returns it.
-  int install(const std::string& name, const RowsMoved& moved);
+  int install(const RowsMoved& moved);
 
  private:
   struct Copy {
@@ -27,7 +27,7 @@ class MergedLayers {
   [[nodiscard]] int masked_copy(int frame, const RowsMoved& moved) const;
 
   const MergeInputs& inputs_;
-  const Layout& layout_;
+  Layout layout_;
   int image_;
   Spool spool_;
   SpooledPicture result_;

@@ -4,7 +4,7 @@
 #include "filters/find/find_preview.h"
 #include "filters/map/map_preview.h"
 #include "filters/merge/merge_preview.h"
-#include "procedures/procedures.h"
+#include "jobs/procedures.h"
 
 namespace correlate::gimp {
 

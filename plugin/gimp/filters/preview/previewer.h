@@ -7,9 +7,9 @@
 
 #include "correlate/correlator.h"
 #include "filters/preview/sketch.h"
-#include "host/errands.h"
+#include "host/call.h"
 #include "host/pixel_transfer.h"
-#include "procedures/parameters.h"
+#include "jobs/errands.h"
 
 namespace correlate::gimp {
 

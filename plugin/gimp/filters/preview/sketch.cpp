@@ -1,7 +1,7 @@
 #include "filters/preview/sketch.h"
 
-#include "filters/preview/heat_ramp.h"
 #include "image/filters.h"
+#include "jobs/heat_ramp.h"
 #include "resample/resample.h"
 
 namespace correlate::gimp {
@@ -51,7 +51,7 @@ void Sketch::paint(const Raster& picture, const Transform& view, bool linear) {
     Colour colour{0, 0, 0, shown.weight(at)};
     for (int c = 0; c < 3; ++c) {
       const double value = std::clamp(*shown.at(c % shown.channels(), at.x, at.y), 0.0F, 1.0F);
-      colour[c] = linear ? srgb_encoded(value) : value;
+      colour[c] = linear ? srgb_encoding.stored_for(value) : value;
     }
     return colour;
   });

@@ -14,7 +14,7 @@ class InputCache {
     const host::Drawable pattern = roles.pattern.value_or(host::Drawable{});
     const Key wanted{roles.scene.id, pattern.id, roles.scene.bounds, pattern.bounds, roles.selection};
     if (wanted != held_) {
-      roles.check_limits(Measure::normalized);
+      roles.source().check_limits(Measure::normalized);
       inputs_ = read_inputs(roles, moved);
     }
     held_ = wanted;

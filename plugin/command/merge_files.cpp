@@ -1,0 +1,97 @@
+#include "command/file_stack.h"
+#include "jobs/merge.h"
+#include "jobs/merge_wording.h"
+#include "jobs/tile_collector.h"
+
+namespace correlate::command {
+namespace {
+
+// What the engine makes: the one picture, or a copy of each frame with its mask.
+class Merged {
+ public:
+  merge::Sinks sinks(const MergeSettings& settings, const merge::Stack& stack) {
+    pixels_.clear();
+    masks_.clear();
+    if (!settings.with_masks)
+      return {std::bind_front(&TileCollector::add,
+                              pixels_.emplace_back(stack.canvas(), stack.colours + 1, stack.type))};
+    for (int frame = 0; frame < stack.count(); ++frame) {
+      pixels_.emplace_back(stack.bounds_of(frame), stack.colours + 1, stack.type);
+      masks_.emplace_back(stack.bounds_of(frame), 1, SampleType::u16);
+    }
+    return {[](const Rect&, const std::byte*) {},
+            [this](int frame, const Rect& tile, const std::byte* samples, const std::uint16_t* mask) {
+              pixels_[frame].add(tile, samples);
+              if (mask != nullptr) masks_[frame].add(tile, reinterpret_cast<const std::byte*>(mask));
+            }};
+  }
+
+  [[nodiscard]] Picture picture(Picture reference, const MergeSettings& settings) const {
+    // The reference covers the result, unless that is of pieces.
+    const bool opaque = !reference.layer.has_alpha() && settings.method != merge::Method::seams;
+    const Layer& layer = pixels_[0].layer();
+    reference.layer = widened(layer, layer.pixels.type, layer.components - (opaque ? 1 : 0));
+    return reference;
+  }
+
+  [[nodiscard]] XcfImage copies(const FileStack& files, const Layout& layout,
+                                const MergeSettings& settings) const {
+    const Picture& reference = files.entries[files.reference].picture;
+    XcfImage image{layout.stack.size, reference, {}, settings.name};
+    for (int frame = 0; frame < layout.stack.count(); ++frame) {
+      const Rect bounds = layout.stack.bounds_of(frame);
+      const std::string name =
+          std::filesystem::path(files.name_of(files.frame(layout.members[frame]))).filename();
+      XcfLayer& copy = image.layers.emplace_back(
+          XcfLayer{name_of_copy(name),
+                   [this, &reference, frame] { return Picture{pixels_[frame].layer(), reference.space}; },
+                   {bounds.x, bounds.y}});
+      if (settings.chooses_by_channel())
+        copy.mode = settings.method == merge::Method::lighten ? "LIGHTEN-ONLY" : "DARKEN-ONLY";
+      else
+        copy.mask = [this, frame] { return masks_[frame].layer(); };
+    }
+    return image;
+  }
+
+ private:
+  std::vector<TileCollector> pixels_, masks_;
+};
+
+}  // namespace
+
+void merge_files(Run& run) {
+  MergeSettings settings(run.request.procedure, run.request.arguments);
+  // The lines tell of it.
+  settings.alignment.options.scored = true;
+  run.engine.start(settings.alignment.device);
+  FileStack files(run);
+  files.process([&] {
+    const Picture& reference = files.entries[files.reference].picture;
+    const MergeSource source{
+        files.layers(),
+        {reference.layer.colours(), reference.layer.pixels.type, reference.space.encoding()},
+        [&](int index, const Rect&) { return merge::Excerpt{files.frame(index).picture.layer}; }};
+    Progress progress(run.results.listener({FileStack::loading.to, 1}), "");
+    Merged merged;
+    const Layout layout =
+        merge_layers(settings, source, [&](const Layout& laid) { return merged.sinks(settings, laid.stack); },
+                     run.engine, progress, {0, 0.9});
+    // The scores take every pixel, and writing keeps only one core busy.
+    std::future<std::vector<Outcome>> outcomes =
+        std::async(std::launch::async, [&] { return layout.outcomes(); });
+    if (layout.members.size() >= 2)
+      (settings.with_masks ? run.outputs.save(merged.copies(files, layout, settings))
+                           : run.outputs.save(merged.picture(reference, settings), settings.name))();
+    files.record(outcomes.get());
+    if (layout.members.size() < 2)
+      fail(
+          _("There is nothing to merge, since no file fits the reference. If they are in place already, give "
+            "--motion none."));
+  });
+  files.report([&](const FileStack::Entry&) -> FileStack::Writer {
+    return [&save = run.request.save]() -> Draft { return [&save] { return save; }; };
+  });
+}
+
+}  // namespace correlate::command

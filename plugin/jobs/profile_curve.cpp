@@ -1,0 +1,58 @@
+#include "jobs/profile_curve.h"
+
+#include <lcms2.h>
+
+#include <array>
+#include <memory>
+
+namespace correlate::jobs {
+namespace {
+
+// The light at evenly spaced stored values from 0 to 1, both included.
+using SampledCurve = std::array<double, 33>;
+
+double largest_error(const Encoding& encoding, const SampledCurve& curve) {
+  double largest = 0;
+  for (std::size_t step = 0; step < curve.size(); ++step)
+    largest = std::max(largest, std::abs(encoding.light_of(step / (curve.size() - 1.0)) - curve[step]));
+  return largest;
+}
+
+// The power curve with this offset that is right at a stored 0.5, and its tangent through the origin as the
+// toe. The curves of sRGB, Rec. 709 and L* are all made so.
+Encoding through_middle(const SampledCurve& curve, double offset) {
+  Encoding encoding{std::log(curve[curve.size() / 2]) / std::log((0.5 + offset) / (1 + offset)), offset};
+  if (offset == 0) return encoding;
+  const double toe_end = offset / (encoding.gamma - 1);
+  return {encoding.gamma, offset, toe_end, toe_end / encoding.light_of(toe_end)};
+}
+
+}  // namespace
+
+Encoding encoding_of_profile(std::span<const std::uint8_t> icc) {
+  const std::unique_ptr<void, cmsBool (*)(cmsHPROFILE)> profile(
+      icc.empty() ? nullptr : cmsOpenProfileFromMem(icc.data(), icc.size()), cmsCloseProfile);
+  if (!profile) return srgb_encoding;
+  const auto* tones = static_cast<const cmsToneCurve*>(
+      cmsReadTag(profile.get(),
+                 cmsGetColorSpace(profile.get()) == cmsSigGrayData ? cmsSigGrayTRCTag : cmsSigGreenTRCTag));
+  if (tones == nullptr) return srgb_encoding;
+  SampledCurve curve{};
+  for (std::size_t step = 0; step < curve.size(); ++step)
+    curve[step] = cmsEvalToneCurveFloat(tones, static_cast<float>(step / (curve.size() - 1.0)));
+
+  // Profiles store their curves with about this error.
+  constexpr double rounding = 5e-4;
+  if (largest_error(srgb_encoding, curve) < rounding) return srgb_encoding;
+  if (largest_error({}, curve) < rounding) return {};
+  Encoding best = srgb_encoding;
+  constexpr int most_offset_thousandths = 200;
+  for (int thousandths = 0; thousandths <= most_offset_thousandths; ++thousandths) {
+    const Encoding tried = through_middle(curve, thousandths / 1000.0);
+    const bool usable = tried.gamma > (thousandths == 0 ? 0.5 : 1) && tried.gamma < 4;
+    if (usable && largest_error(tried, curve) < largest_error(best, curve)) best = tried;
+  }
+  return best;
+}
+
+}  // namespace correlate::jobs
