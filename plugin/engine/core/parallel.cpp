@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
+#include <cstdint>
 #include <cstring>
 #include <deque>
 #include <exception>
@@ -128,14 +129,6 @@ void parallel_for(int count, const std::function<void(int)>& work) {
   share_out(threads_for_host, count, [&](int, int index) { work(index); });
 }
 
-void parallel_rows(const Rect& area, const std::function<void(const Rect&)>& work) {
-  if (area.empty()) return;
-  constexpr int pixels_per_task = 1 << 16, least_rows = 32;
-  const std::vector<Rect> strips =
-      cut(area, {area.width, std::max(pixels_per_task / area.width, least_rows)});
-  parallel_for(static_cast<int>(strips.size()), [&](int index) { work(strips[index]); });
-}
-
 void copy_bytes(std::byte* to, const std::byte* from, std::size_t bytes) {
   parallel_for(static_cast<int>((bytes + bytes_per_task - 1) / bytes_per_task), [&](int task) {
     const std::size_t first = task * bytes_per_task;
@@ -146,7 +139,7 @@ void copy_bytes(std::byte* to, const std::byte* from, std::size_t bytes) {
 void copy_rows(std::byte* to, std::size_t to_pitch, const std::byte* from, std::size_t from_pitch,
                std::size_t row_bytes, int rows, int threads) {
   const int rows_per_task = static_cast<int>(std::max<std::size_t>(1, bytes_per_task / row_bytes));
-  share_out(threads, divide_up(rows, rows_per_task), [&](int, int task) {
+  share_out(threads, (rows + rows_per_task - 1) / rows_per_task, [&](int, int task) {
     for (int row = task * rows_per_task; row < std::min(rows, (task + 1) * rows_per_task); ++row)
       std::memcpy(to + row * to_pitch, from + row * from_pitch, row_bytes);
   });

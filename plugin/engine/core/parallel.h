@@ -3,8 +3,6 @@
 #include <cstddef>
 #include <functional>
 
-#include "geometry/rect.h"
-
 namespace correlate {
 
 // The host's own loops are too short for more threads than this.
@@ -22,16 +20,6 @@ void share_out(int workers, int count, const SharedWork& work);
 // Calls `work` for each index below `count`, on a few threads, and returns when all are done.
 // Within `work`, it is a plain loop.
 void parallel_for(int count, const std::function<void(int)>& work);
-// The same for strips of `area`, each large enough to be worth a thread.
-void parallel_rows(const Rect& area, const std::function<void(const Rect&)>& work);
-// The same for each row. A small area is not worth the asking.
-void for_each_row(const Rect& area, const auto& work) {
-  const auto rows = [&](const Rect& strip) {
-    for (int y = strip.y; y < strip.bottom(); ++y) work(y);
-  };
-  constexpr std::size_t least_shared = 1 << 17;
-  area.area() < least_shared ? rows(area) : parallel_rows(area, rows);
-}
 
 // One thread cannot keep up with fresh pages.
 void copy_bytes(std::byte* to, const std::byte* from, std::size_t bytes);

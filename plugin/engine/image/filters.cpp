@@ -4,7 +4,6 @@
 #include <numeric>
 #include <vector>
 
-#include "core/parallel.h"
 #include "image/lanes.h"
 
 namespace correlate {

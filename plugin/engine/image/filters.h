@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/parallel.h"
 #include "image/raster.h"
 
 // The linear filters average the pixels that have weight, and repeat those at the edges.

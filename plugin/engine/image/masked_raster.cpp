@@ -1,7 +1,5 @@
 #include "image/masked_raster.h"
 
-#include "core/parallel.h"
-
 namespace correlate {
 namespace {
 

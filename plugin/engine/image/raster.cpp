@@ -249,4 +249,12 @@ Rect at_level(const Rect& area, int levels) {
   return {x, y, ((area.right() - 1) >> levels) + 1 - x, ((area.bottom() - 1) >> levels) + 1 - y};
 }
 
+void parallel_rows(const Rect& area, const std::function<void(const Rect&)>& work) {
+  if (area.empty()) return;
+  constexpr int pixels_per_task = 1 << 16, least_rows = 32;
+  const std::vector<Rect> strips =
+      cut(area, {area.width, std::max(pixels_per_task / area.width, least_rows)});
+  parallel_for(static_cast<int>(strips.size()), [&](int index) { work(strips[index]); });
+}
+
 }  // namespace correlate

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 
@@ -75,5 +76,16 @@ double safe_gain(const PreparedLayer& layer);
 Rect at_level(const Rect& area, int levels);
 // The first level at which `area` has at most so many pixels.
 int level_within(const Rect& area, std::size_t pixels);
+
+// Like parallel_for, for strips of `area` that are each large enough to be worth a thread.
+void parallel_rows(const Rect& area, const std::function<void(const Rect&)>& work);
+// The same for each row. A small area is done on the calling thread.
+void for_each_row(const Rect& area, const auto& work) {
+  const auto rows = [&](const Rect& strip) {
+    for (int y = strip.y; y < strip.bottom(); ++y) work(y);
+  };
+  constexpr std::size_t least_shared = 1 << 17;
+  area.area() < least_shared ? rows(area) : parallel_rows(area, rows);
+}
 
 }  // namespace correlate

@@ -3,7 +3,6 @@
 
 #include <cmath>
 
-#include "core/parallel.h"
 #include "image/filters.h"
 #include "merge/coarse_bands.h"
 #include "merge/ghosts.h"

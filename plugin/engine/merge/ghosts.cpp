@@ -1,6 +1,5 @@
 #include "merge/ghosts.h"
 
-#include "core/parallel.h"
 #include "image/filters.h"
 #include "merge/thumbnail.h"
 

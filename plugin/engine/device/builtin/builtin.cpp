@@ -5,6 +5,7 @@
 #include "core/parallel.h"
 #include "device/builtin/kernels.h"
 #include "device/slice_runner.h"
+#include "geometry/rect.h"
 
 namespace correlate::builtin {
 namespace {
