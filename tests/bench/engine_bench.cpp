@@ -66,14 +66,14 @@ class Bench {
   Bench(const Settings& settings, Correlator& correlator)
       : settings_(settings),
         correlator_(correlator),
-        scene_(settings.layer("scene", correlator.session().device().allocator)),
-        pattern_(settings.layer("pattern", correlator.session().device().allocator)),
+        scene_(settings.layer("scene", correlator.context().device().allocator)),
+        pattern_(settings.layer("pattern", correlator.context().device().allocator)),
         map_(map_placements(settings.choice<Extent>("extent", {"same", "valid", "full", "corner"}),
                             scene_.size, pattern_.size),
-             correlator.session().device().allocator) {
+             correlator.context().device().allocator) {
     if (settings.has("tile_width"))
-      correlator.session().transform = {settings.number("tile_width"), settings.number("tile_height")};
-    if (settings.has("unsliced")) correlator.session().backend().slicing.seconds = 1e6;
+      correlator.force_transform(Size{settings.number("tile_width"), settings.number("tile_height")});
+    if (settings.has("unsliced")) correlator.context().backend().slicing.seconds = 1e6;
   }
 
   // Host memory to host memory, with nothing kept from the run before but programs and buffers.
@@ -103,7 +103,7 @@ class Bench {
   void profile() {
     std::vector<double> slices;
     std::map<std::string, double> parts;
-    correlator_.session().backend().slicing.observer = [&](const device::SliceRecord& record) {
+    correlator_.context().backend().slicing.observer = [&](const device::SliceRecord& record) {
       slices.push_back(record.seconds);
       for (const auto& [name, seconds] : record.parts) parts[name] += seconds;
     };
@@ -111,7 +111,7 @@ class Bench {
     const auto start = Clock::now();
     run({{}, [&](Phase, double done) { reports.emplace_back(since(start), done); }});
     const double elapsed = since(start);
-    correlator_.session().backend().slicing.observer = nullptr;
+    correlator_.context().backend().slicing.observer = nullptr;
 
     for (const auto& [name, seconds] : parts) print("part_" + name, seconds);
     print("slice_p99", quantile(slices, 0.99));

@@ -35,32 +35,33 @@ double nanoseconds_per_pixel(const Work& work) {
 }
 
 // Many in a row on a GPU, so that the host's waiting does not count.
-int repeats_on(const Session& session) {
-  return session.device().is_gpu() ? 20 : 1;
+int repeats_on(const device::Context& context) {
+  return context.device().is_gpu() ? 20 : 1;
 }
 
-double ours(Session& session, int side, const std::vector<float>& noise) {
+double ours(device::Context& context, int side, const std::vector<float>& noise) {
   const int count = pixels / side / side;
   Tiling tiling;
   tiling.transform = {side, side};
   device::Schedule schedule;
   const Control control;
-  Transforms transforms(session, Precision::fast, tiling, control, schedule);
+  FftCache fft(context);
+  Transforms transforms(context, fft, Precision::fast, tiling, control, schedule);
   const std::size_t bytes = noise.size() * sizeof(float);
-  session.reserve({{Slot::planes, bytes},
+  context.reserve({{Slot::planes, bytes},
                    {Slot::scene_spectra, bytes},
                    {Slot::scratch, transforms.scratch_bytes()},
                    {Slot::windows, count * sizeof(records::Window)}});
-  session.run({device::upload_of(session[Slot::planes], noise),
-               device::upload_of(session[Slot::windows], std::vector<records::Window>(count))},
+  context.run({device::upload_of(context[Slot::planes], noise),
+               device::upload_of(context[Slot::windows], std::vector<records::Window>(count))},
               {}, {});
-  for (int i = 0; i < repeats_on(session); ++i)
+  for (int i = 0; i < repeats_on(context); ++i)
     transforms.forward(Slot::planes, planes_of({side, side}, 1), 1, 0, count, Slot::scene_spectra);
-  return nanoseconds_per_pixel([&] { session.run(schedule, {}, {}); }) / repeats_on(session);
+  return nanoseconds_per_pixel([&] { context.run(schedule, {}, {}); }) / repeats_on(context);
 }
 
-double vkfft(const Session& session, int side, std::vector<float> noise) {
-  cl::Context context(session.device().is_gpu() ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU);
+double vkfft(const device::Context& context, int side, std::vector<float> noise) {
+  cl::Context context(context.device().is_gpu() ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU);
   cl::Device device = context.getInfo<CL_CONTEXT_DEVICES>().at(0);
   cl_platform_id platform = nullptr;
   device.getInfo(CL_DEVICE_PLATFORM, &platform);
@@ -86,26 +87,27 @@ double vkfft(const Session& session, int side, std::vector<float> noise) {
   VkFFTLaunchParams launch{};
   launch.commandQueue = &queue();
   const double time = nanoseconds_per_pixel([&] {
-    for (int i = 0; i < repeats_on(session); ++i)
+    for (int i = 0; i < repeats_on(context); ++i)
       if (VkFFTAppend(&application, -1, &launch) != VKFFT_SUCCESS) throw std::runtime_error("VkFFT failed");
     queue.finish();
   });
   deleteVkFFT(&application);
-  return time / repeats_on(session);
+  return time / repeats_on(context);
 }
 
 }  // namespace
 
 int main(int count, char** words) try {
-  Session session(device::choose_devices(opencl::list_devices(), count > 1 ? words[1] : "cpu").front(),
-                  device::Cache(""));
+  device::Context context(
+      device::choose_devices(opencl::list_devices(), count > 1 ? words[1] : "cpu").front(),
+      device::Cache(""));
   // With room for either library's padding.
   std::vector<float> noise(pixels + pixels / 8);
   std::ranges::generate(
       noise, [random = std::minstd_rand()]() mutable { return static_cast<float>(random() % 1000); });
   for (const int side : {256, 1024, 4096})
-    std::cout << side << "² real FFT, ns per pixel: ours " << ours(session, side, noise) << ", VkFFT "
-              << vkfft(session, side, noise) << '\n';
+    std::cout << side << "² real FFT, ns per pixel: ours " << ours(context, side, noise) << ", VkFFT "
+              << vkfft(context, side, noise) << '\n';
   return 0;
 } catch (const std::exception& error) {
   std::cerr << "fft-bench: " << error.what() << '\n';

@@ -95,7 +95,7 @@ int warp_array(Dispatcher* engine, const Array* array, const Transform::Matrix* 
         Transform(*matrix), {0, 0, width, height}, Interpolation::lanczos, srgb_encoding};
     const std::size_t row_bytes = sample_size(layer.pixels.type) * resampling.components_for(layer) * width;
     warp_layer(
-        correlator, layer, resampling,
+        correlator.context(), layer, resampling,
         [&](const Rect& band, const std::byte* samples) {
           copy_bytes(result + band.y * row_bytes, samples, band.height * row_bytes);
         },
@@ -122,7 +122,7 @@ int merge_arrays(Dispatcher* engine, const Array* arrays, int count, const Point
               tile.width * pixel, tile.width * pixel, tile.height);
   };
   return run(engine, [&](Correlator& correlator, const Control& control) {
-    merge_frames(correlator, stack, plan, {keep}, control);
+    merge_frames(correlator.context(), stack, plan, {keep}, control);
   });
 }
 

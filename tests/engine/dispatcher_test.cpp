@@ -94,7 +94,7 @@ void a_long_task_moves_to_a_faster_gpu() {
   computer.engine->run({}, [&](Correlator& correlator, const Control& control) {
     ++attempts;
     // A task of hours, as its progress has it.
-    for (int step = 1; correlator.session().device().name == "processor" && step < 10'000; ++step)
+    for (int step = 1; correlator.context().device().name == "processor" && step < 10'000; ++step)
       search.task()(correlator,
                     {control.stop, [&](Phase phase, double) { control.tell(phase, 1e-6 * step); }});
     search.task()(correlator, control);
@@ -143,7 +143,7 @@ void compiling_counts_as_part_of_the_start() {
       computer.engine->run({}, [&](Correlator& correlator, const Control& control) {
         computer.search.task()(correlator,
                                {control.stop, [&](Phase phase, double) { control.tell(phase, 1); }});
-        busy_seconds[compiled] = correlator.session().busy_seconds();
+        busy_seconds[compiled] = correlator.context().busy_seconds();
       });
     CHECK(busy_seconds[compiled] * 1s < std::chrono::steady_clock::now() - start, busy_seconds[compiled]);
   }

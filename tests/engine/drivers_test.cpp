@@ -128,7 +128,7 @@ void a_stopped_job_leaves_the_device_fit_for_the_next() {
   std::stop_source source;
   const Control control{source.get_token(), [&](Phase, double) { source.request_stop(); }};
   const Task thinly = [&](Correlator& correlator, const Control& own) {
-    correlator.session().backend().slicing.seconds = 1e-4;
+    correlator.context().backend().slicing.seconds = 1e-4;
     search.task()(correlator, own);
   };
   CHECK(error_of([&] { engine.run(control, thinly); }).fault() == Fault::cancelled);
@@ -147,7 +147,7 @@ void memory_that_is_not_shared_gives_the_same_map() {
   ScoreMap shared(all, allocate_shared_pages);
   for (ScoreMap* map : {&relayed.map, &shared}) {
     correlator.fill(comparison, Method::automatic, all, *map, {});
-    correlator.session().backend().forget_host_memory();
+    correlator.context().backend().forget_host_memory();
   }
   CHECK(same_bytes(relayed.map, shared));
   relayed.best = best_match(comparison, relayed.map);

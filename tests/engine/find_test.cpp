@@ -92,13 +92,13 @@ void no_peak_is_lost_or_doubled_at_a_seam() {
   const std::vector<Point> expected = expected_matches(scene, pattern, 0.7, 0.6);
   CHECK(expected.size() > 500);
   correlate::Correlator& correlator = shared_correlator();
-  const std::size_t usual = correlator.session().memory;
+  const std::size_t usual = correlator.context().memory;
   // Small tiles, in several bands.
-  correlator.session().transform = {64, 32};
-  correlator.session().memory = 400'000;
+  correlator.force_transform(correlate::Size{64, 32});
+  correlator.context().memory = 400'000;
   const find::Findings findings = search(scene, pattern, {0.7, 100000}, Measure::normalized, 0.6);
-  correlator.session().transform.reset();
-  correlator.session().memory = usual;
+  correlator.force_transform({});
+  correlator.context().memory = usual;
   check_places(findings, expected);
   const Reference reference(scene, pattern, Measure::normalized, Channels::color, 0.6);
   for (std::size_t i = 0; i < expected.size(); ++i)
@@ -219,7 +219,7 @@ void kept_transforms_give_the_same_map() {
     const correlate::Comparison comparison(of, noise(17, 17, seed).with_alpha(disc(8, 8, 8)).prepared(),
                                            Measure::normalized, Channels::luminance, 1);
     correlate::ScoreMap map({0, 0, 134, 114});
-    auto& observer = shared_correlator().session().backend().slicing.observer;
+    auto& observer = shared_correlator().context().backend().slicing.observer;
     observer = [&](const correlate::device::SliceRecord& record) {
       for (const auto& part : record.parts) *transforms += part.first == "rows_forward" ? 1 : 0;
     };
@@ -253,7 +253,7 @@ void a_batch_of_maps_gives_each_ones_peaks() {
     for (const Picture& pattern : {mark, board.crop({0, 0, 4, 4}), mark})
       batch.emplace_back(prepared, pattern.prepared(), Measure::normalized, Channels::luminance, 1);
     Collector collector;
-    find::PeakSink(shared_correlator().session(), collector, {})
+    find::PeakSink(shared_correlator().context(), collector, {})
         .pick_from_each(shared_correlator(), batch, {0, 0, side - 4, side - 4},
                         [&](std::size_t) { collector.counts.push_back(0); }, {}, {});
     CHECK((collector.counts == std::vector{1, (side - 4) * (side - 4) / 2 - 8, 1}), side, ": ",

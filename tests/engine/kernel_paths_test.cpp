@@ -70,7 +70,7 @@ void patches_find_their_shifts() {
   };
   const correlate::registration::Patches patches{
       raster({5, 2, 44, 38}), raster({2, 6, 44, 38}), {{12, 12, 13, 12}, {20, 14, 12, 12}}, {}};
-  for (const correlate::Spot shift : search_patches(shared_correlator().session(), {}, patches, patches.areas,
+  for (const correlate::Spot shift : search_patches(shared_correlator().context(), {}, patches, patches.areas,
                                                     [](const Rect&) { return correlate::Transform(); }))
     CHECK(shift == correlate::Spot(3, -4), shift);
 }

@@ -162,7 +162,7 @@ void the_search_widens_the_refiners_reach() {
   Refinement refinement{models::affine, std::nullopt};
   CHECK(refine(patches, {}, refinement).transform.distance_to(truth, frame) > 1);
   refinement.search = [&](std::span<const Rect> areas, const Transform& warp) {
-    return search_patches(shared_correlator().session(), {}, patches, areas,
+    return search_patches(shared_correlator().context(), {}, patches, areas,
                           [&](const Rect&) { return warp; });
   };
   const Refined refined = refine(patches, {}, refinement);

@@ -11,7 +11,7 @@ using namespace correlate;
 class ThinSlices {
  public:
   ThinSlices()
-      : slicing_(shared_correlator().session().backend().slicing),
+      : slicing_(shared_correlator().context().backend().slicing),
         usual_(std::exchange(slicing_.seconds, 1e-9)) {
     slicing_.observer = [this](const device::SliceRecord&) { ++count; };
   }
@@ -118,7 +118,7 @@ void prepared_layers_are_not_transformed_again() {
   const SharedLayer prepared_scene = scene.prepared(), prepared_pattern = pattern.prepared();
   const auto loads_for = [&](const SharedLayer& sought, const Outcome& expected) {
     int loads = 0;
-    device::Slicing& slicing = shared_correlator().session().backend().slicing;
+    device::Slicing& slicing = shared_correlator().context().backend().slicing;
     slicing.observer = [&](const device::SliceRecord& record) {
       for (const auto& [name, seconds] : record.parts) loads += name == "load" ? 1 : 0;
     };
@@ -141,10 +141,10 @@ void a_held_pattern_serves_one_tile_or_several() {
   const Comparison comparison(scene.prepared(), pattern.prepared(), Measure::normalized, Channels::luminance,
                               0.5);
   for (const Rect computed : {Rect{0, 0, 20, 15}, Rect{0, 0, 89, 71}, Rect{0, 0, 20, 15}}) {
-    shared_correlator().session().transform = {32, 24};
+    shared_correlator().force_transform(Size{32, 24});
     Outcome outcome{ScoreMap({0, 0, 89, 71}), {}, {}};
     outcome.account = shared_correlator().fill(comparison, Method::repeated, computed, outcome.map, {});
-    shared_correlator().session().transform.reset();
+    shared_correlator().force_transform({});
     CHECK(outcome.account.tiling.pattern_shared == (computed.width > 20));
     outcome.best = best_match(comparison, outcome.map);
     check_accuracy(scene, pattern, {.only = computed}, outcome);
@@ -170,7 +170,7 @@ void tables_are_right_across_their_bands() {
 
 // A CPU streams this tile's planes and spectra past its caches.
 void a_tile_too_large_for_the_cache_is_right() {
-  const int height = shared_correlator().session().device().lanes ? 2040 : 250;
+  const int height = shared_correlator().context().device().lanes ? 2040 : 250;
   const Picture scene = noise(2100, height, 10, SampleType::u8);
   check_exact_match(run_checked(scene, scene.crop({700, 150, 20, 24}).with_alpha(disc(10, 12, 10)),
                                 {.transform = {{2304, height > 250 ? 2048 : 256}}}),

@@ -87,7 +87,7 @@ Picture warped(const Picture& picture, const Resampling& resampling, const corre
       }
     });
   };
-  warp_layer(shared_correlator(), picture.prepared()->layer(), resampling, keep, control);
+  warp_layer(shared_correlator().context(), picture.prepared()->layer(), resampling, keep, control);
   return result;
 }
 

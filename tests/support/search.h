@@ -16,7 +16,7 @@ struct Search {
       const correlate::Comparison comparison(scene.prepared(), pattern.prepared(), measure,
                                              Channels::luminance, 0.5);
       const Rect all = map_placements(Extent::valid, {scene.width, scene.height}, {12, 12});
-      Outcome outcome{correlate::ScoreMap(all, correlator.session().device().allocator), {}, {}};
+      Outcome outcome{correlate::ScoreMap(all, correlator.context().device().allocator), {}, {}};
       correlator.fill(comparison, Method::automatic, all, outcome.map, control);
       outcome.best = best_match(comparison, outcome.map);
       check_accuracy(scene, pattern, {measure}, outcome, 1e5);

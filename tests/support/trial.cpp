@@ -88,17 +88,17 @@ correlate::Correlator& shared_correlator() {
 
 Outcome run(const Picture& scene, const Picture& pattern, const Options& options) {
   correlate::Correlator& correlator = shared_correlator();
-  correlate::Session& session = correlator.session();
-  static const std::pair usual_memory{session.memory, session.most_memory};
-  std::tie(session.memory, session.most_memory) =
+  correlate::device::Context& context = correlator.context();
+  static const std::pair usual_memory{context.memory, context.most_memory};
+  std::tie(context.memory, context.most_memory) =
       options.memory > 0 ? std::pair(options.memory, options.memory) : usual_memory;
-  session.transform = options.transform;
+  correlator.force_transform(options.transform);
 
   const correlate::Comparison comparison(scene.prepared(), pattern.prepared(), options.measure,
                                          options.channels, options.min_overlap);
   const Rect placements =
       map_placements(options.extent, {scene.width, scene.height}, {pattern.width, pattern.height});
-  Outcome outcome{correlate::ScoreMap(placements, session.device().allocator), {}, {}};
+  Outcome outcome{correlate::ScoreMap(placements, context.device().allocator), {}, {}};
   std::fill_n(outcome.map.data(), placements.area(), NAN);
   outcome.account =
       correlator.fill(comparison, options.method, intersection(placements, options.only.value_or(placements)),

@@ -11,10 +11,10 @@ namespace correlate {
 namespace {
 
 // Whole tiles, and whole rows of them if they fit.
-Size band_size(const Session& session, const Rect& placements, Size step, int margin) {
-  std::size_t room = session.largest_share() / sizeof(float);
+Size band_size(const device::Context& context, const Rect& placements, Size step, int margin) {
+  std::size_t room = context.largest_share() / sizeof(float);
   // Scores that are used at once should still be in a CPU's cache.
-  if (margin > 0 && session.device().lanes)
+  if (margin > 0 && context.device().lanes)
     room = std::min(room,
                     std::max(2 * mebibyte, Size{round_up(placements.width, step.width), step.height}.area()));
   if (placements.area() <= room) return placements.size();
@@ -90,7 +90,7 @@ void score_to_accuracy(Job job, const Rect& band, Span span, MapSink& sink, Ledg
   job.scored_rows = nullptr;
   const Span pause = span.part(1, 1);
   const std::vector<Rect> regions = regions_of(open, account.precise_placements);
-  const Tiling tiling = plan_fft(job.session, job.comparison, job.pattern_used, regions, Precision::precise);
+  const Tiling tiling = plan_fft(job.fft, job.comparison, job.pattern_used, regions, Precision::precise);
   open = ledger.settle(score_by_fft(job, regions, tiling, Precision::precise, pause));
 
   std::vector<ScoredTile> affordable, left;
@@ -107,7 +107,7 @@ void score_to_accuracy(Job job, const Rect& band, Span span, MapSink& sink, Ledg
 }  // namespace
 
 Correlator::Correlator(device::Device device, const device::Cache& cache, const Control& control)
-    : session_(std::move(device), cache, control), scene_(session_), pattern_(session_) {}
+    : context_(std::move(device), cache, control), fft_(context_), scene_(context_), pattern_(context_) {}
 
 Account Correlator::correlate(const Comparison& comparison, Method method, const Rect& placements,
                               MapSink& sink, const Control& control, Span span) {
@@ -126,16 +126,16 @@ void Correlator::correlate_each(std::span<const Comparison> comparisons, const R
   std::vector<Plan> plans;
   for (const Comparison& comparison : comparisons)
     plans.push_back(plan(comparison, Method::repeated, placements, control));
-  band_.reserve(session_.backend(), placements.area() * sizeof(float));
+  band_.reserve(context_.backend(), placements.area() * sizeof(float));
   const MapBuffer map{band_.buffer(), placements};
   device::Schedule schedule;
   for (std::size_t i = 0; i < comparisons.size(); ++i) {
     hold_layers(comparisons[i]);
-    schedule_by_fft({session_, comparisons[i], scene_, pattern_, plans[i].pattern_used, map, control},
+    schedule_by_fft({context_, fft_, comparisons[i], scene_, pattern_, plans[i].pattern_used, map, control},
                     plans[i].tiling, schedule);
     read(i, map, schedule);
   }
-  session_.run(schedule, control, span);
+  context_.run(schedule, control, span);
 } catch (...) {
   forget_unfinished();
   throw;
@@ -146,7 +146,7 @@ Correlator::Plan Correlator::plan(const Comparison& comparison, Method method, c
   Plan plan{pattern_in_reach(comparison.pattern->layer().size, comparison.scene->layer().rect(), placements)};
   const bool direct = method == Method::direct;
   if (!direct)
-    plan.tiling = plan_fft(session_, comparison, plan.pattern_used, {&placements, 1}, Precision::fast,
+    plan.tiling = plan_fft(fft_, comparison, plan.pattern_used, {&placements, 1}, Precision::fast,
                            method == Method::repeated);
   if (before_map)
     before_map(comparison, direct ? std::nullopt : std::optional(plan.tiling.transform), control);
@@ -161,7 +161,7 @@ void Correlator::hold_layers(const Comparison& comparison) {
 // Steps that were scheduled may never have run.
 void Correlator::forget_unfinished() {
   release_layers();
-  session_.held_pattern = session_.held_scene = "";
+  fft_.held_pattern = fft_.held_scene = "";
 }
 
 Account Correlator::stream(const Comparison& comparison, Method method, const Rect& placements, MapSink& sink,
@@ -178,16 +178,20 @@ Account Correlator::stream(const Comparison& comparison, Method method, const Re
   double allowance = 4e9 + 20 * account.tiling.cost, done = 0;
   const double total = effort(placements);
   const Size step = direct ? Size{256, 256} : account.tiling.step;
-  for (const Rect& delivered : cut(placements, band_size(session_, placements, step, sink.margin()))) {
+  for (const Rect& delivered : cut(placements, band_size(context_, placements, step, sink.margin()))) {
     const Span own = span.part(done / total, (done + effort(delivered)) / total);
     done += effort(delivered);
     const Rect band = intersection(delivered.grown(sink.margin()), placements);
-    const MapBuffer map = sink.open(session_, band, band_);
-    const Job job{
-        session_,     comparison,
-        scene_,       pattern_,
-        pattern_used, map,
-        control,      [&](int rows, device::Schedule& schedule) { sink.take_early(map, rows, schedule); }};
+    const MapBuffer map = sink.open(context_, band, band_);
+    const Job job{context_,
+                  fft_,
+                  comparison,
+                  scene_,
+                  pattern_,
+                  pattern_used,
+                  map,
+                  control,
+                  [&](int rows, device::Schedule& schedule) { sink.take_early(map, rows, schedule); }};
     if (direct) {
       ledger.keep(score_directly(job, {&band, 1}, own));
       account.direct_placements += band.area();
@@ -198,7 +202,7 @@ Account Correlator::stream(const Comparison& comparison, Method method, const Re
     }
     device::Schedule delivery;
     sink.close(job.map, delivered, ledger.take_strips(), delivery);
-    session_.run(delivery, control, own.part(1, 1));
+    context_.run(delivery, control, own.part(1, 1));
   }
   return account;
 }
@@ -216,13 +220,13 @@ void Correlator::release_layers() {
 
 void Correlator::release_buffers() {
   band_.release();
-  session_.release_buffers();
+  context_.release_buffers();
 }
 
 bool Correlator::shrink() {
   band_.release();
   release_layers();
-  return session_.shrink();
+  return context_.shrink();
 }
 
 }  // namespace correlate

@@ -13,16 +13,15 @@ struct Account {
   std::size_t direct_placements = 0;   // computed by plain sums
 };
 
-// Makes 8-bit samples from the layers that `noise` gives, which are the same for each device that is asked.
-using Noise = std::function<Layer(Size, int components)>;
-using Rehearsal = std::function<std::vector<std::uint8_t>(Session&, const Noise& noise, const Control&)>;
-
 // Computes correlation maps on one device.
 class Correlator {
  public:
   Correlator(device::Device device, const device::Cache& cache, const Control& control = {});
 
-  Session& session() { return session_; }
+  device::Context& context() { return context_; }
+  // Overrides the planner's choice of tile size, for tests and benchmarks.
+  void force_transform(std::optional<Size> size) { fft_.transform = size; }
+  [[nodiscard]] std::optional<Size> forced_transform() const { return fft_.transform; }
 
   // Streams the scores of `placements` to `sink`. At each of them the two layers' rectangles must meet.
   Account correlate(const Comparison& comparison, Method method, const Rect& placements, MapSink& sink,
@@ -44,8 +43,6 @@ class Correlator {
 
   // Called when a map has been planned, with the size of its transforms if it has any. It may compute others.
   std::function<void(const Comparison&, std::optional<Size> transform, const Control&)> before_map;
-  // Called before any other kind of work, with a small job of that kind.
-  std::function<void(const std::string& kind, const Rehearsal&, const Control&)> before_work;
 
  private:
   struct Plan {
@@ -59,7 +56,8 @@ class Correlator {
   Account stream(const Comparison& comparison, Method method, const Rect& placements, MapSink& sink,
                  const Control& control, Span span);
 
-  Session session_;
+  device::Context context_;
+  FftCache fft_;
   ResidentLayer scene_, pattern_;
   device::ReusableBuffer band_;
 };

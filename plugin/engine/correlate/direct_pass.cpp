@@ -29,7 +29,7 @@ struct Layout {
     const Comparison& comparison = job.comparison;
     const bool products = products_only(comparison);
     const int slots = comparison.channels + (products ? 0 : 1);
-    const int partial_sums = job.session.device().lanes ? 1 : 4;
+    const int partial_sums = job.context.device().lanes ? 1 : 4;
     const int sum_slots = products                                    ? partial_sums
                           : comparison.measure == Measure::normalized ? records::ANCHORED_TOTAL
                                                                       : 3;
@@ -40,8 +40,8 @@ struct Layout {
       pattern = planes_of({round_up(piece.width, ROW_GROUP), round_up(piece.height, DIRECT_ROWS)}, slots);
       scene = planes_of({sums.width + pattern.width, sums.height + pattern.height}, slots);
       if (side == DIRECT_ROWS ||
-          (bytes_of(sums) + bytes_of(pattern) + bytes_of(scene) <= job.session.memory &&
-           std::max(bytes_of(sums), bytes_of(scene)) <= job.session.device().largest_buffer))
+          (bytes_of(sums) + bytes_of(pattern) + bytes_of(scene) <= job.context.memory &&
+           std::max(bytes_of(sums), bytes_of(scene)) <= job.context.device().largest_buffer))
         break;
     }
     parts = products ? partial_sums : 1;
@@ -56,7 +56,7 @@ class TileSums {
  public:
   TileSums(const Job& job, const Layout& layout, const Rect& placements)
       : job_(job),
-        session_(job.session),
+        context_(job.context),
         comparison_(job.comparison),
         layout_(layout),
         placements_(placements),
@@ -68,30 +68,30 @@ class TileSums {
 
   ScoredTile run(Span span) {
     ScoredTile scored{placements_, std::vector<records::Summary>(divide_up(placements_.height, ROW_GROUP))};
-    session_.held_pattern.clear();
-    session_.reserve({{Slot::planes, bytes_of(layout_.scene)},
+    job_.fft.held_pattern.clear();
+    context_.reserve({{Slot::planes, bytes_of(layout_.scene)},
                       {Slot::pattern_spectra, bytes_of(layout_.pattern)},
                       {Slot::products, bytes_of(layout_.sums)},
                       {Slot::windows, 2 * sizeof(records::Window)},
                       {Slot::summaries, scored.summaries.size() * sizeof(records::Summary)}});
-    schedule_.emplace_back(device::Clear{session_[Slot::products], bytes_of(layout_.sums)});
+    schedule_.emplace_back(device::Clear{context_[Slot::products], bytes_of(layout_.sums)});
     for (const Rect& piece : cut(job_.pattern_used, layout_.piece)) add_piece(piece);
 
     device::Launch launch =
-        session_.launch(session_.kernel("direct_score", Precision::precise, job_.control), reducing_group,
+        context_.launch(context_.kernel("direct_score", Precision::precise, job_.control), reducing_group,
                         static_cast<int>(scored.summaries.size()), 5.0 * ROW_GROUP * placements_.width);
     records::Scoring scoring = scoring_record(comparison_, job_.map.placements);
     scoring.opaque = products_only(comparison_) ? 1 : 0;
     launch.arguments = {scoring,
                         tile_,
-                        session_[Slot::products],
+                        context_[Slot::products],
                         layout_.sums,
                         job_.map.buffer,
-                        session_[Slot::summaries],
+                        context_[Slot::summaries],
                         summary_room(launch)};
     schedule_.emplace_back(std::move(launch));
-    schedule_.emplace_back(device::download_to(scored.summaries, session_[Slot::summaries]));
-    session_.run(schedule_, job_.control, span);
+    schedule_.emplace_back(device::download_to(scored.summaries, context_[Slot::summaries]));
+    context_.run(schedule_, job_.control, span);
     return scored;
   }
 
@@ -99,7 +99,7 @@ class TileSums {
   void add_piece(const Rect& piece) {
     const Rect covered = covered_by(piece, placements_);
     if (comparison_.scene->survey().around(covered).count == 0) return;
-    schedule_.emplace_back(device::upload_of(session_[Slot::windows],
+    schedule_.emplace_back(device::upload_of(context_[Slot::windows],
                                              std::vector{scene_gauge_.window({covered.x, covered.y}, covered),
                                                          pattern_gauge_.window({piece.x, piece.y}, piece)}));
     const unsigned slots = products_only(comparison_)
@@ -131,22 +131,22 @@ class TileSums {
     const bool products = products_only(comparison_);
     constexpr int wanted_group = 64;
     const device::Kernel kernel =
-        session_.kernel(products ? "direct_products" : "direct_sums", Precision::precise, job_.control);
-    const Size unit{session_.device().lanes ? ROW_GROUP : kernel.group_size(wanted_group),
+        context_.kernel(products ? "direct_products" : "direct_sums", Precision::precise, job_.control);
+    const Size unit{context_.device().lanes ? ROW_GROUP : kernel.group_size(wanted_group),
                     products ? DIRECT_ROWS : 1};
-    device::Launch launch = session_.launch(
+    device::Launch launch = context_.launch(
         kernel, wanted_group,
         divide_up(area.width, unit.width) * divide_up(area.height, unit.height) * layout_.parts,
         pair_cost(comparison_) * static_cast<double>(unit.area()) *
             (static_cast<double>(chunk.area()) / layout_.parts + 16));
-    launch.arguments = {session_[Slot::planes],
+    launch.arguments = {context_[Slot::planes],
                         layout_.scene,
-                        session_[Slot::pattern_spectra],
+                        context_[Slot::pattern_spectra],
                         layout_.pattern,
                         comparison_.channels,
                         to_box(chunk.moved(-piece.x, -piece.y)),
                         to_box(area),
-                        session_[Slot::products],
+                        context_[Slot::products],
                         layout_.sums};
     if (!products)
       launch.arguments.insert(launch.arguments.end(), {tile_, static_cast<int>(comparison_.formula())});
@@ -155,7 +155,7 @@ class TileSums {
   }
 
   const Job& job_;
-  Session& session_;
+  device::Context& context_;
   const Comparison& comparison_;
   const Layout& layout_;
   Rect placements_;

@@ -76,14 +76,14 @@ std::vector<device::Device> Dispatcher::candidates(const Control& control) {
 
 void Dispatcher::run_until_overtaken(const Control& control, const Task& task) {
   engine_->run(method_, control, [&](Correlator& correlator, const Control&) {
-    const Session& session = correlator.session();
+    const device::Context& context = correlator.context();
     const auto start = std::chrono::steady_clock::now();
-    earlier_busy_ = session.busy_seconds();
+    earlier_busy_ = context.busy_seconds();
     task(correlator, {control.stop, [&](Phase phase, double done) {
                         control.tell(phase, done);
                         const std::chrono::duration<double> elapsed =
                             std::chrono::steady_clock::now() - start;
-                        if (is_worth_moving({elapsed.count(), session.busy_seconds() - earlier_busy_, done}))
+                        if (is_worth_moving({elapsed.count(), context.busy_seconds() - earlier_busy_, done}))
                           throw Overtaken();
                       }});
   });
@@ -108,7 +108,7 @@ Dispatcher::Standby Dispatcher::start_gpu(const Control& control) const {
   Standby standby{std::make_unique<Engine>(device::choose_devices(inventory.devices, text_), cache_), 0,
                   inventory.failures};
   standby.engine->run(method_, control, [&](Correlator& correlator, const Control&) {
-    if (correlator.session().device().is_gpu())
+    if (correlator.context().device().is_gpu())
       standby.probe_seconds = seconds_for_probe(correlator, method_, control);
   });
   std::ranges::copy(standby.engine->passed_over(), std::back_inserter(standby.troubles));

@@ -29,7 +29,7 @@ void Engine::run(Method method, const Control& control, const Task& task) {
 }
 
 void Engine::attempt(Method method, const Control& control, const Task& task) {
-  if (!correlator_ || !correlator_->session().backend().is_open()) {
+  if (!correlator_ || !correlator_->context().backend().is_open()) {
     if (device().obstacle != device::Obstacle::none) throw Error(Fault::device_unusable);
     control.tell(Phase::starting, 0);
     tested_ = false;
@@ -37,7 +37,7 @@ void Engine::attempt(Method method, const Control& control, const Task& task) {
     self_test_ = device().kind != device::Kind::built_in ? std::make_unique<SelfTest>(*correlator_) : nullptr;
     if (SelfTest* test = self_test_.get()) {
       correlator_->before_map = [test](const auto&... map) { test->rehearse(map...); };
-      correlator_->before_work = std::bind_front(&SelfTest::rehearse_work, test);
+      correlator_->context().before_work = std::bind_front(&SelfTest::rehearse_work, test);
     }
   }
   if (self_test_ && !tested_) self_test_->rehearse(method, control);
@@ -49,7 +49,7 @@ void Engine::recover(const Error& error) {
   if (error.fault() == Fault::device_out_of_memory && correlator_ && correlator_->shrink()) return;
   // A cached program can be stale in ways that its key does not show.
   const bool recompile =
-      correlator_ && !tested_ && !cache_distrusted_ && correlator_->session().backend().distrust_cache();
+      correlator_ && !tested_ && !cache_distrusted_ && correlator_->context().backend().distrust_cache();
   correlator_.reset();
   cache_distrusted_ = recompile;
   if (recompile) return;

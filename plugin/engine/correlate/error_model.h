@@ -2,7 +2,6 @@
 
 #include "correlate/gauge.h"
 #include "correlate/recipe.h"
-#include "correlate/session.h"
 #include "device/device.h"
 
 namespace correlate {

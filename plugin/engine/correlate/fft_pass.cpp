@@ -27,7 +27,7 @@ class Pass {
   Pass(const Job& job, const Tiling& tiling, Precision precision, Cover cover, std::span<const Tile> tiles,
        device::Schedule& schedule)
       : job_(job),
-        session_(job.session),
+        context_(job.context),
         comparison_(job.comparison),
         tiling_(tiling),
         precision_(precision),
@@ -40,17 +40,17 @@ class Pass {
         products_(planes_of(tiling.product_plane, recipe_.workload.products)),
         scene_planes_(planes_of(tiling.scene_plane, recipe_.workload.scene_planes)),
         pattern_planes_(planes_of(tiling.pattern_plane, recipe_.workload.pattern_planes)),
-        pattern_slot_(keeps_pattern_planes(recipe_.workload, session_.limits(precision))
+        pattern_slot_(keeps_pattern_planes(recipe_.workload, job_.fft.limits(precision))
                           ? Slot::pattern_planes
                           : Slot::planes),
         band_rows_(
-            scoring_band_rows(tiling, std::min(tiling.batch, tile_count()), session_.limits(precision))),
-        scene_tables_(session_, precision, scene_planes_, comparison_.channels, recipe_.scene.tables,
+            scoring_band_rows(tiling, std::min(tiling.batch, tile_count()), job_.fft.limits(precision))),
+        scene_tables_(context_, precision, scene_planes_, comparison_.channels, recipe_.scene.tables,
                       recipe_.workload.scene_tables, tiling.piece.height > 2 * band_rows_),
-        pattern_tables_(session_, precision, pattern_planes_, comparison_.channels, recipe_.pattern.tables,
+        pattern_tables_(context_, precision, pattern_planes_, comparison_.channels, recipe_.pattern.tables,
                         recipe_.workload.pattern_tables, true),
         schedule_(schedule),
-        transforms_(session_, precision, tiling, job.control, schedule_) {
+        transforms_(context_, job.fft, precision, tiling, job.control, schedule_) {
     scoring_.opaque = recipe_.scene.opaque && recipe_.pattern.opaque ? 1 : 0;
     if (comparison_.formula() == Measure::normalized || comparison_.edges) {
       const Rect valid =
@@ -60,7 +60,7 @@ class Pass {
       scoring_.interior = to_box(interior_);
     }
     bound_errors(comparison_, tiling, static_cast<int>(pieces_.size()), pattern_gauge_, precision,
-                 session_.device(), recipe_, scoring_);
+                 context_.device(), recipe_, scoring_);
   }
 
   // `whole_band`: its tiles are all of the band's, in rows.
@@ -68,11 +68,11 @@ class Pass {
     begin();
     const std::string pattern = tiling_.split ? "" : pattern_name();
     const bool transformed = recipe_.workload.products > 0;
-    if (transformed && !tiling_.split && session_.held_pattern != pattern) prepare_pattern(0);
+    if (transformed && !tiling_.split && job_.fft.held_pattern != pattern) prepare_pattern(0);
     const std::string scene = scene_name();
     for (int first = 0; first < tile_count();) {
       const int count = batch_from(first);
-      if (transformed) correlate(first, count, !scene.empty() && session_.held_scene == scene);
+      if (transformed) correlate(first, count, !scene.empty() && job_.fft.held_scene == scene);
       score(first, count);
       first += count;
       const int top = tiles_[0].placements.y;
@@ -81,13 +81,13 @@ class Pass {
             (first < tile_count() ? tiles_[first].placements.y : tiles_.back().placements.bottom()) - top,
             schedule_);
     }
-    if (transformed) std::tie(session_.held_pattern, session_.held_scene) = std::tie(pattern, scene);
+    if (transformed) std::tie(job_.fft.held_pattern, job_.fft.held_scene) = std::tie(pattern, scene);
   }
 
   void run(Span span, std::vector<ScoredTile>& scored) {
     std::vector<records::Summary> summaries(tiles_.size() * summaries_per_tile());
-    schedule_.emplace_back(device::download_to(summaries, session_[Slot::summaries]));
-    session_.run(schedule_, job_.control, span);
+    schedule_.emplace_back(device::download_to(summaries, context_[Slot::summaries]));
+    context_.run(schedule_, job_.control, span);
     for (std::size_t i = 0; i < tiles_.size(); ++i) {
       const records::Summary* own = &summaries[i * summaries_per_tile()];
       scored.push_back(
@@ -137,27 +137,31 @@ class Pass {
 
     Tiling own = tiling_;
     own.batch = std::min(own.batch, tile_count());
-    const TileMemory memory = tile_memory(own, recipe_.workload, session_.limits(precision_));
+    const TileMemory memory = tile_memory(own, recipe_.workload, job_.fft.limits(precision_));
     const std::size_t peak_bytes = sizeof(float) * tiles_.size() * std::max(products_.slots, 1);
-    session_.reserve({{Slot::planes, memory.planes},
-                      {Slot::scene_spectra, memory.scene_spectra},
-                      {Slot::product_spectra, memory.product_spectra},
-                      {Slot::products, memory.products},
-                      {Slot::scene_tables, memory.scene_tables},
-                      {Slot::pattern_planes, memory.pattern_planes},
-                      {Slot::pattern_spectra, memory.pattern_spectra},
-                      {Slot::pattern_tables, memory.pattern_tables},
-                      {Slot::scratch, std::max(transforms_.scratch_bytes(),
-                                               sizeof(double) * table_room() * session_.lane_workers())},
-                      {Slot::windows, windows.size() * sizeof(records::Window)},
-                      {Slot::tiles, tile_records.size() * sizeof(records::Tile)},
-                      {Slot::recipe, sizeof recipe_.sums},
-                      {Slot::peaks, peak_bytes},
-                      {Slot::summaries, tiles_.size() * summaries_per_tile() * sizeof(records::Summary)}});
-    schedule_.emplace_back(device::upload_of(session_[Slot::windows], std::move(windows)));
-    schedule_.emplace_back(device::upload_of(session_[Slot::tiles], std::move(tile_records)));
-    schedule_.emplace_back(device::upload_of(session_[Slot::recipe], std::vector{recipe_.sums}));
-    schedule_.emplace_back(device::Clear{session_[Slot::peaks], peak_bytes});
+    const std::set<device::BufferName> fresh = context_.reserve(
+        {{Slot::planes, memory.planes},
+         {Slot::scene_spectra, memory.scene_spectra},
+         {Slot::product_spectra, memory.product_spectra},
+         {Slot::products, memory.products},
+         {Slot::scene_tables, memory.scene_tables},
+         {Slot::pattern_planes, memory.pattern_planes},
+         {Slot::pattern_spectra, memory.pattern_spectra},
+         {Slot::pattern_tables, memory.pattern_tables},
+         {Slot::scratch,
+          std::max(transforms_.scratch_bytes(), sizeof(double) * table_room() * context_.lane_workers())},
+         {Slot::windows, windows.size() * sizeof(records::Window)},
+         {Slot::tiles, tile_records.size() * sizeof(records::Tile)},
+         {Slot::recipe, sizeof recipe_.sums},
+         {Slot::peaks, peak_bytes},
+         {Slot::summaries, tiles_.size() * summaries_per_tile() * sizeof(records::Summary)}});
+    for (const Slot slot : {Slot::pattern_planes, Slot::pattern_spectra, Slot::pattern_tables})
+      if (fresh.contains(slot)) job_.fft.held_pattern.clear();
+    if (fresh.contains(Slot::scene_spectra)) job_.fft.held_scene.clear();
+    schedule_.emplace_back(device::upload_of(context_[Slot::windows], std::move(windows)));
+    schedule_.emplace_back(device::upload_of(context_[Slot::tiles], std::move(tile_records)));
+    schedule_.emplace_back(device::upload_of(context_[Slot::recipe], std::vector{recipe_.sums}));
+    schedule_.emplace_back(device::Clear{context_[Slot::peaks], peak_bytes});
   }
 
   // Everything that the pattern's spectra and tables depend on.
@@ -245,28 +249,28 @@ class Pass {
     const auto add = [&](const char* kernel, double cost, int variant) {
       const int units = count * divide_up(products_.height, band_rows_);
       device::Launch launch =
-          session_.launch(session_.kernel(kernel, precision_, job_.control),
+          context_.launch(context_.kernel(kernel, precision_, job_.control),
                           products_.width > 512 ? reducing_group : 128, units, 100 + cost / units);
       launch.arguments = {scoring_,
-                          session_[Slot::recipe],
-                          session_[Slot::tiles],
-                          session_[Slot::windows],
+                          context_[Slot::recipe],
+                          context_[Slot::tiles],
+                          context_[Slot::windows],
                           first,
                           band_rows_,
-                          session_[Slot::products],
+                          context_[Slot::products],
                           products_,
-                          session_[Slot::peaks],
-                          session_[Slot::planes],
-                          session_[Slot::scene_tables],
+                          context_[Slot::peaks],
+                          context_[Slot::planes],
+                          context_[Slot::scene_tables],
                           scene_tables_.record(),
-                          session_[pattern_slot_],
-                          session_[Slot::pattern_tables],
+                          context_[pattern_slot_],
+                          context_[Slot::pattern_tables],
                           pattern_tables_.record(),
                           pattern_window(pieces_[0]),
-                          session_[Slot::scratch],
+                          context_[Slot::scratch],
                           table_room(),
                           job_.map.buffer,
-                          session_[Slot::summaries],
+                          context_[Slot::summaries],
                           summary_room(launch)};
       launch.variant = variant;
       schedule_.emplace_back(std::move(launch));
@@ -275,13 +279,13 @@ class Pass {
     const double inside_cost = comparison_.edges ? inside / 2 : inside * (1 + comparison_.channels);
     const double outside_cost = (all - inside) * (products ? 0.5 : 4.0 + 2 * comparison_.channels);
     const int variant = 2 * scoring_.measure + (products ? 1 : 0);
-    if (session_.device().lanes) return add("score", inside_cost + outside_cost, variant);
+    if (context_.device().lanes) return add("score", inside_cost + outside_cost, variant);
     if (!interior_.empty()) add("score_inside", inside_cost, variant);
     if (interior_.empty() || inside < all) add("score", outside_cost + 0.2 * inside, variant);
   }
 
   const Job& job_;
-  Session& session_;
+  device::Context& context_;
   const Comparison& comparison_;
   const Tiling& tiling_;
   Precision precision_;
@@ -318,15 +322,15 @@ std::map<Cover, std::vector<Tile>> tiles_by_cover(const Job& job, std::span<cons
 
 }  // namespace
 
-Tiling plan_fft(Session& session, const Comparison& comparison, const Rect& pattern_used,
+Tiling plan_fft(FftCache& fft, const Comparison& comparison, const Rect& pattern_used,
                 std::span<const Rect> regions, Precision precision, bool one_batch) {
-  return session.plan({{regions.begin(), regions.end()},
-                       comparison.scene->layer().size,
-                       pattern_used,
-                       heaviest_workload(comparison, false),
-                       heaviest_workload(comparison, true),
-                       session.limits(precision),
-                       one_batch});
+  return fft.plan({{regions.begin(), regions.end()},
+                   comparison.scene->layer().size,
+                   pattern_used,
+                   heaviest_workload(comparison, false),
+                   heaviest_workload(comparison, true),
+                   fft.limits(precision),
+                   one_batch});
 }
 
 std::vector<ScoredTile> score_by_fft(const Job& job, std::span<const Rect> regions, const Tiling& tiling,

@@ -59,21 +59,6 @@ records::Window Gauge::window(Point origin, const Rect& area) const {
           .centre = {stored_centre[0] * scale, stored_centre[1] * scale, stored_centre[2] * scale}};
 }
 
-records::Pair to_pair(double value) {
-  // Volatile, since GCC's vectoriser can drop a round trip through float.
-  const volatile auto high = static_cast<float>(value);
-  return {high, static_cast<float>(value - high)};
-}
-
-records::Curve to_curve(const Encoding& encoding) {
-  return {static_cast<float>(encoding.gamma), static_cast<float>(encoding.offset),
-          static_cast<float>(encoding.toe_end), static_cast<float>(encoding.toe_slope)};
-}
-
-records::Box to_box(const Rect& rect) {
-  return {rect.x, rect.y, rect.width, rect.height};
-}
-
 records::Tile tile_record(const Comparison& comparison, const Rect& placements, const Gauge& scene,
                           const Gauge& pattern) {
   records::Tile tile{};

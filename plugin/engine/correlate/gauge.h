@@ -3,8 +3,7 @@
 #include <array>
 
 #include "correlate/comparison.h"
-#include "image/encoding.h"
-#include "records.h"
+#include "device/conversions.h"
 
 namespace correlate {
 
@@ -28,10 +27,6 @@ struct Gauge {
   Rect counted, weighted;          // the layer's pixels, and those of them that can have weight
   Size reach;                      // of the whitening filter
 };
-
-records::Pair to_pair(double value);
-records::Box to_box(const Rect& rect);
-records::Curve to_curve(const Encoding& encoding);
 
 records::Tile tile_record(const Comparison& comparison, const Rect& placements, const Gauge& scene,
                           const Gauge& pattern);

@@ -14,7 +14,8 @@ struct MapBuffer {
 
 // What the passes over one band of a map share.
 struct Job {
-  Session& session;
+  device::Context& context;
+  FftCache& fft;
   const Comparison& comparison;
   ResidentLayer &scene, &pattern;
   Rect pattern_used;  // the pattern's pixels that can meet the scene

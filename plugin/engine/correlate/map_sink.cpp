@@ -5,8 +5,8 @@
 
 namespace correlate {
 
-MapBuffer MapSink::open(Session& session, const Rect& band, device::ReusableBuffer& spare) {
-  spare.reserve(session.backend(), band.area() * sizeof(float));
+MapBuffer MapSink::open(device::Context& context, const Rect& band, device::ReusableBuffer& spare) {
+  spare.reserve(context.backend(), band.area() * sizeof(float));
   return {spare.buffer(), band};
 }
 
@@ -15,11 +15,11 @@ HostMapSink::HostMapSink(ScoreMap& map, const Rect& computed) : map_(map) {
   if (computed != map.placements()) std::fill_n(map.data(), map.placements().area(), unscored);
 }
 
-MapBuffer HostMapSink::open(Session& session, const Rect& band, device::ReusableBuffer& spare) {
+MapBuffer HostMapSink::open(device::Context& context, const Rect& band, device::ReusableBuffer& spare) {
   const std::size_t bytes = map_.placements().area() * sizeof(float);
-  if (!in_place_ && session.device().zero_copy && bytes <= session.device().largest_buffer)
-    in_place_ = session.backend().wrap(map_.memory(), bytes, device::Access::read_write);
-  return in_place_ ? MapBuffer{in_place_, map_.placements()} : MapSink::open(session, band, spare);
+  if (!in_place_ && context.device().zero_copy && bytes <= context.device().largest_buffer)
+    in_place_ = context.backend().wrap(map_.memory(), bytes, device::Access::read_write);
+  return in_place_ ? MapBuffer{in_place_, map_.placements()} : MapSink::open(context, band, spare);
 }
 
 void HostMapSink::take_early(const MapBuffer& map, int rows, device::Schedule& schedule) {

@@ -18,7 +18,7 @@ class MapSink {
   // How far around each band the sink needs scores too. One that needs any is done with them at once.
   [[nodiscard]] virtual int margin() const { return 0; }
   // A buffer that holds at least `band`. `spare` is there to be used for it.
-  virtual MapBuffer open(Session& session, const Rect& band, device::ReusableBuffer& spare);
+  virtual MapBuffer open(device::Context& context, const Rect& band, device::ReusableBuffer& spare);
   // The first `rows` of the band are scored, and will be final unless `withdraw_early_rows` is called.
   virtual void take_early(const MapBuffer&, int, device::Schedule&) {}
   virtual void withdraw_early_rows() {}
@@ -33,7 +33,7 @@ class HostMapSink final : public MapSink {
   // Marks everything outside `computed` as unscored.
   HostMapSink(ScoreMap& map, const Rect& computed);
 
-  MapBuffer open(Session& session, const Rect& band, device::ReusableBuffer& spare) override;
+  MapBuffer open(device::Context& context, const Rect& band, device::ReusableBuffer& spare) override;
   void take_early(const MapBuffer& map, int rows, device::Schedule& schedule) override;
   void withdraw_early_rows() override { taken_rows_ = 0; }
   void close(const MapBuffer& map, const Rect& band, const std::vector<Strip>& strips,

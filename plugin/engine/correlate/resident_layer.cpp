@@ -1,7 +1,7 @@
 #include "correlate/resident_layer.h"
 
-#include "correlate/gauge.h"
 #include "correlate/recipe.h"
+#include "device/conversions.h"
 
 namespace correlate {
 namespace {
@@ -58,13 +58,13 @@ void ResidentLayer::hold(const SharedLayer& layer, const ResidentLayer& twin) {
   }
   layer_.reset();
   buffers_ = wrapped;
-  in_place_ = session_.device().zero_copy && std::ranges::all_of(parts, [&](const Part& part) {
-                return area * part.pixel_bytes <= session_.device().largest_buffer;
+  in_place_ = context_.device().zero_copy && std::ranges::all_of(parts, [&](const Part& part) {
+                return area * part.pixel_bytes <= context_.device().largest_buffer;
               });
   for (std::size_t i = 0; in_place_ && i < parts.size(); ++i) {
     if (parts[i].pixel_bytes == 0 || buffers_[i]) continue;
     buffers_[i] =
-        session_.backend().wrap(parts[i].samples->data, area * parts[i].pixel_bytes, device::Access::read);
+        context_.backend().wrap(parts[i].samples->data, area * parts[i].pixel_bytes, device::Access::read);
     in_place_ = buffers_[i] != nullptr;
   }
   resident_ = in_place_ ? layer->layer().rect() : Rect{};
@@ -81,7 +81,7 @@ void ResidentLayer::invalidate() {
 std::size_t ResidentLayer::capacity() const {
   std::size_t pixel_bytes = 0;
   for (const Part& part : parts_of(layer_->layer())) pixel_bytes += part.pixel_bytes;
-  return session_.largest_share() / pixel_bytes;
+  return context_.largest_share() / pixel_bytes;
 }
 
 bool ResidentLayer::can_hold(const Rect& area) const {
@@ -100,7 +100,7 @@ void ResidentLayer::allot(Rect wanted) {
   for (std::size_t i = 0; i < parts.size(); ++i) {
     if (parts[i].pixel_bytes == 0) continue;
     // Sized once for the layer: steps already scheduled would keep a replaced buffer alive.
-    copies_[i].reserve(session_.backend(), std::max(wanted.area(), std::min(capacity(), layer.size.area())) *
+    copies_[i].reserve(context_.backend(), std::max(wanted.area(), std::min(capacity(), layer.size.area())) *
                                                parts[i].pixel_bytes);
     buffers_[i] = copies_[i].buffer();
   }
@@ -132,21 +132,21 @@ void ResidentLayer::fetch(const Rect& area, device::Schedule& schedule) {
 void ResidentLayer::load(const Comparison& comparison, const Rect& area, int first_window, int count,
                          const Loading& loading, const Control& control, device::Schedule& schedule) {
   fetch(comparison.needed_for(area), schedule);
-  const bool lanes = session_.device().lanes;
+  const bool lanes = context_.device().lanes;
   const auto part = [&](std::size_t i) {
     return buffers_[parts_of(layer_->layer())[i].pixel_bytes > 0 ? i : 0];
   };
   const auto launch_of = [&](const char* kernel, const records::Planes& planes, bool quick,
                              const std::vector<device::Argument>& more) {
     const int rows = lanes ? records::ROW_GROUP : 1;
-    device::Launch launch = session_.launch(session_.kernel(kernel, loading.precision, control), 128,
+    device::Launch launch = context_.launch(context_.kernel(kernel, loading.precision, control), 128,
                                             count * (planes.height / rows),
                                             ((quick ? 0.5 : 1.5) + 0.3 * planes.slots) * rows * planes.width);
     launch.arguments = {part(0),
                         part(1),
                         part(2),
                         source_record(comparison, *layer_, resident_, loading.opaque),
-                        session_[Slot::windows],
+                        context_[Slot::windows],
                         first_window};
     launch.arguments.insert(launch.arguments.end(), more.begin(), more.end());
     launch.variant = quick ? 1 : 0;
@@ -155,7 +155,7 @@ void ResidentLayer::load(const Comparison& comparison, const Rect& area, int fir
   const auto convert = [&](int margin, Slot target, const records::Planes& planes, unsigned slots,
                            bool premultiply) {
     schedule.emplace_back(launch_of("load", planes, loading.opaque && planes.slots <= 2,
-                                    {margin, session_[target], planes, slots, premultiply ? 1 : 0}));
+                                    {margin, context_[target], planes, slots, premultiply ? 1 : 0}));
   };
   if (!comparison.whitening)
     return convert(0, loading.target, loading.planes, loading.slots, loading.premultiply);
@@ -170,8 +170,8 @@ void ResidentLayer::load(const Comparison& comparison, const Rect& area, int fir
   records::Whitening filter{{}, comparison.reach().width, comparison.reach().height};
   std::ranges::copy(comparison.whitening->taps, std::begin(filter.taps));
   device::Launch whiten = launch_of("whiten", loading.planes, loading.opaque,
-                                    {session_[Slot::scene_spectra], unwhitened, slots, filter,
-                                     session_[loading.target], loading.planes, loading.slots});
+                                    {context_[Slot::scene_spectra], unwhitened, slots, filter,
+                                     context_[loading.target], loading.planes, loading.slots});
   if (lanes) whiten.most_groups = std::min(whiten.most_groups, count * size.height / unwhitened.height);
   schedule.emplace_back(std::move(whiten));
 }

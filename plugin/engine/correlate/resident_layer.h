@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "correlate/comparison.h"
-#include "correlate/session.h"
+#include "correlate/fft_cache.h"
 #include "records.h"
 
 namespace correlate {
@@ -22,7 +22,7 @@ struct Loading {
 // A layer's native pixels on the device: in place where memory is shared, or else as many as fit.
 class ResidentLayer {
  public:
-  explicit ResidentLayer(Session& session) : session_(session) {}
+  explicit ResidentLayer(device::Context& context) : context_(context) {}
 
   // `twin` holds the job's other layer, which may be the same memory.
   void hold(const SharedLayer& layer, const ResidentLayer& twin);
@@ -40,7 +40,7 @@ class ResidentLayer {
   void allot(Rect wanted);
   void fetch(const Rect& area, device::Schedule& schedule);
 
-  Session& session_;
+  device::Context& context_;
   SharedLayer layer_;
   bool in_place_ = false;
   Rect resident_;

@@ -54,14 +54,13 @@ void SelfTest::rehearse(const Kind& kind, const Control& control) {
   const Method method = kind.width > 0 ? Method::rough : Method::direct;
   ScoreMap map(all), truth(all);
   {
-    Session& session = tested_.session();
-    const auto restore = [&, usual = session.transform](SelfTest*) {
-      session.transform = usual;
+    const auto restore = [&, usual = tested_.forced_transform()](SelfTest*) {
+      tested_.force_transform(usual);
       under_way_ = false;
     };
     const std::unique_ptr<SelfTest, decltype(restore)> restorer(this, restore);
     under_way_ = true;
-    session.transform = kind.width > 0 ? std::optional(Size{kind.width, kind.height}) : std::nullopt;
+    tested_.force_transform(kind.width > 0 ? std::optional(Size{kind.width, kind.height}) : std::nullopt);
     tested_.fill(comparison, method, all, map, quietly(control));
   }
   reference().fill(comparison, Method::automatic, all, truth, {control.stop, {}});
@@ -73,16 +72,17 @@ void SelfTest::rehearse(const Kind& kind, const Control& control) {
   passed_.insert(kind);
 }
 
-void SelfTest::rehearse_work(const std::string& kind, const Rehearsal& rehearsal, const Control& control) {
+void SelfTest::rehearse_work(const std::string& kind, const device::Rehearsal& rehearsal,
+                             const Control& control) {
   if (work_passed_.contains(kind)) return;
   std::vector<Layer> layers;
   const auto samples_from = [&](Correlator& correlator) {
     std::size_t used = 0;
-    const Noise noise = [&](Size size, int components) {
+    const device::Noise noise = [&](Size size, int components) {
       if (used == layers.size()) layers.push_back(speckles(size, components)->layer());
       return layers[used++];
     };
-    return rehearsal(correlator.session(), noise, quietly(control));
+    return rehearsal(correlator.context(), noise, quietly(control));
   };
   if (!std::ranges::equal(samples_from(tested_), samples_from(reference()),
                           [](int one, int other) { return std::abs(one - other) <= 2; }))
@@ -96,7 +96,7 @@ Correlator& SelfTest::reference() {
 
 double seconds_for_probe(Correlator& correlator, Method method, const Control& control) {
   const int side = method == Method::direct ? 256 : 2048;
-  const Allocator allocator = correlator.session().device().allocator;
+  const Allocator allocator = correlator.context().device().allocator;
   const Comparison comparison(speckles({side, side}, 1, allocator), speckles({32, 32}), Measure::normalized,
                               Channels::luminance, 1);
   ScoreMap map(map_placements(Extent::valid, {side, side}, {32, 32}), allocator);

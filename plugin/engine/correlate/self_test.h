@@ -17,7 +17,7 @@ class SelfTest {
   // Without a transform, by direct sums.
   void rehearse(const Comparison& job, std::optional<Size> transform, const Control& control);
   // The same for other kinds of work.
-  void rehearse_work(const std::string& kind, const Rehearsal& rehearsal, const Control& control);
+  void rehearse_work(const std::string& kind, const device::Rehearsal& rehearsal, const Control& control);
 
  private:
   struct Kind {

@@ -6,17 +6,17 @@ namespace correlate {
 
 static_assert(table_block == records::TABLE_BLOCK);
 
-Tables::Tables(Session& session, Precision precision, const records::Planes& planes, int channels,
+Tables::Tables(device::Context& context, Precision precision, const records::Planes& planes, int channels,
                unsigned contents, int count, bool blocks)
-    : session_(session), precision_(precision) {
-  const bool lanes = session.device().lanes;
+    : context_(context), precision_(precision) {
+  const bool lanes = context.device().lanes;
   const Size size = table_size({planes.width, planes.height}, lanes);
   tabling_ = {
       planes, {planes.width, lanes && !blocks ? 0 : size.height, size.width, count}, contents, channels};
 }
 
 int Tables::room() const {
-  return session_.device().lanes ? 2 * tabling_.tables.slots * (tabling_.planes.width + records::ROW_GROUP)
+  return context_.device().lanes ? 2 * tabling_.tables.slots * (tabling_.planes.width + records::ROW_GROUP)
                                  : 0;
 }
 
@@ -25,26 +25,26 @@ void Tables::make(Slot planes, int windows, Slot target, const Control& control,
   const int total = windows * tabling_.tables.slots, width = tabling_.planes.width,
             height = tabling_.planes.height;
   if (total * tabling_.tables.height == 0) return;
-  const auto kernel = [&](const char* name) { return session_.kernel(name, precision_, control); };
+  const auto kernel = [&](const char* name) { return context_.kernel(name, precision_, control); };
   const auto add = [&](device::Launch launch, const std::vector<device::Argument>& more) {
-    launch.arguments = {session_[planes], tabling_, session_[target]};
+    launch.arguments = {context_[planes], tabling_, context_[target]};
     launch.arguments.insert(launch.arguments.end(), more.begin(), more.end());
     schedule.emplace_back(std::move(launch));
   };
-  if (session_.device().lanes)
+  if (context_.device().lanes)
     return add(
-        session_.launch(kernel("table_blocks"), 1, total * tabling_.tables.height, 0.2 * table_block * width),
+        context_.launch(kernel("table_blocks"), 1, total * tabling_.tables.height, 0.2 * table_block * width),
         {});
 
   constexpr int rows = records::ROW_GROUP, column_group = 32;
   const int blocks = total * (height / rows);
-  add(session_.launch(kernel("table_blocks"), width > 512 ? 512 : 128, blocks, 0.3 * rows * width), {});
+  add(context_.launch(kernel("table_blocks"), width > 512 ? 512 : 128, blocks, 0.3 * rows * width), {});
   const device::Kernel columns = kernel("table_columns");
   const int breadth = columns.group_size(column_group);
-  add(session_.launch(columns, column_group, total * divide_up(width, breadth), 0.1 * breadth * height), {});
-  const bool roomy = width > 512 && session_.device().local_memory >= 32 * std::size_t{1024};
+  add(context_.launch(columns, column_group, total * divide_up(width, breadth), 0.1 * breadth * height), {});
+  const bool roomy = width > 512 && context_.device().local_memory >= 32 * std::size_t{1024};
   const device::Launch by_rows =
-      session_.launch(kernel("table_rows"), roomy ? 256 : 128, blocks, 0.6 * rows * width);
+      context_.launch(kernel("table_rows"), roomy ? 256 : 128, blocks, 0.6 * rows * width);
   const int chunk = std::max(by_rows.group_size, rows);
   add(by_rows, {chunk, device::LocalMemory{sizeof(double) * (chunk * (rows + 1) + rows)}});
 }

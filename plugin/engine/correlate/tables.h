@@ -1,7 +1,7 @@
 #pragma once
 
+#include "correlate/fft_cache.h"
 #include "correlate/recipe.h"
-#include "correlate/session.h"
 
 namespace correlate {
 
@@ -9,7 +9,7 @@ namespace correlate {
 class Tables {
  public:
   // Without `blocks`, a CPU starts each band of placements from the plane's own rows.
-  Tables(Session& session, Precision precision, const records::Planes& planes, int channels,
+  Tables(device::Context& context, Precision precision, const records::Planes& planes, int channels,
          unsigned contents, int count, bool blocks);
 
   [[nodiscard]] const records::Tabling& record() const { return tabling_; }
@@ -19,7 +19,7 @@ class Tables {
   void make(Slot planes, int windows, Slot target, const Control& control, device::Schedule& schedule) const;
 
  private:
-  Session& session_;
+  device::Context& context_;
   Precision precision_;
   records::Tabling tabling_;
 };

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "correlate/gauge.h"
+#include "device/conversions.h"
 #include "geometry/fft_lengths.h"
 
 namespace correlate {
@@ -42,19 +42,20 @@ int lines_per_group(int size, int sequences, bool columns, const device::Kernel&
 
 }  // namespace
 
-Transforms::Transforms(Session& session, Precision precision, const Tiling& tiling, const Control& control,
-                       device::Schedule& schedule)
-    : session_(session),
+Transforms::Transforms(device::Context& context, FftCache& fft, Precision precision, const Tiling& tiling,
+                       const Control& control, device::Schedule& schedule)
+    : context_(context),
+      fft_(fft),
       control_(control),
       precision_(precision),
-      limits_(session.limits(precision)),
+      limits_(fft.limits(precision)),
       tiling_(tiling),
       schedule_(schedule) {}
 
 std::size_t Transforms::scratch_bytes() const {
   return limits_.lanes
              ? limits_.real_size * lane_count *
-                   std::max(tiling_.transform.width, 4 * tiling_.transform.height) * session_.lane_workers()
+                   std::max(tiling_.transform.width, 4 * tiling_.transform.height) * context_.lane_workers()
              : 0;
 }
 
@@ -63,7 +64,7 @@ records::Spectra Transforms::spectra(int slots) const {
 }
 
 void Transforms::sweep(const Sweep& sweep, const std::vector<device::Argument>& arguments) {
-  const device::Kernel kernel = session_.kernel(sweep.kernel, precision_, control_);
+  const device::Kernel kernel = context_.kernel(sweep.kernel, precision_, control_);
   const int length = sweep.columns ? tiling_.transform.height : tiling_.transform.width / 2;
   std::vector<records::Stages> runs = stages_of(length, sweep.columns, limits_);
   const double element_cost =
@@ -79,15 +80,15 @@ void Transforms::sweep(const Sweep& sweep, const std::vector<device::Argument>& 
     const int elements = stages.lines * stages.size;
     // An item takes two butterflies where that leaves enough items; rows need more, as they have more
     // arithmetic for each element. Emulators compile a kernel anew for each size of group.
-    const int least_items = session_.device().doubles
+    const int least_items = context_.device().doubles
                                 ? std::max(stages.lines, sweep.columns || elements < 1024 ? 64 : 128)
                                 : reducing_group;
     const int items = std::clamp(elements / 16, least_items, reducing_group);
     device::Launch launch =
-        session_.launch(kernel, items, sweep.planes * (sequences / stages.lines), element_cost * elements);
+        context_.launch(kernel, items, sweep.planes * (sequences / stages.lines), element_cost * elements);
     const device::LocalMemory local{(elements + elements / 8) * 2 * limits_.real_size};
-    launch.arguments = {stages, session_.twiddles(length, precision_),
-                        limits_.lanes ? device::Argument(session_[Slot::scratch]) : local};
+    launch.arguments = {stages, fft_.twiddles(length, precision_),
+                        limits_.lanes ? device::Argument(context_[Slot::scratch]) : local};
     launch.arguments.insert(launch.arguments.end(), arguments.begin(), arguments.end());
     schedule_.emplace_back(std::move(launch));
   }
@@ -96,14 +97,14 @@ void Transforms::sweep(const Sweep& sweep, const std::vector<device::Argument>& 
 void Transforms::forward_rows(Slot source, const records::Planes& planes, int spectra_count, int first_window,
                               int count, Slot target) {
   sweep({"rows_forward", Way::forward, false, count * spectra_count, planes.height},
-        {session_[target], spectra(spectra_count), session_[Slot::windows], first_window, session_[source],
+        {context_[target], spectra(spectra_count), context_[Slot::windows], first_window, context_[source],
          planes});
 }
 
 void Transforms::forward_columns(Runs runs, const records::Planes& planes, int spectra_count,
                                  int first_window, int count, Slot target) {
   sweep({"columns_forward", Way::forward, true, count * spectra_count, tiling_.transform.width / 2, runs},
-        {session_[target], spectra(spectra_count), session_[Slot::windows], first_window, planes.height});
+        {context_[target], spectra(spectra_count), context_[Slot::windows], first_window, planes.height});
 }
 
 void Transforms::forward(Slot source, const records::Planes& planes, int spectra_count, int first_window,
@@ -114,7 +115,7 @@ void Transforms::forward(Slot source, const records::Planes& planes, int spectra
 
 // Devices without doubles include emulators, on which another kernel costs more to compile than it saves.
 bool Transforms::fuses_columns(const Recipe& recipe) const {
-  return session_.device().doubles && recipe.workload.product_terms == 1;
+  return context_.device().doubles && recipe.workload.product_terms == 1;
 }
 
 // A spectrum that is used once is cheaper to finish in the cache than to store.
@@ -136,8 +137,8 @@ void Transforms::correlate(const Recipe& recipe, const records::Planes& planes, 
     forward_rows(Slot::planes, planes, 1, first_window, count, Slot::scene_spectra);
     forward_columns(Runs::outer, planes, 1, first_window, count, Slot::scene_spectra);
     sweep({"columns_correlate", Way::forward, true, count, tiling_.transform.width / 2, Runs::innermost},
-          {session_[Slot::scene_spectra], spectra(1), session_[Slot::windows], first_window, planes.height,
-           session_[Slot::pattern_spectra], deferred_rows(recipe), products.height});
+          {context_[Slot::scene_spectra], spectra(1), context_[Slot::windows], first_window, planes.height,
+           context_[Slot::pattern_spectra], deferred_rows(recipe), products.height});
     inverse_columns(Runs::outer, recipe, 0, Slot::scene_spectra, 1, products, count);
     return inverse_rows(Slot::scene_spectra, 1, products, first_tile, count, accumulate);
   }
@@ -159,17 +160,17 @@ void Transforms::inverse_columns(Runs runs, const Recipe& recipe, int slot, Slot
                                  const records::Planes& products, int count) {
   const Recipe::Product& product = recipe.products[slot];
   sweep({"columns_inverse", Way::inverse, true, count, tiling_.transform.width / 2, runs},
-        {session_[target], spectra(slots), slot, session_[Slot::scene_spectra], recipe.workload.scene_spectra,
-         product.scene_slot, session_[Slot::pattern_spectra], product.pattern_slot, product.terms,
+        {context_[target], spectra(slots), slot, context_[Slot::scene_spectra], recipe.workload.scene_spectra,
+         product.scene_slot, context_[Slot::pattern_spectra], product.pattern_slot, product.terms,
          products.height});
 }
 
 void Transforms::inverse_rows(Slot source, int slots, const records::Planes& products, int first_tile,
                               int count, bool accumulate) {
   sweep({"rows_inverse", Way::inverse, false, count * products.slots, products.height},
-        {session_[source], spectra(slots), session_[Slot::products], products,
+        {context_[source], spectra(slots), context_[Slot::products], products,
          to_pair(2 / static_cast<double>(tiling_.transform.area())), accumulate ? 1 : 0,
-         session_[Slot::peaks], first_tile * products.slots, peak_room});
+         context_[Slot::peaks], first_tile * products.slots, peak_room});
 }
 
 }  // namespace correlate

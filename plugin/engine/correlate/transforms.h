@@ -1,15 +1,15 @@
 #pragma once
 
+#include "correlate/fft_cache.h"
 #include "correlate/recipe.h"
-#include "correlate/session.h"
 
 namespace correlate {
 
 // Schedules the FFT kernels of one tiling, in the shape that the device has.
 class Transforms {
  public:
-  Transforms(Session& session, Precision precision, const Tiling& tiling, const Control& control,
-             device::Schedule& schedule);
+  Transforms(device::Context& context, FftCache& fft, Precision precision, const Tiling& tiling,
+             const Control& control, device::Schedule& schedule);
 
   // What Slot::scratch must hold.
   [[nodiscard]] std::size_t scratch_bytes() const;
@@ -52,7 +52,8 @@ class Transforms {
   void sweep(const Sweep& sweep, const std::vector<device::Argument>& arguments);
   [[nodiscard]] records::Spectra spectra(int slots) const;
 
-  Session& session_;
+  device::Context& context_;
+  FftCache& fft_;
   const Control& control_;
   Precision precision_;
   TilingLimits limits_;

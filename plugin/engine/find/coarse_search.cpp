@@ -1,5 +1,6 @@
 #include "find/coarse_search.h"
 
+#include "core/parallel.h"
 #include "image/filters.h"
 #include "platform/host_memory.h"
 #include "register/overlap_score.h"
@@ -134,7 +135,7 @@ CoarseSearch search_coarsely(Correlator& correlator, const Comparison& compariso
   }
 
   Leads& leads = *(coarse.leads = std::make_unique<Leads>(model, options));
-  PeakSink sink(correlator.session(), leads, control);
+  PeakSink sink(correlator.context(), leads, control);
   for (const Round& round : rounds) {
     control.check();
     const SharedLayer& scene = scenes[round.level];
@@ -153,8 +154,8 @@ CoarseSearch search_coarsely(Correlator& correlator, const Comparison& compariso
     if (all.empty()) continue;
     // As much of the scene as the device can keep transformed, and a CPU in its cache.
     const int side =
-        std::min(correlator.session().device().lanes ? 640 : 1600,
-                 static_cast<int>(std::sqrt(correlator.session().largest_share() / sizeof(float))));
+        std::min(correlator.context().device().lanes ? 640 : 1600,
+                 static_cast<int>(std::sqrt(correlator.context().largest_share() / sizeof(float))));
     leads.needed = needed_score(model, round, comparison.measure, options.threshold);
     for (const Rect& region : cut_evenly(all, side)) {
       for (std::size_t first = 0; first < drawings.size() && !leads.saturated(); first += poses_at_once) {

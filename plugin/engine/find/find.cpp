@@ -18,7 +18,7 @@ Rect placements_meeting(Size scene, Size pattern, std::int64_t least_count) {
 Findings find_unturned(Correlator& correlator, const Comparison& comparison, const Options& options,
                        const Control& control, Span span) {
   Shortlist shortlist(comparison, options, control);
-  PeakSink sink(correlator.session(), shortlist, control);
+  PeakSink sink(correlator.context(), shortlist, control);
   Rect placements = placements_meeting(comparison.scene->layer().size, comparison.pattern->layer().size,
                                        comparison.least_count);
   if (options.centres)

@@ -2,7 +2,7 @@
 
 #include <tuple>
 
-#include "correlate/gauge.h"
+#include "device/conversions.h"
 
 namespace correlate::find {
 namespace {
@@ -57,11 +57,11 @@ bool PeakSink::pick(const MapBuffer& map, std::span<const Strip> strips) {
   const device::Launch listing = schedule_listing(std::move(wanted), schedule);
   std::vector<Peak> peaks(usually_listed);
   schedule.insert(schedule.end(), {on_map(listing, map), device::download_to(peaks, peaks_.buffer())});
-  session_.run(schedule, control_, {});
+  context_.run(schedule, control_, {});
   const int found = peaks[0].x;
   if (found > list_room) return false;
   peaks.resize(found + 1);
-  if (found >= usually_listed) session_.run({device::download_to(peaks, peaks_.buffer())}, control_, {});
+  if (found >= usually_listed) context_.run({device::download_to(peaks, peaks_.buffer())}, control_, {});
   collector_.add(std::span(peaks).subspan(1));
   return true;
 }
@@ -90,7 +90,7 @@ void PeakSink::pick_from_each(Correlator& correlator, std::span<const Comparison
   correlator.correlate_each(comparisons, placements, list, control, span);
 
   std::vector<Peak> peaks(std::min(heads.back()[0].x, list_room) + 1);
-  if (peaks.size() > 1) session_.run({device::download_to(peaks, peaks_.buffer())}, control_, {});
+  if (peaks.size() > 1) context_.run({device::download_to(peaks, peaks_.buffer())}, control_, {});
   for (std::size_t i = 0, first = 0; i < comparisons.size(); first = heads[i++][0].x) {
     begin(i);
     if (heads[i][0].x <= list_room) {
@@ -103,13 +103,13 @@ void PeakSink::pick_from_each(Correlator& correlator, std::span<const Comparison
 
 device::Launch PeakSink::schedule_listing(std::vector<records::PeakStrip> strips,
                                           device::Schedule& schedule) {
-  strips_.reserve(session_.backend(), std::bit_ceil(strips.size()) * sizeof(records::PeakStrip));
-  peaks_.reserve(session_.backend(), (list_room + 1) * sizeof(Peak));
+  strips_.reserve(context_.backend(), std::bit_ceil(strips.size()) * sizeof(records::PeakStrip));
+  peaks_.reserve(context_.backend(), (list_room + 1) * sizeof(Peak));
   const auto count = static_cast<int>(strips.size());
   double area = 0;
   for (const records::PeakStrip& strip : strips) area += strip.placements.width * strip.placements.height;
   device::Launch launch =
-      session_.launch(session_.kernel("peaks", Precision::fast, control_), 128, count, 50 + area / count);
+      context_.launch(context_.kernel("peaks", Precision::fast, control_), 128, count, 50 + area / count);
   launch.arguments = {strips_.buffer(), peaks_.buffer(), list_room};
   schedule.insert(schedule.end(), {device::upload_of(strips_.buffer(), std::move(strips)),
                                    device::Clear{peaks_.buffer(), sizeof(Peak)}});

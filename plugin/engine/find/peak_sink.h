@@ -24,8 +24,8 @@ class PeakCollector {
 // Picks peaks on the device. A peak has no neighbour that is surely higher, so a plateau is all peaks.
 class PeakSink final : public MapSink {
  public:
-  PeakSink(Session& session, PeakCollector& collector, const Control& control)
-      : session_(session), collector_(collector), control_{control.stop, {}} {}
+  PeakSink(device::Context& context, PeakCollector& collector, const Control& control)
+      : context_(context), collector_(collector), control_{control.stop, {}} {}
 
   [[nodiscard]] int margin() const override { return 1; }
   void close(const MapBuffer& map, const Rect& band, const std::vector<Strip>& strips,
@@ -44,7 +44,7 @@ class PeakSink final : public MapSink {
   // Empties the list. The launch that it returns lacks the map, which `on_map` gives it.
   device::Launch schedule_listing(std::vector<records::PeakStrip> strips, device::Schedule& schedule);
 
-  Session& session_;
+  device::Context& context_;
   PeakCollector& collector_;
   Control control_;
   device::ReusableBuffer strips_, peaks_;

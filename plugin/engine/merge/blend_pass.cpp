@@ -36,7 +36,7 @@ TileWork::Needs needs_of(const Job& job) {
                     pyramids = 3 * sizeof(float) * (job.stack.colours + 2);
   // Four pieces meet in a corner of a mosaic; masks come back to every frame.
   const int held = job.sinks.copy ? job.stack.count() : std::min(job.stack.count(), 4);
-  return {margin_for(job.plan), job.session.memory,
+  return {margin_for(job.plan), job.context.memory,
           base + pyramids + (job.sinks.copy ? held * sizeof(float) : 0), base, held};
 }
 
@@ -47,18 +47,18 @@ class Blend {
     const std::vector<records::Band> largest = bands_of(work_.room(), job.stack.colours, levels_);
     device::Schedule clearing;
     const auto floats = [&](std::size_t count) {
-      device::Buffer buffer = job.session.backend().allocate(count * sizeof(float));
+      device::Buffer buffer = job.context.backend().allocate(count * sizeof(float));
       // What the margins read must not be so small as to be slow.
       clearing.emplace_back(device::Clear{buffer, count * sizeof(float)});
       return buffer;
     };
-    base_ = job.session.backend().allocate(work_.room().area() * records::BASE_PLANES * sizeof(float));
+    base_ = job.context.backend().allocate(work_.room().area() * records::BASE_PLANES * sizeof(float));
     pyramid_ = floats(largest.back().first);
     sums_ = floats(largest.back().first);
     beyond_ = floats(levels_ > 0 ? largest.back().first - largest[levels_].first : 1);
     for (int index = 0; job.sinks.copy && index < job.stack.count(); ++index)
       shares_.push_back(floats(work_.room().area()));
-    job.session.run(clearing, job.control, job.span.part(0, 0));
+    job.context.run(clearing, job.control, job.span.part(0, 0));
   }
 
   void run() {
@@ -84,7 +84,7 @@ class Blend {
   // A CPU takes a frame through a level in strips, which stay in its cores' caches from kernel to kernel.
   [[nodiscard]] int strip_rows(int level) const {
     constexpr std::size_t bytes_per_core = mebibyte / 2;
-    const device::Device& device = job_.session.device();
+    const device::Device& device = job_.context.device();
     const std::size_t row_bytes = bands_[level].pitch * (job_.stack.colours + 2) * sizeof(float);
     return device.lanes ? round_up(device.compute_units * static_cast<int>(bytes_per_core / row_bytes + 1), 2)
                         : work_.room().height + 8;

@@ -8,14 +8,14 @@
 namespace correlate::merge {
 namespace {
 
-void run_pass(Session& session, const Stack& stack, const Plan& plan, const Sinks& sinks,
+void run_pass(device::Context& context, const Stack& stack, const Plan& plan, const Sinks& sinks,
               const Control& control, Span span) {
-  (plan.rank ? rank_pass : blend_pass)({session, stack, plan, sinks, control, span});
+  (plan.rank ? rank_pass : blend_pass)({context, stack, plan, sinks, control, span});
 }
 
 // The same rule on three small frames.
-void rehearse(Correlator& correlator, const Stack& stack, const Plan& plan, const Control& control) {
-  const auto rehearsal = [&](Session& session, const Noise& noise, const Control& own) {
+void rehearse(device::Context& context, const Stack& stack, const Plan& plan, const Control& control) {
+  const auto rehearsal = [&](device::Context& tested, const device::Noise& noise, const Control& own) {
     Stack small{{}, 0, {19, 6}, stack.colours, SampleType::u8, srgb_encoding};
     for (int index = 0; index < 3; ++index) {
       const Layer layer = noise(small.size, stack.colours + index % 2);
@@ -26,17 +26,17 @@ void rehearse(Correlator& correlator, const Stack& stack, const Plan& plan, cons
     const auto keep = [&](const Rect&, const std::byte* all) {
       std::memcpy(samples.data(), all, samples.size());
     };
-    run_pass(session, small, {std::vector<Guidance>(3), plan.rank, plan.weighing, plan.in_light}, {keep}, own,
+    run_pass(tested, small, {std::vector<Guidance>(3), plan.rank, plan.weighing, plan.in_light}, {keep}, own,
              {});
     return samples;
   };
-  if (correlator.before_work)
-    correlator.before_work(
+  if (context.before_work)
+    context.before_work(
         "merge " + std::to_string(plan.rank.value_or(-1)) + ' ' + std::to_string(plan.levels()), rehearsal,
         control);
   if (!std::ranges::all_of(stack.frames,
                            [](const Frame& frame) { return frame.warp.whole_pixel_shift().has_value(); }))
-    rehearse_warp(correlator, stack.colours, control);
+    rehearse_warp(context, stack.colours, control);
 }
 
 }  // namespace
@@ -63,10 +63,10 @@ Plan plan_for(const Stack& stack, Method method, bool without_ghosts, const Cont
   return plan_seams(stack, pacing);
 }
 
-void merge_frames(Correlator& correlator, const Stack& stack, const Plan& plan, const Sinks& sinks,
+void merge_frames(device::Context& context, const Stack& stack, const Plan& plan, const Sinks& sinks,
                   const Control& control, Span span) {
-  rehearse(correlator, stack, plan, control);
-  run_pass(correlator.session(), stack, plan, sinks, control, span);
+  rehearse(context, stack, plan, control);
+  run_pass(context, stack, plan, sinks, control, span);
 }
 
 }  // namespace correlate::merge

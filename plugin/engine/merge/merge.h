@@ -1,6 +1,6 @@
 #pragma once
 
-#include "correlate/correlator.h"
+#include "device/context.h"
 #include "merge/plan.h"
 
 namespace correlate::merge {
@@ -22,7 +22,7 @@ struct Sinks {
 };
 
 // Resamples and merges, tile by tile, on the device.
-void merge_frames(Correlator& correlator, const Stack& stack, const Plan& plan, const Sinks& sinks,
+void merge_frames(device::Context& context, const Stack& stack, const Plan& plan, const Sinks& sinks,
                   const Control& control, Span span = {});
 
 }  // namespace correlate::merge

@@ -5,7 +5,7 @@
 namespace correlate::merge {
 
 struct Job {
-  Session& session;
+  device::Context& context;
   const Stack& stack;
   const Plan& plan;
   const Sinks& sinks;

@@ -11,9 +11,9 @@ void rank_pass(const Job& job) {
   const bool sorts = rank == records::RANK_MEDIAN;
   const std::size_t pixel_bytes = (2 + stack.colours * (sorts ? stack.count() : 1)) * sizeof(std::uint32_t);
   // More frames get smaller tiles, and no more memory than a frame or two would take.
-  const std::size_t memory = std::min(std::max(6 * stack.size.area(), 16 * mebibyte), job.session.memory);
+  const std::size_t memory = std::min(std::max(6 * stack.size.area(), 16 * mebibyte), job.context.memory);
   TileWork work(job, {0, memory, pixel_bytes, pixel_bytes, 1});
-  const device::Buffer ranks = job.session.backend().allocate(work.room().area() * pixel_bytes);
+  const device::Buffer ranks = job.context.backend().allocate(work.room().area() * pixel_bytes);
   work.for_each_tile(1, [&] {
     const int depth = sorts ? static_cast<int>(work.in_reach().size()) : 1;
     for (int place = 0; const int index : work.in_reach()) {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "correlate/gauge.h"
+#include "device/conversions.h"
 #include "resample/warp_layer.h"
 
 namespace correlate::merge {
@@ -19,7 +19,7 @@ Rect on_grid(const Rect& rect) {
 }
 
 int longest_side(const Job& job, const TileWork::Needs& needs) {
-  const device::Device& device = job.session.device();
+  const device::Device& device = job.context.device();
   const std::size_t held = (needs.held_frames + 2) * (job.stack.pixel_bytes() + 2);
   const std::size_t pixels = std::min(needs.memory / (needs.pixel_bytes + held),
                                       device.largest_buffer / needs.largest_pixel_bytes / 2);
@@ -89,7 +89,7 @@ TileWork::TileWork(const Job& job, const Needs& needs)
   tiles_ = cut(all, step);
   room_ = {step.width + 2 * margin_, step.height + 2 * margin_};
   const auto make = [&](std::size_t bytes) {
-    return std::pair(job.session.backend().allocate(bytes), job.session.device().allocator(bytes));
+    return std::pair(job.context.backend().allocate(bytes), job.context.device().allocator(bytes));
   };
   std::tie(result_, host_result_) = make(step.area() * stack.pixel_bytes());
   if (job.sinks.copy) std::tie(mask_, host_mask_) = make(step.area() * sizeof(std::uint16_t));
@@ -148,7 +148,7 @@ TileWork::Resident& TileWork::bring(int index, bool first) {
 void TileWork::fetch_pixels(int index, Resident& into) {
   const Stack& stack = job_.stack;
   const Frame& frame = stack.frames[index];
-  into.pixels.reserve(job_.session.backend(), room_.area() * stack.pixel_bytes());
+  into.pixels.reserve(job_.context.backend(), room_.area() * stack.pixel_bytes());
   const std::optional<Point> offset = frame.warp.whole_pixel_shift();
   // The resampler's mesh, too, is the same for every tiling.
   const Rect held =
@@ -172,7 +172,7 @@ void TileWork::fetch_pixels(int index, Resident& into) {
     return;
   }
   const bool on_pixels = frame.warp.snapped(frame.rect(), 1e-6).has_value();
-  schedule_warp(job_.session, layer,
+  schedule_warp(job_.context, layer,
                 {frame.warp.after(Transform::translation(spot_of(excerpt.origin))), held,
                  on_pixels ? Interpolation::nearest : Interpolation::lanczos, stack.encoding},
                 into.pixels.buffer(), schedule_, job_.control);
@@ -193,8 +193,8 @@ void TileWork::fetch_guidance(int index, Resident& into) {
     shares.resize(shares.size() + 16);
   }
   record.has_tones = guidance.tones.empty() ? 0 : 1;
-  into.guide.reserve(job_.session.backend(), shares.size() * sizeof(float));
-  into.tones.reserve(job_.session.backend(), guidance.tones.size() * sizeof(float));
+  into.guide.reserve(job_.context.backend(), shares.size() * sizeof(float));
+  into.tones.reserve(job_.context.backend(), guidance.tones.size() * sizeof(float));
   if (shares.size() > 1) upload(into.guide.buffer(), std::move(shares));
   if (!guidance.tones.empty()) upload(into.tones.buffer(), guidance.tones);
 }
@@ -206,7 +206,7 @@ void TileWork::upload(const device::Buffer& buffer, std::vector<float> values) {
 void TileWork::launch(const char* kernel, const Rect& rows, double cost,
                       std::vector<device::Argument> arguments, int variant) {
   if (rows.empty()) return;
-  device::Launch launch = job_.session.launch(job_.session.kernel(kernel, Precision::fast, job_.control), 256,
+  device::Launch launch = job_.context.launch(job_.context.kernel(kernel, Precision::fast, job_.control), 256,
                                               rows.height, cost * rows.width);
   launch.first_unit = rows.y;
   launch.variant = variant;
@@ -216,7 +216,7 @@ void TileWork::launch(const char* kernel, const Rect& rows, double cost,
 
 void TileWork::advance(double turns) {
   const double from = std::exchange(turns_done_, turns_done_ + turns);
-  job_.session.run(std::exchange(schedule_, {}), job_.control,
+  job_.context.run(std::exchange(schedule_, {}), job_.control,
                    job_.span.part(from / all_turns_, turns_done_ / all_turns_));
   job_.control.check();
 }

@@ -76,7 +76,7 @@ class PatchGrid {
       lost.push_back(i);
       lost_areas.push_back(areas[i]);
     }
-    const std::vector<Spot> shifts = search_patches(anchor_.pair.correlator.session(), anchor_.pair.control,
+    const std::vector<Spot> shifts = search_patches(anchor_.pair.correlator.context(), anchor_.pair.control,
                                                     patches_, lost_areas, local_warp);
     parallel_for(static_cast<int>(lost.size()), [&](int i) {
       if (shifts[i] != 0.0) follow(lost[i], shifts[i]);

@@ -110,7 +110,7 @@ Refined Overlap::refine(const Transform& start, Aim aim, bool search) const {
                         final ? final_step : steering_step};
   if (search)
     refinement.search = [this](std::span<const Rect> areas, const Transform& warp) {
-      return search_patches(pair_.correlator.session(), pair_.control, patches_, areas,
+      return search_patches(pair_.correlator.context(), pair_.control, patches_, areas,
                             [&](const Rect&) { return warp; });
     };
   if (aim == Aim::compromise && !patches_.areas.empty()) refinement.salience = blob_counter();

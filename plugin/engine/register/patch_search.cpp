@@ -14,6 +14,8 @@ constexpr double least_peak_gain = 0.1;
 // What the farthest shift loses, so that of equal peaks along an edge or in a grid the nearest wins.
 constexpr double distance_penalty = 0.1;
 
+enum class SearchBuffer { patches, scores };
+
 // Copies what the two planes hold of `area` into squares of `side`.
 void pack(const std::array<Raster, 2>& planes, const Rect& area, int side, float* to) {
   for (const Raster& plane : planes) {
@@ -41,7 +43,7 @@ Spot best_shift(std::span<const float> scores, double patch_norm) {
 
 }  // namespace
 
-std::vector<Spot> search_patches(Session& session, const Control& control, const Patches& patches,
+std::vector<Spot> search_patches(device::Context& context, const Control& control, const Patches& patches,
                                  std::span<const Rect> areas,
                                  const std::function<Transform(const Rect&)>& warp_of) {
   const auto count = static_cast<int>(areas.size());
@@ -62,13 +64,13 @@ std::vector<Spot> search_patches(Session& session, const Control& control, const
     norms[i] = std::sqrt(dot({record, patch_size}, {record, patch_size}) / 2);
   });
 
-  session.reserve(
-      {{Slot::scratch, packed.size() * sizeof(float)}, {Slot::peaks, scores.size() * sizeof(float)}});
-  device::Launch launch = session.launch(session.kernel("search_patches", Precision::fast, control),
+  context.reserve({{SearchBuffer::patches, packed.size() * sizeof(float)},
+                   {SearchBuffer::scores, scores.size() * sizeof(float)}});
+  device::Launch launch = context.launch(context.kernel("search_patches", Precision::fast, control),
                                          scores_each, count, 16.0 * side * side);
-  launch.arguments = {session[Slot::scratch], side, session[Slot::peaks]};
-  session.run({device::upload_of(session[Slot::scratch], std::move(packed)), launch,
-               device::download_to(scores, session[Slot::peaks])},
+  launch.arguments = {context[SearchBuffer::patches], side, context[SearchBuffer::scores]};
+  context.run({device::upload_of(context[SearchBuffer::patches], std::move(packed)), launch,
+               device::download_to(scores, context[SearchBuffer::scores])},
               control, {});
   std::vector<Spot> found(count);
   for (int i = 0; i < count; ++i) found[i] = best_shift({&scores[scores_each * i], scores_each}, norms[i]);

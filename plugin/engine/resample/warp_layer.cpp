@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "core/parallel.h"
-#include "correlate/gauge.h"
+#include "device/conversions.h"
 
 namespace correlate {
 namespace {
@@ -13,6 +13,8 @@ constexpr int mesh_step = records::MESH_STEP;
 // The filter grows with the reduction, up to this factor.
 constexpr double widest_filter = 32;
 constexpr std::size_t most_band_bytes = 64 * mebibyte;
+
+enum class WarpBuffer { pixels, planes, mesh, curve };
 
 struct WarpTile {
   Rect area;
@@ -50,8 +52,9 @@ std::vector<float> table_of(const Encoding& encoding) {
 
 class LayerWarp {
  public:
-  LayerWarp(Session& session, const Layer& layer, const Resampling& resampling, const Control& control)
-      : session_(session),
+  LayerWarp(device::Context& context, const Layer& layer, const Resampling& resampling,
+            const Control& control)
+      : context_(context),
         layer_(layer),
         resampling_(resampling),
         radius_(static_cast<int>(resampling.interpolation)),
@@ -59,12 +62,12 @@ class LayerWarp {
         source_bytes_(layer.components * sample_size(layer.pixels.type)),
         result_bytes_(resampling.components_for(layer) * sample_size(layer.pixels.type)),
         table_(table_of(resampling.encoding)),
-        linearize_(session.kernel("linearize", Precision::fast, control)),
-        warp_(session.kernel("warp", Precision::fast, control)) {}
+        linearize_(context.kernel("linearize", Precision::fast, control)),
+        warp_(context.kernel("warp", Precision::fast, control)) {}
 
   // Leaves `area` of the result in a buffer.
   void make(const Rect& area, const device::Buffer& result, device::Schedule& steps) {
-    const int side = tile_side_for(session_.device());
+    const int side = tile_side_for(context_.device());
     const std::vector<Rect> areas = cut(area, {side, side});
     std::vector<std::vector<WarpTile>> parts(areas.size());
     parallel_for(static_cast<int>(areas.size()), [&](int i) { plan(areas[i], parts[i]); });
@@ -75,7 +78,7 @@ class LayerWarp {
         }) > 0)
       steps.emplace_back(device::Clear{result, (area.area() * result_bytes_ + 3) / 4 * 4});
     reserve(tiles);
-    steps.emplace_back(device::upload_of(session_[Slot::recipe], table_));
+    steps.emplace_back(device::upload_of(context_[WarpBuffer::curve], table_));
     for (const WarpTile& tile : tiles) add(tile, area, result, steps);
   }
 
@@ -83,14 +86,14 @@ class LayerWarp {
     const Rect& area = resampling_.area;
     const std::size_t row_bytes = area.width * result_bytes_;
     const auto rows = static_cast<int>(
-        std::clamp<std::size_t>(std::min(session_.largest_share(), most_band_bytes) / row_bytes, 1,
-                                std::min(tile_side_for(session_.device()), area.height)));
+        std::clamp<std::size_t>(std::min(context_.largest_share(), most_band_bytes) / row_bytes, 1,
+                                std::min(tile_side_for(context_.device()), area.height)));
     const std::size_t bytes = rows * row_bytes + sizeof(int);
-    const std::shared_ptr<std::byte> samples = session_.device().allocator(bytes);
-    const device::Buffer in_place = session_.device().zero_copy
-                                        ? session_.backend().wrap(samples, bytes, device::Access::read_write)
+    const std::shared_ptr<std::byte> samples = context_.device().allocator(bytes);
+    const device::Buffer in_place = context_.device().zero_copy
+                                        ? context_.backend().wrap(samples, bytes, device::Access::read_write)
                                         : nullptr;
-    const device::Buffer result = in_place ? in_place : session_.backend().allocate(bytes);
+    const device::Buffer result = in_place ? in_place : context_.backend().allocate(bytes);
     for (const Rect& band : cut(area, {area.width, rows})) {
       device::Schedule steps;
       make(band, result, steps);
@@ -99,7 +102,7 @@ class LayerWarp {
       } else {
         steps.emplace_back(device::Download{{result, row_bytes, row_bytes, band.height}, samples});
       }
-      session_.run(
+      context_.run(
           steps, control,
           span.part(1.0 * (band.y - area.y) / area.height, 1.0 * (band.bottom() - area.y) / area.height));
       control.check();
@@ -136,7 +139,7 @@ class LayerWarp {
     tile.window.x -= records::SPARE_COLUMNS;
     tile.window.width = round_up(tile.window.width + 2 * records::SPARE_COLUMNS, 8);
 
-    if (tile.window.area() * planes_ * sizeof(float) > std::min(session_.largest_share(), most_band_bytes) &&
+    if (tile.window.area() * planes_ * sizeof(float) > std::min(context_.largest_share(), most_band_bytes) &&
         std::max(area.width, area.height) > mesh_step) {
       const auto half = [](int length) { return round_up(divide_up(length, 2), mesh_step); };
       for (const Rect& part : cut(area, {half(area.width), half(area.height)})) plan(part, tiles);
@@ -153,10 +156,10 @@ class LayerWarp {
     }
     // With room to spare, so that the next band need not allocate.
     if (window > window_room_) window_room_ = window + window / 8;
-    session_.reserve({{Slot::scratch, window_room_ * source_bytes_},
-                      {Slot::planes, window_room_ * planes_ * sizeof(float)},
-                      {Slot::windows, nodes * 2 * sizeof(float)},
-                      {Slot::recipe, table_.size() * sizeof(float)}});
+    context_.reserve({{WarpBuffer::pixels, window_room_ * source_bytes_},
+                      {WarpBuffer::planes, window_room_ * planes_ * sizeof(float)},
+                      {WarpBuffer::mesh, nodes * 2 * sizeof(float)},
+                      {WarpBuffer::curve, table_.size() * sizeof(float)}});
   }
 
   [[nodiscard]] records::Warping job_for(const WarpTile& tile, const Rect& resident,
@@ -179,8 +182,8 @@ class LayerWarp {
   void add(const WarpTile& tile, const Rect& whole, const device::Buffer& result,
            device::Schedule& schedule) {
     const Rect resident = intersection(tile.window, layer_.rect());
-    const device::Buffer &pixels = session_[Slot::scratch], &planes = session_[Slot::planes],
-                         &mesh = session_[Slot::windows], &table = session_[Slot::recipe];
+    const device::Buffer &pixels = context_[WarpBuffer::pixels], &planes = context_[WarpBuffer::planes],
+                         &mesh = context_[WarpBuffer::mesh], &table = context_[WarpBuffer::curve];
     const records::Warping job = job_for(tile, resident, whole);
     const device::HostMemory& memory = layer_.pixels.data;
     schedule.emplace_back(device::Upload{
@@ -194,18 +197,18 @@ class LayerWarp {
     schedule.emplace_back(device::upload_of(mesh, std::move(nodes)));
     if (radius_ > 0) {
       device::Launch linearize =
-          session_.launch(linearize_, 256, tile.window.height, 1.5 * planes_ * tile.window.width);
+          context_.launch(linearize_, 256, tile.window.height, 1.5 * planes_ * tile.window.width);
       linearize.arguments = {pixels, table, job, planes};
       schedule.emplace_back(std::move(linearize));
     }
     device::Launch warp =
-        session_.launch(warp_, 256, tile.area.height,
+        context_.launch(warp_, 256, tile.area.height,
                         (10 + planes_ * std::pow(0.7 * radius_ * tile.widest, 2)) * tile.area.width);
     warp.arguments = {pixels, planes, mesh, table, job, result};
     schedule.emplace_back(std::move(warp));
   }
 
-  Session& session_;
+  device::Context& context_;
   const Layer& layer_;
   const Resampling& resampling_;
   int radius_, planes_;
@@ -217,19 +220,20 @@ class LayerWarp {
 
 }  // namespace
 
-void warp_layer(Correlator& correlator, const Layer& layer, const Resampling& resampling,
+void warp_layer(device::Context& context, const Layer& layer, const Resampling& resampling,
                 const BandSink& sink, const Control& control, Span span) {
-  rehearse_warp(correlator, layer.components, control);
-  LayerWarp(correlator.session(), layer, resampling, control).run(sink, control, span);
+  rehearse_warp(context, layer.components, control);
+  LayerWarp(context, layer, resampling, control).run(sink, control, span);
 }
 
-void schedule_warp(Session& session, const Layer& layer, const Resampling& resampling,
+void schedule_warp(device::Context& context, const Layer& layer, const Resampling& resampling,
                    const device::Buffer& result, device::Schedule& schedule, const Control& control) {
-  LayerWarp(session, layer, resampling, control).make(resampling.area, result, schedule);
+  LayerWarp(context, layer, resampling, control).make(resampling.area, result, schedule);
 }
 
-void rehearse_warp(Correlator& correlator, int components, const Control& control) {
-  const auto rehearsal = [components](Session& session, const Noise& noise, const Control& own) {
+void rehearse_warp(device::Context& context, int components, const Control& control) {
+  const auto rehearsal = [components](device::Context& tested, const device::Noise& noise,
+                                      const Control& own) {
     const Layer layer = noise({40, 24}, components);
     const Resampling resampling{Transform::taking({20, 12}, {12, 6}, {0.9, 0.1}),
                                 {0, 0, 24, 12},
@@ -239,11 +243,10 @@ void rehearse_warp(Correlator& correlator, int components, const Control& contro
     const auto keep = [&](const Rect&, const std::byte* all) {
       std::memcpy(samples.data(), all, samples.size());
     };
-    LayerWarp(session, layer, resampling, own).run(keep, own, {});
+    LayerWarp(tested, layer, resampling, own).run(keep, own, {});
     return samples;
   };
-  if (correlator.before_work)
-    correlator.before_work("warp " + std::to_string(components), rehearsal, control);
+  if (context.before_work) context.before_work("warp " + std::to_string(components), rehearsal, control);
 }
 
 }  // namespace correlate

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "correlate/correlator.h"
+#include "device/context.h"
 #include "geometry/warp.h"
 #include "image/encoding.h"
 
@@ -23,14 +23,14 @@ struct Resampling {
 using BandSink = std::function<void(const Rect& band, const std::byte* samples)>;
 
 // Resamples a layer's pixels, without its mask, on the device.
-void warp_layer(Correlator& correlator, const Layer& layer, const Resampling& resampling,
+void warp_layer(device::Context& context, const Layer& layer, const Resampling& resampling,
                 const BandSink& sink, const Control& control, Span span = {});
 
 // Adds the steps that do the same, and leave the packed rows in `result`.
-void schedule_warp(Session& session, const Layer& layer, const Resampling& resampling,
+void schedule_warp(device::Context& context, const Layer& layer, const Resampling& resampling,
                    const device::Buffer& result, device::Schedule& schedule, const Control& control);
 
 // Has a device that is not yet trusted with such layers show that it resamples them rightly.
-void rehearse_warp(Correlator& correlator, int components, const Control& control);
+void rehearse_warp(device::Context& context, int components, const Control& control);
 
 }  // namespace correlate

@@ -1,0 +1,85 @@
+#include "device/context.h"
+
+#include <utility>
+
+namespace correlate::device {
+namespace {
+
+// With a layer's pixels and a band of the map, a device then holds under 512 MB.
+constexpr std::size_t usual_memory = 256 * mebibyte;
+
+}  // namespace
+
+Context::Context(Device device, const Cache& cache, const Control& control)
+    : memory(std::min(usual_memory, device.memory / 4)),
+      most_memory(device.memory / 2),
+      device_(std::move(device)),
+      backend_(device_.open(device_, cache, control)) {
+  if (device_.zero_copy) {
+    most_memory = std::min(most_memory, available_host_memory().value_or(12 * usual_memory) / 3);
+    memory = std::min(memory, most_memory);
+  }
+}
+
+Kernel Context::kernel(const std::string& name, Precision precision, const Control& control) {
+  const std::pair key(name, precision);
+  if (!kernels_.contains(key)) kernels_.emplace(key, backend_->kernel(name, precision, control));
+  return kernels_.at(key);
+}
+
+void Context::run(const Schedule& schedule, const Control& control, Span span) {
+  busy_since_ = std::chrono::steady_clock::now();
+  const auto stop_timing = [](Context* self) {
+    self->busy_ += std::chrono::steady_clock::now() - *std::exchange(self->busy_since_, {});
+  };
+  const std::unique_ptr<Context, decltype(stop_timing)> timing(this, stop_timing);
+  backend_->run(schedule, control, span);
+}
+
+double Context::busy_seconds() const {
+  const auto now = std::chrono::steady_clock::now();
+  return std::chrono::duration<double>(busy_ + (now - busy_since_.value_or(now))).count();
+}
+
+Launch Context::launch(const Kernel& kernel, int wanted, int units, double unit_cost) const {
+  if (device_.lanes) return {{kernel, units, unit_cost, 1, lane_workers()}};
+  return {{kernel, units, unit_cost, kernel.group_size(wanted), units}};
+}
+
+std::set<BufferName> Context::reserve(const std::map<BufferName, std::size_t>& sizes) {
+  std::size_t needed = 0, kept = 0;
+  for (const auto& [name, bytes] : sizes) {
+    needed += bytes;
+    kept += bytes - std::min(bytes, buffers_[name].size());
+  }
+  for (const auto& [name, buffer] : buffers_) kept += buffer.size();
+  // Allocating is slow, so only those with the most to spare are given up.
+  const auto spare = [&](const auto& entry) {
+    const auto& [name, buffer] = entry;
+    return buffer.size() - std::min(buffer.size(), sizes.contains(name) ? sizes.at(name) : 0);
+  };
+  while (kept > std::max(memory, needed) + 16 * mebibyte) {
+    auto& roomiest = *std::ranges::max_element(buffers_, {}, spare);
+    kept -= spare(roomiest);
+    roomiest.second.release();
+  }
+  std::set<BufferName> fresh;
+  for (const auto& [name, bytes] : sizes)
+    if (!buffers_[name].reserve(*backend_, bytes)) fresh.insert(name);
+  return fresh;
+}
+
+bool Context::shrink() {
+  constexpr std::size_t least_memory = 2 * mebibyte;
+  std::size_t held = 0;
+  for (const auto& [name, buffer] : buffers_) held += buffer.size();
+  release_buffers();
+  if (most_memory > memory && held > memory) {
+    most_memory = std::min(most_memory, held) / 2;
+  } else {
+    most_memory = memory /= 2;
+  }
+  return memory >= least_memory;
+}
+
+}  // namespace correlate::device
