@@ -4,6 +4,7 @@
 
 #include "core/parallel.h"
 #include "device/choice.h"
+#include "device/memory_budget.h"
 #include "geometry/fft_lengths.h"
 #include "geometry/tiling.h"
 #include "image/masked_raster.h"
@@ -59,6 +60,21 @@ void plans_stay_within_memory_and_split_only_when_they_must() {
     CHECK(memory.total() <= limits.memory && memory.largest() <= limits.largest_buffer, round);
     CHECK(!tiling.split || round % 2 == 1, round);
   }
+}
+
+void the_budget_leaves_a_third_of_the_memory_free() {
+  device::Capabilities processor;
+  processor.zero_copy = true;
+  processor.memory = SIZE_MAX / 2;
+  for (const std::size_t free : {std::size_t{0}, 90 * mebibyte, 1000 * mebibyte, 3000 * mebibyte}) {
+    const device::MemoryBudget budget(processor, free), without_device({}, free);
+    CHECK(budget.most_buffers + budget.layers + budget.pyramids + budget.scores + budget.results <=
+              free / 3 * 2,
+          free);
+    CHECK(budget.buffers <= budget.most_buffers && budget.layers == without_device.layers, free);
+  }
+  const device::MemoryBudget ample(processor, 3000 * mebibyte);
+  CHECK(ample.buffers == 256 * mebibyte && ample.layers == 384 * mebibyte);
 }
 
 void a_coarse_mask_weighs_only_the_parts_under_it() {
@@ -161,6 +177,7 @@ void reused_pages_belong_to_one_owner() {
 const Group group("core", {TEST(extents_hold_the_documented_placements),
                            TEST(every_half_survives_a_round_trip), TEST(every_length_fits_the_kernels),
                            TEST(plans_stay_within_memory_and_split_only_when_they_must),
+                           TEST(the_budget_leaves_a_third_of_the_memory_free),
                            TEST(a_coarse_mask_weighs_only_the_parts_under_it),
                            TEST(an_exception_leaves_a_parallel_loop), TEST(reused_pages_belong_to_one_owner),
                            TEST(devices_are_chosen_by_kind_or_name),

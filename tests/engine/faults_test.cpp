@@ -140,7 +140,7 @@ void a_job_too_large_for_the_host_does_not_cramp_the_next() {
   Engine engine(copies_of_the_device(1), device::Cache(test_cache_folder()));
   std::vector<std::size_t> allowances;
   const auto record = [&](Correlator& correlator, const Control&) {
-    allowances.push_back(correlator.context().memory);
+    allowances.push_back(correlator.context().budget.buffers);
   };
   try {
     engine.run(Method::automatic, {}, [&](Correlator& correlator, const Control&) {

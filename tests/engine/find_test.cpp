@@ -92,13 +92,13 @@ void no_peak_is_lost_or_doubled_at_a_seam() {
   const std::vector<Point> expected = expected_matches(scene, pattern, 0.7, 0.6);
   CHECK(expected.size() > 500);
   correlate::Correlator& correlator = shared_correlator();
-  const std::size_t usual = correlator.context().memory;
+  const std::size_t usual = correlator.context().budget.buffers;
   // Small tiles, in several bands.
   correlator.force_transform(correlate::Size{64, 32});
-  correlator.context().memory = 400'000;
+  correlator.context().budget.buffers = 400'000;
   const find::Findings findings = search(scene, pattern, {0.7, 100000}, Measure::normalized, 0.6);
   correlator.force_transform({});
-  correlator.context().memory = usual;
+  correlator.context().budget.buffers = usual;
   check_places(findings, expected);
   const Reference reference(scene, pattern, Measure::normalized, Channels::color, 0.6);
   for (std::size_t i = 0; i < expected.size(); ++i)

@@ -144,7 +144,7 @@ void nothing_comes_from_beyond_the_horizon() {
 void little_memory_and_a_stop_are_respected() {
   const Picture picture = clouds(900, 900, 3, 3, SampleType::u8);
   const Resampling resampling = through(turned_by(30, 0.3), picture);
-  std::size_t& memory = shared_correlator().context().memory;
+  std::size_t& memory = shared_correlator().context().budget.buffers;
   const std::size_t usual = std::exchange(memory, 1 << 20);
   const std::shared_ptr<void> restore(nullptr, [&](void*) { memory = usual; });
   warped_and_checked(picture, resampling, 7e-3);

@@ -100,7 +100,7 @@ Picture merged(const std::vector<Placed>& frames, merge::Method method, const Me
     sinks.copy = [&](int, const Rect& tile, const std::byte* samples, const std::uint16_t* mask) {
       lay_over(result, tile, samples, mask);
     };
-  std::size_t& memory = shared_correlator().context().memory;
+  std::size_t& memory = shared_correlator().context().budget.buffers;
   const std::shared_ptr<void> restore(nullptr, [&memory, usual = memory](void*) { memory = usual; });
   if (options.memory > 0) memory = options.memory;
   merge_frames(shared_correlator().context(), stack, plan_for(stack, method, options.without_ghosts, control),

@@ -89,8 +89,8 @@ correlate::Correlator& shared_correlator() {
 Outcome run(const Picture& scene, const Picture& pattern, const Options& options) {
   correlate::Correlator& correlator = shared_correlator();
   correlate::device::Context& context = correlator.context();
-  static const std::pair usual_memory{context.memory, context.most_memory};
-  std::tie(context.memory, context.most_memory) =
+  static const std::pair usual_memory{context.budget.buffers, context.budget.most_buffers};
+  std::tie(context.budget.buffers, context.budget.most_buffers) =
       options.memory > 0 ? std::pair(options.memory, options.memory) : usual_memory;
   correlator.force_transform(options.transform);
 

@@ -1,7 +1,6 @@
 #include "align/alignment.h"
 
 #include "geometry/coverage.h"
-#include "platform/host_memory.h"
 #include "register/overlap_score.h"
 #include "register/tone_mapping.h"
 
@@ -22,7 +21,7 @@ Alignment::Alignment(Correlator& correlator, const Layers& given, const Options&
                      const Control& control)
     : layers(given),
       options(chosen),
-      frames(given, chosen.arrangement, control),
+      frames(given, chosen.arrangement, correlator.context().budget.pyramids, control),
       warps_(given.places.size()),
       correlator_(correlator),
       control_(control),
@@ -90,7 +89,7 @@ Lazy<double> Alignment::score_of(int index, const Partner& partner, const Transf
         .score;
   });
   const std::size_t bytes = moving.bytes();
-  constexpr std::size_t budget = 128 * mebibyte;
+  const std::size_t budget = correlator_.context().budget.scores;
   postponed_.emplace_back(score, bytes);
   for (postponed_bytes_ += bytes; postponed_bytes_ > budget; postponed_.pop_front()) {
     postponed_.front().first.settle();

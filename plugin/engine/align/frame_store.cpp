@@ -1,7 +1,5 @@
 #include "align/frame_store.h"
 
-#include "platform/host_memory.h"
-
 namespace correlate::align {
 namespace {
 
@@ -28,8 +26,13 @@ bool is_drawing(const PreparedLayer& prepared) {
 
 }  // namespace
 
-FrameStore::FrameStore(const Layers& layers, Arrangement arrangement, const Control& control)
-    : layers_(layers), arrangement_(arrangement), control_(control), blank_(layers.places.size()) {
+FrameStore::FrameStore(const Layers& layers, Arrangement arrangement, std::size_t budget,
+                       const Control& control)
+    : layers_(layers),
+      arrangement_(arrangement),
+      budget_(budget),
+      control_(control),
+      blank_(layers.places.size()) {
   for (int index = 0; index < std::ssize(layers.places); ++index)
     frames_.emplace_back(Rect{0, 0, layers.places[index].width, layers.places[index].height},
                          [this, index](int) { return read(index); });
@@ -46,14 +49,13 @@ bool FrameStore::blank(int index) {
 }
 
 void FrameStore::make_room(int index) {
-  constexpr std::size_t budget = 256 * mebibyte;
   constexpr int most_in_stack = 5;
   std::size_t held = layers_.places[index].area() * sizeof(float) * 4 / 3;
   for (int rank = 0; const int other : recent_) {
     Frame& frame = frames_[other];
     held += frame.large_bytes();
     if (++rank <= 2 || other == index) continue;
-    if (held > budget) frame.release_large();
+    if (held > budget_) frame.release_large();
     if (arrangement_ == Arrangement::stack && rank > most_in_stack) frame.release_all();
   }
 }

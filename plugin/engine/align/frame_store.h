@@ -15,7 +15,7 @@ using registration::Frame;
 class FrameStore {
  public:
   // A mosaic compares every pair, so it keeps the small levels of every frame.
-  FrameStore(const Layers& layers, Arrangement arrangement, const Control& control);
+  FrameStore(const Layers& layers, Arrangement arrangement, std::size_t budget, const Control& control);
 
   // Call this for each use, since it tells which frames are in use.
   Frame& operator[](int index);
@@ -29,6 +29,7 @@ class FrameStore {
 
   const Layers& layers_;
   Arrangement arrangement_;
+  std::size_t budget_;  // in bytes, for the large levels
   const Control& control_;
   std::deque<Frame> frames_;
   std::vector<bool> blank_;

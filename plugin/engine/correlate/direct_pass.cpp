@@ -40,7 +40,7 @@ struct Layout {
       pattern = planes_of({round_up(piece.width, ROW_GROUP), round_up(piece.height, DIRECT_ROWS)}, slots);
       scene = planes_of({sums.width + pattern.width, sums.height + pattern.height}, slots);
       if (side == DIRECT_ROWS ||
-          (bytes_of(sums) + bytes_of(pattern) + bytes_of(scene) <= job.context.memory &&
+          (bytes_of(sums) + bytes_of(pattern) + bytes_of(scene) <= job.context.budget.buffers &&
            std::max(bytes_of(sums), bytes_of(scene)) <= job.context.device().largest_buffer))
         break;
     }

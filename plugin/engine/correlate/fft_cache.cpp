@@ -31,8 +31,8 @@ TilingLimits FftCache::limits(Precision precision) const {
   const std::size_t local = std::clamp(device.local_memory, 2 * reserved, most_local) - reserved;
   // The transforms leave a gap after every eight.
   limits.local_elements = static_cast<int>(local / (2 * limits.real_size)) / 9 * 8;
-  limits.memory = context_.memory;
-  limits.most_memory = std::max(context_.memory, context_.most_memory);
+  limits.memory = context_.budget.buffers;
+  limits.most_memory = std::max(context_.budget.buffers, context_.budget.most_buffers);
   limits.largest_buffer = device.largest_buffer;
   limits.transform = transform;
   return limits;

@@ -3,23 +3,9 @@
 #include <utility>
 
 namespace correlate::device {
-namespace {
-
-// With a layer's pixels and a band of the map, a device then holds under 512 MB.
-constexpr std::size_t usual_memory = 256 * mebibyte;
-
-}  // namespace
 
 Context::Context(Device device, const Cache& cache, const Control& control)
-    : memory(std::min(usual_memory, device.memory / 4)),
-      most_memory(device.memory / 2),
-      device_(std::move(device)),
-      backend_(device_.open(device_, cache, control)) {
-  if (device_.zero_copy) {
-    most_memory = std::min(most_memory, available_host_memory().value_or(12 * usual_memory) / 3);
-    memory = std::min(memory, most_memory);
-  }
-}
+    : budget(device), device_(std::move(device)), backend_(device_.open(device_, cache, control)) {}
 
 Kernel Context::kernel(const std::string& name, Precision precision, const Control& control) {
   const std::pair key(name, precision);
@@ -58,7 +44,7 @@ std::set<BufferName> Context::reserve(const std::map<BufferName, std::size_t>& s
     const auto& [name, buffer] = entry;
     return buffer.size() - std::min(buffer.size(), sizes.contains(name) ? sizes.at(name) : 0);
   };
-  while (kept > std::max(memory, needed) + 16 * mebibyte) {
+  while (kept > std::max(budget.buffers, needed) + 16 * mebibyte) {
     auto& roomiest = *std::ranges::max_element(buffers_, {}, spare);
     kept -= spare(roomiest);
     roomiest.second.release();
@@ -74,12 +60,12 @@ bool Context::shrink() {
   std::size_t held = 0;
   for (const auto& [name, buffer] : buffers_) held += buffer.size();
   release_buffers();
-  if (most_memory > memory && held > memory) {
-    most_memory = std::min(most_memory, held) / 2;
+  if (budget.most_buffers > budget.buffers && held > budget.buffers) {
+    budget.most_buffers = std::min(budget.most_buffers, held) / 2;
   } else {
-    most_memory = memory /= 2;
+    budget.most_buffers = budget.buffers /= 2;
   }
-  return memory >= least_memory;
+  return budget.buffers >= least_memory;
 }
 
 }  // namespace correlate::device

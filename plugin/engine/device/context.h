@@ -7,6 +7,7 @@
 #include <string>
 #include <typeindex>
 
+#include "device/memory_budget.h"
 #include "device/reusable_buffer.h"
 #include "image/layer.h"
 
@@ -30,8 +31,8 @@ struct BufferName {
   std::type_index kind;
 };
 
-// An open device, with all that outlasts a job on it: its kernels and working buffers. For one thread at a
-// time.
+// An open device, with all that outlasts a job on it: its kernels, working buffers and memory budget. For one
+// thread at a time.
 class Context {
  public:
   Context(Device device, const Cache& cache, const Control& control = {});
@@ -58,10 +59,11 @@ class Context {
   // Frees the working buffers and halves their budget; returns false once that would be too little.
   bool shrink();
   // The most bytes that one layer, or one band of a result, may take on the device.
-  [[nodiscard]] std::size_t largest_share() const { return std::min(memory * 3 / 8, device_.largest_buffer); }
+  [[nodiscard]] std::size_t largest_share() const {
+    return std::min(budget.buffers * 3 / 8, device_.largest_buffer);
+  }
 
-  std::size_t memory;       // for working buffers
-  std::size_t most_memory;  // the same, for two large layers
+  MemoryBudget budget;
   // Called before a resampling or a merge, so that a device can be tested on each `kind` of job.
   std::function<void(const std::string& kind, const Rehearsal&, const Control&)> before_work;
 

@@ -36,7 +36,7 @@ TileWork::Needs needs_of(const Job& job) {
                     pyramids = 3 * sizeof(float) * (job.stack.colours + 2);
   // Four pieces meet in a corner of a mosaic; masks come back to every frame.
   const int held = job.sinks.copy ? job.stack.count() : std::min(job.stack.count(), 4);
-  return {margin_for(job.plan), job.context.memory,
+  return {margin_for(job.plan), job.context.budget.buffers,
           base + pyramids + (job.sinks.copy ? held * sizeof(float) : 0), base, held};
 }
 

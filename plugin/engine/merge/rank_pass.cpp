@@ -11,7 +11,8 @@ void rank_pass(const Job& job) {
   const bool sorts = rank == records::RANK_MEDIAN;
   const std::size_t pixel_bytes = (2 + stack.colours * (sorts ? stack.count() : 1)) * sizeof(std::uint32_t);
   // More frames get smaller tiles, and no more memory than a frame or two would take.
-  const std::size_t memory = std::min(std::max(6 * stack.size.area(), 16 * mebibyte), job.context.memory);
+  const std::size_t memory =
+      std::min(std::max(6 * stack.size.area(), 16 * mebibyte), job.context.budget.buffers);
   TileWork work(job, {0, memory, pixel_bytes, pixel_bytes, 1});
   const device::Buffer ranks = job.context.backend().allocate(work.room().area() * pixel_bytes);
   work.for_each_tile(1, [&] {

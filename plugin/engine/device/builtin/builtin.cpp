@@ -139,7 +139,7 @@ std::vector<Device> devices() {
   device.kind = Kind::built_in;
   device.doubles = device.zero_copy = device.lanes = true;
   device.compute_units = most_workers();
-  // The context holds it to what is free.
+  // The memory budget holds it to what is free.
   device.memory = device.largest_buffer = SIZE_MAX / 2;
   std::vector<Device> all;
   for (const InstructionSet set : instruction_sets()) {
