@@ -1,10 +1,12 @@
 // The parts that need no device.
+#include <atomic>
 #include <cmath>
 #include <numeric>
 
 #include "core/parallel.h"
+#include "device/builtin/builtin.h"
 #include "device/choice.h"
-#include "device/memory_budget.h"
+#include "device/context.h"
 #include "geometry/fft_lengths.h"
 #include "geometry/tiling.h"
 #include "image/masked_raster.h"
@@ -106,6 +108,23 @@ void an_exception_leaves_a_parallel_loop() {
   CHECK(std::ranges::count(done, 1) == 100);
 }
 
+void threads_end_with_the_last_context() {
+  // Another group of tests may have left a context open.
+  const long others = shared_thread_pool().use_count() - 1;
+  for (int round = 0; round < 50; ++round) {
+    std::optional<device::Context> first(std::in_place, builtin::devices().front(), device::Cache({}));
+    const std::weak_ptr<ThreadPool> pool = shared_thread_pool();
+    {
+      const device::Context second(builtin::devices().front(), device::Cache({}));
+      first.reset();
+      std::atomic<int> done = 0;
+      parallel_for(round, [&](int) { ++done; });
+      CHECK(done == round && pool.use_count() == others + 1);
+    }
+    CHECK(pool.use_count() == others);
+  }
+}
+
 std::vector<device::Device> workstation() {
   using Kind = device::Kind;
   std::vector<device::Device> devices;
@@ -179,8 +198,8 @@ const Group group("core", {TEST(extents_hold_the_documented_placements),
                            TEST(plans_stay_within_memory_and_split_only_when_they_must),
                            TEST(the_budget_leaves_a_third_of_the_memory_free),
                            TEST(a_coarse_mask_weighs_only_the_parts_under_it),
-                           TEST(an_exception_leaves_a_parallel_loop), TEST(reused_pages_belong_to_one_owner),
-                           TEST(devices_are_chosen_by_kind_or_name),
+                           TEST(an_exception_leaves_a_parallel_loop), TEST(threads_end_with_the_last_context),
+                           TEST(reused_pages_belong_to_one_owner), TEST(devices_are_chosen_by_kind_or_name),
                            TEST(a_quarantined_device_is_tried_only_when_asked_for),
                            TEST(a_bad_device_name_lists_the_devices)});
 

@@ -27,14 +27,29 @@ void linger_until(const auto& done) {
   while (!done() && std::chrono::steady_clock::now() < end) std::this_thread::yield();
 }
 
-class Pool {
+}  // namespace
+
+class ThreadPool {
  public:
+  ThreadPool() = default;
+  ThreadPool(const ThreadPool&) = delete;
+  ThreadPool& operator=(const ThreadPool&) = delete;
+  ~ThreadPool() {
+    std::unique_lock lock(state_);
+    ending_ = true;
+    lock.unlock();
+    for (Helper& helper : helpers_) helper.called.notify_one();
+    for (Helper& helper : helpers_)
+      if (helper.thread.joinable()) helper.thread.join();
+  }
+
   void run(int workers, int count, const SharedWork& work) {
     const std::scoped_lock one_caller(caller_);
     std::unique_lock lock(state_);
     while (std::ssize(helpers_) < workers - 1) {
       Helper& helper = helpers_.emplace_back();
-      std::thread(&Pool::help, this, std::ref(helper), static_cast<int>(helpers_.size())).detach();
+      helper.thread =
+          std::thread(&ThreadPool::help, this, std::ref(helper), static_cast<int>(helpers_.size()));
     }
     work_ = &work;
     workers_ = workers;
@@ -59,18 +74,20 @@ class Pool {
   struct Helper {
     std::atomic<bool> wanted = false;
     std::condition_variable called;
+    std::thread thread;
   };
   struct alignas(64) Share {
     std::atomic<int> next = 0;
     int end = 0;
   };
 
-  [[noreturn]] void help(Helper& self, int worker) {
-    const auto wanted = [&] { return self.wanted.load(); };
+  void help(Helper& self, int worker) {
+    const auto wanted = [&] { return self.wanted || ending_; };
     for (;;) {
       linger_until(wanted);
       std::unique_lock lock(state_);
       self.called.wait(lock, wanted);
+      if (ending_) return;
       self.wanted = false;
       take_part(worker, lock);
     }
@@ -103,11 +120,20 @@ class Pool {
   int workers_ = 0;
   std::vector<Share> shares_ = std::vector<Share>(most_workers());
   std::atomic<int> busy_ = 0;
+  std::atomic<bool> ending_ = false;
   std::exception_ptr failure_;
   std::deque<Helper> helpers_;
 };
 
-}  // namespace
+std::shared_ptr<ThreadPool> shared_thread_pool() {
+  // Never destroyed, since another thread may ask while the program exits.
+  static auto* const registry = new std::pair<std::mutex, std::weak_ptr<ThreadPool>>;
+  auto& [asking, known] = *registry;
+  const std::scoped_lock lock(asking);
+  std::shared_ptr<ThreadPool> pool = known.lock();
+  if (!pool) known = pool = std::make_shared<ThreadPool>();
+  return pool;
+}
 
 int most_workers() {
   static const int count = usable_processors();
@@ -120,9 +146,7 @@ void share_out(int workers, int count, const SharedWork& work) {
     for (int index = 0; index < count; ++index) work(0, index);
     return;
   }
-  // Never destroyed: under Windows, joining a thread while the program exits can hang.
-  static auto* const pool = new Pool;
-  pool->run(workers, count, work);
+  shared_thread_pool()->run(workers, count, work);
 }
 
 void parallel_for(int count, const std::function<void(int)>& work) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
 
 namespace correlate {
 
@@ -11,6 +12,12 @@ constexpr int threads_for_host = 16;
 constexpr int threads_for_memory = 12;
 // A job on a GPU is to leave the processor to the desktop, so few threads copy for it.
 constexpr int threads_for_bus = 2;
+
+// The threads of the loops below. They start when a loop needs them, and end when the last owner lets go.
+// Each device::Context is an owner; with none, every loop starts and ends threads of its own. A static
+// object must not be one, since under Windows, joining a thread while the program exits can hang.
+class ThreadPool;
+std::shared_ptr<ThreadPool> shared_thread_pool();
 
 int most_workers();
 // Calls `work` for each index below `count`, on at most `workers` threads, which are numbered from 0.

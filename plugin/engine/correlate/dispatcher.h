@@ -54,6 +54,8 @@ class Dispatcher {
   [[nodiscard]] Standby start_gpu(const Control& control) const;
   void collect_standby();
 
+  // For the loops that read layers while no device is open.
+  std::shared_ptr<ThreadPool> threads_ = shared_thread_pool();
   const std::string text_;
   const device::Request request_;
   Method method_;

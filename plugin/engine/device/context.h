@@ -7,6 +7,7 @@
 #include <string>
 #include <typeindex>
 
+#include "core/parallel.h"
 #include "device/memory_budget.h"
 #include "device/reusable_buffer.h"
 #include "image/layer.h"
@@ -31,8 +32,8 @@ struct BufferName {
   std::type_index kind;
 };
 
-// An open device, with all that outlasts a job on it: its kernels, working buffers and memory budget. For one
-// thread at a time.
+// An open device, with all that outlasts a job on it: its threads, kernels, working buffers and memory
+// budget. For one thread at a time.
 class Context {
  public:
   Context(Device device, const Cache& cache, const Control& control = {});
@@ -68,6 +69,8 @@ class Context {
   std::function<void(const std::string& kind, const Rehearsal&, const Control&)> before_work;
 
  private:
+  // Contexts share one pool, or two that work at once would have more threads than there are cores.
+  std::shared_ptr<ThreadPool> threads_ = shared_thread_pool();
   Device device_;
   std::unique_ptr<Backend> backend_;
   std::map<std::pair<std::string, Precision>, Kernel> kernels_;

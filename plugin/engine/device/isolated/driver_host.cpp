@@ -4,6 +4,7 @@
 #include <mutex>
 #include <thread>
 
+#include "core/parallel.h"
 #include "device/isolated/message.h"
 #include "device/opencl/devices.h"
 
@@ -123,6 +124,7 @@ class DriverHost {
   }
 
   Channel channel_;
+  std::shared_ptr<ThreadPool> threads_ = shared_thread_pool();  // for copies to and from pinned memory
   std::mutex telling_;
   std::atomic<bool> working_ = false;
   std::vector<Device> devices_;
