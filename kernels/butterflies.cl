@@ -214,10 +214,11 @@ INLINE global const Twiddle* twist(global const Twiddle* table, struct Stages st
 // The arguments of the transform kernels, which the host passes alike to both shapes.
 // `room` is the work-items' scratch memory.
 #if LANES == 8
-#define TRANSFORM UNITS, struct Stages stages, global const Twiddle *table, global Complex *room
+#define SCRATCH global
 #else
-#define TRANSFORM UNITS, struct Stages stages, global const Twiddle *table, local Complex *room
+#define SCRATCH local
 #endif
+#define TRANSFORM UNITS, struct Stages stages, global const Twiddle *table, SCRATCH Complex *room
 #define ROWS_FORWARD                                                                                        \
   rows_forward(TRANSFORM, global Complex* out, struct Spectra spectra, global const struct Window* windows, \
                int first_window, global const real_scalar* in, struct Planes planes)

@@ -7,6 +7,7 @@ programs = {
   'merge': ['merge/merge_records.h', 'merge/frames.cl', 'merge/bands.cl', 'merge/blend.cl', 'merge/ranks.cl', 'merge/masks.cl'],
 }
 kernel_sources = []
+kernel_signatures = []
 joined_kernels = {}
 foreach name, own_files : programs
   joined = custom_target(f'joined_@name@_kernels',
@@ -14,7 +15,13 @@ foreach name, own_files : programs
     output: [f'@name@_source.cpp', f'@name@_kernels.inc'],
     command: [find_program('../build-aux/embed-kernels.py'), '@OUTPUT@', '@INPUT@'],
   )
+  declared = custom_target(f'declared_@name@_kernels',
+    input: joined[1],
+    output: [f'@name@_signatures.h', f'@name@_table.inc'],
+    command: [find_program('../build-aux/declare-kernels.py'), '@OUTPUT@', '@INPUT@'],
+  )
   kernel_sources += joined[0]
-  joined_kernels += {name: joined[1]}
+  kernel_signatures += declared[0]
+  joined_kernels += {name: [joined[1], declared[1]]}
 endforeach
 kernel_records = include_directories('.', 'merge')

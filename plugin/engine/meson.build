@@ -6,7 +6,7 @@ compiler.check_header('CL/opencl.hpp', dependencies: opencl, required: true)
 eigen = dependency('eigen3', include_type: 'system', required: not compiler.has_header('Eigen/Core'))
 
 engine_includes = [include_directories('.'), kernel_records]
-engine_needs = [opencl, platform]
+engine_needs = [opencl, platform, declare_dependency(sources: kernel_signatures)]
 subdir('device/builtin')
 engine_library = static_library('correlate-engine',
   kernel_sources,

@@ -2,6 +2,7 @@
 
 #include "correlate/gauge.h"
 #include "correlate/transforms.h"
+#include "correlation_signatures.h"
 
 namespace correlate {
 namespace {
@@ -77,19 +78,13 @@ class TileSums {
     schedule_.emplace_back(device::Clear{context_[Slot::products], bytes_of(layout_.sums)});
     for (const Rect& piece : cut(job_.pattern_used, layout_.piece)) add_piece(piece);
 
-    device::Launch launch =
-        context_.launch(context_.kernel("direct_score", Precision::precise, job_.control), reducing_group,
-                        static_cast<int>(scored.summaries.size()), 5.0 * ROW_GROUP * placements_.width);
+    const auto grid = context_.grid(context_.kernel(kernels::direct_score, Precision::precise, job_.control),
+                                    reducing_group, static_cast<int>(scored.summaries.size()),
+                                    5.0 * ROW_GROUP * placements_.width);
     records::Scoring scoring = scoring_record(comparison_, job_.map.placements);
     scoring.opaque = products_only(comparison_) ? 1 : 0;
-    launch.arguments = {scoring,
-                        tile_,
-                        context_[Slot::products],
-                        layout_.sums,
-                        job_.map.buffer,
-                        context_[Slot::summaries],
-                        summary_room(launch)};
-    schedule_.emplace_back(std::move(launch));
+    schedule_.emplace_back(grid.with(scoring, tile_, context_[Slot::products], layout_.sums, job_.map.buffer,
+                                     context_[Slot::summaries], summary_room(grid)));
     schedule_.emplace_back(device::download_to(scored.summaries, context_[Slot::summaries]));
     context_.run(schedule_, job_.control, span);
     return scored;
@@ -128,30 +123,23 @@ class TileSums {
     const Rect area =
         enclosure(live, {live.x / ROW_GROUP * ROW_GROUP, live.y / DIRECT_ROWS * DIRECT_ROWS, 1, 1});
 
-    const bool products = products_only(comparison_);
-    constexpr int wanted_group = 64;
-    const device::Kernel kernel =
-        context_.kernel(products ? "direct_products" : "direct_sums", Precision::precise, job_.control);
-    const Size unit{context_.device().lanes ? ROW_GROUP : kernel.group_size(wanted_group),
-                    products ? DIRECT_ROWS : 1};
-    device::Launch launch = context_.launch(
-        kernel, wanted_group,
-        divide_up(area.width, unit.width) * divide_up(area.height, unit.height) * layout_.parts,
-        pair_cost(comparison_) * static_cast<double>(unit.area()) *
-            (static_cast<double>(chunk.area()) / layout_.parts + 16));
-    launch.arguments = {context_[Slot::planes],
-                        layout_.scene,
-                        context_[Slot::pattern_spectra],
-                        layout_.pattern,
-                        comparison_.channels,
-                        to_box(chunk.moved(-piece.x, -piece.y)),
-                        to_box(area),
-                        context_[Slot::products],
-                        layout_.sums};
-    if (!products)
-      launch.arguments.insert(launch.arguments.end(), {tile_, static_cast<int>(comparison_.formula())});
-    launch.variant = static_cast<int>(comparison_.formula());
-    schedule_.emplace_back(std::move(launch));
+    const auto add = [&](auto signature, int rows, const auto&... more) {
+      constexpr int wanted_group = 64;
+      const auto kernel = context_.kernel(signature, Precision::precise, job_.control);
+      const Size unit{context_.device().lanes ? ROW_GROUP : kernel.group_size(wanted_group), rows};
+      auto grid = context_.grid(
+          kernel, wanted_group,
+          divide_up(area.width, unit.width) * divide_up(area.height, unit.height) * layout_.parts,
+          pair_cost(comparison_) * static_cast<double>(unit.area()) *
+              (static_cast<double>(chunk.area()) / layout_.parts + 16));
+      grid.variant = static_cast<int>(comparison_.formula());
+      schedule_.emplace_back(grid.with(context_[Slot::planes], layout_.scene, context_[Slot::pattern_spectra],
+                                       layout_.pattern, comparison_.channels,
+                                       to_box(chunk.moved(-piece.x, -piece.y)), to_box(area),
+                                       context_[Slot::products], layout_.sums, more...));
+    };
+    if (products_only(comparison_)) return add(kernels::direct_products, DIRECT_ROWS);
+    add(kernels::direct_sums, 1, tile_, static_cast<int>(comparison_.formula()));
   }
 
   const Job& job_;

@@ -6,6 +6,7 @@
 #include "correlate/error_model.h"
 #include "correlate/tables.h"
 #include "correlate/transforms.h"
+#include "correlation_signatures.h"
 
 namespace correlate {
 namespace {
@@ -246,42 +247,26 @@ class Pass {
       all += static_cast<double>(tile.placements.area());
       inside += static_cast<double>(intersection(tile.placements, interior_).area());
     }
-    const auto add = [&](const char* kernel, double cost, int variant) {
+    const auto add = [&](auto kernel, double cost, int variant) {
       const int units = count * divide_up(products_.height, band_rows_);
-      device::Launch launch =
-          context_.launch(context_.kernel(kernel, precision_, job_.control),
-                          products_.width > 512 ? reducing_group : 128, units, 100 + cost / units);
-      launch.arguments = {scoring_,
-                          context_[Slot::recipe],
-                          context_[Slot::tiles],
-                          context_[Slot::windows],
-                          first,
-                          band_rows_,
-                          context_[Slot::products],
-                          products_,
-                          context_[Slot::peaks],
-                          context_[Slot::planes],
-                          context_[Slot::scene_tables],
-                          scene_tables_.record(),
-                          context_[pattern_slot_],
-                          context_[Slot::pattern_tables],
-                          pattern_tables_.record(),
-                          pattern_window(pieces_[0]),
-                          context_[Slot::scratch],
-                          table_room(),
-                          job_.map.buffer,
-                          context_[Slot::summaries],
-                          summary_room(launch)};
-      launch.variant = variant;
-      schedule_.emplace_back(std::move(launch));
+      auto grid = context_.grid(context_.kernel(kernel, precision_, job_.control),
+                                products_.width > 512 ? reducing_group : 128, units, 100 + cost / units);
+      grid.variant = variant;
+      schedule_.emplace_back(
+          grid.with(scoring_, context_[Slot::recipe], context_[Slot::tiles], context_[Slot::windows], first,
+                    band_rows_, context_[Slot::products], products_, context_[Slot::peaks],
+                    context_[Slot::planes], context_[Slot::scene_tables], scene_tables_.record(),
+                    context_[pattern_slot_], context_[Slot::pattern_tables], pattern_tables_.record(),
+                    pattern_window(pieces_[0]), context_[Slot::scratch], table_room(), job_.map.buffer,
+                    context_[Slot::summaries], summary_room(grid)));
     };
     const bool products = comparison_.formula() == Measure::raw && scoring_.opaque != 0;
     const double inside_cost = comparison_.edges ? inside / 2 : inside * (1 + comparison_.channels);
     const double outside_cost = (all - inside) * (products ? 0.5 : 4.0 + 2 * comparison_.channels);
     const int variant = 2 * scoring_.measure + (products ? 1 : 0);
-    if (context_.device().lanes) return add("score", inside_cost + outside_cost, variant);
-    if (!interior_.empty()) add("score_inside", inside_cost, variant);
-    if (interior_.empty() || inside < all) add("score", outside_cost + 0.2 * inside, variant);
+    if (context_.device().lanes) return add(kernels::score, inside_cost + outside_cost, variant);
+    if (!interior_.empty()) add(kernels::score_inside, inside_cost, variant);
+    if (interior_.empty() || inside < all) add(kernels::score, outside_cost + 0.2 * inside, variant);
   }
 
   const Job& job_;

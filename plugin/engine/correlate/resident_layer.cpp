@@ -1,6 +1,7 @@
 #include "correlate/resident_layer.h"
 
 #include "correlate/recipe.h"
+#include "correlation_signatures.h"
 #include "device/conversions.h"
 
 namespace correlate {
@@ -136,26 +137,19 @@ void ResidentLayer::load(const Comparison& comparison, const Rect& area, int fir
   const auto part = [&](std::size_t i) {
     return buffers_[parts_of(layer_->layer())[i].pixel_bytes > 0 ? i : 0];
   };
-  const auto launch_of = [&](const char* kernel, const records::Planes& planes, bool quick,
-                             const std::vector<device::Argument>& more) {
+  const auto launch_of = [&](auto kernel, const records::Planes& planes, bool quick, const auto&... more) {
     const int rows = lanes ? records::ROW_GROUP : 1;
-    device::Launch launch = context_.launch(context_.kernel(kernel, loading.precision, control), 128,
-                                            count * (planes.height / rows),
-                                            ((quick ? 0.5 : 1.5) + 0.3 * planes.slots) * rows * planes.width);
-    launch.arguments = {part(0),
-                        part(1),
-                        part(2),
-                        source_record(comparison, *layer_, resident_, loading.opaque),
-                        context_[Slot::windows],
-                        first_window};
-    launch.arguments.insert(launch.arguments.end(), more.begin(), more.end());
-    launch.variant = quick ? 1 : 0;
-    return launch;
+    auto grid = context_.grid(context_.kernel(kernel, loading.precision, control), 128,
+                              count * (planes.height / rows),
+                              ((quick ? 0.5 : 1.5) + 0.3 * planes.slots) * rows * planes.width);
+    grid.variant = quick ? 1 : 0;
+    return grid.with(part(0), part(1), part(2), source_record(comparison, *layer_, resident_, loading.opaque),
+                     context_[Slot::windows], first_window, more...);
   };
   const auto convert = [&](int margin, Slot target, const records::Planes& planes, unsigned slots,
                            bool premultiply) {
-    schedule.emplace_back(launch_of("load", planes, loading.opaque && planes.slots <= 2,
-                                    {margin, context_[target], planes, slots, premultiply ? 1 : 0}));
+    schedule.emplace_back(launch_of(kernels::load, planes, loading.opaque && planes.slots <= 2, margin,
+                                    context_[target], planes, slots, premultiply ? 1 : 0));
   };
   if (!comparison.whitening)
     return convert(0, loading.target, loading.planes, loading.slots, loading.premultiply);
@@ -169,9 +163,9 @@ void ResidentLayer::load(const Comparison& comparison, const Rect& area, int fir
   if (!lanes) convert(records::ROW_GROUP, Slot::scene_spectra, unwhitened, slots, false);
   records::Whitening filter{{}, comparison.reach().width, comparison.reach().height};
   std::ranges::copy(comparison.whitening->taps, std::begin(filter.taps));
-  device::Launch whiten = launch_of("whiten", loading.planes, loading.opaque,
-                                    {context_[Slot::scene_spectra], unwhitened, slots, filter,
-                                     context_[loading.target], loading.planes, loading.slots});
+  device::Launch whiten =
+      launch_of(kernels::whiten, loading.planes, loading.opaque, context_[Slot::scene_spectra], unwhitened,
+                slots, filter, context_[loading.target], loading.planes, loading.slots);
   if (lanes) whiten.most_groups = std::min(whiten.most_groups, count * size.height / unwhitened.height);
   schedule.emplace_back(std::move(whiten));
 }

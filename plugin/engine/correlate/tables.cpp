@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "correlation_signatures.h"
+
 namespace correlate {
 
 static_assert(table_block == records::TABLE_BLOCK);
@@ -25,28 +27,25 @@ void Tables::make(Slot planes, int windows, Slot target, const Control& control,
   const int total = windows * tabling_.tables.slots, width = tabling_.planes.width,
             height = tabling_.planes.height;
   if (total * tabling_.tables.height == 0) return;
-  const auto kernel = [&](const char* name) { return context_.kernel(name, precision_, control); };
-  const auto add = [&](device::Launch launch, const std::vector<device::Argument>& more) {
-    launch.arguments = {context_[planes], tabling_, context_[target]};
-    launch.arguments.insert(launch.arguments.end(), more.begin(), more.end());
-    schedule.emplace_back(std::move(launch));
+  const auto kernel = [&](auto signature) { return context_.kernel(signature, precision_, control); };
+  const auto add = [&](const auto& grid, const auto&... more) {
+    schedule.emplace_back(grid.with(context_[planes], tabling_, context_[target], more...));
   };
   if (context_.device().lanes)
-    return add(
-        context_.launch(kernel("table_blocks"), 1, total * tabling_.tables.height, 0.2 * table_block * width),
-        {});
+    return add(context_.grid(kernel(kernels::table_blocks), 1, total * tabling_.tables.height,
+                             0.2 * table_block * width));
 
   constexpr int rows = records::ROW_GROUP, column_group = 32;
   const int blocks = total * (height / rows);
-  add(context_.launch(kernel("table_blocks"), width > 512 ? 512 : 128, blocks, 0.3 * rows * width), {});
-  const device::Kernel columns = kernel("table_columns");
+  add(context_.grid(kernel(kernels::table_blocks), width > 512 ? 512 : 128, blocks, 0.3 * rows * width));
+  const auto columns = kernel(kernels::table_columns);
   const int breadth = columns.group_size(column_group);
-  add(context_.launch(columns, column_group, total * divide_up(width, breadth), 0.1 * breadth * height), {});
+  add(context_.grid(columns, column_group, total * divide_up(width, breadth), 0.1 * breadth * height));
   const bool roomy = width > 512 && context_.device().local_memory >= 32 * std::size_t{1024};
-  const device::Launch by_rows =
-      context_.launch(kernel("table_rows"), roomy ? 256 : 128, blocks, 0.6 * rows * width);
+  const auto by_rows =
+      context_.grid(kernel(kernels::table_rows), roomy ? 256 : 128, blocks, 0.6 * rows * width);
   const int chunk = std::max(by_rows.group_size, rows);
-  add(by_rows, {chunk, device::LocalMemory{sizeof(double) * (chunk * (rows + 1) + rows)}});
+  add(by_rows, chunk, device::LocalMemory{sizeof(double) * (chunk * (rows + 1) + rows)});
 }
 
 int scoring_band_rows(const Tiling& tiling, int tiles, const TilingLimits& limits) {

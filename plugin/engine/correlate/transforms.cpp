@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "correlation_signatures.h"
 #include "device/conversions.h"
 #include "geometry/fft_lengths.h"
 
@@ -63,8 +64,8 @@ records::Spectra Transforms::spectra(int slots) const {
   return {tiling_.transform.width, tiling_.transform.height, slots};
 }
 
-void Transforms::sweep(const Sweep& sweep, const std::vector<device::Argument>& arguments) {
-  const device::Kernel kernel = context_.kernel(sweep.kernel, precision_, control_);
+void Transforms::sweep(auto signature, const Sweep& sweep, const auto&... arguments) {
+  const auto kernel = context_.kernel(signature, precision_, control_);
   const int length = sweep.columns ? tiling_.transform.height : tiling_.transform.width / 2;
   std::vector<records::Stages> runs = stages_of(length, sweep.columns, limits_);
   const double element_cost =
@@ -84,27 +85,25 @@ void Transforms::sweep(const Sweep& sweep, const std::vector<device::Argument>& 
                                 ? std::max(stages.lines, sweep.columns || elements < 1024 ? 64 : 128)
                                 : reducing_group;
     const int items = std::clamp(elements / 16, least_items, reducing_group);
-    device::Launch launch =
-        context_.launch(kernel, items, sweep.planes * (sequences / stages.lines), element_cost * elements);
     const device::LocalMemory local{(elements + elements / 8) * 2 * limits_.real_size};
-    launch.arguments = {stages, fft_.twiddles(length, precision_),
-                        limits_.lanes ? device::Argument(context_[Slot::scratch]) : local};
-    launch.arguments.insert(launch.arguments.end(), arguments.begin(), arguments.end());
-    schedule_.emplace_back(std::move(launch));
+    const device::Scratch room = limits_.lanes ? device::Scratch(context_[Slot::scratch]) : local;
+    schedule_.emplace_back(
+        context_.grid(kernel, items, sweep.planes * (sequences / stages.lines), element_cost * elements)
+            .with(stages, fft_.twiddles(length, precision_), room, arguments...));
   }
 }
 
 void Transforms::forward_rows(Slot source, const records::Planes& planes, int spectra_count, int first_window,
                               int count, Slot target) {
-  sweep({"rows_forward", Way::forward, false, count * spectra_count, planes.height},
-        {context_[target], spectra(spectra_count), context_[Slot::windows], first_window, context_[source],
-         planes});
+  sweep(kernels::rows_forward, {Way::forward, false, count * spectra_count, planes.height}, context_[target],
+        spectra(spectra_count), context_[Slot::windows], first_window, context_[source], planes);
 }
 
 void Transforms::forward_columns(Runs runs, const records::Planes& planes, int spectra_count,
                                  int first_window, int count, Slot target) {
-  sweep({"columns_forward", Way::forward, true, count * spectra_count, tiling_.transform.width / 2, runs},
-        {context_[target], spectra(spectra_count), context_[Slot::windows], first_window, planes.height});
+  sweep(kernels::columns_forward,
+        {Way::forward, true, count * spectra_count, tiling_.transform.width / 2, runs}, context_[target],
+        spectra(spectra_count), context_[Slot::windows], first_window, planes.height);
 }
 
 void Transforms::forward(Slot source, const records::Planes& planes, int spectra_count, int first_window,
@@ -136,9 +135,10 @@ void Transforms::correlate(const Recipe& recipe, const records::Planes& planes, 
   if (fuses_columns(recipe)) {
     forward_rows(Slot::planes, planes, 1, first_window, count, Slot::scene_spectra);
     forward_columns(Runs::outer, planes, 1, first_window, count, Slot::scene_spectra);
-    sweep({"columns_correlate", Way::forward, true, count, tiling_.transform.width / 2, Runs::innermost},
-          {context_[Slot::scene_spectra], spectra(1), context_[Slot::windows], first_window, planes.height,
-           context_[Slot::pattern_spectra], deferred_rows(recipe), products.height});
+    sweep(kernels::columns_correlate,
+          {Way::forward, true, count, tiling_.transform.width / 2, Runs::innermost},
+          context_[Slot::scene_spectra], spectra(1), context_[Slot::windows], first_window, planes.height,
+          context_[Slot::pattern_spectra], deferred_rows(recipe), products.height);
     inverse_columns(Runs::outer, recipe, 0, Slot::scene_spectra, 1, products, count);
     return inverse_rows(Slot::scene_spectra, 1, products, first_tile, count, accumulate);
   }
@@ -159,18 +159,18 @@ void Transforms::correlate_again(const Recipe& recipe, const records::Planes& pr
 void Transforms::inverse_columns(Runs runs, const Recipe& recipe, int slot, Slot target, int slots,
                                  const records::Planes& products, int count) {
   const Recipe::Product& product = recipe.products[slot];
-  sweep({"columns_inverse", Way::inverse, true, count, tiling_.transform.width / 2, runs},
-        {context_[target], spectra(slots), slot, context_[Slot::scene_spectra], recipe.workload.scene_spectra,
-         product.scene_slot, context_[Slot::pattern_spectra], product.pattern_slot, product.terms,
-         products.height});
+  sweep(kernels::columns_inverse, {Way::inverse, true, count, tiling_.transform.width / 2, runs},
+        context_[target], spectra(slots), slot, context_[Slot::scene_spectra], recipe.workload.scene_spectra,
+        product.scene_slot, context_[Slot::pattern_spectra], product.pattern_slot, product.terms,
+        products.height);
 }
 
 void Transforms::inverse_rows(Slot source, int slots, const records::Planes& products, int first_tile,
                               int count, bool accumulate) {
-  sweep({"rows_inverse", Way::inverse, false, count * products.slots, products.height},
-        {context_[source], spectra(slots), context_[Slot::products], products,
-         to_pair(2 / static_cast<double>(tiling_.transform.area())), accumulate ? 1 : 0,
-         context_[Slot::peaks], first_tile * products.slots, peak_room});
+  sweep(kernels::rows_inverse, {Way::inverse, false, count * products.slots, products.height},
+        context_[source], spectra(slots), context_[Slot::products], products,
+        to_pair(2 / static_cast<double>(tiling_.transform.area())), accumulate ? 1 : 0, context_[Slot::peaks],
+        first_tile * products.slots, peak_room);
 }
 
 }  // namespace correlate

@@ -33,7 +33,6 @@ class Transforms {
   // An axis too long for a GPU's local memory takes several runs of stages.
   enum class Runs { all, outer, innermost };
   struct Sweep {
-    const char* kernel;
     Way way;
     bool columns;
     int planes, breadth;  // `breadth` rows or columns in each of `planes` planes
@@ -49,7 +48,7 @@ class Transforms {
                        const records::Planes& products, int count);
   void inverse_rows(Slot source, int slots, const records::Planes& products, int first_tile, int count,
                     bool accumulate);
-  void sweep(const Sweep& sweep, const std::vector<device::Argument>& arguments);
+  void sweep(auto signature, const Sweep& sweep, const auto&... arguments);
   [[nodiscard]] records::Spectra spectra(int slots) const;
 
   device::Context& context_;
@@ -64,8 +63,8 @@ class Transforms {
 // Room for a work-group's reduction.
 constexpr int reducing_group = 256;
 constexpr device::LocalMemory peak_room{reducing_group * sizeof(float)};
-inline device::LocalMemory summary_room(const device::Launch& launch) {
-  return {launch.group_size * sizeof(records::Summary)};
+inline device::LocalMemory summary_room(const device::Grid& grid) {
+  return {grid.group_size * sizeof(records::Summary)};
 }
 
 }  // namespace correlate

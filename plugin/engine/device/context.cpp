@@ -7,7 +7,7 @@ namespace correlate::device {
 Context::Context(Device device, const Cache& cache, const Control& control)
     : budget(device), device_(std::move(device)), backend_(device_.open(device_, cache, control)) {}
 
-Kernel Context::kernel(const std::string& name, Precision precision, const Control& control) {
+Kernel Context::kernel_named(const std::string& name, Precision precision, const Control& control) {
   const std::pair key(name, precision);
   if (!kernels_.contains(key)) kernels_.emplace(key, backend_->kernel(name, precision, control));
   return kernels_.at(key);
@@ -25,11 +25,6 @@ void Context::run(const Schedule& schedule, const Control& control, Span span) {
 double Context::busy_seconds() const {
   const auto now = std::chrono::steady_clock::now();
   return std::chrono::duration<double>(busy_ + (now - busy_since_.value_or(now))).count();
-}
-
-Launch Context::launch(const Kernel& kernel, int wanted, int units, double unit_cost) const {
-  if (device_.lanes) return {{kernel, units, unit_cost, 1, lane_workers()}};
-  return {{kernel, units, unit_cost, kernel.group_size(wanted), units}};
 }
 
 std::set<BufferName> Context::reserve(const std::map<BufferName, std::size_t>& sizes) {

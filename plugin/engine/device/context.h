@@ -10,6 +10,7 @@
 #include "core/parallel.h"
 #include "device/memory_budget.h"
 #include "device/reusable_buffer.h"
+#include "device/signature.h"
 #include "image/layer.h"
 
 namespace correlate::device {
@@ -42,9 +43,18 @@ class Context {
   Backend& backend() { return *backend_; }
 
   // Builds its program on first use.
-  Kernel kernel(const std::string& name, Precision precision, const Control& control);
-  // A launch of a kernel whose work-groups take `wanted` items on a GPU, and one on a CPU.
-  [[nodiscard]] Launch launch(const Kernel& kernel, int wanted, int units, double unit_cost) const;
+  template <typename... Parameters>
+  TypedKernel<Parameters...> kernel(Signature<Parameters...> signature, Precision precision,
+                                    const Control& control) {
+    return {kernel_named(signature.name, precision, control)};
+  }
+  // For `units` of work, by work-groups of about `wanted` items on a GPU, and of one on a CPU.
+  template <typename... Parameters>
+  [[nodiscard]] TypedGrid<Parameters...> grid(const TypedKernel<Parameters...>& kernel, int wanted, int units,
+                                              double unit_cost) const {
+    if (device_.lanes) return {{kernel, units, unit_cost, 1, lane_workers()}};
+    return {{kernel, units, unit_cost, kernel.group_size(wanted), units}};
+  }
   // The most work-groups of a launch on a CPU.
   [[nodiscard]] int lane_workers() const { return 4 * device_.compute_units; }
   // The device is idle when this returns or throws.
@@ -69,6 +79,8 @@ class Context {
   std::function<void(const std::string& kind, const Rehearsal&, const Control&)> before_work;
 
  private:
+  Kernel kernel_named(const std::string& name, Precision precision, const Control& control);
+
   // Contexts share one pool, or two that work at once would have more threads than there are cores.
   std::shared_ptr<ThreadPool> threads_ = shared_thread_pool();
   Device device_;

@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "correlation_signatures.h"
 #include "device/conversions.h"
 
 namespace correlate::find {
@@ -9,11 +10,6 @@ namespace {
 
 // In peaks: what the list holds, and what is fetched before their number is known.
 constexpr int list_room = 1 << 18, usually_listed = 4096;
-
-device::Launch on_map(device::Launch launch, const MapBuffer& map) {
-  launch.arguments.insert(launch.arguments.begin(), {map.buffer, to_box(map.placements)});
-  return launch;
-}
 
 }  // namespace
 
@@ -54,9 +50,9 @@ bool PeakSink::pick(const MapBuffer& map, std::span<const Strip> strips) {
   if (wanted.empty()) return true;
 
   device::Schedule schedule;
-  const device::Launch listing = schedule_listing(std::move(wanted), schedule);
+  const Listing listing = schedule_listing(std::move(wanted), schedule);
   std::vector<Peak> peaks(usually_listed);
-  schedule.insert(schedule.end(), {on_map(listing, map), device::download_to(peaks, peaks_.buffer())});
+  schedule.insert(schedule.end(), {listing(map), device::download_to(peaks, peaks_.buffer())});
   context_.run(schedule, control_, {});
   const int found = peaks[0].x;
   if (found > list_room) return false;
@@ -79,13 +75,12 @@ void PeakSink::pick_from_each(Correlator& correlator, std::span<const Comparison
   std::vector<records::PeakStrip> strips;
   for (const Rect& strip : cut(placements, {placements.width, records::ROW_GROUP}))
     strips.push_back({to_box(strip), static_cast<float>(collector_.least(error)), error});
-  std::optional<device::Launch> listing;
+  Listing listing;
   // The list's first record, which counts the others, after each map.
   std::vector<std::vector<Peak>> heads(comparisons.size(), std::vector<Peak>(1));
   const auto list = [&](std::size_t index, const MapBuffer& map, device::Schedule& schedule) {
     if (index == 0) listing = schedule_listing(strips, schedule);
-    schedule.insert(schedule.end(),
-                    {on_map(*listing, map), device::download_to(heads[index], peaks_.buffer())});
+    schedule.insert(schedule.end(), {listing(map), device::download_to(heads[index], peaks_.buffer())});
   };
   correlator.correlate_each(comparisons, placements, list, control, span);
 
@@ -101,19 +96,20 @@ void PeakSink::pick_from_each(Correlator& correlator, std::span<const Comparison
   }
 }
 
-device::Launch PeakSink::schedule_listing(std::vector<records::PeakStrip> strips,
-                                          device::Schedule& schedule) {
+PeakSink::Listing PeakSink::schedule_listing(std::vector<records::PeakStrip> strips,
+                                             device::Schedule& schedule) {
   strips_.reserve(context_.backend(), std::bit_ceil(strips.size()) * sizeof(records::PeakStrip));
   peaks_.reserve(context_.backend(), (list_room + 1) * sizeof(Peak));
   const auto count = static_cast<int>(strips.size());
   double area = 0;
   for (const records::PeakStrip& strip : strips) area += strip.placements.width * strip.placements.height;
-  device::Launch launch =
-      context_.launch(context_.kernel("peaks", Precision::fast, control_), 128, count, 50 + area / count);
-  launch.arguments = {strips_.buffer(), peaks_.buffer(), list_room};
+  const auto grid = context_.grid(context_.kernel(kernels::peaks, Precision::fast, control_), 128, count,
+                                  50 + area / count);
   schedule.insert(schedule.end(), {device::upload_of(strips_.buffer(), std::move(strips)),
                                    device::Clear{peaks_.buffer(), sizeof(Peak)}});
-  return launch;
+  return [this, grid](const MapBuffer& map) {
+    return grid.with(map.buffer, to_box(map.placements), strips_.buffer(), peaks_.buffer(), list_room);
+  };
 }
 
 }  // namespace correlate::find

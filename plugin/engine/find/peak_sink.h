@@ -41,8 +41,9 @@ class PeakSink final : public MapSink {
  private:
   // Returns false, having added nothing, if there are too many.
   bool pick(const MapBuffer& map, std::span<const Strip> strips);
-  // Empties the list. The launch that it returns lacks the map, which `on_map` gives it.
-  device::Launch schedule_listing(std::vector<records::PeakStrip> strips, device::Schedule& schedule);
+  // Empties the list of peaks, and returns what makes the launch that adds those of a map to it.
+  using Listing = std::function<device::Launch(const MapBuffer&)>;
+  Listing schedule_listing(std::vector<records::PeakStrip> strips, device::Schedule& schedule);
 
   device::Context& context_;
   PeakCollector& collector_;

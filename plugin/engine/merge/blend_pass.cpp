@@ -67,9 +67,10 @@ class Blend {
       compose();
       for (const int index : work_.in_reach()) add(index);
       for (int level = levels_; level >= 0; --level)
-        work_.launch("merge_collapse", rows_of(level), 1.5, {sums_, bands_[level], bands_[level + 1]}, level);
-      work_.launch("merge_finish", work_.tile_rows(), 4,
-                   {base_, sums_, bands_[0], work_.record(), rule_, work_.result()});
+        work_.launch(kernels::merge_collapse, {rows_of(level), 1.5, level}, sums_, bands_[level],
+                     bands_[level + 1]);
+      work_.launch(kernels::merge_finish, {work_.tile_rows(), 4}, base_, sums_, bands_[0], work_.record(),
+                   rule_, work_.result());
       work_.deliver_result();
       if (job_.sinks.copy)
         for (const int index : work_.in_reach()) deliver_masked(index);
@@ -98,9 +99,9 @@ class Blend {
         leads && work_.is_filled_by(reference) ? std::vector{reference} : work_.in_reach();
     for (const int index : needed) {
       const TileWork::Resident& frame = work_.bring(index, index == needed.front());
-      work_.launch("merge_compose", rows_of(0), 3,
-                   {frame.pixels.buffer(), frame.guide.buffer(), frame.tones.buffer(), work_.record(),
-                    frame.record, rule_, leads && index == reference ? 1e9F : 1.0F, base_});
+      work_.launch(kernels::merge_compose, {rows_of(0), 3}, frame.pixels.buffer(), frame.guide.buffer(),
+                   frame.tones.buffer(), work_.record(), frame.record, rule_,
+                   leads && index == reference ? 1e9F : 1.0F, base_);
       if (index != needed.back()) work_.run_pending();
     }
   }
@@ -116,26 +117,25 @@ class Blend {
 
   // Each kernel stays behind the last by as many rows as it reads further down.
   void add_strip(const TileWork::Resident& frame, int level, int top) {
-    const auto launch = [&](const char* kernel, int coarser, int behind, double cost,
-                            std::vector<device::Argument> arguments) {
-      const Rect strip{0, (top >> coarser) - behind, bands_[level].width, strip_rows(level) >> coarser};
-      work_.launch(kernel, intersection(strip, rows_of(level + coarser)), cost, std::move(arguments), level);
+    const auto strip = [&](int coarser, int behind, double cost) {
+      const Rect rows{0, (top >> coarser) - behind, bands_[level].width, strip_rows(level) >> coarser};
+      return TileWork::Rows{intersection(rows, rows_of(level + coarser)), cost, level};
     };
     if (level == 0)
-      launch("merge_load", 0, 0, 3,
-             {frame.pixels.buffer(), frame.guide.buffer(), frame.tones.buffer(), work_.record(), frame.record,
-              rule_, base_, pyramid_, bands_[0]});
-    if (level < levels_) launch("merge_reduce", 1, 1, 5, {pyramid_, bands_[level], bands_[level + 1]});
+      work_.launch(kernels::merge_load, strip(0, 0, 3), frame.pixels.buffer(), frame.guide.buffer(),
+                   frame.tones.buffer(), work_.record(), frame.record, rule_, base_, pyramid_, bands_[0]);
+    if (level < levels_)
+      work_.launch(kernels::merge_reduce, strip(1, 1, 5), pyramid_, bands_[level], bands_[level + 1]);
     // The energy of natural pictures grows about fourfold from band to band.
     const float share = level == levels_ ? 0 : rule_.inheritance > 0 ? std::ldexp(1.0F, -2 * level) : 1;
     if (levels_ > 0)
-      launch("merge_detail", 0, lag - 1, 2,
-             {pyramid_, level > 0 ? bands_[level - 1] : bands_.back(), bands_[level], bands_[level + 1],
-              beyond_, rule_, share});
+      work_.launch(kernels::merge_detail, strip(0, lag - 1, 2), pyramid_,
+                   level > 0 ? bands_[level - 1] : bands_.back(), bands_[level], bands_[level + 1], beyond_,
+                   rule_, share);
     const bool notes_shares = level == 0 && !shares_.empty();
-    launch("merge_accumulate", 0, lag, 2,
-           {pyramid_, sums_, bands_[level], rule_, frame.record.first,
-            notes_shares ? shares_[frame.index] : beyond_, notes_shares ? work_.record().pitch : 0});
+    work_.launch(kernels::merge_accumulate, strip(0, lag, 2), pyramid_, sums_, bands_[level], rule_,
+                 frame.record.first, notes_shares ? shares_[frame.index] : beyond_,
+                 notes_shares ? work_.record().pitch : 0);
   }
 
   // As merge_detail takes it.
@@ -157,9 +157,9 @@ class Blend {
 
   void deliver_masked(int index) {
     const TileWork::Resident& frame = work_.bring(index, is_lowest(index));
-    work_.launch("merge_mask", work_.tile_rows(), 5,
-                 {frame.pixels.buffer(), frame.guide.buffer(), work_.record(), frame.record, rule_,
-                  shares_[index], sums_, pyramid_, bands_[0], work_.mask()});
+    work_.launch(kernels::merge_mask, {work_.tile_rows(), 5}, frame.pixels.buffer(), frame.guide.buffer(),
+                 work_.record(), frame.record, rule_, shares_[index], sums_, pyramid_, bands_[0],
+                 work_.mask());
     work_.deliver_copy(frame, true);
   }
 

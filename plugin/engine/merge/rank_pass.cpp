@@ -19,17 +19,17 @@ void rank_pass(const Job& job) {
     const int depth = sorts ? static_cast<int>(work.in_reach().size()) : 1;
     for (int place = 0; const int index : work.in_reach()) {
       const TileWork::Resident& frame = work.bring(index, place == 0);
-      work.launch("merge_gather", {0, 0, work.area().width, work.area().height}, 2,
-                  {frame.pixels.buffer(), work.record(), frame.record, rank, place++ % depth, depth, ranks});
+      work.launch(kernels::merge_gather, {{0, 0, work.area().width, work.area().height}, 2},
+                  frame.pixels.buffer(), work.record(), frame.record, rank, place++ % depth, depth, ranks);
       if (job.sinks.copy) {
         work.deliver_copy(frame, false);
       } else {
         work.end_turn();
       }
     }
-    work.launch("merge_select", work.tile_rows(),
-                3 + 0.3 * depth * std::bit_width(static_cast<unsigned>(depth)),
-                {ranks, work.record(), rank, depth, work.result()});
+    work.launch(kernels::merge_select,
+                {work.tile_rows(), 3 + 0.3 * depth * std::bit_width(static_cast<unsigned>(depth))}, ranks,
+                work.record(), rank, depth, work.result());
     work.deliver_result();
   });
 }

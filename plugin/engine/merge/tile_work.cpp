@@ -203,17 +203,6 @@ void TileWork::upload(const device::Buffer& buffer, std::vector<float> values) {
   schedule_.emplace_back(device::upload_of(buffer, std::move(values)));
 }
 
-void TileWork::launch(const char* kernel, const Rect& rows, double cost,
-                      std::vector<device::Argument> arguments, int variant) {
-  if (rows.empty()) return;
-  device::Launch launch = job_.context.launch(job_.context.kernel(kernel, Precision::fast, job_.control), 256,
-                                              rows.height, cost * rows.width);
-  launch.first_unit = rows.y;
-  launch.variant = variant;
-  launch.arguments = std::move(arguments);
-  schedule_.emplace_back(std::move(launch));
-}
-
 void TileWork::advance(double turns) {
   const double from = std::exchange(turns_done_, turns_done_ + turns);
   job_.context.run(std::exchange(schedule_, {}), job_.control,
@@ -234,7 +223,7 @@ void TileWork::deliver_result() {
 }
 
 void TileWork::deliver_copy(const Resident& frame, bool with_mask) {
-  launch("merge_copy", tile_rows(), 3, {frame.pixels.buffer(), record_, frame.record, result_});
+  launch(kernels::merge_copy, {tile_rows(), 3}, frame.pixels.buffer(), record_, frame.record, result_);
   download(result_, job_.stack.pixel_bytes(), host_result_);
   if (with_mask) download(mask_, sizeof(std::uint16_t), host_mask_);
   end_turn();

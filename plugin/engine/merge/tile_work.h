@@ -2,6 +2,7 @@
 
 #include "device/reusable_buffer.h"
 #include "merge/passes.h"
+#include "merge_signatures.h"
 
 namespace correlate::merge {
 
@@ -39,9 +40,21 @@ class TileWork {
   Resident& bring(int index, bool first);
 
   void upload(const device::Buffer& buffer, std::vector<float> values);
-  // For whole `rows`, if there are any. `cost` is a pixel's, in nanoseconds.
-  void launch(const char* kernel, const Rect& rows, double cost, std::vector<device::Argument> arguments,
-              int variant = 0);
+  // Some whole rows, for a kernel.
+  struct Rows {
+    Rect area;
+    double pixel_cost;  // in nanoseconds
+    int variant = 0;    // as in device::Grid
+  };
+  // Does nothing if there are no rows.
+  void launch(auto signature, const Rows& rows, const auto&... arguments) {
+    if (rows.area.empty()) return;
+    auto grid = job_.context.grid(job_.context.kernel(signature, Precision::fast, job_.control), 256,
+                                  rows.area.height, rows.pixel_cost * rows.area.width);
+    grid.first_unit = rows.area.y;
+    grid.variant = rows.variant;
+    schedule_.emplace_back(grid.with(arguments...));
+  }
   // Both run what has been asked for so far, which lets go of the pixels that were read for it.
   void run_pending() { advance(0); }
   void end_turn() { advance(1); }

@@ -1,8 +1,8 @@
 #include "register/patch_search.h"
 
 #include "core/parallel.h"
+#include "correlation_signatures.h"
 #include "image/lanes.h"
-#include "records.h"
 
 namespace correlate::registration {
 namespace {
@@ -66,9 +66,11 @@ std::vector<Spot> search_patches(device::Context& context, const Control& contro
 
   context.reserve({{SearchBuffer::patches, packed.size() * sizeof(float)},
                    {SearchBuffer::scores, scores.size() * sizeof(float)}});
-  device::Launch launch = context.launch(context.kernel("search_patches", Precision::fast, control),
-                                         scores_each, count, 16.0 * side * side);
-  launch.arguments = {context[SearchBuffer::patches], side, context[SearchBuffer::scores]};
+  const device::Launch launch =
+      context
+          .grid(context.kernel(kernels::search_patches, Precision::fast, control), scores_each, count,
+                16.0 * side * side)
+          .with(context[SearchBuffer::patches], side, context[SearchBuffer::scores]);
   context.run({device::upload_of(context[SearchBuffer::patches], std::move(packed)), launch,
                device::download_to(scores, context[SearchBuffer::scores])},
               control, {});

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "core/parallel.h"
+#include "correlation_signatures.h"
 #include "device/conversions.h"
 
 namespace correlate {
@@ -62,8 +63,8 @@ class LayerWarp {
         source_bytes_(layer.components * sample_size(layer.pixels.type)),
         result_bytes_(resampling.components_for(layer) * sample_size(layer.pixels.type)),
         table_(table_of(resampling.encoding)),
-        linearize_(context.kernel("linearize", Precision::fast, control)),
-        warp_(context.kernel("warp", Precision::fast, control)) {}
+        linearize_(context.kernel(kernels::linearize, Precision::fast, control)),
+        warp_(context.kernel(kernels::warp, Precision::fast, control)) {}
 
   // Leaves `area` of the result in a buffer.
   void make(const Rect& area, const device::Buffer& result, device::Schedule& steps) {
@@ -195,17 +196,13 @@ class LayerWarp {
                              return std::complex<float>(place - origin);
                            });
     schedule.emplace_back(device::upload_of(mesh, std::move(nodes)));
-    if (radius_ > 0) {
-      device::Launch linearize =
-          context_.launch(linearize_, 256, tile.window.height, 1.5 * planes_ * tile.window.width);
-      linearize.arguments = {pixels, table, job, planes};
-      schedule.emplace_back(std::move(linearize));
-    }
-    device::Launch warp =
-        context_.launch(warp_, 256, tile.area.height,
-                        (10 + planes_ * std::pow(0.7 * radius_ * tile.widest, 2)) * tile.area.width);
-    warp.arguments = {pixels, planes, mesh, table, job, result};
-    schedule.emplace_back(std::move(warp));
+    if (radius_ > 0)
+      schedule.emplace_back(
+          context_.grid(linearize_, 256, tile.window.height, 1.5 * planes_ * tile.window.width)
+              .with(pixels, table, job, planes));
+    const double row_cost = (10 + planes_ * std::pow(0.7 * radius_ * tile.widest, 2)) * tile.area.width;
+    schedule.emplace_back(
+        context_.grid(warp_, 256, tile.area.height, row_cost).with(pixels, planes, mesh, table, job, result));
   }
 
   device::Context& context_;
@@ -214,7 +211,8 @@ class LayerWarp {
   int radius_, planes_;
   std::size_t source_bytes_, result_bytes_;  // of a pixel
   std::vector<float> table_;
-  device::Kernel linearize_, warp_;
+  decltype(kernels::linearize)::Built linearize_;
+  decltype(kernels::warp)::Built warp_;
   std::size_t window_room_ = 0;
 };
 

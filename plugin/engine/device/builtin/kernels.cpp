@@ -45,37 +45,9 @@ void call(int group, int first, int end, const void* const* arguments) {
 // NOLINTNEXTLINE(modernize-avoid-c-arrays)
 const CompiledKernel compiled::KERNEL_SET[]{
 #ifdef MERGING
-    LISTED(merge_compose),
-    LISTED(merge_load),
-    LISTED(merge_reduce),
-    LISTED(merge_detail),
-    LISTED(merge_accumulate),
-    LISTED(merge_collapse),
-    LISTED(merge_finish),
-    LISTED(merge_gather),
-    LISTED(merge_select),
-    LISTED(merge_copy),
-    LISTED(merge_mask),
+#include "merge_table.inc"
 #else
-    LISTED(load),
-    LISTED(whiten),
-    LISTED(rows_forward),
-    LISTED(columns_forward),
-    LISTED(columns_inverse),
-    LISTED(columns_correlate),
-    LISTED(rows_inverse),
-    LISTED(table_blocks),
-    LISTED(score),
-#if PRECISE
-    LISTED(direct_products),
-    LISTED(direct_sums),
-    LISTED(direct_score),
-#else
-    LISTED(peaks),
-    LISTED(search_patches),
-    LISTED(linearize),
-    LISTED(warp),
-#endif
+#include "correlation_table.inc"
 #endif
     {}};
 
