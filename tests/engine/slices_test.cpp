@@ -131,6 +131,9 @@ void prepared_layers_are_not_transformed_again() {
   };
   const int first = loads_for(prepared_pattern, fresh);
   CHECK(loads_for(prepared_pattern, fresh) < first);
+  // Other work may take the pattern's memory, and the correlator is not told.
+  shared_correlator().context().release_buffers();
+  CHECK(loads_for(prepared_pattern, fresh) == first);
   loads_for(other.prepared(), other_fresh);
   loads_for(prepared_pattern, fresh);
 }
