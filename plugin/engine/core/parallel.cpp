@@ -21,7 +21,7 @@ constexpr std::size_t bytes_per_task = std::size_t{256} * 1024;
 
 thread_local bool in_pool = false;
 
-// Loops follow each other more quickly than a sleeping thread wakes.
+// Spins briefly before a thread sleeps, since the next loop often comes sooner than a sleeper could wake.
 void linger_until(const auto& done) {
   const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(60);
   while (!done() && std::chrono::steady_clock::now() < end) std::this_thread::yield();
@@ -93,7 +93,8 @@ class ThreadPool {
     }
   }
 
-  // Its own share first, which is still in its cache from the last loop, and then what is left of the others.
+  // A worker takes its own range of indices first, whose data is still in its cache from the last loop, and
+  // then what is left of the others' ranges.
   void take_part(int worker, std::unique_lock<std::mutex>& lock) {
     ++busy_;
     lock.unlock();

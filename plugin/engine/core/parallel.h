@@ -6,7 +6,7 @@
 
 namespace correlate {
 
-// The host's own loops are too short for more threads than this.
+// The loops outside the kernels are too short to gain from more threads than this.
 constexpr int threads_for_host = 16;
 // A single pass over memory gains too little from more than this to be worth the desktop's cores.
 constexpr int threads_for_memory = 12;
@@ -28,7 +28,7 @@ void share_out(int workers, int count, const SharedWork& work);
 // Within `work`, it is a plain loop.
 void parallel_for(int count, const std::function<void(int)>& work);
 
-// One thread cannot keep up with fresh pages.
+// Copies on several threads, since writing to new pages is too slow on one.
 void copy_bytes(std::byte* to, const std::byte* from, std::size_t bytes);
 void copy_rows(std::byte* to, std::size_t to_pitch, const std::byte* from, std::size_t from_pitch,
                std::size_t row_bytes, int rows, int threads = threads_for_memory);

@@ -5,7 +5,7 @@
 
 namespace correlate {
 
-// The value that `parts` in `whole` of the others lie under. There must be at least one.
+// The quantile at `parts` / `whole`, so the median is (1, 2). There must be at least one value.
 template <typename Number>
 Number quantile(std::vector<Number> values, int parts, int whole) {
   const auto chosen = values.begin() + std::ssize(values) * parts / whole;
@@ -13,7 +13,7 @@ Number quantile(std::vector<Number> values, int parts, int whole) {
   return *chosen;
 }
 
-// Of values, each with its weight: the one that `share` of the weight lies under. 0 if there are none.
+// The quantile at `share` of the total weight, for pairs of a value and its weight. 0 if there are none.
 inline double weighted_quantile(std::vector<std::pair<double, double>> values, double share) {
   std::ranges::sort(values, {}, &std::pair<double, double>::first);
   double left = 0;

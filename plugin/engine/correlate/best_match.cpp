@@ -67,7 +67,8 @@ std::vector<Point> rivals(const ScoreMap& map, double score, std::size_t most, c
   return points;
 }
 
-// Rounding may take a score towards 0, but raises none by much more than the error that its strip allows for.
+// Throws if the map's highest score exceeds the exact one by more than rounding explains, which means a
+// faulty device. A score that is too low proves nothing, since doubtful ones are set to 0.
 void check_device(const ScoreMap& map, double exact, Measure measure) {
   const Strip top = std::ranges::max(map.strips, {}, &Strip::high);
   const double scale =

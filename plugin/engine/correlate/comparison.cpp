@@ -54,7 +54,7 @@ Comparison::Comparison(SharedLayer scene_layer, SharedLayer pattern_layer, Measu
 
 void Comparison::take_directions(const Raster& directions) {
   pattern = direction_layer(directions);
-  // As stored, so that a copy scores exactly 1.
+  // Measured on the directions once they are rounded to 8 bits, so that a copy scores exactly 1.
   const Raster stored = read_raster(*pattern, pattern->layer().rect(), 2, 0, 255.0 / direction_unit);
   for (int c = 0; c < 2; ++c)
     for (int y = 0; y < stored.bounds().height; ++y)

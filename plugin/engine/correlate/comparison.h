@@ -22,7 +22,8 @@ struct Comparison {
     int channels;             // of the pictures
     double copy_product = 1;  // the mean product of the directions, at a copy
 
-    // Edges that are very faint, for this scene, must not make much of little.
+    // Scales products so that a copy scores 1. The floor keeps a pattern with only faint edges from being
+    // amplified.
     [[nodiscard]] double score_per_product() const { return 1 / std::max(copy_product, 0.25); }
   };
 
@@ -41,7 +42,7 @@ struct Comparison {
     return measure == Measure::phase && !whitening ? Measure::normalized : measure;
   }
   [[nodiscard]] int picture_channels() const { return edges ? edges->channels : channels; }
-  // Whether the pattern is one colour, to a measure that ignores colour itself.
+  // Whether the pattern is of one colour and the measure ignores brightness, which leaves nothing to compare.
   [[nodiscard]] bool is_flat() const;
   // The same measure on other layers, such as reduced copies of these.
   [[nodiscard]] Comparison of(SharedLayer other_scene, SharedLayer other_pattern,

@@ -10,7 +10,7 @@
 namespace correlate {
 namespace {
 
-// Whole tiles, and whole rows of them if they fit.
+// The size of the bands in which a map is delivered: whole tiles, and whole rows of tiles if they fit.
 Size band_size(const device::Context& context, const Rect& placements, Size step, int margin) {
   std::size_t room = context.largest_share() / sizeof(float);
   // Scores that are used at once should still be in a CPU's cache.
@@ -158,7 +158,7 @@ void Correlator::hold_layers(const Comparison& comparison) {
   pattern_.hold(comparison.pattern, scene_);
 }
 
-// Steps that were scheduled may never have run.
+// After a failure, nothing on the device can be trusted, since steps that were scheduled may never have run.
 void Correlator::forget_unfinished() {
   release_layers();
   fft_.held_pattern = fft_.held_scene = "";

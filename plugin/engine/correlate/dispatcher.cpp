@@ -122,7 +122,7 @@ void Dispatcher::collect_standby() {
     Standby standby = starting_.get();
     std::ranges::copy(standby.troubles, std::back_inserter(troubles_));
     if (!standby.engine) return;
-    // Here, since the task's own work has paused.
+    // The built-in device is timed here, since the task has paused and leaves it the cores.
     Correlator processor(processor_, cache_);
     speedup_ = seconds_for_probe(processor, method_, {}) / standby.probe_seconds;
     if (speedup_ > 1) faster_ = std::move(standby.engine);

@@ -10,7 +10,7 @@
 namespace correlate {
 namespace {
 
-// Keeps a pixel without an edge present, for the count of the overlap.
+// A pixel without an edge keeps this much weight, so that it still counts towards the overlap.
 constexpr float least_edge_weight = 1e-4F;
 
 Raster empty_tensor(const Rect& area, bool weighted) {
@@ -51,7 +51,8 @@ void add_gradients(const Raster& plane, float share, const Raster& tensor) {
   }
 }
 
-// Between colours that the pattern has, and not against what its transparent pixels hold.
+// The structure tensor of the edges between the pattern's visible pixels; the colours under its transparent
+// ones are ignored.
 Raster inner_tensor(const Raster& colours, float heaviest) {
   const Rect& all = colours.bounds();
   Raster tensor = empty_tensor(all, false);
@@ -215,8 +216,8 @@ EdgePattern::EdgePattern(const PreparedLayer& pattern, const PreparedLayer& scen
   const double full = std::max(1.0, contrast_of(picture));
   double silhouette = 0;
   if (whole.least_cover < whole.most_cover) {
-    // A part of a photograph that is cut out has no such edge in the scene. A drawing, which has flat colours
-    // or few edges within, is known by it.
+    // Should the outline of the alpha count as an edge? Not for a part that is cut out of a photograph, since
+    // the scene has no edge there. It does for a drawing, which has flat colours or few edges within.
     const Raster colours = read_raster(picture, all, channels, 0, 1 / full),
                  outline = empty_tensor(all, false);
     add_silhouette(colours, 0.1F / heaviest_, outline);

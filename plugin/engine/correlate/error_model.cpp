@@ -44,9 +44,9 @@ void bound_errors(const Comparison& comparison, const Tiling& tiling, int pieces
   scoring.peak_error = static_cast<float>(peak_multiple * epsilon * std::sqrt(pieces));
   scoring.rounding = static_cast<float>(recipe.scene.opaque && recipe.pattern.opaque ? 0 : 3 * epsilon);
 
-  // For values up to 1. A table's entries grow to its area, and a window's sum spans so many roundings of
-  // them. On a CPU they grow only to the area of the window's rows, but each column's sum has slid all the
-  // way.
+  // The rounding error of a window sum, for values up to 1. On a GPU, a table's entries grow to the plane's
+  // area, and the error grows with the window's width and height. On a CPU the entries grow only to the area
+  // of the window's rows, but each column's sum has gathered errors as it slid down the plane.
   const auto table_error = [&](Size plane) {
     const auto [width, height] = tiling.piece;
     if (!device.lanes) return wide_epsilon * (4 + (width + height) / 8.0) * static_cast<double>(plane.area());

@@ -14,7 +14,7 @@ Moments moments_of(PixelRun& pattern, const PixelRun& scene, int channels, doubl
   std::vector<double>& m = pattern.weights;
   for (std::size_t i = 0; i < m.size(); ++i) run.weight += m[i] *= scene.weights[i];
   if (run.weight == 0) return run;
-  // Means are taken from a value of the run, so that a flat run has no spread at all.
+  // Values are summed relative to one of the run's own, so that a flat run has a variance of exactly 0.
   const auto anchor = std::ranges::find_if(m, [](double weight) { return weight > 0; }) - m.begin();
   for (int c = 0; c < channels; ++c) {
     const std::vector<double>&p = pattern.values[c], &s = scene.values[c];
@@ -60,7 +60,8 @@ Moments moments_at(const Comparison& comparison, Point placement, double pattern
   return total;
 }
 
-// How far under 1 the rounding of float pixels alone can put the score of a copy with another tone.
+// How far below 1 a copy with another brightness or contrast can score, only because its pixels were rounded
+// to floats.
 double rounding_loss(SampleType type, const std::array<double, 3>& mean, double weight, double spread) {
   if (is_integer(type)) return 0;
   const double energy = spread + weight * (mean[0] * mean[0] + mean[1] * mean[1] + mean[2] * mean[2]);

@@ -15,7 +15,8 @@ class MapSink {
   MapSink& operator=(const MapSink&) = delete;
   virtual ~MapSink() = default;
 
-  // How far around each band the sink needs scores too. One that needs any is done with them at once.
+  // How many placements around each band the sink needs scores of too. A sink with a margin must be done with
+  // a band when `close` returns.
   [[nodiscard]] virtual int margin() const { return 0; }
   // A buffer that holds at least `band`. `spare` is there to be used for it.
   virtual MapBuffer open(device::Context& context, const Rect& band, device::ReusableBuffer& spare);

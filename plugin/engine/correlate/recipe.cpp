@@ -28,7 +28,8 @@ struct Allotment {
   }
 
   int table(int role) {
-    // Squaring in the table's own precision is what makes nearly flat areas come out right.
+    // Values are squared in the table's wide precision; squares in floats would lose the variance of nearly
+    // flat areas.
     const int content =
         side.opaque && role == records::PLANE_SQUARE ? records::SQUARES_OF_VALUES : plane(role);
     side.tables = with_digit(side.tables, tables, content);

@@ -12,7 +12,7 @@ namespace correlate {
 // The weights of the part of the scene that a tile covers.
 enum class Cover { empty, opaque, weighted };
 
-// A digit per plane role, with every role unwanted.
+// Which slot holds the plane of each role, as one hexadecimal digit per role. Here, none has a slot.
 constexpr unsigned no_slots = 0xffffff;
 constexpr unsigned with_digit(unsigned digits, int index, int value) {
   return (digits & ~(15U << (4U * index))) | static_cast<unsigned>(value) << (4U * index);

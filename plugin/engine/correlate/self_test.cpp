@@ -45,7 +45,7 @@ void SelfTest::rehearse(const Comparison& job, std::optional<Size> transform, co
 
 void SelfTest::rehearse(const Kind& kind, const Control& control) {
   if (under_way_ || passed_.contains(kind)) return;
-  // Every element of a transform has a share in every result, so a few rows are enough.
+  // A fault anywhere in a transform spoils every result, so a scene of a few rows is enough.
   const Size pattern{9, 7}, scene{std::max(kind.width, 40), 24};
   const Comparison comparison(speckles(scene, kind.channels + (kind.scene_weighted ? 1 : 0)),
                               speckles(pattern, kind.channels + (kind.pattern_weighted ? 1 : 0)),

@@ -13,7 +13,8 @@ class Tables {
          unsigned contents, int count, bool blocks);
 
   [[nodiscard]] const records::Tabling& record() const { return tabling_; }
-  // The wide numbers that a work-item needs to slide them.
+  // The scratch memory, in wide numbers, that a work-item on a CPU needs to slide the window sums down the
+  // rows.
   [[nodiscard]] int room() const;
   // Schedules their making for `windows` windows.
   void make(Slot planes, int windows, Slot target, const Control& control, device::Schedule& schedule) const;

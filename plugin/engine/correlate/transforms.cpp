@@ -9,7 +9,7 @@
 namespace correlate {
 namespace {
 
-// The planes are sized by the one and indexed by the other.
+// The planner pads planes to the first, and the kernels index them by the second.
 static_assert(vector_width == records::ROW_GROUP);
 constexpr int lane_count = vector_width;
 

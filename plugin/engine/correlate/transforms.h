@@ -19,7 +19,8 @@ class Transforms {
                Slot target);
   // Fills Slot::pattern_spectra for `correlate`.
   void prepare_pattern(const Recipe& recipe, Slot source, const records::Planes& planes, int window);
-  // How many rows that leaves with their columns still to transform; 0 if it makes whole spectra.
+  // How many rows of the pattern `prepare_pattern` transforms while it leaves the columns to `correlate`; 0
+  // if it makes whole spectra.
   [[nodiscard]] int deferred_rows(const Recipe& recipe) const;
   // Makes the recipe's products for `count` tiles from Slot::planes, in Slot::products, or adds to them.
   void correlate(const Recipe& recipe, const records::Planes& planes, int first_window,

@@ -15,8 +15,8 @@ bool in_reach(int tap, Size reach) {
   return tap > 0 && tap % Whitening::side <= reach.width && tap / Whitening::side <= reach.height;
 }
 
-// Of a pixel's differences from its neighbours, scaled so that each layer has the same say; nothing if the
-// layer has too little to whiten.
+// The covariance of a pixel's differences from its neighbours, scaled so that both layers weigh the same.
+// None if the layer has too little detail to whiten.
 std::optional<Covariance> covariance_of(const PreparedLayer& prepared, int channels, Size reach) {
   constexpr int samples = 1024;
   const Layer& layer = prepared.layer();

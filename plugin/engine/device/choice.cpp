@@ -79,7 +79,7 @@ std::vector<Device> choose_devices(const std::vector<Device>& devices, std::stri
       return request == Request::cpu ? device.kind == Kind::cpu : device.is_gpu();
     }));
     chosen = those(of_kind, [](const Device& device) { return !device.quarantined; });
-    // With no other way to do as asked, they get another chance.
+    // If every GPU is quarantined and a GPU was asked for, they are all tried again.
     if (chosen.empty() && request == Request::gpu) chosen = of_kind;
   }
   if (request != Request::named && request != Request::gpu) chosen.push_back(builtin::devices().front());

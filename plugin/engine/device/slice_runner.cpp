@@ -113,7 +113,8 @@ void SliceRunner::feed(const Work& work) {
     }
 
     pace.pending = pace.measurements == 0;
-    // Where a launch alone outlasts a slice, as on an emulated GPU, cutting finer only multiplies that.
+    // If even the smallest launch takes longer than a slice, as on an emulated GPU, smaller ones would only
+    // add overhead.
     const double seconds = std::max(slice_seconds - open_.expected_seconds,
                                     pace.quickest > slice_seconds ? 3 * pace.quickest : 0);
     const double room = pace.pending ? first_cost : seconds / pace.rate();
@@ -156,8 +157,8 @@ void SliceRunner::retire_oldest() {
   // Asking for a command's times is slow enough to be worth doing while the later ones run.
   std::vector<double> times;
   times.reserve(slice.commands.size());
-  // A pace that includes a driver's late compilation can foretell minutes for a slice, which must not be
-  // slept.
+  // The next slice's forecast may be minutes if a timing included the driver's compilation, so the sleep is
+  // capped.
   const Seconds slack(
       in_flight_.size() > 1 ? std::min(in_flight_.back().expected_seconds, slicing_.seconds) / 2 : 0);
   for (Command& command : slice.commands)
@@ -172,7 +173,8 @@ void SliceRunner::retire_oldest() {
     pace->quickest = pace->measurements == 0 ? seconds : std::min(pace->quickest, seconds);
     // The first measurement may include the driver's last compilation, so the second replaces it.
     const bool early = pace->measurements++ < 2;
-    // A small, brief command's time is mostly latency, which says little of a large one's.
+    // The weight of this timing in the running mean. A small, brief command's time is mostly latency, which
+    // says little about a large one's.
     const double say = early || seconds > slicing_.seconds / 8 ? 1 : std::min(4 * cost / pace->cost, 1.0);
     const double memory = early ? 0 : 1 - say / 2;
     pace->seconds = pace->seconds * memory + say * std::max(seconds, 1e-7);

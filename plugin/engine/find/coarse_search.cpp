@@ -9,7 +9,7 @@
 namespace correlate::find {
 namespace {
 
-// Between so many poses, the least score that is still wanted can rise.
+// The poses that are scored in one run. Between runs, the least score that is still wanted can rise.
 constexpr std::size_t poses_at_once = 16;
 
 // Poses of one scale, which are drawn in squares of one size and so share the scene's transforms.
@@ -61,7 +61,7 @@ struct Drawing {
   Transform pose;
 };
 
-// A direction turns twice as far as its edge.
+// A direction holds twice its edge's angle, so it turns by twice `angle`.
 void turn_directions(const Raster& directions, double angle) {
   const std::complex<float> turn = std::polar(1.0F, static_cast<float>(2 * angle));
   for (int y = 0; y < directions.bounds().height; ++y) {
@@ -90,7 +90,7 @@ std::optional<Drawing> draw(const Comparison& full, const SharedLayer& scene, co
   return Drawing{full.of_directions(scene, drawn, overlap), pose};
 }
 
-// What is left of a score of `threshold` when the pose is off by as much as the steps allow.
+// The score that a match of `threshold` still has when its pose is as far from the nearest step as it can be.
 double needed_score(const Model& model, const Round& round, Measure measure, double threshold) {
   if (measure == Measure::edges) return std::min(threshold, 0.55 * threshold);
   const Raster& pattern = model.level(model.level_for(round.scale, round.level));

@@ -89,7 +89,8 @@ class EdgeTracker {
       if (hopeful && found.score < (level > last ? 0.6 : 0.8) * options_.threshold)
         return Found{found.pose, -HUGE_VAL};
     }
-    // Directions alone are alike all across an edge, so its strength tells where its middle is.
+    // A normalised direction is the same all across a wide edge. The last climb weighs by the edge's
+    // strength, which peaks in its middle.
     std::vector<float> traces{0};
     field.sample(points_for(few_, found.pose, last), found.pose,
                  [&](const EdgePoint&, double, float trace) { traces.push_back(trace); });

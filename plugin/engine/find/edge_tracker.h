@@ -4,7 +4,8 @@
 
 namespace correlate::find {
 
-// For `edges`. The ground may be anything, so it steers by the score itself.
+// Follows leads for `edges`. The background may be anything, so this climbs the score itself instead of
+// aligning pixel values.
 Follow edge_tracker(const Comparison& comparison, const Model& model, const Options& options,
                     const CoarseSearch& coarse);
 

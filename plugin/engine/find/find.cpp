@@ -42,10 +42,10 @@ bool comes_first(const Found& a, const Found& b) {
 Findings find_matches(Correlator& correlator, const Comparison& comparison, const Options& options,
                       const Control& control) {
   if (comparison.is_flat()) throw Error(Fault::flat_pattern);
-  // A sprite is often on a layer as large as the canvas.
+  // Crop the pattern to its visible pixels, since a sprite is often on a layer as large as the canvas.
   const PreparedLayer& pattern = *comparison.pattern;
   Rect used = weighted_bounds(pattern.layer(), pattern.background());
-  // Where the centre matters, it must stay the layer's.
+  // If matches are limited by their centres, the crop is symmetrical, so that the centre stays the layer's.
   if (const Size all = pattern.layer().size; options.centres)
     used = enclosure(used, {all.width - used.right(), all.height - used.bottom(), used.width, used.height});
   const Comparison tight = comparison.cropped_to(used, control);

@@ -22,7 +22,7 @@ float value_at(const Raster& raster, Point at) {
   return raster.bounds().contains({at.x, at.y, 1, 1}) ? *raster.at(0, at.x, at.y) : 0;
 }
 
-// Of a mask of 0 and 1, by so many pixels; inwards if that is negative.
+// Dilates a mask of 0 and 1 by `steps` pixels, or erodes it if that is negative.
 Raster grown(Raster mask, int steps) {
   for (int step = 0; step < std::abs(steps); ++step) {
     const Raster next(mask.bounds(), 1, false);
@@ -78,7 +78,8 @@ std::vector<float> values_where(const Raster& values, const Raster& mask) {
   return found;
 }
 
-// A thing is a plateau, as high as its outline is strong. This is just under the one with the most volume.
+// In the barrier distances, an object is a plateau as high as its outline is strong. The threshold lies just
+// under the height for which height × area is largest.
 float plateau_threshold(std::vector<float> distances) {
   std::ranges::sort(distances, std::greater());
   float most = 0, height = HUGE_VALF;
@@ -165,7 +166,7 @@ std::optional<Raster> thing_in(const Raster& picture, Measure measure) {
   for (Raster& plane : planes)
     contrast = combined(std::ranges::max, contrast, plane = barrier_distance(plane, inner));
   const float highest = std::ranges::max(values_where(contrast, selected));
-  // Each counts by how far it rises above the ground's own texture.
+  // Each plane's distances count relative to those of the background's own texture, as measured on the rim.
   for (const Raster& plane : planes)
     distance = combined([usual = quantile(values_where(plane, rim), 3, 4) + highest / 30 + 1e-30F](
                             float most, float own) { return std::max(most, own / usual); },
@@ -180,7 +181,8 @@ std::optional<Raster> thing_in(const Raster& picture, Measure measure) {
   const Rect bounds = keep_large_parts(thing);
   std::vector<float> contrasts = values_where(contrast, thing);
   if (contrasts.size() < std::max(least_thing, all.size() / 100)) return std::nullopt;
-  // Its outermost pixels are mixed with the ground. A plain or thin thing, though, shows only against that.
+  // The object's outermost pixels are mixed with the background, so they are left out. A plain or thin
+  // object, though, shows only against the background, and gets a margin of it.
   const Raster core = grown(thing, -1);
   const bool stands_alone = measure != Measure::edges &&
                             2 * values_where(core, core).size() > bounds.area() &&

@@ -44,7 +44,7 @@ void Leads::drop_weakest() {
   if (sightings_.size() <= most_unthinned()) return;
   const auto last = sightings_.begin() + static_cast<std::ptrdiff_t>(most_unthinned());
   std::ranges::nth_element(sightings_, last);
-  // Where there are so many, as on a plateau, only a clearly better one is still of interest.
+  // The list is full, as on a plateau, so from now on only a clearly better peak is kept.
   floor_ = (0.5 - last->grade) * score_step;
   sightings_.erase(last, sightings_.end());
 }

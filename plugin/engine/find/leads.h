@@ -7,7 +7,8 @@
 
 namespace correlate::find {
 
-// From one pose to the next, the pattern's pixels move by about this many of the reduced scene's.
+// Angles and scales are so spaced that a step moves the pattern's pixels by about this many pixels of the
+// reduced scene.
 constexpr double pose_step = 1;
 
 // A pose that is good to about a pixel of `level`, with its score there.
@@ -28,9 +29,10 @@ class Leads final : public PeakCollector {
   void begin(const Transform& pose, int level) { poses_.push_back({{pose}, level}); }
 
   void add(std::span<Peak> peaks) override;
-  // After the last peak: the next best, of which there may be fewer. Most are never asked for.
+  // Once all peaks have been added: the next best `count` leads, or fewer if they run out. They are sorted
+  // only as far as they are taken.
   [[nodiscard]] std::vector<Lead> take(std::size_t count);
-  // Of all that could be.
+  // The share of all leads that has been taken, for the progress bar.
   [[nodiscard]] double share_taken() const;
 
   [[nodiscard]] bool saturated() const { return floor_ > 1; }
@@ -38,8 +40,8 @@ class Leads final : public PeakCollector {
   double needed = 0;  // the least score that a match may have in the present pose
 
  private:
-  // A lead as it is kept by the ten thousand. Of scores that differ only by rounding, the least turned is the
-  // best.
+  // A lead in compact form, since tens of thousands are kept. They sort by rounded score, and then by how
+  // little they are turned.
   struct Sighting {
     int grade;  // the score in steps, negated
     float turned, sine;

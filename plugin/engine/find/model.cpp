@@ -92,7 +92,8 @@ Model::Model(const Comparison& comparison, double gain) : rect_(comparison.patte
 }
 
 void Model::reduce_edges(const EdgePattern& pattern) {
-  // A direction says less than a value, and on a busy ground, faint edges are the first to go.
+  // Edge pixels count half: a direction tells less than a value does, and faint edges are lost on a busy
+  // background.
   constexpr double edges_per_count = 2;
   do {
     const Raster& level = levels_.emplace_back(pattern.directions(levels()));
@@ -108,7 +109,7 @@ void Model::reduce_edges(const EdgePattern& pattern) {
 int Model::level_for(double scale, int scene_level) const {
   int level = std::clamp(scene_level - static_cast<int>(std::lround(std::log2(scale))), 0,
                          static_cast<int>(levels_.size()) - 1);
-  // Thin shapes fade away.
+  // A thin shape has too few pixels left at a coarse level, so a finer one is taken.
   while (level > 0 && counts_[level] < 16) --level;
   return level;
 }

@@ -8,7 +8,7 @@
 namespace correlate::find {
 namespace {
 
-// In peaks: what the list holds, and what is fetched before their number is known.
+// The capacity of the device's list of peaks, and how many are downloaded before their number is known.
 constexpr int list_room = 1 << 18, usually_listed = 4096;
 
 }  // namespace
@@ -31,7 +31,7 @@ void PeakSink::close(const MapBuffer& map, const Rect& band, const std::vector<S
   for (std::span<const Strip> left = own; !left.empty();) {
     std::size_t count = left.size();
     while (!pick(map, left.first(count))) {
-      // Whole rows, if that is still fewer.
+      // The list overflowed: try a quarter of the strips, cut at the end of a row if there is one.
       std::size_t fewer = count = std::max<std::size_t>(count / 4, 1);
       while (fewer > 0 && left[fewer - 1].placements.y == left[count].placements.y) --fewer;
       if (fewer > 0) count = fewer;
@@ -65,7 +65,8 @@ bool PeakSink::pick(const MapBuffer& map, std::span<const Strip> strips) {
 void PeakSink::pick_from_each(Correlator& correlator, std::span<const Comparison> comparisons,
                               const Rect& placements, const std::function<void(std::size_t)>& begin,
                               const Control& control, Span span) {
-  // The maps' own bounds are not known yet. This is what floats leave of a score that is worth having.
+  // The maps' error bounds are not known until they have been computed, so this assumes the usual error of a
+  // good score in floats.
   const PreparedLayer& scene = *comparisons[0].scene;
   const double unit =
       comparisons[0].measure == Measure::difference

@@ -5,7 +5,7 @@ namespace correlate::find {
 Transform within_limits(const Transform& pose, const Model& model, const Options& options) {
   const double angle = std::clamp(pose.degrees(), -options.max_angle, options.max_angle);
   const double scale = std::clamp(pose.scale(), 1 / options.max_scale, options.max_scale);
-  // A pose that was put on a limit may be a rounding past it.
+  // A pose that was clamped to a limit may lie past it by a rounding error.
   if (std::abs(angle - pose.degrees()) < 1e-9 && std::abs(scale - pose.scale()) < 1e-12) return pose;
   const Spot centre = centre_of(model.rect());
   return Transform::taking(centre, pose(centre), std::polar(scale, angle * degree));

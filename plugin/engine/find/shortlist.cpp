@@ -6,9 +6,10 @@ namespace correlate::find {
 namespace {
 
 constexpr std::size_t most_entries = 100'000;
-// So many peaks of a plateau in a row may disappoint before the rest are taken to.
+// After so many peaks in a row have scored below their plateau when recomputed, the rest are assumed to as
+// well.
 constexpr int patience = 64;
-// Beyond those for the matches themselves; about a second's worth.
+// The pixels that may be spent on recomputing peaks that turn out not to be matches; about a second's work.
 constexpr std::int64_t spare_pixels = 60'000'000;
 
 }  // namespace
@@ -27,7 +28,7 @@ double Shortlist::ceiling(double score, double error) const {
 }
 
 double Shortlist::least(double error) const {
-  // Later peaks lose a tie.
+  // The list is full of perfect matches, and a later peak would lose the tie.
   if (weakest_ == 1) return HUGE_VAL;
   const double margin = ceiling(0, error);
   if (spare_recomputations_ > 0) return std::max(options_.threshold, weakest_.value_or(-HUGE_VAL)) - margin;

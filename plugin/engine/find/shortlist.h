@@ -24,7 +24,7 @@ class Shortlist final : public PeakCollector {
     [[nodiscard]] Transform pose() const { return Transform::translation(spot_of(at)); }
   };
 
-  // No true score is higher.
+  // An upper bound on the exact score of a peak.
   [[nodiscard]] double ceiling(double score, double error) const;
   void add(Entry entry);
   void thin(std::size_t wanted);

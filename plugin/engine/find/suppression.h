@@ -42,7 +42,8 @@ class DistinctMatches {
   double side_;
   std::vector<Found> members_;
   mutable std::size_t last_in_the_way_ = 0;  // neighbouring peaks mostly meet the same member
-  // Each member is listed in every square in which the centre of a copy that it excludes can be.
+  // A spatial hash. Each member is listed in every square that can hold the centre of a copy that it
+  // excludes.
   std::unordered_map<std::int64_t, std::vector<int>> squares_;
 };
 

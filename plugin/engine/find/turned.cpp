@@ -11,10 +11,11 @@
 namespace correlate::find {
 namespace {
 
-// A smoothed and reduced copy fits better than the copy itself, if anything, so its NCC is at most the first
-// number under the threshold. In the pose that the level before has left, it may lack the second too.
+// When to give up on a lead. Reducing a copy rarely lowers its NCC, so once refined it is at most
+// `reduced_loss` under the threshold. Before it is refined on that level, it may be `unrefined_loss` lower
+// still.
 constexpr double reduced_loss = 0.05, unrefined_loss = 0.04;
-// In pixels. A level of the pattern that has more is the last on which a pose is refined.
+// Refinement stops at the first level on which the pattern has more pixels than this.
 constexpr std::size_t ample_area = 10'000;
 
 // Follows leads with the refiner that Align uses.
@@ -94,7 +95,7 @@ class Tracker {
         overlap_score(scene, whole ? drawn : without_rim(drawn), {}, comparison_.measure);
     const double smaller =
         std::min(drawn.count(), static_cast<double>(comparison_.scene->survey().whole().count));
-    // A turned copy's outermost pixels are a matter of rounding.
+    // A turned copy may lose some outermost pixels to rounding, so its overlap gets 2 % of slack.
     if (posed.count == 0 || posed.count < comparison_.min_overlap * smaller * (whole ? 1 : 0.98))
       return std::nullopt;
     return Found{pose, whole && pose.is_shift() ? exact_score(comparison_, pixel_at(pose.shift())).score

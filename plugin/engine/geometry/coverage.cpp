@@ -79,7 +79,7 @@ Rect common_area(std::span<const PlacedRect> covers) {
     std::ranges::copy(sides_of(cover), std::back_inserter(sides));
   }
 
-  // What they share is convex, so a rectangle is within it if its top and bottom edges are.
+  // The common area is convex, so a rectangle lies within it if its top and bottom edges do.
   constexpr int most_lines = 4096;
   const int lines = std::min(box.height, most_lines);
   std::vector<std::pair<int, Stretch>> edges;

@@ -37,8 +37,8 @@ Spot DisplacementField::place_of(int point) const {
   return origin_ + spacing_ * (spot_of({point % grid_.width, point / grid_.width}) - Spot(0.5, 0.5));
 }
 
-// The spline's slope along an axis is a mean of the slopes between its control points. With both under
-// 1 / √2, it is a contraction.
+// The spline's slope along an axis is a weighted mean of the slopes between its control points. If those are
+// under 1 / √2 along both axes, the field is a contraction, so no two points are moved to one place.
 constexpr double steepest_slope = 0.4;
 
 bool DisplacementField::may_fold() const {

@@ -59,7 +59,7 @@ std::vector<int> fft_radices(int length, bool lanes) {
   radices.insert(radices.end(), eights, 8);
   // The first stage works furthest from the cache, so it should do the most.
   if (eights > 1) std::ranges::rotate(radices, radices.end() - 1);
-  // Further apart, more than eight legs would all fall into one set of the cache.
+  // A radix over 8 needs inputs that lie close together, or they would all fall into one set of the cache.
   if (const auto large = std::ranges::max_element(radices); *large > 8)
     std::rotate(large, large + 1, radices.end() - 1);
   return radices;

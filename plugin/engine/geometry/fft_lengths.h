@@ -12,9 +12,10 @@ const std::vector<int>& fft_lengths();
 // CPU's kernels, which have larger ones.
 std::vector<int> fft_radices(int length, bool lanes);
 
-// The twiddles of every stage in turn, padded to `length`, then the twist of a real row of twice the length.
-// A CPU has those of a butterfly side by side, and a GPU those of a leg. For a GPU, the first stage's follow
-// once more, as twisted_twiddles in fft_local_ends.cl describes them.
+// The twiddle factors of every stage in turn, padded to `length`, and then the factors that twist a real row
+// of twice the length for the negacyclic transform. A CPU has those of one butterfly side by side, and a GPU
+// those of the same input of neighbouring butterflies. For a GPU, the first stage's follow once more, as
+// twisted_twiddles in fft_local_ends.cl describes them.
 std::vector<std::complex<double>> fft_twiddles(int length, bool lanes);
 
 // A GPU's stages cut into the fewest and most even runs whose radices multiply to at most `longest`.

@@ -57,7 +57,7 @@ constexpr int round_up(int value, int multiple) {
   return divide_up(value, multiple) * multiple;
 }
 
-// Points that cover the unit square evenly, however many of them are taken: the steps are irrational.
+// A low-discrepancy sequence: however many of its first points are taken, they cover the unit square evenly.
 inline std::array<double, 2> scattered(int index) {
   const auto fraction = [index](double step) { return index * step - static_cast<int>(index * step); };
   return {fraction(0.7548776662), fraction(0.5698402910)};

@@ -68,7 +68,7 @@ Tiling tiling_from(const Cut& across, const Cut& down, Size scene) {
   tiling.step = {across.step, down.step};
   tiling.piece = {across.piece, down.piece};
   tiling.split = across.pieces > 1 || down.pieces > 1;
-  // A plane starts on a whole vector of its transform, so up to a vector before the scene does.
+  // A plane is aligned to a vector within its transform, so it may start up to a vector before the scene.
   tiling.scene_plane = padded(std::min(across.transform, scene.width + vector_width - 1),
                               std::min(down.transform, scene.height + vector_width - 1));
   tiling.pattern_plane = padded(across.piece, down.piece);
@@ -183,7 +183,8 @@ Tiling plan_tiles(const TilingProblem& problem) {
       if (memory.total() > limits.most_memory || memory.largest() > limits.largest_buffer) continue;
       tiling.cost =
           job_cost(tiling, across, down, static_cast<double>(regions.size()), memory.total(), load, limits);
-      // Most jobs are a process's only one, and the system clears each page that they take.
+      // Memory costs time too: a process usually runs one job, so each page is new and the system must clear
+      // it.
       if (limits.lanes && !one_batch) tiling.cost += 0.08 * static_cast<double>(memory.total());
       auto& best = memory.total() <= limits.memory ? modest : generous;
       if (!best || tiling.cost < best->cost) best = tiling;

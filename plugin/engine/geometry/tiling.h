@@ -66,12 +66,14 @@ constexpr Size with_margin(Size plane) {
   return {plane.width + vector_width, plane.height + vector_width};
 }
 constexpr int table_block = 64;
-// A GPU's is a summed-area table; a CPU's has only a row for each block of the plane's.
+// The size of a table of window sums. A GPU's is a summed-area table; a CPU's has one row for each block of
+// the plane's rows.
 constexpr Size table_size(Size plane, bool lanes) {
   return lanes ? Size{plane.width, plane.height / table_block}
                : Size{plane.width + vector_width, plane.height + 1};
 }
-// A CPU sums the pattern's planes as it scores, so they cannot lend their memory to the scene's.
+// Whether the pattern's planes need a buffer of their own. A CPU reads them while it scores, so they cannot
+// share the scene's.
 constexpr bool keeps_pattern_planes(const Workload& load, const TilingLimits& limits) {
   return limits.lanes && load.pattern_tables > 0;
 }

@@ -96,7 +96,7 @@ std::optional<Transform> Transform::snapped(const Rect& rect, double tolerance) 
 
 std::array<double, 5> row_of(const Transform& similarity, const Rect& rect, double score) {
   const Spot move = (similarity.turn() - 1.0) * centre_of(rect) + similarity.shift();
-  // Turning alone leaves the scale a rounding away from 1.
+  // A pure rotation is to report a scale of exactly 1, despite rounding.
   const double scale = std::abs(similarity.scale() - 1) < 1e-12 ? 1 : similarity.scale();
   return {move.real() + 0.0, move.imag() + 0.0, similarity.degrees(), scale, score};
 }

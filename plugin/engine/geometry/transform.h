@@ -29,7 +29,7 @@ inline std::array<Spot, 4> corners_of(const Rect& rect) {
           spot_of({rect.x, rect.bottom()})};
 }
 inline Point pixel_at(Spot spot) {
-  // Without SSE4, std::floor is a call.
+  // Without SSE4, std::floor is a slow call into the library.
   const auto floor = [](double value) {
     return static_cast<int>(value) - (value < static_cast<int>(value) ? 1 : 0);
   };
@@ -88,9 +88,10 @@ class Transform {
   [[nodiscard]] bool is_shift() const {
     return is_affine() && m_[0] == 1 && m_[1] == 0 && m_[3] == 0 && m_[4] == 1;
   }
-  // What a small `step` from `spot` becomes.
+  // The Jacobian at `spot`, applied to `step`.
   [[nodiscard]] Spot step_at(Spot spot, Spot step) const;
-  // The root of what areas near `spot` are multiplied by; 0 if they are mirrored or beyond the horizon.
+  // The local scale: the square root of the Jacobian's determinant at `spot`. 0 where the transform mirrors,
+  // or beyond the horizon.
   [[nodiscard]] double scale_at(Spot spot) const;
   // The nearest similarity over `rect`, by least squares.
   [[nodiscard]] Transform similarity_over(const Rect& rect) const;

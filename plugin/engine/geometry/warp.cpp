@@ -119,7 +119,7 @@ Warp Warp::between_levels(int from, int to) const {
 }
 
 std::optional<Transform> linearized(const Mapping& mapping, const Rect& area) {
-  // Gauss's points, whose mean is that of the area.
+  // The four points of Gaussian quadrature: a mean over them is close to the mean over the area.
   const Spot centre = centre_of(area), half = Spot(area.width, area.height) / std::sqrt(12.0);
   const Spot a = mapping(centre - half), b = mapping(centre + std::conj(half)), c = mapping(centre + half),
              d = mapping(centre - std::conj(half));

@@ -21,7 +21,8 @@ std::vector<float> binomial_taps(int count) {
   return taps;
 }
 
-// So many vectors of the sum of the taps times what `read(vector, tap, place)` finds.
+// Computes `vectors` vectors of a convolution, from column `x` on. `read(vector, tap, column)` loads the
+// values that a tap multiplies.
 template <typename Vector, int vectors>
 void sum_vectors(float* to, int x, std::span<const float> taps, const auto& read) {
   constexpr int bytes = sizeof(Vector), floats = bytes / sizeof(float);
@@ -178,7 +179,7 @@ Raster doubled(const Raster& raster, const Rect& bounds) {
 }
 
 Raster spread(const Raster& raster, double length) {
-  // Clear of the numbers that are too small to be quick.
+  // Subnormal floats would make the loops below very slow.
   const Raster result = combined([](float value) { return std::max(value, 1e-30F); }, raster);
   const auto straight = static_cast<float>(std::exp(-1 / length)),
              slanted = static_cast<float>(std::exp(-std::sqrt(2) / length));

@@ -11,14 +11,15 @@ Raster halved(const Raster& raster);
 // The level before that one, in `bounds`, by linear interpolation and without weights.
 Raster doubled(const Raster& raster, const Rect& bounds);
 
-// Of one channel: each pixel is raised to the largest of the others, which fall off by e over `length`.
+// Of one channel: a dilation with exponential decay. Each pixel becomes the largest of value × exp(-distance
+// / `length`) over all pixels.
 Raster spread(const Raster& raster, double length);
 
 // A binomial blur that reaches at most `radius` pixels; its standard deviation is the root of half that.
 // The weights stay as they are.
 Raster blurred(const Raster& raster, int radius);
 
-// Of one channel: what lies between two blurs, times the weight. It is 0 where they differ only by rounding.
+// Of one channel: the difference of two blurs, times the weight. It is 0 where they differ only by rounding.
 Raster band_passed(const Raster& raster, int fine_radius, int coarse_radius);
 
 // Of one channel: no pixel is left lighter or darker than all of its neighbours.
@@ -48,7 +49,7 @@ inline Raster weights_of(const Raster& raster) {
   return raster.weighted() ? raster.plane(raster.channels()) : combined([](float) { return 1.0F; }, raster);
 }
 
-// The least and the largest weight in the square of nine.
+// The least and the largest weight among the 3 × 3 pixels around (x, y).
 inline std::pair<float, float> weights_around(const Raster& raster, int x, int y) {
   std::pair<float, float> range{1, 0};
   for (int i = 0; i < 9; ++i) {

@@ -20,7 +20,7 @@ struct Moments {
     const double score = covariance / (std::sqrt(pattern_spread) * std::sqrt(scene_spread));
     return 1 - score <= rounding ? 1 : std::max(score, -1.0);
   }
-  // 1 less the measure `difference`.
+  // The root mean square difference, which is 1 minus the measure `difference`.
   [[nodiscard]] double distance(int channels) const { return std::sqrt(gap / (weight * channels)); }
 
   void merge(const Moments& other) {

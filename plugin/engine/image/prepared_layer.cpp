@@ -67,7 +67,7 @@ std::optional<double> PreparedLayer::line_art_background() const {
 
 double PreparedLayer::paper() const {
   const Statistics& whole = survey_.whole();
-  // The mean of one colour is off by rounding, which would decide for a grey of exactly a half.
+  // Rounding in the mean must not decide between black and white for a layer that is exactly mid-grey.
   const auto mean = [&](int channel) {
     const int c = channel % layer_.colours();
     return std::clamp(whole.weighted_sum[c] / whole.weight, whole.low[c], whole.high[c]);

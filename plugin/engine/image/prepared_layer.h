@@ -21,9 +21,9 @@ class PreparedLayer {
   // Different for every layer that this process prepares.
   [[nodiscard]] std::uint64_t identity() const { return identity_; }
 
-  // What to flatten on so that it shows: black if its mean colour is light, and else white.
+  // The background on which the layer is visible: black if its mean colour is light, and else white.
   [[nodiscard]] double paper() const;
-  // What to flatten on if this is line art: one colour, whose shape lies in the alpha.
+  // The background to flatten on if this is line art: one colour, whose shape lies in the alpha.
   [[nodiscard]] std::optional<double> line_art_background() const;
 
   // The range of values that accuracy is judged against, in stored units. It errs on the small, strict

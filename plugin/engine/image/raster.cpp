@@ -13,7 +13,8 @@ namespace {
 // Fourth powers of anything larger would overflow.
 constexpr float largest_value = 1e8F;
 
-// Patches come and go by the thousand, and aligning them to pages would take longer than filling them.
+// Small rasters are made by the thousand, and allocating whole pages for them would take longer than filling
+// them.
 bool is_small(std::size_t bytes) {
   return bytes < mebibyte / 16;
 }

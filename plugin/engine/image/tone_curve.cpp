@@ -4,7 +4,7 @@ namespace correlate {
 
 ToneCurve::ToneCurve(std::span<const float> from, std::span<const float> to) {
   const std::size_t count = from.size(), run = 1 + count / 160;
-  // The first runs are short, since in a mostly burnt-out frame only the darkest few say anything.
+  // The first runs of samples are short, since in an overexposed frame only the darkest few are not clipped.
   for (std::size_t first = 0, end = 0; first < count; first = end) {
     const float limit = from[std::min(first + std::min(run, 16 + first / 3), count - 1)];
     end = std::ranges::upper_bound(from, limit) - from.begin();

@@ -11,7 +11,7 @@ constexpr int lead = 8, slack = 24;
 // The rows between the last that has been loaded and the last that can be added to the sums.
 constexpr int lag = 4;
 
-// Of a pyramid, and then one without a width, at its end.
+// Where each level of a pyramid lies in its buffer. One more, of width 0, marks the end.
 std::vector<records::Band> bands_of(Size size, int colours, int levels) {
   std::vector<records::Band> bands;
   int first = lead;
@@ -48,7 +48,7 @@ class Blend {
     device::Schedule clearing;
     const auto floats = [&](std::size_t count) {
       device::Buffer buffer = job.context.backend().allocate(count * sizeof(float));
-      // What the margins read must not be so small as to be slow.
+      // Kernels read the padding too, where stray subnormal floats would slow them down.
       clearing.emplace_back(device::Clear{buffer, count * sizeof(float)});
       return buffer;
     };
@@ -91,7 +91,8 @@ class Blend {
                         : work_.room().height + 8;
   }
 
-  // In a stack, the reference goes before the others wherever it has anything. Pieces go by their guides.
+  // Fills the base planes with the frame that has precedence at each pixel: in a stack, the reference
+  // wherever it has pixels, and in a mosaic, the piece whose guide is largest.
   void compose() {
     const int reference = job_.stack.reference;
     const bool leads = rule_.vetoes != 0;
@@ -115,7 +116,7 @@ class Blend {
     work_.end_turn();
   }
 
-  // Each kernel stays behind the last by as many rows as it reads further down.
+  // Each kernel lags behind the one before it by as many rows as it reads below its own.
   void add_strip(const TileWork::Resident& frame, int level, int top) {
     const auto strip = [&](int coarser, int behind, double cost) {
       const Rect rows{0, (top >> coarser) - behind, bands_[level].width, strip_rows(level) >> coarser};
@@ -138,7 +139,8 @@ class Blend {
                  notes_shares ? work_.record().pitch : 0);
   }
 
-  // As merge_detail takes it.
+  // A frame's offsets and preference for this tile, laid out like the top level of a pyramid, for
+  // merge_detail.
   [[nodiscard]] std::vector<float> beyond_for(const Guidance& guidance) const {
     const records::Band& top = bands_[levels_];
     const Rect cells = at_level(work_.area(), levels_);

@@ -4,15 +4,16 @@
 
 namespace correlate::merge {
 
-// The weighted mean of frames in the bands that no tile can hold. All is at the top level.
+// Blends the bands of the pyramid that are too coarse for a tile, over the whole canvas. All rasters are at
+// `top_level`.
 class CoarseBands {
  public:
   explicit CoarseBands(const Stack& stack);
 
-  // In the order of the stack. Both are 0 beyond their bounds. The mean takes the picture with `change`
-  // added.
+  // Call this for each frame in the order of the stack. `picture` and `weights` count as 0 beyond their
+  // bounds. `change` is added to the picture before it is blended.
   void add(const Raster& picture, const Raster& weights, const std::optional<Raster>& change = {});
-  // Gives each frame the offsets that take it to that mean.
+  // Gives each frame the offsets that turn its coarse bands into the blended ones.
   void finish(Plan& plan);
 
  private:

@@ -15,10 +15,10 @@ namespace {
 
 enum class Side : std::uint8_t { neither, older, newer, open };
 
-// The rim of an overlap is as bad as this many times its usual disagreement, since blending needs room; and
-// nothing is worse than that many times the rim.
+// A cut along the rim of an overlap costs `rim_cost` times the usual disagreement, since blending needs room.
+// No cost is over `highest_cost` times that.
 constexpr float rim_cost = 4, highest_cost = 16;
-// Costs fall off by e so many times across an overlap.
+// Each cost spreads to its surroundings, and decays by a factor of e this many times across the overlap.
 constexpr double falls_across = 8;
 
 class Overlap {

@@ -18,7 +18,8 @@ float exposedness(float grey) {
   return bell + 0.001F;
 }
 
-// Falls to 0 towards where the reference must stand in, since no tone curve hides a step at a frame's edge.
+// A weight that fades to 0 towards where the frame ends and the reference must stand in, since no tone curve
+// would hide a sharp border.
 Raster faded_at_edges(const Raster& frame, const Raster& reference, const Rect& canvas) {
   const Raster lacking =
       combined([](float own, float theirs) { return own == 0 && theirs > 0 ? 1.0F : 0.0F; },
@@ -61,8 +62,8 @@ Raster filled_in(const Raster& picture) {
       picture, weights_of(picture), around);
 }
 
-// What to add to the stand-in, so that it goes on in the frame's light: a flash or a vignette is no tone
-// curve. All is at the top level.
+// What to add to the reference where it stands in for the frame, so that it continues the frame's lighting: a
+// tone curve cannot describe a flash or a vignette. All rasters are at the top level.
 Raster lighting(const Raster& frame, const Raster& reference, const ToneMatch& tones, const Raster& trust) {
   const Raster change(frame.bounds(), frame.channels(), false);
   for (int c = 0; c < frame.channels(); ++c) {

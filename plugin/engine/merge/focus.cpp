@@ -12,7 +12,8 @@ namespace {
 // Detail counts once its energy is this many times that of the noise. Where there is none, frames are
 // averaged.
 constexpr float noise_margin = 2;
-// As a share of the diagonal: over this length, an edge's claim on the plain ground beside it falls by e.
+// The distance, as a share of the diagonal, over which an edge's claim (see claims_of) decays by a factor of
+// e.
 constexpr double glow_length = 0.003;
 
 // The energy of the finest band in the plainer parts of a frame, and at least that of a step of 8 bits.
@@ -37,8 +38,9 @@ float noise_energy(const PreparedLayer& pixels, const Encoding& curve) {
   return std::max({energies.empty() ? 0 : quantile(energies, 1, 5), step * step / 24, 1e-20F});
 }
 
-// A frame that is out of focus spreads an edge far over plain ground, where no detail would speak against it.
-// So the edge claims that ground for the frames in which it is sharp.
+// An unfocused frame smears an edge far over a plain background, which has no detail to show which frame is
+// sharp. So each edge's energy is spread around it, and claims that background for the frames in which it is
+// sharp.
 Raster claims_of(const Raster& seen, int level, const Stack& stack) {
   const Raster detail =
       band_passed(seen.weighted() ? with_weights(grey_of(seen), weights_of(seen)) : grey_of(seen), 0, 1);

@@ -36,13 +36,15 @@ struct SharedValues {
   Pairs pairs;
 };
 
-// What an overlap says of an unknown `x` of its pieces: factors[0] x[one] - factors[1] x[other] = difference.
+// The equation that an overlap gives for an unknown `x` of each piece: factors[0] x[one] - factors[1]
+// x[other] = difference.
 struct Evidence {
   double difference = 0, weight = 0;
   std::array<double, 2> factors{1, 1};
 };
 
-// By least squares. The reference's is 0, and a slight pull to `guesses` settles those without evidence.
+// Solves for `x` by least squares, with the reference's fixed at 0. A slight pull towards `guesses` settles
+// the pieces that no equation does.
 Eigen::VectorXd solved(const std::vector<SharedValues>& overlaps, int reference,
                        const Eigen::VectorXd& guesses,
                        const std::function<Evidence(const SharedValues&)>& judge) {
@@ -69,8 +71,8 @@ float median_of(const Pairs& pairs, const std::function<float(float, float)>& me
   return quantile(values, 1, 2);
 }
 
-// On the logarithms of the gains, by the sums of the pixels whose own ratio is near the median. Burnt-out
-// ones count if there are few others.
+// The equation for the logarithms of the gains, from the pixels whose ratio is near the median. Clipped
+// pixels count only if there are few others.
 Evidence of_gains(const SharedValues& overlap) {
   Pairs pairs = overlap.pairs;
   const auto burnt = [](const std::array<float, 2>& pair) { return is_burnt(std::max(pair[0], pair[1])); };
@@ -85,7 +87,8 @@ Evidence of_gains(const SharedValues& overlap) {
   return {std::log(below / above), std::sqrt(above * below)};
 }
 
-// By what the gains leave of the difference in the brightest twentieth.
+// The equation for the shoulders, from the difference that the gains leave in the brightest twentieth of the
+// pixels.
 Evidence of_shoulders(Pairs pairs, float gain, float other_gain) {
   std::ranges::sort(pairs, std::greater(),
                     [](const std::array<float, 2>& pair) { return pair[0] + pair[1]; });
@@ -127,7 +130,7 @@ std::vector<std::array<Gain, 3>> matching_gains(std::span<const Raster> pieces, 
       return of_shoulders(overlap.pairs, factors(overlap.one), factors(overlap.other));
     });
     for (int index = 0; index < count; ++index) {
-      // It takes white no further than back to white, and the curve still rises.
+      // A shoulder may at most restore white to white, and must leave the curve rising.
       const float factor = factors(index), back = std::max(1 - factor, -factor / 8);
       gains[index][c] = {factor, std::clamp(static_cast<float>(shoulders(index)), std::min(back, 0.0F),
                                             std::max(back, 0.0F))};

@@ -9,7 +9,8 @@
 
 namespace correlate::merge {
 
-// A factor alone would turn what a camera has burnt out grey, so highlights get a `shoulder` on top.
+// A correction of brightness. A factor under 1 would turn clipped highlights grey, so `shoulder` times the
+// sixth power of the value is added.
 struct Gain {
   float factor = 1, shoulder = 0;
 
@@ -24,7 +25,8 @@ struct Gain {
 // For each piece and colour, the gain with which the overlaps agree best. The reference keeps its values.
 std::vector<std::array<Gain, 3>> matching_gains(std::span<const Raster> pieces, int reference);
 
-// Whether all overlaps hold the very same detail, as those of screenshots do, if only in part.
+// Whether the pieces are cut from one picture, as screenshots are: in every overlap, a fair part of the
+// pixels is exactly equal.
 bool are_cut_from_one(std::span<const Raster> pieces);
 
 }  // namespace correlate::merge

@@ -6,17 +6,18 @@
 namespace correlate::merge {
 namespace {
 
-// The blur, in cells, that takes noise out of the comparison.
+// The radius of the blur that takes noise out of the comparison, in pixels of the thumbnail.
 constexpr int smoothing = 2;
-// A frame may be off by about half a cell, and by a few steps of 8 bits.
+// The difference that is tolerated: a misalignment of about half a thumbnail pixel, a few steps of 8 bits,
+// and in a bracket, a share of the local texture.
 constexpr float leeway_per_slope = 0.5F, least_leeway = 0.008F, leeway_per_texture = 1.5F;
 // Where one channel is burnt out, a camera shifts the others too.
 constexpr float leeway_in_glare = 0.08F;
-// The reference says nothing of how bright things are where it is above this. A tone curve is a guess from
-// the second on, since blurring mixes what is burnt out into its surroundings.
+// Above `burnt_out` the reference is clipped, and gives only a lower bound. A tone curve is unreliable from
+// `last_sure_tone` on, since blurring mixes clipped pixels into their surroundings.
 constexpr float burnt_out = 0.96F, last_sure_tone = 0.8F;
-// A ghost has a pixel with the larger excess, and takes in all that join it and have the smaller one. Both
-// rise to so many times the usual error.
+// Hysteresis: a ghost starts at a pixel over `sure_excess`, and grows over neighbours above `joining_excess`.
+// Each threshold is at least so many times the usual error of the tone match.
 constexpr float sure_excess = 0.03F, sure_errors = 5, joining_excess = 0.008F, joining_errors = 2.5F;
 
 // The usual size of the fine detail around each pixel.
@@ -31,7 +32,8 @@ Raster surroundings(const Raster& picture, int levels = 2) {
                      : doubled(surroundings(halved(picture), levels - 1), picture.bounds());
 }
 
-// 1 in the ghosts, and else 0. A thing has an outline, which a change in the light has not.
+// 1 in the ghosts, and else 0. A seed must stand out from its surroundings, since a moved object has an
+// outline and a change in the light has none.
 Raster grown_from_seeds(const Raster& excess, float sure, float joining) {
   const Raster ghosts = combined(
       [sure](float value, float around) { return value > sure && value - around > sure / 2 ? 1.0F : 0.0F; },
@@ -126,7 +128,8 @@ GhostFinder::Finding GhostFinder::compare(const Raster& frame) const {
   const Raster ghosts =
       grown_from_seeds(excess(smooth, tones), std::max(scale * sure_excess, sure_errors * error),
                        std::max(scale * joining_excess, joining_errors * error));
-  // Four cells more all round take in soft edges and close small holes, and two more fade out.
+  // The blur widens each ghost by about four pixels, which takes in soft edges and closes small holes, and
+  // fades it out over two more.
   return {tones,
           combined([](float nearness) { return std::max(1 - 30 * nearness, 0.0F); }, blurred(ghosts, 8))};
 }

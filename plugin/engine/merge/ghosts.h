@@ -10,8 +10,8 @@ class GhostFinder {
   // The most pixels of a thumbnail. With fewer, a bird or a wire would go unnoticed.
   static constexpr std::size_t pixels = 1'600'000;
 
-  // The frames of a `bracket` differ by a tone curve. Their fusion takes each texture from one frame, so one
-  // that is merely out of step is no ghost.
+  // In a `bracket`, frames differ by a tone curve. Fusion takes each texture from a single frame, so a
+  // texture that is only slightly displaced does not count as a ghost.
   GhostFinder(const Raster& reference, bool bracket);
 
   struct Finding {

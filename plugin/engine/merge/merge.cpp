@@ -13,7 +13,7 @@ void run_pass(device::Context& context, const Stack& stack, const Plan& plan, co
   (plan.rank ? rank_pass : blend_pass)({context, stack, plan, sinks, control, span});
 }
 
-// The same rule on three small frames.
+// Tests the device on three small frames, merged by the same rule, unless it has passed that already.
 void rehearse(device::Context& context, const Stack& stack, const Plan& plan, const Control& control) {
   const auto rehearsal = [&](device::Context& tested, const device::Noise& noise, const Control& own) {
     Stack small{{}, 0, {19, 6}, stack.colours, SampleType::u8, srgb_encoding};

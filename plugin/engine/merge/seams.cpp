@@ -11,9 +11,11 @@
 namespace correlate::merge {
 namespace {
 
-// A larger difference is another thing, not another light, and must not tint the ground around it.
+// A larger difference between two pieces is taken for a moved object and not for shading, so it is not
+// blended into its surroundings.
 constexpr float largest_shading = 0.15F;
-// Of a piece where another owns the place, but may turn out to have no pixel.
+// A piece's weight where another owns the place. It is not 0, since at full size the owner may turn out to
+// have no pixel there.
 constexpr float least_weight = 1e-6F;
 
 void brighten(const Raster& piece, const std::array<Gain, 3>& gain) {

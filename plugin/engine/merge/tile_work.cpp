@@ -100,7 +100,7 @@ void TileWork::for_each_tile(int turns, const std::function<void()>& work) {
     tile_ = tile;
     area_ = on_grid(tile).grown(margin_);
     in_reach_.clear();
-    // An exposure counts beyond its edge too, where the base stands in for it.
+    // In exposure fusion a frame counts beyond its edges too, where the reference stands in for it.
     for (int index = 0; index < job_.stack.count(); ++index)
       if (job_.plan.weighing.by_exposure != 0 || !intersection(bounds_[index], area_).empty())
         in_reach_.push_back(index);
@@ -150,7 +150,7 @@ void TileWork::fetch_pixels(int index, Resident& into) {
   const Frame& frame = stack.frames[index];
   into.pixels.reserve(job_.context.backend(), room_.area() * stack.pixel_bytes());
   const std::optional<Point> offset = frame.warp.whole_pixel_shift();
-  // The resampler's mesh, too, is the same for every tiling.
+  // Aligned to the grid, so that the resampler's mesh does not depend on the tiling.
   const Rect held =
       intersection(intersection(offset ? bounds_[index] : on_grid(bounds_[index]), area_), stack.canvas());
   const Rect needed = held.empty() ? held

@@ -84,7 +84,7 @@ void ToneMatch::fit_curves(const std::vector<Pair>& pairs) {
   }
   if (theirs.empty()) return;
   parallel_for(2, [&](int which) { std::ranges::sort(which == 0 ? theirs : own); });
-  // Beyond the tones that were seen, in proportion.
+  // Beyond the range that it was fitted to, a curve goes on in proportion to the value.
   const auto through = [](const ToneCurve& curve, float value) {
     const float seen = std::clamp(value, curve.first(), curve.last());
     return seen > 0.02F ? curve(seen) * value / seen : curve(seen) + value - seen;

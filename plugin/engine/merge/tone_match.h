@@ -24,7 +24,7 @@ class ToneMatch {
   [[nodiscard]] const std::vector<float>& tables() const { return tables_; }
   // The frame's usual value, over the reference's.
   [[nodiscard]] float gain() const { return gain_; }
-  // The median of what the match leaves, in the channel where that is most.
+  // The median residual of the match, where each pixel counts with its worst channel.
   [[nodiscard]] float usual_error() const { return usual_error_; }
 
  private:

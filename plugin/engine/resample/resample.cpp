@@ -233,7 +233,8 @@ void warp_row(const Raster& source, const Transform& warp, const Raster& to, int
     if constexpr (weighted_source) {
       weights = square_at(planes[channels], source.pitch(), size, left, top);
       weight = mix(weights);
-      // What the taps' ringing leaves beside a hole is no pixel.
+      // Beside a transparent area, the cubic's ringing leaves a trace of weight, which must not count as a
+      // pixel.
       if (weight <= total_of(weights[0] + weights[1] + weights[2] + weights[3]) / 32) weight = 0;
       gain = weight > 1e-30F ? 1 / weight : 0;
     }
@@ -247,7 +248,7 @@ void warp_row(const Raster& source, const Transform& warp, const Raster& to, int
   }
 }
 
-// A patch's rows are too short for the processor to foresee the next.
+// A patch's rows are too short for the processor's own prefetching.
 void prefetch(const Raster& source, const Rect& area) {
   constexpr int line = 16;
   const Rect inside = intersection(area, source.bounds());
@@ -287,7 +288,7 @@ Raster resampled(const Raster& source, const Transform& warp, const Rect& area) 
 }
 
 Raster remapped(const Raster& source, const Mapping& mapping, const Rect& area) {
-  // Over so few pixels, it is as good as affine.
+  // Within so small a block, a smooth mapping is as good as affine.
   const std::vector<Rect> blocks = cut(area, {16, 16});
   Raster result(area, source.channels(), true);
   const Transform to_index = Transform::translation(-centre_of({source.bounds().x, source.bounds().y, 1, 1}));

@@ -35,7 +35,7 @@ int tile_side_for(const device::Device& device) {
   return device.lanes ? std::min(round_up(side, 64), largest) : largest;
 }
 
-// As records.h describes it.
+// The tone curve as a table for 8-bit samples; see CURVE_VALUES in records.h.
 std::vector<float> table_of(const Encoding& encoding) {
   std::vector<float> table;
   table.reserve(records::CURVE_VALUES + records::CURVE_LIGHTS);
@@ -112,7 +112,7 @@ class LayerWarp {
   }
 
  private:
-  // Cuts it further while its window is too large.
+  // Adds the tiles for `area`, which is halved until the source pixels of each tile fit the memory.
   void plan(const Rect& area, std::vector<WarpTile>& tiles) const {
     WarpTile tile{area};
     const int columns = nodes_along(area.width), rows = nodes_along(area.height);

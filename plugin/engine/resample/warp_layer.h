@@ -6,7 +6,7 @@
 
 namespace correlate {
 
-// As the filter's radius.
+// Each has the value of its filter's radius.
 enum class Interpolation { nearest = 0, linear = 1, lanczos = 3 };
 
 struct Resampling {
@@ -30,7 +30,7 @@ void warp_layer(device::Context& context, const Layer& layer, const Resampling& 
 void schedule_warp(device::Context& context, const Layer& layer, const Resampling& resampling,
                    const device::Buffer& result, device::Schedule& schedule, const Control& control);
 
-// Has a device that is not yet trusted with such layers show that it resamples them rightly.
+// Tests the device on a small layer with this many components, unless it has passed that already.
 void rehearse_warp(device::Context& context, int components, const Control& control);
 
 }  // namespace correlate

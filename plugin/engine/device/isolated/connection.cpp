@@ -6,7 +6,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto wait_step = 5ms;
-// A few slices; starting the driver again costs about as much. Nothing but slices can be stopped.
+// How long a cancelled driver gets to stop before it is killed: a few slices, or about what a restart costs.
+// It can stop only between slices.
 constexpr auto time_to_stop = 400ms;
 
 Fault in_phase(Fault when_starting, Phase phase) {
@@ -15,7 +16,7 @@ Fault in_phase(Fault when_starting, Phase phase) {
 
 }  // namespace
 
-// It counts the time spent waiting, and not the clock's, which runs on while a computer sleeps.
+// Detects a hung driver. It adds up the time spent waiting, since the clock runs on while a computer sleeps.
 class Connection::Watchdog {
  public:
   struct Hung {};
@@ -70,7 +71,7 @@ void Connection::hand_over(Message order, Handle handle) {
 }
 
 void Connection::tell(Message order) noexcept {
-  // The next question finds out what is wrong.
+  // A failure is ignored here, since the next call of `ask` reports it.
   try {
     const Control unstopped;
     Watchdog watchdog(*this, Phase::correlating, unstopped);
@@ -98,7 +99,7 @@ Message Connection::exchange(Message& order, std::optional<Handle> handle, Phase
   } catch (const Watchdog::Unstoppable&) {
     give_up(Fault::cancelled);
   } catch (...) {
-    // It would go on with memory that the caller is about to free.
+    // The driver's process is ended, or it would go on using memory that the caller is about to free.
     process_.reset();
     ending_.emplace(Fault::cancelled);
     throw;

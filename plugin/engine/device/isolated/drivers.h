@@ -9,7 +9,8 @@
 
 namespace correlate::isolated {
 
-// A driver has hung if it does nothing for the first time, or computes for the second without getting on.
+// A driver has hung if it is idle for `silent` without answering, or uses the processor for `busy` without
+// reporting progress.
 struct Patience {
   std::chrono::milliseconds silent{15'000}, busy{240'000};
 };

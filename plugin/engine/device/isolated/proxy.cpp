@@ -29,7 +29,7 @@ std::size_t relayed_bytes(const Step& step) {
   return (transfer.row_bytes * transfer.rows / 64 + 1) * 64;
 }
 
-// Pages of a relay take longer to allocate than to fill, so a large transfer goes in runs of rows.
+// The relay's shared pages are slow to allocate, so a large transfer reuses them, a run of rows at a time.
 template <typename Moving>
 void add_in_parts(const Moving& whole, auto Moving::* memory, Schedule& parts) {
   const auto most = static_cast<int>(std::max<std::size_t>(usual_relay / whole.row_bytes, 1));
@@ -109,7 +109,7 @@ class Proxy final : public Backend {
       connection_->tell(Message(Order::detach, key));
   }
 
-  // It is asked after a failure, which another must not hide.
+  // This is called after a failure, so it must not throw another that would hide the first.
   bool distrust_cache() override try {
     return connection_->ask(Message(Order::distrust_cache), Phase::starting).take<bool>();
   } catch (const Error&) {

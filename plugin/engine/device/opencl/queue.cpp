@@ -37,7 +37,8 @@ void wait_for(const cl::Event& event, std::chrono::steady_clock::time_point expe
     const Seconds distance = std::chrono::abs(expected - std::chrono::steady_clock::now());
     std::this_thread::sleep_for(std::max(std::clamp<Seconds>(distance / 4, 20us, 2ms), slack));
   }
-  // A status is no point of synchronisation: only this makes the command's results visible to the host.
+  // Reading the status does not synchronise memory: only this wait makes the command's results visible to the
+  // host.
   event.wait();
 }
 
@@ -81,7 +82,8 @@ cl::Event Queue::in_order(const auto& command) {
   return last_ = event;
 }
 
-// A queue may wait only for commands that their own has been told to start.
+// Enqueues `command` on a side queue. The main one is flushed first, since OpenCL lets a queue wait for
+// another's event only once that has been submitted.
 cl::Event Queue::beside(cl::CommandQueue& side, const cl::Event& after, const auto& command) {
   queue_.flush();
   const std::vector<cl::Event> awaited(after() != nullptr ? 1 : 0, after);
@@ -142,7 +144,8 @@ Queue::Completion Queue::upload(const Upload& upload, int first, int count) {
                  : queue.enqueueWriteBufferRect(to, CL_FALSE, {0, top, 0}, {0, 0, 0}, {row, rows, 1}, row, 0,
                                                 pitch, 0, from, after, event);
   };
-  // An upload in order may be the one that waits for kernels to be done with the buffer.
+  // A concurrent upload waits for the last ordinary one, which in turn has waited for the kernels that read
+  // the buffer.
   const cl::Event event = upload.concurrent && staged()
                               ? awaited_.emplace_back(beside(uploads_, last_ordered_upload_, write))
                               : last_ordered_upload_ = in_order(write);
