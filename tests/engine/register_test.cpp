@@ -100,30 +100,6 @@ void a_fit_leaves_outliers_out() {
   CHECK(!robust_fit({}, {}, models::shift).error);
 }
 
-// Two surfaces, six pixels apart, of which the smaller has more to see.
-void the_least_median_lies_with_what_is_salient() {
-  const std::vector<Correspondence> all = measured(keystone, 2, 80);
-  const Transform aside = Transform::translation(6).after(keystone);
-  const Fit between{Transform::translation(3).after(keystone), models::shift};
-  std::vector<double> saliences(all.size(), 1);
-  const auto distance_from = [&](const Transform& truth) {
-    return least_median_fit(all, saliences, between).distance_to(truth, frame);
-  };
-  CHECK(distance_from(keystone) < 0.1, distance_from(keystone));
-  std::fill_n(saliences.begin(), 80, 4);
-  CHECK(distance_from(aside) < 0.1, distance_from(aside));
-}
-
-void blobs_are_counted_but_not_edges_or_faint_ones() {
-  const Raster picture = raster_of(
-      {120, 40, 1, SampleType::f32, [](int x, int y, int) {
-         const auto dot = [&](int at) { return std::exp(-std::norm(Spot(x - at, y - 20)) / 8); };
-         return 0.5 + 0.3 * dot(20) - 0.3 * dot(45) + 0.02 * dot(70) + 0.3 * std::tanh(x - 100 + y / 5.0);
-       }});
-  CHECK(count_blobs(picture, picture.bounds(), 0.02F) == 2, count_blobs(picture, picture.bounds(), 0.02F));
-  CHECK(count_blobs(picture, {-10, 0, 40, 60}, 0.02F) == 1);
-}
-
 void templates_change_no_result() {
   // The last warp leaves the moving picture, whose weights a template cannot know.
   const Patches plain = patches_of(view({}), view(keystone)), prepared = with_templates(plain);
@@ -218,11 +194,9 @@ void each_proposer_finds_its_kind_of_motion() {
 const Group group("register",
                   {TEST(jacobians_are_the_derivatives_of_updates), TEST(resampling_follows_a_homography),
                    TEST(resampling_keeps_a_cubic), TEST(a_fit_leaves_outliers_out),
-                   TEST(the_least_median_lies_with_what_is_salient),
-                   TEST(blobs_are_counted_but_not_edges_or_faint_ones), TEST(templates_change_no_result),
-                   TEST(the_simplest_model_that_fits_is_chosen), TEST(an_edge_knows_only_the_way_across_it),
-                   TEST(the_search_widens_the_refiners_reach), TEST(evidence_needs_more_than_edges),
-                   TEST(a_sample_of_patches_favours_neither_end),
+                   TEST(templates_change_no_result), TEST(the_simplest_model_that_fits_is_chosen),
+                   TEST(an_edge_knows_only_the_way_across_it), TEST(the_search_widens_the_refiners_reach),
+                   TEST(evidence_needs_more_than_edges), TEST(a_sample_of_patches_favours_neither_end),
                    TEST(each_proposer_finds_its_kind_of_motion)});
 
 }  // namespace

@@ -123,11 +123,7 @@ bool Candidate::descend(const FramePair& pair) {
   const bool last = level_ == finest || parallax;
   const Sampling sampling = parallax ? under_parallax : last ? finishing : steering;
   const Overlap overlap(pair, transform(), level_, sampling, photometry_);
-  Refined finer = overlap.refine(transform(),
-                                 parallax ? Aim::compromise
-                                 : last   ? Aim::final
-                                          : Aim::steering,
-                                 misfit > misfit_to_search);
+  Refined finer = overlap.refine(transform(), last ? Aim::final : Aim::steering, misfit > misfit_to_search);
   at_end_ = (finer.correlation < least_correlation && !finer.misfit) || !finer.richest_error ||
             !is_plausible(pair, finer.transform);
   if (at_end_) return false;
@@ -150,8 +146,7 @@ void Candidate::finish(const FramePair& pair) {
   }
   snap(pair);
   if (transform().snapped(pair.moving.bounds(), 0)) return;
-  if (!refined_.compromise && std::ldexp(refined_.misfit.value_or(0), -best_level_) < misfit_out_of_reach)
-    allow_for_noise(pair);
+  if (refined_.misfit < std::ldexp(Refined::gross_misfit, best_level_)) allow_for_noise(pair);
   if (defocus_ > Refined::clear_defocus) allow_for_defocus(pair);
   refined_.defocus = defocus_;
   snap(pair);

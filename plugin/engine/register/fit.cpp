@@ -27,8 +27,6 @@ constexpr double gain_per_parameter = 2;
 // How many neighbours share a patch's scatter. Over the second number, in square pixels, parallax needs every
 // parameter to steer by.
 constexpr double sharing_neighbours = 4, gross_scatter = 0.05;
-// A least median is smoothed by aiming at this many times its distance, so that few points cannot sway it.
-constexpr double median_margin = 1.2;
 constexpr int most_reweightings = 20;
 
 constexpr int most_parameters = MotionModel::generators;
@@ -69,22 +67,6 @@ class LeastSquares {
       if (improve(fit, total) < 0.05 * fit.error.value_or(0)) break;
     }
     return fit;
-  }
-
-  // Only the correspondences near the median distance can change it, so those are the ones that pull.
-  Transform least_median(Fit fit, std::span<const double> saliences) {
-    std::vector<std::pair<double, double>> squares(all_.size());
-    for (int round = 0; round < most_reweightings; ++round) {
-      for (std::size_t i = 0; i < all_.size(); ++i)
-        squares[i] = {std::norm(all_[i].residual(fit.transform)),
-                      saliences[i] / (1 + all_[i].variance[1] / vague_variance)};
-      const double median = median_margin * median_margin * weighted_quantile(squares, 0.5) + sure_variance;
-      for (std::size_t i = 0; const auto& [square, salience] : squares)
-        weights_[i++].fill(salience * square / std::pow(median + square * square / median, 2));
-      Parameters total = Parameters::Zero(fit.model.size());
-      improve(fit, total);
-    }
-    return fit.transform;
   }
 
   // With the weights of the last robust fit, which gave `near`.
@@ -199,11 +181,6 @@ class LeastSquares {
 
 Fit robust_fit(std::span<const Correspondence> correspondences, const Transform& start, MotionModel model) {
   return LeastSquares(correspondences).robust(start, model);
-}
-
-Transform least_median_fit(std::span<const Correspondence> correspondences, std::span<const double> saliences,
-                           const Fit& start) {
-  return LeastSquares(correspondences).least_median(start, saliences);
 }
 
 Fit simplest_fit(std::span<const Correspondence> correspondences, const Transform& start, MotionModel richest,

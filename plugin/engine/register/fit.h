@@ -33,11 +33,6 @@ struct Fit {
 // Iteratively reweighted least squares from `start`, in which outliers count for next to nothing.
 Fit robust_fit(std::span<const Correspondence> correspondences, const Transform& start, MotionModel model);
 
-// From a fit that no transform of its model can make exact: the nearest that leaves the least median
-// distance.
-Transform least_median_fit(std::span<const Correspondence> correspondences, std::span<const double> saliences,
-                           const Fit& start);
-
 // When a simpler model will do.
 struct Parsimony {
   double negligible = 0;  // in pixels: if it comes this near

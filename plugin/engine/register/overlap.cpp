@@ -4,7 +4,6 @@
 
 #include "core/parallel.h"
 #include "geometry/coverage.h"
-#include "image/filters.h"
 #include "register/patch_search.h"
 
 namespace correlate::registration {
@@ -17,8 +16,6 @@ constexpr double steering_step = 0.05, final_step = 0.003;
 // A patch with this many times the mean worth is half as likely to be chosen as any can be. A blank one keeps
 // the second share.
 constexpr double ample_worth = 10, blank_share = 0.015;
-// A blob stands out by this share of the frames' range: Lowe's threshold, for blurs this far apart.
-constexpr float visible_contrast = 0.032F;
 
 // How much a patch can tell, judged two levels up. Corners tell more than edges.
 double cornerness(const Raster& coarse, const Rect& patch) {
@@ -105,7 +102,7 @@ Overlap::Overlap(const FramePair& pair, const Transform& transform, int level, S
 }
 
 Refined Overlap::refine(const Transform& start, Aim aim, bool search) const {
-  const bool final = aim != Aim::steering;
+  const bool final = aim == Aim::final;
   Refinement refinement{pair_.model, Parsimony{std::ldexp(pair_.negligible, -level_), final},
                         final ? final_step : steering_step};
   if (search)
@@ -113,27 +110,11 @@ Refined Overlap::refine(const Transform& start, Aim aim, bool search) const {
       return search_patches(pair_.correlator.context(), pair_.control, patches_, areas,
                             [&](const Rect&) { return warp; });
     };
-  if (aim == Aim::compromise && !patches_.areas.empty()) refinement.salience = blob_counter();
   Refined refined = registration::refine(patches_, start.between_levels(moving_level_, level_), refinement);
   refined.transform = refined.transform.between_levels(-moving_level_, -level_);
   for (std::optional<double>* length : {&refined.error, &refined.richest_error, &refined.misfit})
     if (*length) *length = std::ldexp(**length, level_);
   return refined;
-}
-
-// A double image shows in small things that are distinct in both frames, so they are counted one level finer.
-Salience Overlap::blob_counter() const {
-  const int finer = std::min({level_, moving_level_, 1});
-  const float least = visible_contrast * std::max(range_of(pair_.fixed.level(level_ + 2)),
-                                                  range_of(pair_.moving.level(moving_level_ + 2)));
-  const auto count = [=, reach = patches_.areas[0].width << finer >> 1](const Raster& picture, Spot place) {
-    const Point centre = pixel_at(std::ldexp(1.0, finer) * place);
-    return count_blobs(picture, Rect{centre.x, centre.y, 0, 0}.grown(reach), least);
-  };
-  return [count, fixed = pair_.fixed.level(level_ - finer),
-          moving = pair_.moving.level(moving_level_ - finer)](const Correspondence& one) {
-    return blank_share + std::min(count(fixed, one.fixed), count(moving, one.moving));
-  };
 }
 
 Verification Overlap::verify(const Transform& transform, MotionModel model) const {

@@ -19,14 +19,12 @@ class Overlap {
   Overlap(const FramePair& pair, const Transform& transform, int level, Sampling sampling,
           Photometry photometry);
 
-  // To steer the next level; the best fit; or if parallax leaves none, the one that looks best.
-  enum class Aim { steering, final, compromise };
+  // A fit that only gives the next level its start may stop sooner than the final one.
+  enum class Aim { steering, final };
   [[nodiscard]] Refined refine(const Transform& start, Aim aim, bool search = false) const;
   [[nodiscard]] Verification verify(const Transform& transform, MotionModel model) const;
 
  private:
-  [[nodiscard]] Salience blob_counter() const;
-
   const FramePair& pair_;
   int level_, moving_level_ = 0;
   Patches patches_;

@@ -10,8 +10,6 @@ namespace {
 constexpr double locked_correlation = 0.6;
 // One that correlates this well is not looked for elsewhere.
 constexpr double settled_correlation = 0.8;
-// A median means something only if most patches match, which this mean NCC shows.
-constexpr double majority_correlation = 0.5;
 // In pixels. A locked patch that is farther than this from the fit is measured where it is.
 constexpr double own_way = 0.5;
 // In pixels. After a longer step, patches that were out of the search's reach may be within it.
@@ -80,18 +78,6 @@ class Tracks {
     return all;
   }
 
-  // For each correspondence, and the patches that it stands for.
-  [[nodiscard]] std::vector<double> saliences(const Salience& salience) const {
-    std::vector<std::pair<const Correspondence*, double>> all;
-    for (std::size_t i = 0; i < found_.size(); ++i)
-      for (const Correspondence& one : found_[i].correspondences)
-        all.emplace_back(&one, patches_.stands_for.empty() ? 1 : patches_.stands_for[i]);
-    std::vector<double> result(all.size());
-    parallel_for(static_cast<int>(all.size()),
-                 [&](int i) { result[i] = all[i].second * salience(*all[i].first); });
-    return result;
-  }
-
   [[nodiscard]] Refined describe(const Fit& fit) const {
     Refined refined{fit};
     double total = 1e-9;
@@ -148,14 +134,6 @@ Refined refine(const Patches& patches, const Transform& start, const Refinement&
     step = std::sqrt(step);
     // A step that is lost in the noise is not worth another.
     settled = step < std::max(refinement.tolerance, refined.error.value_or(0) / 2);
-    refined.misfit = tracks.follow(refined.transform);
-  }
-  refined.compromise = refinement.salience && refined.misfit > Refined::gross_misfit &&
-                       refined.correlation > majority_correlation;
-  if (refined.compromise) {
-    refined.model = refinement.model;
-    refined.transform =
-        least_median_fit(tracks.correspondences(), tracks.saliences(refinement.salience), refined);
     refined.misfit = tracks.follow(refined.transform);
   }
   // A transform that is still on the move is no surer than its last step.

@@ -6,9 +6,6 @@
 
 namespace correlate::registration {
 
-// How much a misfit would show at a place.
-using Salience = std::function<double(const Correspondence&)>;
-
 struct Refinement {
   MotionModel model;
   std::optional<Parsimony> parsimony;  // without it, the model is never a simpler one
@@ -18,7 +15,7 @@ struct Refinement {
   // Finds patches that are several pixels from where a warp puts them. Without it, the start must be within
   // a pixel or two.
   std::function<std::vector<Spot>(std::span<const Rect> areas, const Transform& warp)> search{};
-  Salience salience{};  // with this, refining ends on a compromise if it finds parallax
+};  // with this, refining ends on a compromise if it finds parallax
 };
 
 struct Refined : Fit {
@@ -27,7 +24,6 @@ struct Refined : Fit {
   static constexpr double clear_defocus = 0.45;  // noise alone gives less
   std::optional<double> misfit{};  // in pixels: nine tenths of the patches that match are off by less
   static constexpr double gross_misfit = 2;  // more is parallax
-  bool compromise = false;                   // it has the least median misfit, and not the least squares
 };
 
 // For a fixed picture that is refined against many moving ones.

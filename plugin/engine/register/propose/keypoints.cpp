@@ -167,19 +167,6 @@ std::vector<Blob> blobs_of(const Raster& picture) {
 
 }  // namespace
 
-int count_blobs(const Raster& picture, const Rect& area, float least) {
-  constexpr int fine_radius = 4, coarse_radius = 12;
-  const Rect inside = intersection(area, picture.bounds().grown(-1));
-  if (inside.empty()) return 0;
-  const Raster band =
-      band_passed(picture.cropped(inside.grown(coarse_radius / 2)), fine_radius, coarse_radius);
-  int count = 0;
-  for (int y = inside.y; y < inside.bottom(); ++y)
-    for (const float& value : std::span(band.at(0, inside.x, y), inside.width))
-      count += std::abs(value) > least && is_blob(&value, band.pitch()) ? 1 : 0;
-  return count;
-}
-
 std::vector<Keypoint> keypoints_of(const Raster& picture, const Transform& to_frame) {
   std::vector<Blob> blobs = blobs_of(picture);
   std::ranges::stable_sort(blobs, {}, [](const Blob& blob) { return -std::abs(blob.response); });

@@ -23,9 +23,6 @@ struct Keypoint {
   }
 };
 
-// Those of about two pixels' scale that stand out by more than `least`.
-int count_blobs(const Raster& picture, const Rect& area, float least);
-
 // Spread over the picture, the strongest first, in the coordinates that `to_frame` leads to.
 std::vector<Keypoint> keypoints_of(const Raster& picture, const Transform& to_frame);
 // Those of the picture squeezed along several directions, as in Morel and Yu's ASIFT.
