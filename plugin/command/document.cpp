@@ -205,7 +205,7 @@ Picture Document::read(int page, Allocator allocator) const try {
     // Floats are light, unless a profile says otherwise. GIMP leaves the profile out only for sRGB.
     picture.space.linear = !loader_.empty() && sample_type_of(image) == SampleType::f32;
   }
-  if (image.bands() > 4) fail(format(_("The file has %d channels. Save it as grey or RGB."), image.bands()));
+  if (image.bands() > 4) fail(format(_("The file has %d channels. Save it as gray or RGB."), image.bands()));
   // GIMP has turned what it has read.
   const bool by_gimp = loader_.empty() || (plane != nullptr && plane->reader == TiffPlane::Reader::gimp);
   if (const int orientation = by_gimp            ? 0

@@ -12,7 +12,7 @@ namespace correlate::command {
 namespace {
 
 [[noreturn]] void fail_as_unreadable(const std::string& kind) {
-  fail(format(_("This kind of TIFF cannot be read: %s. Save it as a plain grey or RGB TIFF."), kind.c_str()));
+  fail(format(_("This kind of TIFF cannot be read: %s. Save it as a plain gray or RGB TIFF."), kind.c_str()));
 }
 
 // An open file, at one of its directories.

@@ -72,7 +72,7 @@ Layout merge_layers(const MergeSettings& settings, const MergeSource& source,
   progress.working = _("Merging the layers");
   engine.run(
       [&](Correlator& correlator, const Control& control) {
-        merge_frames(correlator, layout.stack, plan, sinks(layout), control);
+        merge_frames(correlator.context(), layout.stack, plan, sinks(layout), control);
       },
       progress, rest.part(0.2, 1));
   return layout;

@@ -6,14 +6,14 @@
 #include <utility>
 
 #include "core/parallel.h"
+#include "device/memory_budget.h"
 #include "host/call.h"
 #include "host/host.h"
-#include "platform/host_memory.h"
 
 namespace correlate::gimp {
 
 Spool::Spool()
-    : room_(std::min(128 * mebibyte, available_host_memory().value_or(0) / 8)),
+    : room_(device::MemoryBudget().results),
       memory_(allocate_pages(room_)),
       path_(host::temporary_path()) {}
 

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "device/memory_budget.h"
+
 namespace correlate::gimp {
 
 LayerReader::LayerReader(std::shared_ptr<const AlignInputs> inputs, Errands& errands, RowsMoved moved,
@@ -11,7 +13,7 @@ LayerReader::LayerReader(std::shared_ptr<const AlignInputs> inputs, Errands& err
   std::vector<int> order(inputs_->layers.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](int index) { return std::abs(index - inputs_->reference); });
-  const std::size_t budget = std::min(384 * mebibyte, available_host_memory().value_or(0) / 8);
+  const std::size_t budget = device::MemoryBudget().layers;
   std::vector<std::size_t> soon;
   for (std::size_t bytes = 0; const int index : order) {
     const host::Drawable& layer = inputs_->layers[index];

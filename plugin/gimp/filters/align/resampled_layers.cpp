@@ -54,7 +54,7 @@ std::size_t ResampledLayers::spool(const Layer& layer, const Resampling& resampl
   const std::size_t first = spool_->size(),
                     pixel_bytes = resampling.components_for(layer) * sample_size(layer.pixels.type);
   warp_layer(
-      correlator, layer, resampling,
+      correlator.context(), layer, resampling,
       [&](const Rect& band, const std::byte* samples) { spool_->append(samples, band.area() * pixel_bytes); },
       control, span);
   return first;
