@@ -15,7 +15,6 @@ struct Refinement {
   // Finds patches that are several pixels from where a warp puts them. Without it, the start must be within
   // a pixel or two.
   std::function<std::vector<Spot>(std::span<const Rect> areas, const Transform& warp)> search{};
-};  // with this, refining ends on a compromise if it finds parallax
 };
 
 struct Refined : Fit {
