@@ -48,7 +48,7 @@ void EngineTask::run(const Task& task, Progress& progress, Span span) {
     // Or the next file, or GIMP as it takes the result, would find its memory taken.
     correlator.release_layers();
     if (keep_open) {
-      correlator.session().backend().forget_host_memory();
+      correlator.context().backend().forget_host_memory();
     } else {
       correlator.release_buffers();
     }

@@ -9,7 +9,7 @@ import sys
 import cv2
 
 import merging
-from photographs import LARGE
+from photographs import LARGE, SMALL
 from timing import median_seconds
 
 OPENCV_SCRIPT = """
@@ -32,7 +32,7 @@ def as_jpegs(pictures, folder, stem):
 
 def report_find(command, device, folder):
     photographs = [cv2.resize(cv2.imread(str(path)), (1920, 1080), interpolation=cv2.INTER_AREA) for path in LARGE]
-    pattern = photographs[0][500:564, 900:964].copy()
+    pattern = cv2.imread(str(SMALL[0]))[100:164, 190:254]
     for photograph in photographs:
         photograph[500:564, 900:964] = pattern
     cv2.imwrite(str(folder / "pattern.png"), pattern)
