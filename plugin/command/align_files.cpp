@@ -64,8 +64,8 @@ class AlignFiles {
     } else if (!resampling.area.empty()) {
       run_.engine.run(
           [&](Correlator& correlator, const Control& control) {
-            warp_layer(correlator.context(), own, resampling, std::bind_front(&TileCollector::add, &collector),
-                       control);
+            warp_layer(correlator.context(), own, resampling,
+                       std::bind_front(&TileCollector::add, &collector), control);
           },
           progress_, Span{0.5, 1}.part(share_done_, share_done_ + share()));
     }

@@ -109,7 +109,7 @@ class Search {
     const Page page = scene.page;
     const Layer& layer = picture.layer;
     const SearchSource source{
-        layer.size, pattern_.layer.size, std::nullopt, 0, 0, [&](const RowsMoved&, Allocator) {
+        layer.size, pattern_.layer.size, std::nullopt, 0, [&](const RowsMoved&, Allocator) {
           return Inputs{layer, converted(pattern_, picture.space, layer.pixels.type, layer.colours()).layer};
         }};
     const double share = 1.0 / static_cast<double>(request_.files.size()), first = share * page.file;

@@ -44,9 +44,6 @@ Map compute_map(const MapSettings& settings, const SearchSource& source, EngineT
   const Rect expected = MapPlacements(settings.extent, source.scene, source.pattern, source.searched).all;
   source.check_limits(settings.terms.measure, expected.size());
   engine.start(settings.device, settings.method);
-  const Expectation pages = engine.allocator() == allocate_pages && source.scene_bytes > 0
-                                ? expect_pages({source.scene_bytes, expected.area() * sizeof(float)})
-                                : nullptr;
   const auto read = source.read_and_compare(settings.terms, engine, progress, span.part(0, 0.1));
   const Inputs& inputs = read.first;
   const Comparison& comparison = read.second;

@@ -25,7 +25,7 @@ struct Inputs {
 struct SearchSource {
   Size scene, pattern;
   std::optional<Rect> searched;
-  std::size_t scene_bytes, bytes;  // that reading takes: for the scene, and for both
+  std::size_t bytes;  // that reading both takes
   // The pattern comes in the scene's encoding.
   std::function<Inputs(const RowsMoved&, Allocator)> read;
 

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <vector>
 
 namespace correlate {
 
@@ -14,9 +13,6 @@ constexpr std::size_t page_bytes = 4096;
 
 // Uninitialised, and aligned and padded to whole pages, as zero-copy buffers need.
 std::shared_ptr<std::byte> allocate_pages(std::size_t bytes);
-// While it lasts, another thread has the system clear the pages for some coming calls of that.
-using Expectation = std::shared_ptr<void>;
-[[nodiscard]] Expectation expect_pages(const std::vector<std::size_t>& bytes);
 // Like allocate_pages, for another process to map too. They take longer to allocate.
 std::shared_ptr<std::byte> allocate_shared_pages(std::size_t bytes);
 using Allocator = std::shared_ptr<std::byte> (*)(std::size_t bytes);

@@ -196,32 +196,13 @@ void a_bad_device_name_lists_the_devices() {
   CHECK(error_of([] { device::choose_devices({}, "gpu"); }).fault() == Fault::no_runtime);
 }
 
-void reused_pages_belong_to_one_owner() {
-  Random random(1);
-  std::array<std::pair<std::shared_ptr<std::byte>, std::size_t>, 4> held;
-  for (int turn = 0; turn < 40; ++turn) {
-    const int own = between(random, 0, 3);
-    held.at(own) = {};
-    const std::size_t bytes = 7 * mebibyte + between(random, 0, 12 << 20);
-    // Some are taken while they are still being touched.
-    const Expectation expected = turn % 3 == 0 ? expect_pages({bytes, bytes}) : nullptr;
-    held.at(own) = {allocate_pages(bytes), bytes};
-    std::fill_n(held.at(own).first.get(), bytes, static_cast<std::byte>(own + 1));
-    for (int mark = 1; const auto& [memory, size] : held) {
-      for (std::size_t at = 0; at < size; at += page_bytes)
-        CHECK(std::to_integer<int>(memory.get()[at]) == mark);
-      ++mark;
-    }
-  }
-}
-
 const Group group("core", {TEST(extents_hold_the_documented_placements),
                            TEST(every_half_survives_a_round_trip), TEST(every_length_fits_the_kernels),
                            TEST(plans_stay_within_memory_and_split_only_when_they_must),
                            TEST(the_budget_leaves_a_third_of_the_memory_free),
                            TEST(a_coarse_mask_weighs_only_the_parts_under_it),
                            TEST(an_exception_leaves_a_parallel_loop), TEST(threads_end_with_the_last_context),
-                           TEST(reused_pages_belong_to_one_owner), TEST(devices_are_chosen_by_kind_or_name),
+                           TEST(devices_are_chosen_by_kind_or_name),
                            TEST(a_quarantined_device_is_tried_only_when_asked_for),
                            TEST(a_bad_device_name_lists_the_devices)});
 

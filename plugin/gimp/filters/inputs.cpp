@@ -109,12 +109,8 @@ Roles::Roles(const Call& call) {
 }
 
 SearchSource Roles::source() const {
-  return {scene.bounds.size(),
-          pattern_size(),
-          searched_area({scene.bounds.x, scene.bounds.y}),
-          gimp::bytes_to_read(scene, scene.bounds.size()),
-          bytes_to_read(),
-          std::bind_front(read_inputs, std::cref(*this))};
+  return {scene.bounds.size(), pattern_size(), searched_area({scene.bounds.x, scene.bounds.y}),
+          bytes_to_read(), std::bind_front(read_inputs, std::cref(*this))};
 }
 
 Size Roles::pattern_size() const {

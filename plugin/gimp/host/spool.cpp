@@ -13,9 +13,7 @@
 namespace correlate::gimp {
 
 Spool::Spool()
-    : room_(device::MemoryBudget().results),
-      memory_(allocate_pages(room_)),
-      path_(host::temporary_path()) {}
+    : room_(device::MemoryBudget().results), memory_(allocate_pages(room_)), path_(host::temporary_path()) {}
 
 std::size_t Spool::append(const std::byte* from, std::size_t bytes) {
   const std::size_t offset = std::exchange(size_, size_ + bytes);

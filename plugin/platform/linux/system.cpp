@@ -24,10 +24,6 @@ void posix::prefer_huge_pages(void* first, std::size_t bytes) {
   madvise(first, bytes, MADV_HUGEPAGE);
 }
 
-void posix::move_pages(void* first, std::size_t bytes, void* to) {
-  if (mremap(first, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, to) == MAP_FAILED) throw std::bad_alloc();
-}
-
 std::optional<std::size_t> available_host_memory() {
   const auto kibibytes = cgroups::read_figure("/proc/meminfo", "MemAvailable:");
   if (!kibibytes) return std::nullopt;

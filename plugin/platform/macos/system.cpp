@@ -26,10 +26,6 @@ int posix::create_memory_file() {
 void posix::prefer_huge_pages(void*, std::size_t) {}
 const int posix::populate = 0;
 
-void posix::move_pages(void* first, std::size_t bytes, void*) {
-  munmap(first, bytes);
-}
-
 std::optional<std::size_t> available_host_memory() {
   vm_statistics64_data_t pages;
   mach_msg_type_number_t count = HOST_VM_INFO64_COUNT;

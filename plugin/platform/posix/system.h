@@ -10,8 +10,6 @@ extern const char* const opencl_loader;
 // A descriptor of an empty file in memory that has no name, or -1.
 int create_memory_file();
 void prefer_huge_pages(void* first, std::size_t bytes);
-// Unmaps private pages. Where the system can, they replace the untouched ones at `to`.
-void move_pages(void* first, std::size_t bytes, void* to);
 // For mmap: has all pages mapped at once, which is much quicker than faulting them in.
 extern const int populate;
 

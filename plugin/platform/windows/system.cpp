@@ -29,11 +29,6 @@ std::shared_ptr<std::byte> allocate_pages(std::size_t bytes) {
   return {memory, _aligned_free};
 }
 
-// Windows clears free pages in the background by itself.
-Expectation expect_pages(const std::vector<std::size_t>&) {
-  return nullptr;
-}
-
 std::shared_ptr<std::byte> allocate_shared_pages(std::size_t bytes) {
   const ULARGE_INTEGER size{.QuadPart = bytes + page_bytes};
   return mapped(

@@ -14,18 +14,12 @@ LayerReader::LayerReader(std::shared_ptr<const AlignInputs> inputs, Errands& err
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](int index) { return std::abs(index - inputs_->reference); });
   const std::size_t budget = device::MemoryBudget().layers;
-  std::vector<std::size_t> soon;
   for (std::size_t bytes = 0; const int index : order) {
     const host::Drawable& layer = inputs_->layers[index];
     if (bytes += bytes_to_read(layer, layer.bounds.size()); bytes > budget || kept_.size() == most_kept)
       break;
     kept_[index] = ask_for(index);
-    // Later layers get the pyramids' memory from the first ones.
-    if (kept_.size() <= 3)
-      soon.insert(soon.end(),
-                  {bytes_to_read(layer, layer.bounds.size()), layer.bounds.area() * sizeof(float)});
   }
-  expected_ = expect_pages(soon);
 }
 
 std::shared_future<Layer> LayerReader::ask_for(int index) const {

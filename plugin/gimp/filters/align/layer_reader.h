@@ -20,10 +20,7 @@ class LayerReader {
   // The job's layers, as they are seen. It refers to this object and to `control`.
   [[nodiscard]] align::Layers layers(const Control& control) const;
   [[nodiscard]] bool keeps(int index) const { return kept_.contains(index); }
-  void release_kept() {
-    kept_.clear();
-    expected_.reset();
-  }
+  void release_kept() { kept_.clear(); }
 
  private:
   [[nodiscard]] std::shared_future<Layer> ask_for(int index) const;
@@ -33,7 +30,6 @@ class LayerReader {
   Errands& errands_;
   RowsMoved moved_;
   std::map<int, std::shared_future<Layer>> kept_;
-  Expectation expected_;
 };
 
 }  // namespace correlate::gimp

@@ -33,7 +33,8 @@ struct Scale {
 Raster merged_part(Correlator& correlator, const merge::Stack& stack, const merge::Plan& plan,
                    const Rect& part, const Control& control) {
   const TileCollector collector(part, stack.colours + 1, stack.type);
-  merge_frames(correlator.context(), stack, plan, {std::bind_front(&TileCollector::add, collector), {}, part}, control);
+  merge_frames(correlator.context(), stack, plan, {std::bind_front(&TileCollector::add, collector), {}, part},
+               control);
   const PreparedLayer layer(collector.layer());
   return read_raster(layer, layer.layer().rect(), stack.colours).moved(part.x, part.y);
 }
