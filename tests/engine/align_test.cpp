@@ -400,6 +400,66 @@ void limits_are_kept_and_named() {
   CHECK(error_of([&] { aligned(frames, {}, {}, control); }).fault() == correlate::Fault::cancelled);
 }
 
+namespace registration = correlate::registration;
+using registration::Reason;
+using registration::Verdict;
+
+std::vector<registration::Hypothesis> judged(const registration::Search& search, Verdict verdict) {
+  std::vector<registration::Hypothesis> found = search.hypotheses;
+  std::erase_if(found, [&](const registration::Hypothesis& one) { return one.verdict != verdict; });
+  return found;
+}
+
+void an_explanation_tells_what_won_and_what_did_not() {
+  const Picture world = clouds(400, 120, 1.5, 15);
+  const std::vector<Piece> frames{
+      {world.crop({0, 0, 100, 100})}, {world.crop({70, 3, 100, 100})}, {world.crop({140, 6, 100, 100})}};
+  CHECK(aligned(frames)[1].attempts.empty());
+  const auto found = aligned(frames, {.explained = true});
+  check_shift(found[2], 140, 6);
+  const std::vector<align::Attempt>& attempts = found[2].attempts;
+  CHECK(found[0].attempts.empty() && attempts.size() == 2 && attempts[0].onto == 0 && attempts[1].onto == 1);
+  CHECK(std::get<align::Failure>(attempts[0].explanation.result) == align::Failure::no_match);
+  for (const registration::Search& search : attempts[0].explanation.searches)
+    CHECK(!search.proposers.empty() &&
+          judged(search, Verdict::unverified).size() == search.hypotheses.size());
+  CHECK(std::get<Reason>(attempts[1].explanation.result) == Reason::only_candidate);
+  const auto chosen = judged(attempts[1].explanation.searches.at(0), Verdict::chosen);
+  CHECK(chosen.size() == 1 && chosen[0].proposer == std::string_view("shifts"));
+  CHECK(std::abs(chosen[0].proposed.shift() - Spot(70, 3)) < 1 && chosen[0].refined.shift() == Spot(70, 3));
+  CHECK(chosen[0].level == 0 && chosen[0].agreement > 0.99 && chosen[0].evidence > 100, chosen[0].evidence);
+
+  const registration::Explanation limited =
+      aligned({frames[0], frames[1]},
+              {.arrangement = align::Arrangement::mosaic, .min_overlap = 0.5, .explained = true})[1]
+          .attempts.at(0)
+          .explanation;
+  CHECK(std::get<align::Failure>(limited.result) == align::Failure::small_overlap);
+  CHECK(!judged(limited.searches.at(0), Verdict::small_overlap).empty());
+}
+
+void an_explanation_tells_of_rivals_and_static_content() {
+  const auto explanation_of = [](const std::vector<Piece>& frames) {
+    return aligned(frames, {.explained = true})[1].attempts.at(0).explanation;
+  };
+  const Picture stamp = clouds(128, 128, 1, 62);
+  Picture sheet = clouds(480, 200, 1, 64);
+  sheet.paste(stamp, 30, 20);
+  sheet.paste(stamp, 300, 50);
+  const registration::Explanation copies = explanation_of({{sheet}, {stamp}});
+  CHECK(std::get<Reason>(copies.result) == Reason::simplest_and_nearest);
+  CHECK(judged(copies.searches.at(0), Verdict::chosen).at(0).refined.shift() == Spot(30, 20));
+  CHECK(judged(copies.searches.at(0), Verdict::tied).at(0).refined.shift() == Spot(300, 50));
+
+  const Picture page = clouds(200, 400, 1, 5);
+  std::vector<Piece> shots{{page.crop({0, 0, 200, 260})}, {page.crop({0, 100, 200, 260})}};
+  for (Piece& shot : shots) shot.picture.paste(noise(200, 60, 6), 0, 0);
+  const std::vector<registration::Search> searches = explanation_of(shots).searches;
+  CHECK(searches.size() == 2 && !searches[0].masked && searches[1].masked);
+  CHECK(judged(searches[0], Verdict::chosen).empty());
+  CHECK(judged(searches[1], Verdict::chosen).at(0).refined.shift() == Spot(0, 100));
+}
+
 void a_stack_goes_through_neighbours() {
   const Picture world = clouds(400, 120, 1.5, 15);
   const auto frame = [&](int step) { return Piece{world.crop({70 * step, 3 * step, 100, 100})}; };
@@ -502,6 +562,8 @@ const Group group("align", {TEST(far_shifts_do_not_wrap_around),
                             TEST(a_row_of_frames_does_not_run_away),
                             TEST(thin_layers_are_aligned),
                             TEST(limits_are_kept_and_named),
+                            TEST(an_explanation_tells_what_won_and_what_did_not),
+                            TEST(an_explanation_tells_of_rivals_and_static_content),
                             TEST(a_stack_goes_through_neighbours),
                             TEST(a_selected_feature_is_held_still),
                             TEST(a_mosaic_is_solved_in_any_order),

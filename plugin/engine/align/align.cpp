@@ -10,7 +10,10 @@ std::vector<Placement> align_layers(Correlator& correlator, const Layers& layers
   Alignment alignment(correlator, layers, options, control);
   alignment.on_placed = on_placed;
   if (alignment.frames.blank(layers.reference)) throw Error(Fault::blank_reference);
-  return options.arrangement == Arrangement::stack ? align_stack(alignment) : align_mosaic(alignment);
+  std::vector<Placement> placements =
+      options.arrangement == Arrangement::stack ? align_stack(alignment) : align_mosaic(alignment);
+  for (auto& [index, attempts] : alignment.attempts) placements[index].attempts = std::move(attempts);
+  return placements;
 }
 
 }  // namespace correlate::align

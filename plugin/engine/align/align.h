@@ -7,7 +7,7 @@
 #include "core/lazy.h"
 #include "correlate/correlator.h"
 #include "geometry/warp.h"
-#include "register/failure.h"
+#include "register/explanation.h"
 
 namespace correlate::align {
 
@@ -32,6 +32,7 @@ struct Options {
   double min_overlap = 0.1;
   bool whole_pixels = false;  // with this, `automatic` means `shift`
   bool scored = true;
+  bool explained = false;  // whether placements get their `attempts`
   bool operator==(const Options&) const = default;
 };
 
@@ -49,16 +50,23 @@ struct Layers {
   Samples feature_weights;
 };
 
-struct Placement {
-  std::optional<Failure> failure;
-  Warp warp{};                    // from where the layer lies on the canvas to where it belongs
-  Transform similarity{};         // the nearest to that, over the overlap
-  Motion motion = Motion::shift;  // the simplest that has the warp
-  Lazy<double> score{};           // it takes every pixel, and moving the layer need not wait for it
-  double misfit = 0;              // in pixels: nine tenths of the matching detail agrees this well
+// One registration of a layer onto another.
+struct Attempt {
+  int onto;
+  registration::Explanation explanation{};
 };
 
-// Told of a layer as soon as it has its place.
+struct Placement {
+  std::optional<Failure> failure;
+  Warp warp{};                      // from where the layer lies on the canvas to where it belongs
+  Transform similarity{};           // the nearest to that, over the overlap
+  Motion motion = Motion::shift;    // the simplest that has the warp
+  Lazy<double> score{};             // it takes every pixel, and moving the layer need not wait for it
+  double misfit = 0;                // in pixels: nine tenths of the matching detail agrees this well
+  std::vector<Attempt> attempts{};  // those in which this layer was the moving frame, in order
+};
+
+// Told of a layer as soon as it has its place, before the placement has its `attempts`.
 using OnPlaced = std::function<void(int index, const Placement&)>;
 
 // A placement for each layer. Throws Fault::blank_reference if the reference or its feature is blank.

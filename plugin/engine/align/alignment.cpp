@@ -49,6 +49,11 @@ FramePair Alignment::pair(Frame& fixed, Frame& moving, const Transform& home, in
           moving};
 }
 
+FramePair Alignment::explained(FramePair pair, int index, int onto) {
+  if (options.explained) pair.explanation = &attempts[index].emplace_back(Attempt{onto}).explanation;
+  return pair;
+}
+
 void Alignment::tell(double done) {
   control_.check();
   control_.tell(Phase::correlating, done_ = std::max(done_, done));

@@ -29,6 +29,9 @@ class Alignment {
   [[nodiscard]] Transform home(int index, int onto) const;
   // `moves` is how many of the two layers may move.
   FramePair pair(Frame& fixed, Frame& moving, const Transform& home, int moves = 1);
+  // The pair of the layer `index` onto another, set to record its one registration if the options ask for
+  // that.
+  FramePair explained(FramePair pair, int index, int onto);
   void tell(double done);
 
   // The pose as the options allow it to be applied.
@@ -42,6 +45,7 @@ class Alignment {
   const Options& options;
   FrameStore frames;
   OnPlaced on_placed;
+  std::map<int, std::vector<Attempt>> attempts;  // by layer
 
  private:
   [[nodiscard]] registration::Bent bend(int index, const Transform& pose, std::span<const Partner> partners);

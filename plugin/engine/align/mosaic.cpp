@@ -100,7 +100,7 @@ class Mosaic {
   bool attempt(int a, int b, Effort effort) {
     if (linked_.contains({a, b}) || (tried_.contains({a, b}) && tried_[{a, b}] >= effort)) return false;
     tried_[{a, b}] = effort;
-    return record(a, b, register_pair(pair(a, b), effort));
+    return record(a, b, register_pair(alignment_.explained(pair(a, b), b, a), effort));
   }
 
   // Overlaps that were not looked for, or were too thin or faint to be found, can be measured once it is
@@ -120,7 +120,8 @@ class Mosaic {
       const double overlap = overlap_between(pieces_[a], *first, pieces_[b], *second);
       const auto joins = [&](const Edge& edge) { return edge.fixed == a && edge.moving == b; };
       if (overlap > 0.9 * alignment_.options.min_overlap && std::ranges::none_of(graph.edges, joins) &&
-          !record(a, b, register_near(pair(a, b), first->inverse().after(*second))) &&
+          !record(a, b,
+                  register_near(alignment_.explained(pair(a, b), b, a), first->inverse().after(*second))) &&
           overlap > contradicting_overlap)
         doubted.insert({a, b});
     });

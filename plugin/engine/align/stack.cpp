@@ -97,7 +97,8 @@ class Stack {
       return false;
     }
     const Transform fixed_pose = feature_ ? Transform() : *poses_[partner];
-    const Outcome outcome = register_pair(pair(index, fixed, fixed_pose), effort);
+    const Outcome outcome =
+        register_pair(alignment_.explained(pair(index, fixed, fixed_pose), index, partner), effort);
     if (const auto* failure = std::get_if<Failure>(&outcome)) {
       placement.failure = std::max(*placement.failure, *failure);
       return false;

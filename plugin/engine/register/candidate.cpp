@@ -76,13 +76,14 @@ Candidate::Candidate(const FramePair& pair, const Proposal& proposal, double to_
   best_level_ = level_ = std::max(level_, finest_level(pair, transform()));
   const Verification first =
       Overlap(pair, transform(), level_, screening, photometry_).verify(transform(), pair.model);
+  verification_.agreement = first.agreement;
   if (first.agreement < std::max(least_correlation, rival_share * to_rival)) return;
   const Overlap overlap(pair, transform(), level_, steering, photometry_);
   refined_ = overlap.refine(transform(), level_ == 0 ? Aim::final : Aim::steering,
                             first.agreement < settled_agreement);
   defocus_ = refined_.defocus;
-  if (!is_plausible(pair, transform())) return;
-  verification_ = overlap.verify(transform(), refined_.model);
+  verification_ =
+      is_plausible(pair, transform()) ? overlap.verify(transform(), refined_.model) : Verification();
   // What blurred frames have in common shows at coarser levels.
   for (int level = level_ + 1; level <= pair.level_with(least_level_count) && !trusted() &&
                                verification_.agreement > blurred_agreement;
@@ -98,7 +99,7 @@ bool Candidate::promising() const {
 }
 
 bool Candidate::trusted() const {
-  return verification_.evidence + prior_ >= trusted_evidence;
+  return evidence() >= trusted_evidence;
 }
 
 bool Candidate::same_as(const Candidate& other, const FramePair& pair) const {

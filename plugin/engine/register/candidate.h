@@ -20,6 +20,8 @@ class Candidate {
   [[nodiscard]] int level() const { return level_; }
   // At the level that had the most evidence.
   [[nodiscard]] const Verification& verification() const { return verification_; }
+  // The verification's, with the proposal's prior.
+  [[nodiscard]] double evidence() const { return verification_.evidence + prior_; }
   // Whether finer levels might make it trusted.
   [[nodiscard]] bool promising() const;
   [[nodiscard]] bool trusted() const;
@@ -33,6 +35,8 @@ class Candidate {
   // The finest level at which the frames agree well, and how they do there over nearly all their pixels.
   [[nodiscard]] int sharpest_level(const FramePair& pair) const;
   [[nodiscard]] Verification scrutinise(const FramePair& pair, int level) const;
+
+  std::size_t serial = 0;  // its index among the hypotheses of its Search
 
  private:
   void snap(const FramePair& pair);

@@ -3,9 +3,9 @@
 #include "register/propose/proposers.h"
 
 namespace correlate::registration {
-namespace {
 
 struct Proposer {
+  const char* name;
   Proposals (*propose)(const FramePair&);
   Effort effort;
   MotionModel needs;
@@ -13,28 +13,33 @@ struct Proposer {
   int patience;             // after this many proposals in a row have led nowhere, the rest are dropped
 };
 
+namespace {
+
 // Any trusted candidate has this much agreement.
 constexpr double any = 0;
 // One with a gross misfit counts as having at most this, since it may only have laid edges on each other.
 constexpr double gross_agreement = 0.7;
 constexpr std::array proposers{
-    Proposer{propose_shifts, Effort::quick, models::shift, 1, 5},
-    Proposer{propose_coarse_shifts, Effort::quick, models::shift, 0.8, 4},
-    Proposer{propose_home, Effort::quick, models::shift, 1, 1},
-    Proposer{propose_distinct_fit, Effort::usual, models::shift, any, 1},
-    Proposer{propose_from_keypoints, Effort::usual, models::rigid, 0.75, 3},
-    Proposer{propose_small_rotations, Effort::usual, models::rigid, 0.5, 6},
-    Proposer{propose_fine_shifts, Effort::usual, models::shift, any, 6},
-    Proposer{propose_from_fine_keypoints, Effort::thorough, models::rigid, 0.5, 3},
-    Proposer{propose_from_stars, Effort::thorough, models::shift, any, 4},
-    Proposer{propose_from_tilted_keypoints, Effort::thorough, models::affine, 0.5, 3},
-    Proposer{propose_rotations, Effort::thorough, models::rigid, 0.5, 20},
-    Proposer{propose_shifts_near_home, Effort::thorough, models::shift, any, 4},
+    Proposer{"shifts", propose_shifts, Effort::quick, models::shift, 1, 5},
+    Proposer{"coarse-shifts", propose_coarse_shifts, Effort::quick, models::shift, 0.8, 4},
+    Proposer{"home", propose_home, Effort::quick, models::shift, 1, 1},
+    Proposer{"distinct-fit", propose_distinct_fit, Effort::usual, models::shift, any, 1},
+    Proposer{"keypoints", propose_from_keypoints, Effort::usual, models::rigid, 0.75, 3},
+    Proposer{"small-rotations", propose_small_rotations, Effort::usual, models::rigid, 0.5, 6},
+    Proposer{"fine-shifts", propose_fine_shifts, Effort::usual, models::shift, any, 6},
+    Proposer{"fine-keypoints", propose_from_fine_keypoints, Effort::thorough, models::rigid, 0.5, 3},
+    Proposer{"stars", propose_from_stars, Effort::thorough, models::shift, any, 4},
+    Proposer{"tilted-keypoints", propose_from_tilted_keypoints, Effort::thorough, models::affine, 0.5, 3},
+    Proposer{"rotations", propose_rotations, Effort::thorough, models::rigid, 0.5, 20},
+    Proposer{"shifts-near-home", propose_shifts_near_home, Effort::thorough, models::shift, any, 4},
 };
 // Where a picture repeats itself, these find the answers that a search for the strongest peaks passes over.
-constexpr std::array proposers_for_repeats{propose_home, propose_nearest_shifts, propose_best_fits,
-                                           propose_shifts_near_home};
-constexpr int patience_with_repeats = 6;
+constexpr std::array proposers_for_repeats{
+    Proposer{"home", propose_home, Effort::quick, models::shift, 1, 6},
+    Proposer{"nearest-shifts", propose_nearest_shifts, Effort::quick, models::shift, 1, 6},
+    Proposer{"best-fits", propose_best_fits, Effort::quick, models::shift, 1, 6},
+    Proposer{"shifts-near-home", propose_shifts_near_home, Effort::quick, models::shift, 1, 6},
+};
 // So many candidates from one proposer show that the picture repeats itself.
 constexpr std::size_t most_from_one_proposer = 5;
 // In pixels of the level. Transforms that are nearer than this lead to the same place.
@@ -43,6 +48,34 @@ constexpr double same_place = 1.5;
 constexpr double hopeful_agreement = 0.5, good_agreement = 0.75;
 
 }  // namespace
+
+Candidates::Candidates(const FramePair& pair, const FramePair& whole) : pair_(pair), whole_(whole) {
+  if (pair.explanation == nullptr) return;
+  search_index_ = pair.explanation->searches.size();
+  pair.explanation->searches.push_back({.masked = &pair.fixed != &whole.fixed});
+}
+
+Search* Candidates::search() const {
+  return pair_.explanation == nullptr ? nullptr : &pair_.explanation->searches[search_index_];
+}
+
+void Candidates::record(const Candidate& candidate, Verdict verdict, const Verification* scrutiny) const {
+  if (search() == nullptr) return;
+  Hypothesis& hypothesis = search()->hypotheses[candidate.serial];
+  hypothesis.refined = candidate.transform();
+  hypothesis.level = candidate.level();
+  hypothesis.agreement = (scrutiny != nullptr ? *scrutiny : candidate.verification()).agreement;
+  hypothesis.evidence = scrutiny != nullptr ? scrutiny->evidence : candidate.evidence();
+  hypothesis.verdict = verdict;
+}
+
+void Candidates::drop_if(Verdict verdict, const std::function<bool(const Candidate&)>& condition) {
+  std::erase_if(trusted_, [&](const Candidate& one) {
+    const bool dropped = condition(one);
+    if (dropped) record(one, verdict);
+    return dropped;
+  });
+}
 
 void Candidates::propose(Effort effort) {
   for (; next_proposer_ < proposers.size() && proposers.at(next_proposer_).effort <= effort;
@@ -54,23 +87,25 @@ void Candidates::propose(Effort effort) {
              proposer.enough_agreement;
     };
     if (!pair_.model.includes(proposer.needs) || std::ranges::any_of(trusted_, is_enough)) continue;
-    consider_all(proposer.propose(pair_), proposer.patience);
+    run(proposer);
   }
   if (trusted_.size() > 1 && !std::exchange(repeats_known_, true))
-    for (const auto propose : proposers_for_repeats) consider_all(propose(pair_), patience_with_repeats);
+    for (const Proposer& proposer : proposers_for_repeats) run(proposer);
 }
 
-void Candidates::consider_all(const Proposals& proposals, int patience) {
+void Candidates::run(const Proposer& proposer) {
+  if (search() != nullptr) search()->proposers.push_back(proposer.name);
+  const Proposals proposals = proposer.propose(pair_);
   const std::size_t most = trusted_.size() + most_from_one_proposer;
   for (int failures = 0; const Proposal& proposal : proposals) {
     // Beside a good answer, a much weaker proposal is a long shot.
     const bool long_shot = best_agreement() > good_agreement && proposal.strength < proposals[0].strength / 2;
-    failures = consider(proposal) ? 0 : failures + (long_shot ? 3 : 1);
-    if (failures >= patience || trusted_.size() == most) return;
+    failures = consider(proposer.name, proposal) ? 0 : failures + (long_shot ? 3 : 1);
+    if (failures >= proposer.patience || trusted_.size() == most) return;
   }
 }
 
-bool Candidates::consider(const Proposal& proposal) {
+bool Candidates::consider(const char* proposer, const Proposal& proposal) {
   const auto repeats = [&](const Proposal& other) {
     return other.level == proposal.level && other.inverted == proposal.inverted &&
            other.prior >= proposal.prior &&
@@ -85,23 +120,37 @@ bool Candidates::consider(const Proposal& proposal) {
     simpler.model = MotionModel::simplest_with(proposal.transform);
     if (!simpler.model.includes(pair_.model)) candidate = pursued(simpler, proposal);
   }
-  if (!is_new(candidate)) return false;
+  candidate.serial = tried_.size() - 1;
+  if (search() != nullptr) search()->hypotheses.push_back({proposer, proposal.transform});
+  const std::size_t before = trusted_.size();
+  record(candidate, admit(candidate));
+  return trusted_.size() > before;
+}
+
+// Adds the candidate to the trusted ones if it passes. Its verdict is then `superseded` until it is judged
+// among them.
+Verdict Candidates::admit(const Candidate& candidate) {
+  if (!is_new(candidate))
+    return rest_ruled_out_ && rests(candidate) ? Verdict::static_content : Verdict::duplicate;
   if (!candidate.trusted()) {
     if (!doubtful_ || candidate.verification().agreement > doubtful_->verification().agreement)
       doubtful_ = candidate;
-    return false;
+    return Verdict::unverified;
   }
-  const std::optional<Failure> breach = breach_of(candidate);
-  failure_ = std::max(failure_, breach.value_or(failure_));
-  if (breach) return false;
+  if (const std::optional<Failure> breach = breach_of(candidate)) {
+    failure_ = std::max(failure_, *breach);
+    return verdict_for(*breach);
+  }
   const auto same =
       std::ranges::find_if(trusted_, [&](const Candidate& other) { return candidate.same_as(other, pair_); });
   if (same == trusted_.end()) {
     trusted_.push_back(candidate);
-    return true;
+  } else if (candidate.verification().evidence > same->verification().evidence) {
+    record(std::exchange(*same, candidate), Verdict::duplicate);
+  } else {
+    return Verdict::duplicate;
   }
-  if (candidate.verification().evidence > same->verification().evidence) *same = candidate;
-  return false;
+  return Verdict::superseded;
 }
 
 Candidate Candidates::pursued(const FramePair& pair, const Proposal& proposal) const {
@@ -149,7 +198,7 @@ const Candidate* Candidates::at_rest() const {
 
 void Candidates::rule_out_rest() {
   rest_ruled_out_ = true;
-  std::erase_if(trusted_, std::bind_front(&Candidates::rests, this));
+  drop_if(Verdict::static_content, std::bind_front(&Candidates::rests, this));
 }
 
 }  // namespace correlate::registration

@@ -9,16 +9,22 @@ namespace correlate::registration {
 // Each effort runs more proposers than the last.
 enum class Effort { quick, usual, thorough };
 
+struct Proposer;
+
 // The trusted candidates of one pair.
 class Candidates {
  public:
   // The limits are those of `whole`, of whose frames those of `pair` may be a part.
-  Candidates(const FramePair& pair, const FramePair& whole) : pair_(pair), whole_(whole) {}
+  Candidates(const FramePair& pair, const FramePair& whole);
 
   // Runs the proposers up to this effort that have not run, as far as they are still needed.
   void propose(Effort effort);
   // Returns whether it led to a new trusted candidate.
-  bool consider(const Proposal& proposal);
+  bool consider(const char* proposer, const Proposal& proposal);
+  // Takes out the trusted candidates that meet the condition.
+  void drop_if(Verdict verdict, const std::function<bool(const Candidate&)>& condition);
+  // For the pair's explanation, if it has one. A rival's `scrutiny` replaces its own verification there.
+  void record(const Candidate& candidate, Verdict verdict, const Verification* scrutiny = nullptr) const;
 
   // The one that leaves the moving frame's pixels on the same pixels of the fixed frame, if any.
   [[nodiscard]] const Candidate* at_rest() const;
@@ -32,7 +38,10 @@ class Candidates {
   [[nodiscard]] Failure failure() const { return failure_; }
 
  private:
-  void consider_all(const Proposals& proposals, int patience);
+  void run(const Proposer& proposer);
+  [[nodiscard]] Verdict admit(const Candidate& candidate);
+  // Null unless the pair is to be explained.
+  [[nodiscard]] Search* search() const;
   [[nodiscard]] Candidate pursued(const FramePair& pair, const Proposal& proposal) const;
   [[nodiscard]] std::optional<Failure> breach_of(const Candidate& candidate) const;
   [[nodiscard]] double best_agreement() const;
@@ -45,7 +54,7 @@ class Candidates {
   std::vector<Candidate> trusted_;
   std::optional<Candidate> doubtful_;
   Proposals tried_;
-  std::size_t next_proposer_ = 0;
+  std::size_t next_proposer_ = 0, search_index_ = 0;
   bool rest_ruled_out_ = false, repeats_known_ = false;
   Failure failure_ = Failure::no_match;
 };

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "correlate/correlator.h"
-#include "register/failure.h"
+#include "register/explanation.h"
 #include "register/frame.h"
 #include "register/patch.h"
 
@@ -24,9 +24,10 @@ struct FramePair : Constraints {
   Correlator& correlator;
   const Control& control;
   Frame &fixed, &moving;
+  Explanation* explanation = nullptr;  // filled in if it is given
 
   [[nodiscard]] FramePair with(Frame& other_fixed, Frame& other_moving) const {
-    return {*this, correlator, control, other_fixed, other_moving};
+    return {*this, correlator, control, other_fixed, other_moving, explanation};
   }
   // The part of `moving` around what a transform lays on `fixed`.
   [[nodiscard]] Rect shared_by(const Transform& transform) const;

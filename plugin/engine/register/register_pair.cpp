@@ -48,15 +48,15 @@ std::optional<Outcome> register_behind_static_content(Candidates& plain, Effort 
       std::min(behind.pair().fixed.count(), behind.pair().moving.count()) == 0)
     return std::nullopt;
   behind.rule_out_rest();
-  behind.consider({{}, pair.search_level()});
+  behind.consider("rest", {{}, pair.search_level()});
   for (const Candidate& one : plain.trusted())
-    behind.consider({one.transform(), one.level(), 0, one.inverted()});
+    behind.consider("unmasked", {one.transform(), one.level(), 0, one.inverted()});
   behind.propose(may_be_still ? Effort::quick : effort);
   if (may_be_still) {
     const auto outweighs = [&](const Candidate& one) {
       return content.outweighed_by(one.transform(), one.inverted());
     };
-    std::erase_if(behind.trusted(), std::not_fn(outweighs));
+    behind.drop_if(Verdict::minor_motion, std::not_fn(outweighs));
     // Too blurred to be sure where it went, the scene may still show that it has not stayed.
     const std::optional<Candidate>& doubtful = behind.doubtful();
     if (behind.trusted().empty() && doubtful && doubtful->verification().agreement > resting_agreement &&
@@ -98,8 +98,28 @@ Outcome with_matched_tones(const FramePair& pair, Outcome outcome) {
       break;
     const double step = pair.distance(found->transform, better.transform);
     static_cast<Refined&>(*found) = better;
+    if (pair.explanation != nullptr) pair.explanation->refined_with_matched_tones = true;
     if (step < std::max(settled_step, settled_share_of_misfit * better.misfit.value_or(0))) break;
   }
+  return outcome;
+}
+
+Outcome concluded(const FramePair& pair, const Outcome& outcome) {
+  const auto* failure = std::get_if<Failure>(&outcome);
+  if (failure == nullptr) return with_matched_tones(pair, outcome);
+  if (pair.explanation != nullptr) pair.explanation->result = *failure;
+  return outcome;
+}
+
+// For frames whose exposures are too far apart to match as they are.
+Outcome register_with_matched_tones(const FramePair& pair) {
+  ToneMapping tones(pair);
+  const std::optional<FramePair> mapped = tones.mapped(std::nullopt);
+  if (!mapped) return Failure::no_match;
+  const std::size_t earlier = pair.explanation != nullptr ? pair.explanation->searches.size() : 0;
+  Outcome outcome = register_as_they_are(*mapped, Effort::usual);
+  if (pair.explanation != nullptr)
+    for (Search& search : std::span(pair.explanation->searches).subspan(earlier)) search.tones_matched = true;
   return outcome;
 }
 
@@ -109,18 +129,15 @@ Outcome register_pair(const FramePair& pair, Effort effort) {
   Outcome outcome = register_as_they_are(pair, effort);
   // The tones of whole frames can be compared only if they show much the same.
   const auto [fewer, more] = std::minmax({pair.fixed.count(), pair.moving.count()});
-  if (is_no_match(outcome) && effort == Effort::thorough && more < 4 * fewer) {
-    ToneMapping tones(pair);
-    if (const std::optional<FramePair> mapped = tones.mapped(std::nullopt))
-      outcome = register_as_they_are(*mapped, Effort::usual);
-  }
-  return with_matched_tones(pair, outcome);
+  if (is_no_match(outcome) && effort == Effort::thorough && more < 4 * fewer)
+    outcome = register_with_matched_tones(pair);
+  return concluded(pair, outcome);
 }
 
 Outcome register_near(const FramePair& pair, const Transform& expected) {
   Candidates candidates(pair, pair);
-  candidates.consider({expected, std::min(pair.search_level(), level_when_near)});
-  return with_matched_tones(pair, choose_among(candidates, pair));
+  candidates.consider("expected", {expected, std::min(pair.search_level(), level_when_near)});
+  return concluded(pair, choose_among(candidates, pair));
 }
 
 Failure diagnose(const FramePair& pair) {

@@ -52,12 +52,16 @@ Registration registration_of(const Candidate& winner, bool unique) {
 }
 
 // The simplest first, then the nearest to home.
-std::vector<Rival> rivals_among(std::vector<Candidate>& all, const FramePair& pair) {
+std::vector<Rival> rivals_among(Candidates& candidates) {
+  std::vector<Candidate>& all = candidates.trusted();
+  const FramePair& pair = candidates.pair();
   const auto evidence = [](const Candidate& one) { return one.verification().evidence; };
   const int level = std::ranges::max_element(all, {}, evidence)->sharpest_level(pair);
   std::ranges::stable_sort(all, {}, [&](const Candidate& one) {
     return std::tuple(one.inverted(), one.refined().model.size(), std::norm(pair.move_of(one.transform())));
   });
+  // The loop may stop early, at two exact copies, which leaves the rest no better than tied.
+  for (const Candidate& candidate : all) candidates.record(candidate, Verdict::tied);
   std::vector<Rival> rivals;
   for (Candidate& candidate : all) {
     const auto same = std::ranges::find_if(
@@ -65,8 +69,9 @@ std::vector<Rival> rivals_among(std::vector<Candidate>& all, const FramePair& pa
     const Rival rival{&candidate, candidate.scrutinise(pair, level)};
     if (same == rivals.end()) {
       rivals.push_back(rival);
-    } else if (rival.whole.agreement > same->whole.agreement) {
-      *same = rival;
+    } else {
+      const Rival loser = rival.whole.agreement > same->whole.agreement ? std::exchange(*same, rival) : rival;
+      candidates.record(*loser.candidate, Verdict::duplicate, &loser.whole);
     }
     if (rivals.size() > 1 && std::max(rivals[0].disagreement(), rival.disagreement()) < rounding_disagreement)
       break;
@@ -74,27 +79,39 @@ std::vector<Rival> rivals_among(std::vector<Candidate>& all, const FramePair& pa
   return rivals;
 }
 
-}  // namespace
-
-Outcome choose_among(Candidates& candidates, const FramePair& whole) {
-  std::vector<Candidate>& all = candidates.trusted();
+// Refines the candidates to the finest level, and drops those that are far weaker than another or then break
+// a limit. Returns the failure to report if none is left.
+Failure finish_all(Candidates& candidates, const FramePair& whole, Reason& reason) {
   double most_evidence = 0;
-  for (const Candidate& one : all) most_evidence = std::max(most_evidence, one.verification().evidence);
+  for (const Candidate& one : candidates.trusted())
+    most_evidence = std::max(most_evidence, one.verification().evidence);
+  candidates.drop_if(Verdict::less_evidence, [&](const Candidate& one) {
+    const bool weak = one.verification().evidence < rival_evidence * most_evidence &&
+                      one.verification().agreement < whole_agreement;
+    if (weak) reason = Reason::most_evidence;
+    return weak;
+  });
+  for (Candidate& one : candidates.trusted()) one.finish(candidates.pair());
   Failure failure = candidates.failure();
-  for (auto one = all.begin(); one != all.end();) {
-    const bool weak = one->verification().evidence < rival_evidence * most_evidence &&
-                      one->verification().agreement < whole_agreement;
-    if (!weak) one->finish(candidates.pair());
-    const std::optional<Failure> breach = whole.broken_limit(one->transform());
+  std::erase_if(candidates.trusted(), [&](const Candidate& one) {
+    const std::optional<Failure> breach = whole.broken_limit(one.transform());
+    if (breach) candidates.record(one, verdict_for(*breach));
     failure = std::max(failure, breach.value_or(failure));
-    one = weak || breach ? all.erase(one) : one + 1;
-  }
-  if (all.empty()) return failure;
-  if (all.size() == 1) return registration_of(all[0], true);
+    return breach.has_value();
+  });
+  return failure;
+}
 
-  std::vector<Rival> rivals = rivals_among(all, candidates.pair());
+// Sets `reason` if there was a choice to make.
+Outcome choose_among_rivals(Candidates& candidates, Reason& reason) {
+  std::vector<Rival> rivals = rivals_among(candidates);
+  const auto drop_if = [&](Verdict verdict, Reason if_decisive, const auto& condition) {
+    for (const Rival& rival : rivals)
+      if (condition(rival)) candidates.record(*rival.candidate, verdict, &rival.whole);
+    if (std::erase_if(rivals, condition) > 0) reason = if_decisive;
+  };
   const Rival leader = std::ranges::max(rivals, {}, [](const Rival& rival) { return rival.whole.evidence; });
-  std::erase_if(rivals, [&](const Rival& rival) {
+  drop_if(Verdict::less_evidence, Reason::most_evidence, [&](const Rival& rival) {
     return rival.whole.evidence - leader.whole.evidence <
                (rival_evidence - 1) * std::abs(leader.whole.evidence) &&
            noise_ratio * rival.disagreement() > leader.disagreement() + 10 * rounding_disagreement;
@@ -102,7 +119,8 @@ Outcome choose_among(Candidates& candidates, const FramePair& whole) {
   if (std::ranges::min(rivals, {}, &Rival::disagreement).is_partial()) {
     const auto span = [](const Rival& rival) { return static_cast<double>(rival.whole.support().area()); };
     const double widest = span(std::ranges::max(rivals, {}, span));
-    std::erase_if(rivals, [&](const Rival& rival) { return span(rival) < rival_span * widest; });
+    drop_if(Verdict::narrower, Reason::widest_support,
+            [&](const Rival& rival) { return span(rival) < rival_span * widest; });
   }
   const Rival best = std::ranges::min(rivals, {}, &Rival::disagreement);
   const double least = best.disagreement();
@@ -115,8 +133,12 @@ Outcome choose_among(Candidates& candidates, const FramePair& whole) {
     return rival.disagreement() < poor_disagreement &&
            rival.disagreement() - noise < clear_ratio * (least - noise);
   };
-  Registration chosen = registration_of(*std::ranges::find_if(rivals, equal)->candidate,
-                                        std::ranges::count_if(rivals, equal) == 1);
+  const Rival winner = *std::ranges::find_if(rivals, equal);
+  const bool unique = std::ranges::count_if(rivals, equal) == 1;
+  if (rivals.size() > 1) reason = unique ? Reason::best_agreement : Reason::simplest_and_nearest;
+  for (const Rival& rival : rivals)
+    candidates.record(*rival.candidate, equal(rival) ? Verdict::tied : Verdict::lower_agreement,
+                      &rival.whole);
   // Two surfaces cast no doubt on each other.
   std::erase_if(rivals, [&](const Rival& rival) {
     return rival.has_own_surface(best, candidates.pair()) && best.has_own_surface(rival, candidates.pair());
@@ -125,7 +147,21 @@ Outcome choose_among(Candidates& candidates, const FramePair& whole) {
   if ((least > poor_disagreement && std::ranges::count_if(rivals, equal) > 1) ||
       (beyond_noise && std::ranges::count_if(rivals, close) > 1))
     return Failure::ambiguous;
-  return chosen;
+  candidates.record(*winner.candidate, Verdict::chosen, &winner.whole);
+  return registration_of(*winner.candidate, unique);
+}
+
+}  // namespace
+
+Outcome choose_among(Candidates& candidates, const FramePair& whole) {
+  Reason reason = Reason::only_candidate;
+  const Failure failure = finish_all(candidates, whole, reason);
+  const std::vector<Candidate>& all = candidates.trusted();
+  if (all.empty()) return failure;
+  if (all.size() == 1) candidates.record(all[0], Verdict::chosen);
+  Outcome outcome = all.size() == 1 ? registration_of(all[0], true) : choose_among_rivals(candidates, reason);
+  if (whole.explanation != nullptr) whole.explanation->result = reason;
+  return outcome;
 }
 
 }  // namespace correlate::registration
