@@ -59,14 +59,14 @@ struct Attempt {
 struct Placement {
   std::optional<Failure> failure;
   Warp warp{};                      // from where the layer lies on the canvas to where it belongs
-  Transform similarity{};           // the nearest to that, over the overlap
-  Motion motion = Motion::shift;    // the simplest that has the warp
-  Lazy<double> score{};             // it takes every pixel, and moving the layer need not wait for it
-  double misfit = 0;                // in pixels: nine tenths of the matching detail agrees this well
-  std::vector<Attempt> attempts{};  // those in which this layer was the moving frame, in order
+  Transform similarity{};           // the best approximation of the warp over the overlap
+  Motion motion = Motion::shift;    // the simplest model that can express the warp
+  Lazy<double> score{};             // the NCC of the overlap; lazy, since it reads every pixel
+  double misfit = 0;                // in pixels: the 90th percentile of the patches' residuals
+  std::vector<Attempt> attempts{};  // the registrations that had it as the moving frame
 };
 
-// Told of a layer as soon as it has its place, before the placement has its `attempts`.
+// Called as soon as a layer is placed. The placement has no `attempts` yet.
 using OnPlaced = std::function<void(int index, const Placement&)>;
 
 // A placement for each layer. Throws Fault::blank_reference if the reference or its feature is blank.

@@ -118,7 +118,8 @@ Placement Alignment::place(int index, const Transform& pose, std::span<const Par
   const Transform from_partner =
       allowed.snapped(own, whole_pixel_tolerance).value_or(allowed).inverse().after(partner_pose);
   const Rect shared = covered_part(own, {partner.frame.bounds(), from_partner}).bounds;
-  // The options, or the rest of a mosaic, may keep the layer from where it was measured to be.
+  // The options, or a mosaic's global adjustment, may put the layer elsewhere than it was measured to be.
+  // That distance adds to the misfit.
   const double strain = partner_pose.inverse().after(allowed).distance_to(measured.transform, shared);
   double misfit = std::hypot(measured.misfit.value_or(measured.error.value_or(0)), strain);
   Warp& warp = warps_[index] = allowed;

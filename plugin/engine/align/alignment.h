@@ -18,27 +18,29 @@ struct Partner {
   Registration measured;
 };
 
-// What stacks and mosaics share. A layer's pose takes it onto the reference, both in their own coordinates.
+// The state and the steps that stacks and mosaics share. A layer's pose maps its own pixel coordinates to the
+// reference's.
 class Alignment {
  public:
   Alignment(Correlator& correlator, const Layers& given, const Options& chosen, const Control& control);
 
   [[nodiscard]] int count() const { return static_cast<int>(layers.places.size()); }
   [[nodiscard]] MotionModel model() const;
-  // The transform of a layer onto another as they lie now.
+  // The initial transform of one layer onto another, from their offsets on the canvas.
   [[nodiscard]] Transform home(int index, int onto) const;
-  // `moves` is how many of the two layers may move.
+  // `moves` is how many of the two layers may move, 1 or 2. Each may move by the largest allowed shift.
   FramePair pair(Frame& fixed, Frame& moving, const Transform& home, int moves = 1);
-  // The pair of the layer `index` onto another, set to record its one registration if the options ask for
-  // that.
+  // If the options ask for explanations, makes the pair record its next registration as an attempt of the
+  // layer `index` onto the layer `onto`.
   FramePair explained(FramePair pair, int index, int onto);
   void tell(double done);
 
-  // The pose as the options allow it to be applied.
+  // The pose, restricted to one axis or rounded to whole pixels if the options say so.
   [[nodiscard]] Transform constrained(int index, const Transform& pose) const;
-  // Finishes and scores a layer. It is scored against the first of its partners, and bent onto all of them.
+  // Turns a layer's pose into its placement. The score is against the first partner; a flexible warp is
+  // fitted to all of them.
   Placement place(int index, const Transform& pose, std::span<const Partner> partners);
-  // Of a layer that has been placed, onto the reference.
+  // The warp of a placed layer onto the reference.
   [[nodiscard]] const Warp& warp_of(int index) const { return warps_[index]; }
 
   const Layers& layers;
@@ -49,7 +51,8 @@ class Alignment {
 
  private:
   [[nodiscard]] registration::Bent bend(int index, const Transform& pose, std::span<const Partner> partners);
-  // A score holds its frames until it is computed, so only the last few may wait.
+  // A lazy score keeps both frames in memory until it is computed, so the oldest are computed once the
+  // pending ones exceed their budget.
   Lazy<double> score_of(int index, const Partner& partner, const Transform& from_partner);
 
   std::vector<Warp> warps_;
@@ -57,7 +60,7 @@ class Alignment {
   std::size_t postponed_bytes_ = 0;
   Correlator& correlator_;
   const Control& control_;
-  // The many small correlations leave the progress bar where it is.
+  // For registration, whose many small correlations must not move the progress bar.
   Control quiet_;
   double done_ = 0;
 };

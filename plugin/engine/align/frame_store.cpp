@@ -3,8 +3,9 @@
 namespace correlate::align {
 namespace {
 
-// Whether the picture lies mostly in the layer's outline, as with strokes of several flat colours. The
-// outline of a masked photograph, on the other hand, need not move with what it shows.
+// Whether the layer's detail is mostly in its alpha, as with strokes of flat colours. Such a layer is
+// flattened so that its outline counts. A masked photograph is not, since its mask need not move with the
+// scene.
 bool is_drawing(const PreparedLayer& prepared) {
   const Statistics& whole = prepared.survey().whole();
   if (whole.least_cover == whole.most_cover) return false;
@@ -64,7 +65,7 @@ SharedLayer FrameStore::prepare(int index) {
   control_.check();
   auto prepared = std::make_shared<PreparedLayer>(layers_.read(index), control_);
   if (prepared->survey().whole().count > 0 && (prepared->line_art_background() || is_drawing(*prepared))) {
-    // One paper for all, unless the ink would vanish on it.
+    // All drawings get the same background, except line art, which needs one that contrasts with its ink.
     if (!paper_) paper_ = prepared->paper();
     prepared = std::make_shared<PreparedLayer>(prepared->layer(), control_,
                                                prepared->line_art_background().value_or(*paper_));
@@ -84,7 +85,7 @@ Raster FrameStore::read(int index) {
   blank_[index] = prepared->survey().whole().one_colour(prepared->layer().colours());
   if (!gain_) {
     const double gain = safe_gain(*prepared);
-    // A small gain is not worth a copy.
+    // The gain keeps extreme values within the range of floats. One near 1 is skipped, which saves a copy.
     gain_ = std::abs(std::ilogb(gain)) > 4 ? gain : 1;
   }
   return luminance_of(*prepared, *gain_);

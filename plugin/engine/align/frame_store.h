@@ -11,13 +11,13 @@ namespace correlate::align {
 using registration::Colours;
 using registration::Frame;
 
-// The frames of a job's layers, of which only those used last stay in memory.
+// The frames of a job's layers, in a cache that evicts the least recently used.
 class FrameStore {
  public:
   // A mosaic compares every pair, so it keeps the small levels of every frame.
   FrameStore(const Layers& layers, Arrangement arrangement, std::size_t budget, const Control& control);
 
-  // Call this for each use, since it tells which frames are in use.
+  // Marks the frame as recently used, so call it for each use.
   Frame& operator[](int index);
   // Whether the layer is empty or of one colour.
   bool blank(int index);
@@ -34,8 +34,8 @@ class FrameStore {
   std::deque<Frame> frames_;
   std::vector<bool> blank_;
   std::list<int> recent_;
-  std::optional<double> paper_;  // what the job's drawings are flattened on
-  std::optional<double> gain_;   // one for all, so that equal pixels stay equal
+  std::optional<double> paper_;  // the background on which drawings are flattened
+  std::optional<double> gain_;   // shared by all frames, so that equal pixels stay equal
 };
 
 }  // namespace correlate::align

@@ -1,5 +1,5 @@
-// Gauss and Newton on the gaps at points of the overlaps. Gaps are measured in the pieces' own pixels, since
-// on the canvas they would close if everything shrank.
+// Gauss-Newton on the reprojection errors at the corners of each overlap. Errors are measured in the pieces'
+// own pixels, since on the canvas they could be lowered by shrinking every piece.
 #include "align/global_adjustment.h"
 
 #include <Eigen/SparseCholesky>
@@ -9,10 +9,10 @@
 namespace correlate::align {
 namespace {
 
-// In pixels: the least error that an edge is credited with, and that of one whose error is unknown.
+// In pixels: the floor of an edge's standard error, and the value for an edge that has none.
 constexpr double least_edge_error = 0.03, unknown_edge_error = 1;
-// In pixels: how far a piece is expected to be from a similarity. Each is tried in turn, for as long as no
-// corner is enlarged by more than the factor after them.
+// In pixels: standard deviations of the prior that holds each piece near a similarity. The prior is loosened
+// step by step, until it would let a corner be enlarged by more than `largest_growth`.
 constexpr std::array expected_distortions{0.003, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0, 1e4};
 constexpr double largest_growth = 3;
 constexpr int most_adjustments = 6;
@@ -27,7 +27,7 @@ class NormalEquations {
     for (int i = 0; i < size; ++i) entries_.emplace_back(i, i, 1e-9);
   }
 
-  // A gap, and how each unknown changes it.
+  // Adds a residual, with its derivative by each unknown that it depends on.
   void add(Spot gap, std::span<const std::pair<int, Spot>> effects, double weight) {
     for (const auto& [row, effect] : effects) {
       right_[row] -= weight * inner(effect, gap);
@@ -52,7 +52,8 @@ class Adjustment {
   Adjustment(const std::vector<Edge>& edges, const std::vector<Rect>& pieces, int reference)
       : edges_(edges), pieces_(pieces), reference_(reference) {}
 
-  // Each edge's nearest similarity, along the strongest edges. Unlike homographies, these never run away.
+  // Initial poses: each edge's nearest similarity, chained along the strongest edges. Chained homographies
+  // could enlarge far pieces without bound.
   [[nodiscard]] Poses chained_similarities() const {
     std::vector<Edge> similar = edges_;
     for (Edge& edge : similar)
@@ -78,7 +79,8 @@ class Adjustment {
     return poses;
   }
 
-  // What was measured against the reference itself is no runaway.
+  // Whether a piece is enlarged too much, or crosses the horizon. A piece with an edge to the reference may
+  // be enlarged by any factor, since that was measured directly.
   [[nodiscard]] bool runs_away(const Poses& poses, const Poses& similarities) const {
     for (int piece = 0; piece < std::ssize(pieces_); ++piece) {
       const auto joins_reference = [&](const Edge& edge) {

@@ -4,8 +4,8 @@
 
 namespace correlate::align {
 
-// Moves all pieces but the reference so that the edges are met as well as they can be, in the richest model
-// that any edge needed. Where that would enlarge far pieces without bound, they keep nearer to their shape.
+// Fits all poses but the reference's to the edges by least squares, in the richest model that any edge has.
+// Where that would enlarge far pieces without bound, they are held nearer to a similarity.
 void adjust_globally(PoseGraph& graph, const std::vector<Rect>& pieces, int reference);
 
 }  // namespace correlate::align

@@ -10,18 +10,19 @@
 namespace correlate::align {
 namespace {
 
-// The most pixels of the level whose keypoints rank the pairs.
+// Pairs are ranked by keypoints from a level of at most this many pixels.
 constexpr std::size_t ranking_pixels = 200'000;
-// A pair with this many shared keypoints is tried whether or not its pieces are already connected.
+// A pair with this many shared keypoints gets the usual effort at once, however often its pieces have failed.
 constexpr int convincing_votes = 6;
-// For each effort, how often a piece may fail before it is tried only with pieces that have failed less.
+// For each effort: after this many failures, a piece is tried only in pairs with `convincing_votes`.
 constexpr std::array most_failures{INT_MAX, 8, 3};
-// Pieces that come to share this much and yet do not match show that an edge is wrong.
+// If the poses make two pieces overlap by this share and they do not match there, some edge is wrong.
 constexpr double contradicting_overlap = 0.3;
-// So does an edge whose disagreement is this many times that of the better ones, as where a part was cloned.
-// Each is given the second number more.
+// An edge is also suspect if its disagreement (1 − agreement) is `doubtful_ratio` times that of the better
+// edges, as when it matches a cloned part. `usual_disagreement` is added to both, so that tiny ones do not
+// count.
 constexpr double doubtful_ratio = 3, usual_disagreement = 0.02;
-// A piece is bent onto this many of its neighbours at most.
+// A piece's flexible warp is fitted to at most this many of its neighbours.
 constexpr std::size_t most_partners = 4;
 
 using PiecePair = std::pair<int, int>;
@@ -49,7 +50,8 @@ class Mosaic {
   }
 
  private:
-  // Those that share the most keypoints first, then those that are nearest in the stack.
+  // Lists the pairs: those that share the most keypoints first, then those that are nearest in the layer
+  // stack.
   void rank_pairs(Span span) {
     std::vector<std::vector<registration::Keypoint>> keypoints(pieces_.size());
     for (int b = 0; b < alignment_.count(); ++b) {
@@ -86,13 +88,13 @@ class Mosaic {
     std::vector<int> failed(pieces_.size());
     for_each_pair(span, [&](int a, int b) {
       const bool likely = votes_of({a, b}) >= convincing_votes;
-      // A pair that keypoints speak for should not wait for all the others to fail.
+      // A pair with many shared keypoints need not wait until the quick pass has tried all the others.
       const Effort now = likely ? std::max(effort, Effort::usual) : effort;
       if (groups_[a] == groups_[b] ||
           (!likely && std::max(failed[a], failed[b]) >= most_failures.at(static_cast<int>(effort))))
         return;
       if (attempt(a, b, now)) return;
-      // A loose piece is to blame, and not the group that it was tried against.
+      // The failure counts against the piece in the smaller group, which is the likelier not to belong.
       ++failed[std::ranges::count(groups_, groups_[a]) < std::ranges::count(groups_, groups_[b]) ? a : b];
     });
   }
@@ -103,8 +105,8 @@ class Mosaic {
     return record(a, b, register_pair(alignment_.explained(pair(a, b), b, a), effort));
   }
 
-  // Overlaps that were not looked for, or were too thin or faint to be found, can be measured once it is
-  // known where they are. Returns the pieces that do not match where they should.
+  // Registers the pairs that the poses make overlap but that have no edge: they were not tried, or were too
+  // thin or faint for a search. Returns the pieces of suspect edges, and of overlaps that do not match.
   std::set<int> measure_implied_overlaps(Span span) {
     const PoseGraph graph = solve();
     std::set<int> doubted;
@@ -149,7 +151,8 @@ class Mosaic {
     }
     edges_.push_back({a, b, std::get<Registration>(outcome)});
     linked_.emplace(a, b);
-    // One of several equal answers must not keep a sure one from being looked for.
+    // An edge that was one of several equally good answers does not join the groups, so the search for a
+    // unique one goes on.
     if (edges_.back().measured.unique) std::ranges::replace(groups_, int{groups_[b]}, int{groups_[a]});
     return true;
   }
@@ -179,7 +182,7 @@ class Mosaic {
       if ((edge.fixed != piece && edge.moving != piece) || !graph.poses[other] ||
           partners.size() == most_partners)
         continue;
-      // A piece can be bent only onto those whose own shape is settled.
+      // A flexible warp can be fitted only to neighbours whose own warps are known.
       if (bends() && so_far[other].failure) continue;
       partners.push_back(
           {alignment_.frames[other],
@@ -193,7 +196,7 @@ class Mosaic {
 
   [[nodiscard]] bool bends() const { return alignment_.options.motion == Motion::flexible; }
 
-  // From the reference outwards.
+  // Places the pieces breadth first from the reference.
   std::vector<Placement> placements(Span span) {
     const PoseGraph graph = solve();
     std::vector<Placement> all(pieces_.size(), {Failure::unconnected});
@@ -223,7 +226,7 @@ class Mosaic {
   std::map<PiecePair, Effort> tried_;
   std::set<PiecePair> linked_;
   std::vector<Edge> edges_;
-  std::vector<int> groups_;  // equal for pieces that sure edges connect
+  std::vector<int> groups_;  // the connected component of each piece, by unique edges
   std::vector<Failure> failures_;
 };
 

@@ -9,9 +9,11 @@
 namespace correlate::align {
 namespace {
 
-// Keypoints are sorted along this many random directions, and compared with this many on either side.
+// Approximate nearest neighbours: descriptors are sorted by each of `projections` random projections, and
+// each is compared with `sorted_neighbours` on either side.
 constexpr int projections = 3, sorted_neighbours = 150;
-// A match counts if it is this much nearer than the descriptor of this rank. Several pieces may show a spot.
+// Lowe's ratio test, but against the neighbour of `baseline_rank` and not the second, since several pieces
+// may show the same point.
 constexpr double vote_ratio = 0.55;
 constexpr std::size_t baseline_rank = 5;
 

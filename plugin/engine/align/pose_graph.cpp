@@ -7,14 +7,16 @@
 namespace correlate::align {
 namespace {
 
-// In nats: the evidence that gives an edge half of its second vote. Two doubtful edges outvote any one.
+// In nats. An edge's vote grows from 1 to 2 with its evidence, and is 1.5 at this much. The cap lets two weak
+// edges outvote one strong one.
 constexpr double ample_evidence = 200;
-// The share of a vote for an edge that was one of several equal answers.
+// The factor on the vote of an edge that was one of several equally good answers.
 constexpr double repeated_vote = 0.2;
-// Pieces that share this much and yet did not match take this many votes from a graph.
+// A pair that a graph makes overlap by `telling_overlap`, yet has no consistent edge, lowers the graph's
+// support by `unmatched_cost`.
 constexpr double telling_overlap = 0.3, unmatched_cost = 0.5;
-// Errors add up along a tree, so an edge agrees if it is within these pixels, plus this share of the piece's
-// radius for each parameter beyond the shift.
+// Errors add up along a tree, so an edge is consistent with the poses within `agreeing_distance` pixels, plus
+// about `agreeing_share` of the piece's radius for each parameter beyond the shift.
 constexpr double agreeing_distance = 3, agreeing_share = 0.02;
 
 double vote_of(const Edge& edge) {
@@ -29,7 +31,8 @@ struct Spanned {
   double support = 0;
 };
 
-// Places the pieces along the strongest edges, and sees how many of the others agree.
+// Places the pieces along the maximum spanning tree, and sums the votes of the edges that are consistent with
+// it.
 Spanned span_tree(const std::vector<Rect>& pieces, int reference, const std::vector<Edge>& edges,
                   const std::set<std::size_t>& banned) {
   Spanned spanned{{std::vector<std::optional<Transform>>(pieces.size()), {}}, {}};

@@ -17,7 +17,8 @@ struct PoseGraph {
   std::vector<Edge> edges;                      // those that agree with the poses, the strongest first
 };
 
-// Places the pieces along the edges that agree with each other the most.
+// Places the pieces along the spanning tree that the most edges are consistent with, and drops the other
+// edges.
 PoseGraph consistent_graph(const std::vector<Rect>& pieces, int reference, std::vector<Edge> edges);
 
 // The share of the smaller piece that the two have in common.

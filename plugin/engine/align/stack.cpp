@@ -31,7 +31,7 @@ class Stack {
 
   std::vector<Placement> align() {
     const std::vector<int> order = nearest_first(reference_);
-    // While the first of the others is being read.
+    // Builds the reference's pyramid now, while the host is still reading the next layer.
     reference_frame().level(level_within(reference_frame().bounds(), Pyramid::small_area));
     for (int done = 0; const int index : order) {
       attempt(index, reference_, Effort::thorough);
@@ -56,7 +56,7 @@ class Stack {
     return order;
   }
 
-  // The selected feature as a placed layer shows it, where it is in the reference.
+  // The selected feature, cut from a placed layer and resampled into the reference's coordinates.
   Frame feature_in(int index) {
     return Frame(feature_weights_.bounds(), [this, index](int) {
       return resampled(alignment_.frames[index].level(0), poses_[index]->inverse(), feature_weights_.bounds())
@@ -91,7 +91,8 @@ class Stack {
     Frame& fixed = borrowed                ? *borrowed
                    : partner == reference_ ? reference_frame()
                                            : alignment_.frames[partner];
-    // Only now, so that the partner is the most recent frame when room is made for this one.
+    // This check loads the frame, which may evict another. It comes after the partner is fetched, so that the
+    // partner is the most recently used and stays.
     if (alignment_.frames.blank(index)) {
       placement.failure = Failure::blank;
       return false;

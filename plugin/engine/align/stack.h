@@ -4,7 +4,7 @@
 
 namespace correlate::align {
 
-// Lays each layer on the reference, or failing that on a neighbour that has its place already.
+// Registers each layer to the reference or, failing that, to a neighbour that is already placed.
 std::vector<Placement> align_stack(Alignment& alignment);
 
 }  // namespace correlate::align
