@@ -9,16 +9,19 @@
 namespace correlate::registration {
 namespace {
 
-// A quarter of the weight is left at these multiples of a correspondence's own variance, and of the scatter.
-// The second is low, so that under parallax the fit settles on one surface.
+// The scale of the robust loss. A correspondence has a quarter of its weight where its squared residual is
+// `outlier_chi_square` times its own variance plus `outlier_scatter` times the scatter. The latter is low, so
+// that under parallax the fit settles on one surface.
 constexpr double outlier_chi_square = 16, outlier_scatter = 4;
-// The scatter is read from this quantile of the residuals, which stays among the inliers when they are a
-// minority. The second number is that quantile of a squared normal variable.
+// The scatter is the variance that all residuals have beyond noise, as from parallax. It is estimated from a
+// low quantile, which holds even if most are outliers. `normal_square_there` is that quantile of a squared
+// standard normal variable.
 constexpr double scatter_quantile = 0.3;
 constexpr double normal_square_there = 0.148;
-// In square pixels. Correspondences that are surer than this have an equal say.
+// In square pixels. Correspondences with less variance than this have about equal salience.
 constexpr double sure_variance = 0.02;
-// In square pixels. A parameter that the correspondences leave open stays about this near its start.
+// In square pixels: a weak prior, which holds a parameter near its start if the correspondences do not
+// determine it.
 constexpr double prior_variance = 25;
 // A richer model must lower the chi-square by this much, and by this much more for each added parameter.
 // Chance does that about once in ten thousand times.
@@ -42,7 +45,8 @@ class LeastSquares {
  public:
   explicit LeastSquares(std::span<const Correspondence> correspondences)
       : all_(correspondences), weights_(correspondences.size()) {
-    // Where no transform fits everything, what the eye would see double counts most: corners with contrast.
+    // Where no transform fits everything, the most weight goes to the salient patches, in which a misfit
+    // would be most visible: corners with contrast.
     double mean = 1e-60;
     for (const Correspondence& one : all_) mean += one.contrast / static_cast<double>(all_.size());
     for (const Correspondence& one : all_)
@@ -69,7 +73,7 @@ class LeastSquares {
     return fit;
   }
 
-  // With the weights of the last robust fit, which gave `near`.
+  // One least-squares step in `model`, with the weights of the last robust fit, whose result is `near`.
   [[nodiscard]] Fit plain(const Transform& near, MotionModel model) const {
     Fit fit{model.nearest(near, moving_area_), model};
     Parameters total = Parameters::Zero(model.size());
@@ -86,7 +90,8 @@ class LeastSquares {
     return sum / dispersion_;
   }
 
-  // Neighbours share their scatter, unlike their noise, so fewer residuals are independent.
+  // Scatter is correlated between neighbouring patches, and noise is not. This is the factor by which that
+  // inflates a chi-square.
   [[nodiscard]] double dependence() const {
     double total = 1e-60, scattered = 0;
     for (std::size_t i = 0; i < all_.size(); ++i) {
@@ -135,13 +140,14 @@ class LeastSquares {
       squares += weights_[i][0] * along * along + weights_[i][1] * across * across;
       inliers += inlier * (std::min(first, 1.0) + std::min(second, 1.0));
     }
-    // With few residuals to go by, the variances are taken at their word.
+    // The dispersion scales the stated variances down if the residuals are smaller. A prior keeps it near 1
+    // when there are few of them.
     constexpr double prior_count = 6;
     dispersion_ =
         std::min((squares + prior_count) / (std::max(inliers - model.size(), 0.0) + prior_count), 1.0);
   }
 
-  // One step of Gauss and Newton. Returns its length.
+  // One Gauss-Newton step. Returns its length.
   double improve(Fit& fit, Parameters& total) const {
     const int size = fit.model.size();
     const double prior = 1 / (prior_variance * (1 + scatter_));

@@ -6,7 +6,7 @@
 
 namespace correlate::registration {
 
-// In square pixels. Along an axis with more variance than this, a point does not know where it is.
+// In square pixels. Along an axis with more variance than this, a point's position counts as unknown.
 constexpr double vague_variance = 0.1;
 
 // One point as both pictures show it. Its covariance, in the fixed picture, is given by its principal axes.
@@ -25,18 +25,19 @@ struct Correspondence {
 struct Fit {
   Transform transform;  // from the moving picture to the fixed one
   MotionModel model;
-  // In pixels: the standard error at the rim of the correspondences, and what it would be in the richest
-  // model that was allowed. Only the second can be compared between fits.
+  // In pixels: the standard error at the rim of the correspondences, in `model` and in the richest model that
+  // was allowed. Only the latter can be compared between fits, since a simpler model always has a lower
+  // error.
   std::optional<double> error{}, richest_error{};
 };
 
 // Iteratively reweighted least squares from `start`, in which outliers count for next to nothing.
 Fit robust_fit(std::span<const Correspondence> correspondences, const Transform& start, MotionModel model);
 
-// When a simpler model will do.
+// When a simpler model is preferred, beyond the test of significance.
 struct Parsimony {
-  double negligible = 0;  // in pixels: if it comes this near
-  bool final = false;     // or if the richer one only trims a scatter that remains
+  double negligible = 0;  // in pixels: if it differs from the richer one by less
+  bool final = false;     // makes the test stricter, by allowing for correlated residuals
 };
 
 // The same in the simplest of the nested models that `richest` does not significantly beat.

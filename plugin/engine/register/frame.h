@@ -19,17 +19,17 @@ struct Colours {
   std::function<Raster(const Rect&)> of;
 };
 
-// A picture's luminance, with what the proposers have made of it so far.
+// A pyramid of a picture's luminance, which also caches its detail and keypoints for the proposers.
 class Frame : public Pyramid {
  public:
   using Pyramid::Pyramid;
-  // One that has a mask at the level `base`.
+  // A frame whose mask is stored at the level `base`, and enlarged as finer levels are read.
   static Frame masked(const Rect& bounds, const std::function<MaskedRaster(int level)>& read, int base);
 
-  // The level, for those that look only at parts of it.
+  // A level to crop from. Its mask is applied only to the crops, which is quicker than masking all of it.
   MaskedRaster parts(int level) { return level < masked_levels_ ? read_masked_(level) : this->level(level); }
   Detail detail(int level);
-  // With `tilted`, of views from several sides.
+  // With `tilted`, they come from simulated oblique views.
   const std::vector<Keypoint>& keypoints(int level, bool tilted = false);
   Colours colours() { return read_colours ? read_colours() : Colours::grey(level(0)); }
   void release_all();

@@ -5,7 +5,8 @@
 namespace correlate::registration {
 namespace {
 
-// In pixels. A frame that is narrower, or has fewer, no longer stands out in a search.
+// In pixels. A frame is not reduced below this side or this count for a search, since its peak would be lost
+// among chance ones.
 constexpr int least_search_side = 12;
 constexpr double least_search_count = 3000;
 // Holes in the overlap are counted on a grid of this many points each way.

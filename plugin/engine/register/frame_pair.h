@@ -7,7 +7,7 @@
 
 namespace correlate::registration {
 
-// A frame that is just as far off as the limit may be measured this many pixels farther.
+// In pixels. A shift may exceed its limit by this much, so that noise does not reject one at the limit.
 constexpr double shift_slack = 0.25;
 
 // What a transform may be.
@@ -29,13 +29,13 @@ struct FramePair : Constraints {
   [[nodiscard]] FramePair with(Frame& other_fixed, Frame& other_moving) const {
     return {*this, correlator, control, other_fixed, other_moving, explanation};
   }
-  // The part of `moving` around what a transform lays on `fixed`.
+  // The bounds of the overlap under a transform, in `moving`.
   [[nodiscard]] Rect shared_by(const Transform& transform) const;
   // How far a transform takes the centre of `moving` from home.
   [[nodiscard]] Spot move_of(const Transform& transform) const {
     return transform(centre_of(moving.bounds())) - home(centre_of(moving.bounds()));
   }
-  // How far apart two transforms put the overlap under the first, at most.
+  // The largest distance between the two transforms, over the overlap under `a`.
   [[nodiscard]] double distance(const Transform& a, const Transform& b) const {
     return a.distance_to(b, shared_by(a));
   }
@@ -54,9 +54,9 @@ struct FramePair : Constraints {
 struct Proposal {
   Transform transform;
   int level = 0;
-  double strength = 0;  // comparable among one proposer's
+  double strength = 0;  // comparable only with others from the same proposer
   bool inverted = false;
-  double prior = 0;  // in nats: what the search that found it adds to its evidence
+  double prior = 0;  // in nats: added to its evidence, if the search found nothing else like it
 };
 using Proposals = std::vector<Proposal>;
 

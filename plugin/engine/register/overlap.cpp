@@ -11,15 +11,16 @@ namespace {
 
 // In pixels. A smaller overlap is cut into patches of half the side, so that there are enough.
 constexpr double small_overlap_area = 40'000;
-// In pixels of the level: the steps at which refining stops.
+// In pixels of the level: refinement stops at a step shorter than this, for each Aim.
 constexpr double steering_step = 0.05, final_step = 0.003;
-// A patch with this many times the mean worth is half as likely to be chosen as any can be. A blank one keeps
-// the second share.
+// A patch's chance of being sampled saturates with its worth (cornerness), and is half the highest at
+// `ample_worth` times the mean. A blank patch has `blank_share` of the highest.
 constexpr double ample_worth = 10, blank_share = 0.015;
 
-// How much a patch can tell, judged two levels up. Corners tell more than edges.
+// How well a patch can be located, from its structure tensor two levels coarser. Corners score higher than
+// edges.
 double cornerness(const Raster& coarse, const Rect& patch) {
-  // Not a crop, since threads would queue at its reference count.
+  // Reads in place: threads that each made a crop would contend for the raster's reference count.
   const Rect part = intersection(coarse.bounds(), at_level(patch, 2));
   float xx = 0, xy = 0, yy = 0;
   for (int y = part.y + 1; y < part.bottom(); ++y) {
@@ -35,16 +36,16 @@ double cornerness(const Raster& coarse, const Rect& patch) {
          coarse.weight(pixel_at(centre_of(part)));
 }
 
-// The best of each run, so that the choice is spread over the overlap. Runs are shorter where there is more
-// to see. This is systematic sampling, which favours neither end.
+// Systematic sampling: cuts the list of patches into `count` runs, which are shorter where the patches are
+// worth more, and takes the best of each. That spreads the sample over the overlap.
 void choose_by_worth(const std::vector<Rect>& all, const std::vector<double>& worths, int count,
                      Patches& chosen) {
   const double mean = std::reduce(worths.begin(), worths.end()) / static_cast<double>(worths.size()) + 1e-60;
-  std::vector<double> shares(worths.size());  // of a chosen patch, and at first under 1
+  std::vector<double> shares(worths.size());  // each patch's chance of being sampled
   std::ranges::transform(worths, shares.begin(), [&](double worth) {
     return (blank_share + worth / (worth + ample_worth * mean)) / 2;
   });
-  // None can be chosen twice, so what the best have too much goes to the others.
+  // Scales the chances until they sum to `count`, with none over 1.
   while (std::abs(std::reduce(shares.begin(), shares.end()) - count) > 0.1) {
     double wanted = count, open = 0;
     for (const double share : shares) share < 1 ? open += share : wanted -= 1;
@@ -81,7 +82,7 @@ Overlap::Overlap(const FramePair& pair, const Transform& transform, int level, S
   const auto moving_weight = [&](const Rect& patch) {
     return warp.depth_at(centre_of(patch)) > 0 ? patches_.moving.weight(pixel_at(warp(centre_of(patch)))) : 0;
   };
-  // A large frame has tens of thousands.
+  // Drops the patches that miss the moving frame, in parallel, since a large frame has tens of thousands.
   constexpr int run = 1024;
   const auto count = static_cast<int>(all.size());
   parallel_for(divide_up(count, run), [&](int i) {

@@ -12,14 +12,14 @@ struct Sampling {
   int side = 32;
 };
 
-// The patches on which two frames are compared at one level of the fixed frame. All that it takes and gives
-// is in the frames' own pixels.
+// The patches on which two frames are compared at one level of the fixed frame. Its arguments and results are
+// in pixels of the full-size frames.
 class Overlap {
  public:
   Overlap(const FramePair& pair, const Transform& transform, int level, Sampling sampling,
           Photometry photometry);
 
-  // A fit that only gives the next level its start may stop sooner than the final one.
+  // A `steering` fit is only the start for the next level, so it may stop sooner than the `final` one.
   enum class Aim { steering, final };
   [[nodiscard]] Refined refine(const Transform& start, Aim aim, bool search = false) const;
   [[nodiscard]] Verification verify(const Transform& transform, MotionModel model) const;

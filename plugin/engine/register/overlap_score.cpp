@@ -15,7 +15,8 @@ void widen(Doubles& to, const float* from, std::index_sequence<lane...>) {
   to = Doubles{from[lane]...};
 }
 
-// The sums of a row of one channel, about the values at `anchor`, so that a flat row has no spread at all.
+// The moments of a row of one channel. They are taken about the values at `anchor`, so that a flat row has a
+// variance of exactly 0.
 template <typename Wide>
 void add_channel(const float* p, const float* s, std::span<const float> weights, std::size_t anchor,
                  int channel, Moments& row) {
@@ -81,7 +82,7 @@ std::pair<Moments, double> block_sums(const Raster& mine, const Raster& theirs) 
 
 OverlapScore score_in_blocks(const Raster& fixed, const std::function<Raster(const Rect&)>& other,
                              Measure measure) {
-  // Near an edge the other side has weights, which are slow, so the rim has blocks of its own.
+  // Near an edge the warped picture has weights, which are slow to apply, so the rim gets blocks of its own.
   constexpr int rim = 4;
   const Rect& all = fixed.bounds();
   std::vector<Rect> areas{all};
@@ -106,7 +107,7 @@ OverlapScore score_in_blocks(const Raster& fixed, const std::function<Raster(con
     result.count += count;
   }
   if (sums.weight == 0) return result;
-  // Rounding the pixels to floats takes this much from a copy in another tone.
+  // Rounding the pixels to floats lowers the NCC of a copy with another brightness by up to this much.
   constexpr double rounding_loss = 1e-11;
   result.score =
       measure == Measure::difference ? 1 - sums.distance(fixed.channels()) : sums.correlation(rounding_loss);

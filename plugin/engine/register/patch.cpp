@@ -1,6 +1,6 @@
-// A displacement is one step of Newton's method on: the moving side is uncorrelated with the fixed side's
-// gradient. Only the moving side is interpolated and only the fixed one gives the gradient, so noise draws
-// the result neither to whole pixels nor away from them, as it does when a score is maximised.
+// A patch's displacement is one Newton step towards the point where the moving side is uncorrelated with the
+// fixed side's gradient. Only the moving side is interpolated and only the fixed one gives the gradient, so
+// noise causes no bias towards or away from whole pixels, as it does when a score is maximised.
 #include "register/patch.h"
 
 #include "image/filters.h"
@@ -12,16 +12,18 @@ namespace {
 
 // The radius of the blur that takes out the finest detail, which is mostly noise and aliasing.
 constexpr int smoothing = 2, patch_margin = smoothing + 2;
-// The pixels for which one sample of noise stands after that blur.
+// After that blur, noise has one independent sample in this many pixels.
 constexpr double pixels_per_sample = 8;
-// The radii by which the sharper side is blurred in turn, and three standard deviations of them all.
+// To match focus, the sharper side is blurred by each of these radii in turn. The reach is three standard
+// deviations of their combined blur.
 constexpr std::array defocus_steps{1, 1, 1, 2, 2, 3, 4, 6};
 constexpr int defocus_reach = 9;
-// On a grid of pixels, this share of a line's gradient energy shows along the line, alike on both sides.
+// Aliasing puts this share of a straight line's gradient energy along the line. It is the same on both sides,
+// and must not count as detail.
 constexpr double grid_leak = 2e-3;
 // Interpolation leaves about this share of a patch's energy unexplained, even without noise.
 constexpr double least_residual = 1e-3;
-// In pixels. Newton's method says nothing of longer displacements.
+// In pixels. The linearisation does not hold for longer displacements, so they are clamped.
 constexpr double longest_displacement = 1.5;
 
 using Array = std::vector<float>;
@@ -79,7 +81,7 @@ class Packing {
     return array;
   }
 
-  // From now on, centred() takes out a plane and not just the mean.
+  // From now on, centred() subtracts the best-fitting plane and not just the mean.
   void allow_shading() {
     for (const bool down : {false, true}) {
       Array ramp = roots_;
@@ -100,7 +102,7 @@ class Packing {
   // Centred, and all zero if only rounding errors are left.
   [[nodiscard]] Array values(const Raster& raster) const {
     const Array plain = read(raster);
-    // Rounding leaves a little of a large mean.
+    // Twice, since rounding leaves a remainder of a large mean.
     Array array = centred(centred(plain));
     if (dot(array, array) < 1e-12 * dot(plain, plain) + 1e-18) std::ranges::fill(array, 0.0F);
     return array;
@@ -189,7 +191,7 @@ struct Template {
   std::vector<Rect> parts;
   Packing packing;
   Array values;
-  // The second is without the part of a displacement that a change of contrast would explain.
+  // `telling` is the gradient without its component along `values`, which a change of contrast could mimic.
   std::array<Array, 2> gradient, telling;
   double energy, steepness;
   std::vector<std::pair<Tensor, std::array<Spot, 2>>> structures;
@@ -218,7 +220,7 @@ Patch::Patch(const Patches& patches, const Rect& area, const Transform& warp, co
   }
   Raster fixed = patches.fixed.cropped(around);
   if (fixed.weighted() || moving.weighted()) {
-    // With the same holes in both, smoothing keeps a copy a copy.
+    // Both sides get the same weights, so that equal pixels are still equal after smoothing.
     moving = moving.weighted_by(std::exchange(fixed, fixed.weighted_by(moving)));
     if (fixed.cropped(area_).total_weight() < 1e-6) return;
   }
@@ -226,8 +228,8 @@ Patch::Patch(const Patches& patches, const Rect& area, const Transform& warp, co
   if (photometry_.defocus) match_focus();
 }
 
-// A blurred edge that a patch cuts off seems to have moved. So the sharper side is blurred too, for as long
-// as that makes the two more alike.
+// An edge that is more blurred on one side, and cut off by the patch's border, seems to have moved. So the
+// sharper side is blurred for as long as that raises the correlation.
 void Patch::match_focus() {
   const Packing packing(sides_[0], own_weights(sides_[0]), {area_});
   for (const int sharper : {0, 1}) {
@@ -297,7 +299,8 @@ Patch::Measurement Patch::measure(int blocks) const {
 
 std::array<Agreement, 2> Patch::agreement() const {
   if (sides_[0].planes() == 0) return {};
-  // Next to a hole or a border, smoothing bends both sides alike, whatever they show.
+  // Next to a hole or a border, smoothing distorts both sides alike, which would pass for agreement. Those
+  // pixels are left out.
   const Rect& all = sides_[0].bounds();
   const int dx = all.width > 4 * smoothing ? smoothing : 0, dy = all.height > 4 * smoothing ? smoothing : 0;
   const Rect inside = intersection(area_, {all.x + dx, all.y + dy, all.width - 2 * dx, all.height - 2 * dy});
@@ -332,8 +335,8 @@ std::array<Agreement, 2> Patch::agreement() const {
     const double per_pixel = k == 2
                                  ? std::min(std::sqrt(determinant) / shared, 0.6) / std::numbers::pi
                                  : std::sqrt(std::clamp(band.trace() / shared, 0.0, 1.0) / packing.weight());
-    // Sparse detail fills fewer pixels than the patch has. The 3 is the kurtosis of detail that is
-    // everywhere.
+    // Sparse detail fills fewer pixels than the patch has. The kurtosis tells how many: it is 3 for Gaussian
+    // detail that fills them all.
     Array products(a.size());
     const auto scale = static_cast<float>(1 / std::sqrt(agreement.energy * agreement.moving_energy));
     std::ranges::transform(a, b, products.begin(),

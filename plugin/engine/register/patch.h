@@ -14,7 +14,7 @@ struct Photometry {
   bool defocus = false;   // one is more blurred
 };
 
-// What is known of a patch's fixed side before there is a moving one, as in Lucas and Kanade's alignment.
+// What can be precomputed from a patch's fixed side, as in inverse compositional Lucas-Kanade alignment.
 struct Template;
 
 // The parts of the fixed picture on which a transform is measured.
@@ -22,7 +22,7 @@ struct Patches {
   MaskedRaster fixed, moving;
   std::vector<Rect> areas;
   Photometry photometry;
-  std::vector<double> stands_for{};  // if they are a sample: for how many patches each was chosen
+  std::vector<double> stands_for{};  // if they are a sample: how many patches each represents
   std::vector<std::shared_ptr<const Template>> templates{};  // none, or one for each area
 };
 
@@ -33,11 +33,12 @@ std::shared_ptr<const Template> template_of(const Patches& patches, const Rect& 
 struct Agreement {
   double correlation = 0;
   double covariance = 0, energy = 0, moving_energy = 0;
-  double sparseness = 0;  // the logarithm of the patch's area over that of the detail
+  double sparseness = 0;  // log(the patch's area / the area that its detail fills)
   double samples = 0;     // how many independent ones the correlation rests on
 };
 
-// A small part of the fixed picture beside what a warp lays on it from the moving one, both smoothed alike.
+// A small part of the fixed picture, and the part of the moving one that a warp maps onto it. These two sides
+// are smoothed alike.
 class Patch {
  public:
   // `warp` goes from the fixed picture to the moving one.
@@ -46,7 +47,7 @@ class Patch {
   struct Measurement {
     std::vector<Correspondence> correspondences;
     double correlation = 0, gradient_correlation = 0;  // NCC, of the values and of their gradients
-    double focus = 0;  // the logarithm of how much steeper the moving side is than the fixed one
+    double focus = 0;  // log of the ratio of sharpness, moving side over fixed side
   };
   // Where the patch lies in the moving picture, if that is within about a pixel of the warp. Cut into
   // `blocks` by `blocks` parts, it gives a correspondence for each.

@@ -8,10 +8,11 @@ namespace correlate::registration {
 namespace {
 
 constexpr int shifts_across = records::PATCH_SHIFTS, search_reach = shifts_across / 2;
-// A shift is believed if its NCC is this high, and this much higher than with none.
+// A shift is accepted if its NCC is at least `least_peak`, and `least_peak_gain` above that of no shift.
 constexpr double least_peak = 0.5;
 constexpr double least_peak_gain = 0.1;
-// What the farthest shift loses, so that of equal peaks along an edge or in a grid the nearest wins.
+// The share of its score that a shift loses at the limit of the search, so that of equal peaks along an edge
+// or in a grid the nearest wins.
 constexpr double distance_penalty = 0.1;
 
 enum class SearchBuffer { patches, scores };

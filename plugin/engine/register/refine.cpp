@@ -6,15 +6,17 @@
 namespace correlate::registration {
 namespace {
 
-// A patch whose gradients correlate this well has found its counterpart.
+// A patch whose gradients correlate this well is locked: it has found its counterpart.
 constexpr double locked_correlation = 0.6;
 // One that correlates this well is not looked for elsewhere.
 constexpr double settled_correlation = 0.8;
-// In pixels. A locked patch that is farther than this from the fit is measured where it is.
+// In pixels. A locked patch that is farther than this from the fit is next measured around its own position,
+// and not around the fit's prediction.
 constexpr double own_way = 0.5;
 // In pixels. After a longer step, patches that were out of the search's reach may be within it.
 constexpr double step_to_search_again = 1.5;
-// Fewer patches than this are cut into blocks, so that they can tell more than a shift.
+// With fewer patches than this, each is cut into blocks, to have enough correspondences for more than a
+// shift.
 constexpr int least_correspondences = 12;
 
 int blocks_for(const Patches& patches) {
@@ -23,7 +25,7 @@ int blocks_for(const Patches& patches) {
   return blocks;
 }
 
-// The residual along those axes in which it means something.
+// The residual, without its components along axes in which the patch cannot be located.
 Spot sure_residual(const Correspondence& one, const Transform& transform) {
   const Spot residual = one.residual(transform);
   return one.axis * Spot(one.variance[0] < vague_variance ? residual.real() : 0,
@@ -55,7 +57,7 @@ class Tracks {
     });
   }
 
-  // Returns the misfit of the locked patches.
+  // Sets where each patch is measured next, and returns the misfit of the locked ones.
   std::optional<double> follow(const Transform& transform) {
     std::vector<double> distances;
     for (std::size_t i = 0; i < found_.size(); ++i) {
@@ -132,11 +134,11 @@ Refined refine(const Patches& patches, const Transform& start, const Refinement&
     for (const Correspondence& one : found)
       step = std::max(step, std::norm(refined.transform(warp(one.fixed)) - one.fixed));
     step = std::sqrt(step);
-    // A step that is lost in the noise is not worth another.
+    // A step of under half the standard error is noise, so the fit has converged.
     settled = step < std::max(refinement.tolerance, refined.error.value_or(0) / 2);
     refined.misfit = tracks.follow(refined.transform);
   }
-  // A transform that is still on the move is no surer than its last step.
+  // If the fit has not converged, its error is at least its last step.
   for (std::optional<double>* error : {&refined.error, &refined.richest_error})
     if (*error && !settled) *error = std::max(**error, step);
   return refined;

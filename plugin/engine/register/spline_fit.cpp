@@ -6,21 +6,22 @@
 namespace correlate::registration {
 namespace {
 
-// All of these are in pixels of the measurement.
-// What the spline cannot follow, even of a sure correspondence.
+// The least standard deviation of a correspondence, for detail that is too fine for the spline to follow.
 constexpr double least_deviation = 0.15;
-// A residual of this length halves a correspondence's weight: in each round of reweighting.
+// For each round of reweighting, the scale of the robust loss: a residual of this length has a quarter of the
+// weight.
 constexpr std::array outlier_distances{4.0, 1.5, 1.0};
-// The usual second difference of the control points. Larger ones cost in proportion and not by their square,
-// so that the field can step from a near thing to a far one.
+// The expected second difference of the control points. Larger ones are penalised linearly and not
+// quadratically, so that the field can jump at a depth edge.
 constexpr double usual_bend = 0.6;
-// Their usual difference and size. These are loose: they only level the field out far from any detail.
+// The expected first difference and size of the control points. These weak priors only flatten the field far
+// from any correspondence.
 constexpr double usual_slope = 10, usual_size = 300;
 
 // Control points that are this far apart along an axis share no term.
 constexpr int bandwidth = 3, neighbours = 2 * bandwidth - 1;
 
-// Of the x and the y of each control point.
+// The unknowns are the x and the y of each control point.
 class NormalEquations {
  public:
   explicit NormalEquations(Size grid)

@@ -1,4 +1,5 @@
-// Any two edges can be laid on each other. So a patch is judged along the axis in which it varies least,
+// Any two straight edges correlate well once they are laid on each other, so agreement across an edge proves
+// little. A patch is therefore judged mainly by its gradients along the minor axis of its structure tensor,
 // where only a true match agrees.
 #include "register/verify.h"
 
@@ -10,27 +11,31 @@
 namespace correlate::registration {
 namespace {
 
-// A patch with less of its energy than this along one axis shows stripes.
+// A patch with less than this share of its gradient energy along the minor axis shows only stripes.
 constexpr double stripe_share = 1e-5;
-// Any two corners or dots are alike in about this many samples.
+// Unrelated corners or dots also correlate, so this many of a patch's independent samples do not count.
 constexpr double generic_samples = 0.5;
-// Nats for each unit of sparseness beyond what an edge has.
+// A matching dot, such as a star, earns `dot_weight` nats for each unit by which its Agreement::sparseness
+// exceeds that of an edge.
 constexpr double dot_weight = 6, edge_sparseness = 1.4;
-// What agreeing across an edge counts for, up to the cost of the patch.
+// Agreement across an edge counts as this many samples, and can at most make up for `patch_cost`.
 constexpr double edge_samples = 0.5;
-// A copy's correlation counts as this much less than 1.
+// Added to 1 − r², so that an exact copy has finite evidence.
 constexpr double least_disagreement = 1e-4;
-// In nats: what a patch pays for the freedom to have any correlation, and a transform for each parameter.
+// In nats: the penalties for each patch's fitted correlation, and for each of the transform's parameters.
 constexpr double patch_cost = 1;
 constexpr double parameter_cost = 3;
-// With less agreement than this, what matches is a detail that unrelated pictures share, such as a logo.
-// Up to the second, such details may give so many nats, as the letters of two pages do.
+// Unrelated pictures may share details, such as a logo or the letters of two pages. So there is no evidence
+// under `least_agreement`, and up to `fair_agreement` it is discounted, by at most `shared_details` nats.
 constexpr double least_agreement = 0.22, fair_agreement = 0.5, shared_details = 300;
-// Energy up to this many times the lower quartile's may be noise, and keeps only this share of its weight.
+// The noise floor is `noise_margin` times the lower quartile of the patches' gradient energy. Energy under it
+// is multiplied by `noise_weight`.
 constexpr double noise_margin = 1.5, noise_weight = 0.01;
-// A patch with this many times that energy has half the weight of any.
+// A patch's weight saturates with its energy, and is a half at no more than about this many times the noise
+// floor.
 constexpr double ample_energy = 20;
-// In nats per sample. Edges that agree beyond this, to a correlation of 0.995, are copies.
+// In nats per sample, for a correlation of 0.995. Unrelated edges do not agree better, so any excess shows a
+// copy.
 constexpr double best_chance_edge = 2.3;
 // A patch matches if it has this correlation along both axes.
 constexpr double matching_correlation = 0.5;
@@ -53,8 +58,8 @@ std::vector<double> detail_weights(const std::vector<Axes>& all) {
   return weights;
 }
 
-// The patches are taken in order of their energy, for as long as that adds evidence. Each is as likely to
-// show something else as not, so none can take much away.
+// Sums the patches' log odds in order of falling energy, and returns the highest partial sum. Each patch has
+// an even chance of being an outlier, so none can subtract more than log 2.
 double evidence_of(std::vector<Axes> patches, int telling_axis) {
   std::ranges::sort(patches, std::greater(), [&](const Axes& axes) { return axes[telling_axis].energy; });
   const auto per_sample = [](const Agreement& axis) {
@@ -68,7 +73,7 @@ double evidence_of(std::vector<Axes> patches, int telling_axis) {
     const double texture = std::max(telling.samples - generic_samples, 0.0) * per_sample(telling);
     const double edge = std::min(edge_samples * per_sample(axes[0]), patch_cost);
     const double copy = axes[0].samples * std::max(per_sample(axes[0]) - best_chance_edge, 0.0);
-    // Dots are all alike, but rarely in the same place.
+    // Any two dots correlate, but chance rarely puts them in the same place.
     const double dot =
         dot_weight * std::max(std::min(axes[0].sparseness, axes[1].sparseness) - edge_sparseness, 0.0);
     const double odds = texture + edge + std::pow(telling.correlation, 2) * (copy + dot) - patch_cost;
@@ -86,7 +91,7 @@ Verification verify(const Patches& patches, const Transform& transform, int para
   if (all.empty()) return {};
   parallel_for(static_cast<int>(all.size()),
                [&](int i) { all[i] = Patch(patches, patches.areas[i], warp).agreement(); });
-  // Pictures that are stripes throughout have nothing else to be judged by.
+  // Pictures that are only stripes have nothing along the minor axis, and are judged along the major one.
   const bool stripes = std::ranges::all_of(all, [](const Axes& axes) {
     return axes[1].energy <= stripe_share * axes[0].energy &&
            axes[1].moving_energy <= stripe_share * axes[0].moving_energy;
@@ -102,7 +107,7 @@ Verification verify(const Patches& patches, const Transform& transform, int para
     const double correlation =
         (major.covariance + minor.covariance) /
         std::sqrt((major.energy + minor.energy) * (major.moving_energy + minor.moving_energy) + 1e-60);
-    // However faint, what matches is no noise.
+    // A faint patch that correlates along both axes is not noise, so it gets weight too.
     const double weight = std::max(weights[i], major.correlation * minor.correlation) *
                           (patches.stands_for.empty() ? 1 : patches.stands_for[i]);
     total += weight;

@@ -7,7 +7,7 @@
 namespace correlate::registration {
 namespace {
 
-// Radii of blurs: detail lies between the first two, and its contrast is taken within the third.
+// Radii of blurs: the two that bound the pass band, and the window of the local contrast.
 constexpr int finest_detail = 1, coarsest_detail = 6, contrast_window = 12;
 // Detail with less than this share of the picture's mean energy is not raised to full contrast.
 constexpr double faintest_detail = 0.02;

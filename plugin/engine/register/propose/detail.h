@@ -6,13 +6,13 @@
 
 namespace correlate::registration {
 
-// A picture's finer detail over its local contrast, so that exposure, vignettes and a few strong edges do
-// not decide a search. It is 0 where the picture has no weight.
+// The picture band-passed and divided by its local contrast, so that exposure, vignettes and a few strong
+// edges do not decide a search. It is 0 where the picture has no weight.
 Raster detail_of(const Raster& picture);
-// Detail as a transform lays it down.
+// Warps a result of detail_of().
 Raster warped_detail(const Raster& detail, const Transform& transform);
 
-// Ready for the correlator.
+// Detail and its squares, prepared for the correlator.
 struct Detail {
   explicit Detail(const Raster& detail);
 

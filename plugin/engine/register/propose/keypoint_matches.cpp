@@ -1,5 +1,5 @@
-// RANSAC in which one match is a whole sample, since a keypoint has a scale and a direction. Its consensus
-// grows outwards from there.
+// RANSAC with samples of one match, since a keypoint's position, scale and direction determine a transform.
+// The set of inliers is then grown by refitting with ever tighter tolerances.
 #include <climits>
 
 #include "core/parallel.h"
@@ -15,8 +15,8 @@ constexpr double distinct_ratio = 0.85;
 constexpr std::size_t most_matches = 600, most_seeds = 60, least_inliers = 5;
 // An inlier's axes are within this share of their length of where the transform puts them.
 constexpr double axis_tolerance = 0.6;
-// In each round, an inlier is within this many pixels of the level, plus that share of its distance from the
-// seed; the fit is a homography only with that many inliers.
+// An inlier is within `place_tolerance` pixels of the level, plus a share of its distance from the seed that
+// shrinks in each round. The model gets richer as the inliers get more.
 constexpr double place_tolerance = 3;
 constexpr std::array distance_tolerances{0.25, 0.1, 0.04, 0.02};
 constexpr std::size_t inliers_for_affine = 6, inliers_for_perspective = 12;
@@ -52,7 +52,7 @@ class Consensus {
       : pair_(pair), level_(level), matches_(std::move(matches)) {
     std::erase_if(matches_, [](const KeypointMatch& match) { return match.ratio > distinct_ratio; });
     std::ranges::stable_sort(matches_, {}, &KeypointMatch::ratio);
-    // A place with several keypoints must not outvote others.
+    // Keeps one match for each position, so that a point with several keypoints gets one vote.
     std::vector<KeypointMatch> distinct;
     for (const KeypointMatch& match : matches_) {
       const auto repeats = [&](const KeypointMatch& other) {

@@ -20,15 +20,16 @@ constexpr int cell_side = 48, least_octave_side = 24;
 constexpr float edge_ratio = 10;
 // A second direction with this share of the strongest makes a keypoint of its own.
 constexpr float second_direction = 0.8F;
-// No bin of a descriptor holds more than this share of its length, since contrast is not to be trusted.
+// As in SIFT, the bins of a unit descriptor are clipped at this, for robustness to changes of lighting.
 constexpr float fullest_bin = 0.2F;
-// Descriptors survive about half this squeeze, so together they reach a view from 70 degrees.
+// The compression of the simulated views. With what the descriptors tolerate on their own, views up to 70
+// degrees apart can match.
 constexpr double tilt = 2.2;
 constexpr int tilt_directions = 6;
 
 struct Blob {
-  Raster blur;  // of about its scale
-  Spot place;   // in that
+  Raster blur;  // the picture, blurred to about the blob's scale
+  Spot place;   // in `blur`
   double scale;
   int octave;
   float response;
@@ -198,7 +199,7 @@ std::vector<Keypoint> tilted_keypoints_of(const Raster& picture, const Transform
     const Transform view =
         Transform::affine(1 / tilt, {0, 1}, 0)
             .after(Transform::taking(0, 0, std::polar(1.0, 180 * degree * i / tilt_directions)));
-    // A long, thin picture would be lost in its turned bounds.
+    // Skips views in which a long, thin picture would fill little of its rotated bounds.
     if (const Rect bounds = view.bounds_of(picture.bounds()); bounds.area() < 4 * picture.bounds().area())
       views[i] = keypoints_of(resampled(smooth, view.inverse(), bounds), to_frame.after(view.inverse()));
   });

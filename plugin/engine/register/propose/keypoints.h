@@ -8,8 +8,8 @@
 
 namespace correlate::registration {
 
-// A blob, with histograms of the gradients around it, as in Lowe's SIFT. A dark blob is described as its
-// negative, so that a picture matches its own.
+// A blob with a SIFT descriptor. A dark blob is described as if it were bright, so that a picture matches its
+// negative.
 struct Keypoint {
   Spot place, across, down;  // the two axes are as long as its scale
   bool dark = false;

@@ -6,13 +6,13 @@
 namespace correlate::registration {
 namespace {
 
-// Of the smaller thumbnail. With no scales to try, there is time for a second one of twice the size.
+// The size of the smaller frame's thumbnail. At a scale of 1, one with twice the side is tried too.
 constexpr double thumbnail_pixels = 2600;
 constexpr int scales_per_octave = 8;
 // In pixels: how far the corners move from one angle to the next.
 constexpr double angle_step = 3;
-// The most pixels of turned copies, over all scales and in one correlation. Where a small frame is looked for
-// in a much larger one, that allows only the part around home.
+// Limits on the pixels of rotated copies: the budget that the scales take shares of, and the size of one
+// correlation. For a small frame in a much larger one, the budget allows only the part around home.
 constexpr double turned_budget = 24e6, atlas_pixels = 4e6;
 
 // The detail of part of a frame, reduced by any factor.

@@ -4,25 +4,27 @@
 namespace correlate::registration {
 namespace {
 
-// The most placements of one search, and of all the rotated ones together. A larger search compares plain
-// pixels, which takes a third of the time.
+// The most placements of one search on detail, and of all the rotated ones together. A larger search compares
+// plain pixels, which takes a third of the time.
 constexpr std::size_t search_budget = 10'000'000, rotated_budget = 6'000'000;
-// In pixels of the smaller frame: how far a search may reduce it for noise.
+// The coarse search keeps about this many pixels of the smaller frame.
 constexpr double least_coarse_count = 2500;
 // The widest of the small rotations, and the pixels by which the rim moves from one to the next.
 constexpr double widest_small_rotation = 7.5 * degree, rotation_step = 4;
-// A peak is listed if it has this share of the highest, and counts as its equal if it has the second.
+// Peaks are proposed down to `listed_share` of the highest. Those over `equal_share` of it may also be
+// proposed for being near home.
 constexpr float listed_share = 0.3F, equal_share = 0.4F;
 constexpr std::size_t most_peaks = 24, most_peaks_per_rotation = 4;
-// A shift is distinct if every other is this many times farther from an NCC of 1, or has this many times less
-// of a peak in detail. That is worth so many nats.
+// A shift is distinct if 1 − NCC is `distinct_misfit_ratio` times larger for every other, or if its peak on
+// detail is `distinct_peak_ratio` times the next. It then gets a prior of `distinct_prior` nats.
 constexpr float distinct_misfit_ratio = 3;
 constexpr double distinct_peak_ratio = 2, distinct_prior = 8;
 // In pixels: half the side of the part that is searched for near home, and how far.
 constexpr int home_half_side = 96, home_reach = 64;
 
-// Each sum of products over the root of the sum of their squares. Unrelated pictures give about the same
-// spread of these whatever the overlap and however sparse the detail, so peaks can be compared.
+// Turns sums of products into z-scores, by dividing each by the root of the sum of the squared products. For
+// unrelated pictures, these have about the same spread whatever the overlap and however sparse the detail, so
+// peaks can be compared.
 void weigh_by_chance(ScoreMap& sums, const ScoreMap& squares) {
   const float floor = 4 + 1e-5F * squares.highest();
   const Rect& all = sums.placements();
@@ -116,11 +118,12 @@ class ShiftSearch {
     ScoreMap map = products_of(pair_.correlator, scene.values, pattern.values, all, pair_.control);
     weigh_by_chance(map, products_of(pair_.correlator, scene.squares, pattern.squares, all, pair_.control));
     const float extreme = extreme_of(map), highest = std::abs(extreme);
-    // Chance reaches about 5, and there would be no end of peaks much lower.
+    // Chance peaks reach a z-score of about 5, and a much lower threshold would list too many of them.
     return peaks_of(map, std::max(listed_share * highest, std::min(0.6F * highest, 3.6F)), extreme < 0);
   }
 
-  // By NCC. The peaks that are at most `ratio` times farther from 1 than the highest.
+  // By the NCC of the plain pixels. Lists the peaks whose 1 − NCC is at most `ratio` times that of the
+  // highest.
   Proposals by_pixels(double min_overlap, float ratio) {
     const Raster scene = scene_.level(level_), pattern = pattern_.level(level_);
     ScoreMap map(placements(scene.bounds(), pattern.bounds()));
@@ -133,12 +136,12 @@ class ShiftSearch {
   }
 
  private:
-  // Swaps a transform of the moving frame and one of the pattern.
+  // Converts a transform of the moving frame to one of the pattern, or back.
   [[nodiscard]] Transform as_searched(const Transform& transform) const {
     return moving_is_pattern_ ? transform : transform.inverse();
   }
 
-  // Those within reach, for these parts of the two frames.
+  // The placements within the limit on the shift, for these parts of the two frames.
   Rect placements(const Rect& of_scene, const Rect& of_pattern) {
     origin_ = spot_of({of_scene.x - of_pattern.x, of_scene.y - of_pattern.y});
     const Point middle = pixel_at(as_searched(pair_.home).between_levels(level_, level_).shift() - origin_);

@@ -7,7 +7,8 @@ namespace {
 
 // The most pixels of the level at which stars are found.
 constexpr std::size_t sky_pixels = 6'500'000;
-// Radii of the blurs between which a star stands out, and the pixels within which it must be the brightest.
+// The radii of the band-pass filter that finds stars, and the radius within which a star must be the
+// brightest point.
 constexpr int star_radius = 3, sky_radius = 16, star_clearance = 6;
 // Transforms are made from the brightest few stars, and judged by more.
 constexpr std::size_t stars_to_pair = 14, stars_to_judge = 40;
@@ -48,7 +49,7 @@ std::vector<Spot> stars_of(Frame& frame, int level) {
   return stars;
 }
 
-// The turn within `model` that lays one step between stars on another, if there is one.
+// The rotation and scale within `model` that map one vector between two stars onto another, if there are any.
 std::optional<Spot> turn_between(Spot from, Spot to, MotionModel model, double tolerance) {
   const Spot free = to / from;
   const Spot turn = model == models::shift ? 1 : free / (model == models::rigid ? std::abs(free) : 1);
