@@ -4,7 +4,8 @@ programs = {
   'correlation': ['pixels.cl', 'whiten.cl', 'butterflies.cl', 'fft_lanes.cl', 'fft_local_ends.cl', 'fft_local.cl',
                   'tables.cl', 'tables_lanes.cl', 'tables_local.cl', 'map.cl', 'measures.cl', 'score_rows.cl',
                   'score_interior.cl', 'score.cl', 'direct.cl', 'peaks.cl', 'patches.cl', 'linearize.cl', 'warp.cl'],
-  'merge': ['merge/merge_records.h', 'merge/frames.cl', 'merge/bands.cl', 'merge/blend.cl', 'merge/ranks.cl', 'merge/masks.cl'],
+  'merge': ['merge/merge_records.h', 'merge/frames.cl', 'merge/tones.cl', 'merge/bands.cl', 'merge/blend.cl',
+            'merge/weights.cl', 'merge/ranks.cl', 'merge/masks.cl'],
 }
 kernel_sources = []
 kernel_signatures = []

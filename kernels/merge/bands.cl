@@ -57,7 +57,7 @@ kernel void merge_reduce(UNITS, global float* pyramid, struct Band finer, struct
 // found beyond the tile instead: an offset for each colour and a factor for the weight, laid out as a band.
 // A band that does not exist has no width.
 kernel void merge_detail(UNITS, global float* pyramid, struct Band finer, struct Band band,
-                         struct Band coarser, global float* beyond, struct Weighing rule, float share) {
+                         struct Band coarser, global float* beyond, struct Detail rule, float share) {
   struct Band given = band;
   given.first = 0;
   FOR_EACH_UNIT {
@@ -88,9 +88,9 @@ INLINE floats down_three(global const float* rows[3], int x) {
   return LOAD(rows[0] + x) + LOAD(rows[2] + x) + 2 * LOAD(rows[1] + x);
 }
 
-// With a `shares_pitch`, `shares` gets the frame's share of the weight so far.
+// With a `weights_pitch`, `weights` keeps the frame's own.
 kernel void merge_accumulate(UNITS, global float* pyramid, global float* sums, struct Band band,
-                             struct Weighing rule, int first, global float* shares, int shares_pitch) {
+                             struct Detail rule, int first, global float* weights, int weights_pitch) {
   FOR_EACH_UNIT {
     global const float *row = band_row(pyramid, band, 0, unit), *energies[3];
     UNROLLED for (int i = 0; i < 3; ++i) energies[i] =
@@ -103,8 +103,8 @@ kernel void merge_accumulate(UNITS, global float* pyramid, global float* sums, s
         const floats energy =
             down_three(energies, x - 1) + down_three(energies, x + 1) + 2 * down_three(energies, x);
         // Held and scaled so that the sixth power fits a float.
-        const floats ratio = 1 + energy * per_energy, held = 0.01f * SMALLER(ratio, (floats)(1e6f)),
-                     square = held * held;
+        const floats ratio = 1 + energy * per_energy,
+                     held = 0.01f * SMALLER(ratio, (floats)(rule.most_ratio)), square = held * held;
         weight *= square * square * (rule.power == 6 ? square : (floats)(1));
       }
       FOR_EACH_COLOUR(c, band.colours) {
@@ -113,9 +113,8 @@ kernel void merge_accumulate(UNITS, global float* pyramid, global float* sums, s
       }
       // The next row.
       UNROLLED for (int c = 0; c < 4; ++c) PREFETCH(sum + (band.colours + 2 + c) * band.pitch + x);
-      const floats total = weight + (first ? (floats)(0) : LOAD(totals + x));
-      STORE(total, totals + x);
-      if (shares_pitch > 0) STORE(weight / LARGER(total, (floats)(1e-36f)), shares + unit * shares_pitch + x);
+      STORE(weight + (first ? (floats)(0) : LOAD(totals + x)), totals + x);
+      if (weights_pitch > 0) STORE(weight, weights + unit * weights_pitch + x);
     }
   }
 }

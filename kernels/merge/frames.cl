@@ -44,39 +44,13 @@ BULKY floats through_curve(floats value, struct Curve curve, bool lightens) {
 }
 
 INLINE floats working_value(uints bits, struct Merging job) {
-  const floats number = number_of(bits, job.type);
+  const floats number = sample_value(bits, job.type, 1 / (full_scale(job.type) * job.white), 0);
   return job.curve.gamma == 1 ? number : through_curve(number, job.curve, job.in_light);
 }
 
 INLINE uints stored_bits(floats value, struct Merging job) {
-  return bits_of(job.curve.gamma == 1 ? value : through_curve(value, job.curve, !job.in_light), job.type);
-}
-
-// The guide's window starts one cell before the area.
-INLINE floats guide_at(global const float* guide, struct Excerpt frame, int x, int y) {
-  if (frame.guide_pitch == 0) return frame.guide;
-  const float cell = 1.0f / (1 << frame.guide_level), v = (y + 0.5f) * cell + 0.5f, down = v - (int)v;
-  const floats u = (VECTOR(convert_float)(LANE_INDEX + x) + 0.5f) * cell + 0.5f;
-  const ints left = VECTOR(convert_int)(u);
-  global const float *above = guide + (int)v * frame.guide_pitch, *below = above + frame.guide_pitch;
-#if LANES == 8
-  // Most of a frame counts fully.
-  const int first = (int)((x + 0.5f) * cell + 0.5f);
-  ints full = -1;
-  UNROLLED for (int i = first; i < first + 2; ++i) full &= (LOAD(above + i) == 1) & (LOAD(below + i) == 1);
-  if (!ANY(full == 0)) return 1;
-#endif
-  const floats across = u - VECTOR(convert_float)(left);
-  return (1 - across) * ((1 - down) * looked_up(above, left) + down * looked_up(below, left)) +
-         across * ((1 - down) * looked_up(above + 1, left) + down * looked_up(below + 1, left));
-}
-
-// Above 1, the table goes on in proportion.
-BULKY floats through_tones(floats value, global const float* table) {
-  const floats place = saturated(value) * (float)TONE_STEPS;
-  const ints step = SMALLER(VECTOR(convert_int)(place), (ints)(TONE_STEPS - 1));
-  const floats low = looked_up(table, step), high = looked_up(table + 1, step);
-  return (low + (high - low) * (place - VECTOR(convert_float)(step))) * LARGER(value, (floats)(1));
+  return bits_of(job.white * (job.curve.gamma == 1 ? value : through_curve(value, job.curve, !job.in_light)),
+                 job.type);
 }
 
 INLINE global float* base_at(global float* base, struct Merging job, int plane, int x, int y) {
@@ -88,11 +62,4 @@ INLINE void write_to_tile(const uint* bits, int type, int components, struct Mer
                           global uchar* result) {
   write_pixels(bits, type, components, min(LANES, job.tile.width - x), result,
                (size_t)y * job.tile.width + x);
-}
-
-// As Gain in gains.h.
-INLINE floats gained(floats value, float gain, float shoulder) {
-  if (shoulder == 0) return value * gain;
-  const floats bounded = saturated(value), cube = bounded * bounded * bounded;
-  return value * gain + shoulder * (cube * cube);
 }

@@ -48,7 +48,10 @@ std::vector<Option> options_of(const Command& command) {
   const bool aligns = command.procedure == align_name, merges = command.procedure == merge_name;
   std::vector<Option> options;
   if (aligns || merges)
-    options.push_back({"reference", _("The file that stays put; by default the first"), file, _("FILE")});
+    options.push_back({"reference",
+                       aligns ? _("The file that stays put; by default the first")
+                              : _("The file whose view and moment are kept; by default the most suitable"),
+                       file, _("FILE")});
   else if (command.operands != nullptr)
     options.push_back({"pattern", _("The picture to look for"), file, _("FILE")});
   for (const Parameter& parameter : find_procedure(command.procedure).arguments)

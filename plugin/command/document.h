@@ -21,6 +21,11 @@ class Document {
   // Tells a page apart from any other, and from that of another file that had the same path.
   [[nodiscard]] std::uint64_t identity(int page) const;
 
+  // As exposure_in gives it; pages share their file's metadata, and so have none.
+  [[nodiscard]] std::optional<double> exposure() const {
+    return pages_ == 1 ? exposure_in(bytes_.view()) : std::nullopt;
+  }
+
  private:
   // A picture that is not decoded yet, and the memory that it will be decoded from.
   struct Coded {

@@ -1,6 +1,7 @@
 #include "command/file_stack.h"
 #include "jobs/merge.h"
 #include "jobs/merge_wording.h"
+#include "jobs/profile_curve.h"
 #include "jobs/tile_collector.h"
 
 namespace correlate::command {
@@ -9,12 +10,13 @@ namespace {
 // What the engine makes: the one picture, or a copy of each frame with its mask.
 class Merged {
  public:
-  merge::Sinks sinks(const MergeSettings& settings, const merge::Stack& stack) {
+  merge::Sinks sinks(const MergeSettings& settings, const Layout& layout) {
+    const merge::Stack& stack = layout.stack;
     pixels_.clear();
     masks_.clear();
     if (!settings.with_masks)
-      return {std::bind_front(&TileCollector::add,
-                              pixels_.emplace_back(stack.canvas(), stack.colours + 1, stack.type))};
+      return {std::bind_front(&TileCollector::add, pixels_.emplace_back(stack.canvas(), stack.colours + 1,
+                                                                        layout.result_format().type))};
     for (int frame = 0; frame < stack.count(); ++frame) {
       pixels_.emplace_back(stack.bounds_of(frame), stack.colours + 1, stack.type);
       masks_.emplace_back(stack.bounds_of(frame), 1, SampleType::u16);
@@ -26,18 +28,21 @@ class Merged {
             }};
   }
 
-  [[nodiscard]] Picture picture(Picture reference, const MergeSettings& settings) const {
+  [[nodiscard]] Picture picture(Picture reference, const Layout& layout) const {
     // The reference covers the result, unless that is of pieces.
-    const bool opaque = !reference.layer.has_alpha() && settings.method != merge::Method::seams;
-    const Layer& layer = pixels_[0].layer();
+    const bool opaque =
+        layout.crop || (!reference.layer.has_alpha() && layout.recipe.method != merge::Method::seams);
+    const Layer layer = layout.crop ? cropped(pixels_[0].layer(), *layout.crop) : pixels_[0].layer();
     reference.layer = widened(layer, layer.pixels.type, layer.components - (opaque ? 1 : 0));
+    if (layout.recipe.method == merge::Method::hdr)
+      reference.space = {linear_profile(reference.space.profile), true};
     return reference;
   }
 
-  [[nodiscard]] XcfImage copies(const FileStack& files, const Layout& layout,
-                                const MergeSettings& settings) const {
-    const Picture& reference = files.entries[files.reference].picture;
-    XcfImage image{layout.stack.size, reference, {}, settings.name};
+  [[nodiscard]] XcfImage copies(const FileStack& files, const Layout& layout) const {
+    const Picture& reference = files.frame(layout.reference).picture;
+    const Rect canvas = layout.crop.value_or(layout.stack.canvas());
+    XcfImage image{canvas.size(), reference, {}, layout.name};
     for (int frame = 0; frame < layout.stack.count(); ++frame) {
       const Rect bounds = layout.stack.bounds_of(frame);
       const std::string name =
@@ -45,9 +50,9 @@ class Merged {
       XcfLayer& copy = image.layers.emplace_back(
           XcfLayer{name_of_copy(name),
                    [this, &reference, frame] { return Picture{pixels_[frame].layer(), reference.space}; },
-                   {bounds.x, bounds.y}});
-      if (settings.chooses_by_channel())
-        copy.mode = settings.method == merge::Method::lighten ? "LIGHTEN-ONLY" : "DARKEN-ONLY";
+                   {bounds.x - canvas.x, bounds.y - canvas.y}});
+      if (layout.chooses_by_channel())
+        copy.mode = layout.recipe.method == merge::Method::lighten ? "LIGHTEN-ONLY" : "DARKEN-ONLY";
       else
         copy.mask = [this, frame] { return masks_[frame].layer(); };
     }
@@ -63,7 +68,8 @@ class Merged {
 void merge_files(Run& run) {
   MergeSettings settings(run.request.procedure, run.request.arguments);
   // The lines tell of it.
-  settings.alignment.options.scored = true;
+  settings.wish.scored = true;
+  settings.wish.has_reference = run.request.reference >= 0;
   run.engine.start(settings.alignment.device);
   FileStack files(run);
   files.process([&] {
@@ -71,18 +77,21 @@ void merge_files(Run& run) {
     const MergeSource source{
         files.layers(),
         {reference.layer.colours(), reference.layer.pixels.type, reference.space.encoding()},
-        [&](int index, const Rect&) { return merge::Excerpt{files.frame(index).picture.layer}; }};
+        [&](int index, const Rect&) { return merge::Excerpt{files.frame(index).picture.layer}; },
+        {},
+        [&](int index) { return files.frame(index).document->exposure(); }};
     Progress progress(run.results.listener({FileStack::loading.to, 1}), "");
     Merged merged;
     const Layout layout =
-        merge_layers(settings, source, [&](const Layout& laid) { return merged.sinks(settings, laid.stack); },
+        merge_layers(settings, source, [&](const Layout& laid) { return merged.sinks(settings, laid); },
                      run.engine, progress, {0, 0.9});
     // The scores take every pixel, and writing keeps only one core busy.
     std::future<std::vector<Outcome>> outcomes =
         std::async(std::launch::async, [&] { return layout.outcomes(); });
     if (layout.members.size() >= 2)
-      (settings.with_masks ? run.outputs.save(merged.copies(files, layout, settings))
-                           : run.outputs.save(merged.picture(reference, settings), settings.name))();
+      (settings.with_masks
+           ? run.outputs.save(merged.copies(files, layout))
+           : run.outputs.save(merged.picture(files.frame(layout.reference).picture, layout), layout.name))();
     files.record(outcomes.get());
     if (layout.members.size() < 2)
       fail(

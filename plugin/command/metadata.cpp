@@ -73,6 +73,22 @@ std::shared_ptr<const Metadata> metadata_in(std::string_view file, KeptMetadata 
   return nullptr;
 }
 
+std::optional<double> exposure_in(std::string_view file) try {
+  const auto lock = exiv2_alone();
+  const auto image = image_in(file);
+  const Exiv2::ExifData& exif = image->exifData();
+  const auto number = [&](Exiv2::ExifData::const_iterator found) -> std::optional<double> {
+    return found != exif.end() && found->count() > 0 && found->toFloat() > 0 ? std::optional(found->toFloat())
+                                                                             : std::nullopt;
+  };
+  const std::optional<double> seconds = number(Exiv2::exposureTime(exif));
+  if (!seconds) return std::nullopt;
+  return *seconds * number(Exiv2::isoSpeed(exif)).value_or(100) /
+         std::pow(number(Exiv2::fNumber(exif)).value_or(1), 2);
+} catch (const std::exception&) {
+  return std::nullopt;
+}
+
 std::string xmp_packet(const Metadata* metadata, const std::string& seal) {
   const auto lock = exiv2_alone();
   Exiv2::XmpData xmp = metadata != nullptr ? metadata->xmp : Exiv2::XmpData();

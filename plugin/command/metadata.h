@@ -20,4 +20,8 @@ std::string xmp_packet(const Metadata* metadata, const std::string& seal);
 // A PNG, JPEG or classic TIFF with that packet and the rest added; libvips writes only some of it into each.
 Bytes with_metadata(const Bytes& file, const Metadata* metadata, const std::string& xmp);
 
+// In proportion to the light that the camera let in, by the time, aperture and sensitivity in a file's EXIF
+// data.
+std::optional<double> exposure_in(std::string_view file);
+
 }  // namespace correlate::command

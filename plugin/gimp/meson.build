@@ -28,6 +28,7 @@ plugin_sources = files(
   'filters/merge/merge_preview.cpp',
   'filters/merge/merged_layers.cpp',
   'filters/merge/provenance.cpp',
+  'filters/merge/source_map.cpp',
   'filters/preview/backdrop.cpp',
   'filters/preview/previewer.cpp',
   'filters/preview/sketch.cpp',

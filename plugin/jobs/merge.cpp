@@ -3,39 +3,50 @@
 #include "jobs/limits.h"
 #include "jobs/merge_wording.h"
 #include "jobs/procedures.h"
+#include "jobs/whole_area.h"
 
 namespace correlate::jobs {
 
-MergeSettings::MergeSettings(const Procedure& procedure, const Values& values)
-    : method(procedure.choice<merge::Method>(values, "method")),
-      aligns(procedure.word(values, "motion") != "none"),
-      without_ghosts(procedure.word(values, "ghosts") == "remove"),
-      with_masks(procedure.word(values, "output") == "masks"),
-      name(_(procedure.argument("method").choices[static_cast<int>(method)].label)) {
-  if (with_masks && (method == merge::Method::mean || method == merge::Method::median))
-    refuse(_("A mean or a median cannot be shown by masks. Choose the output \"layer\", or another method."));
-  alignment.device = std::get<std::string>(values.at("device"));
-  align::Options& options = alignment.options;
-  options.scored = false;
-  if (aligns) options.motion = find_procedure(align_name).choice<align::Motion>(values, "motion");
-  if (method != merge::Method::seams) return;
-  options.arrangement = align::Arrangement::mosaic;
-  // Merge has no argument for it, and the tiles of microscopes share little.
-  options.min_overlap = 0.02;
+namespace {
+
+void check_has_masks(merge::Method method) {
+  if (method == merge::Method::mean || method == merge::Method::median || method == merge::Method::hdr)
+    refuse(
+        _("A mean, a median or an HDR picture cannot be shown by masks. Choose the output \"layer\", or "
+          "another method."));
 }
 
-Layout::Layout(const MergeSettings& settings, const MergeSource& source, std::vector<align::Placement> found)
-    : Placed{source.layers.places, source.layers.reference, std::move(found),
+}  // namespace
+
+MergeSettings::MergeSettings(const Procedure& procedure, const Values& values)
+    : wish{procedure.choice<merge::Method>(values, "method"), std::nullopt,
+           std::get<int>(values.at("reference")) >= 0},
+      without_ghosts(procedure.word(values, "ghosts") == "remove"),
+      with_masks(procedure.word(values, "output") == "masks"),
+      crops(procedure.word(values, "canvas") == "common"),
+      brightness(procedure.number(values, "brightness")) {
+  if (with_masks) check_has_masks(wish.method);
+  alignment.device = std::get<std::string>(values.at("device"));
+  if (procedure.word(values, "motion") != "none")
+    wish.motion = find_procedure(align_name).choice<align::Motion>(values, "motion");
+}
+
+Layout::Layout(const MergeSettings& settings, const MergeSource& source,
+               const merge::Arrangement& arrangement)
+    : Placed{source.layers.places, arrangement.reference, arrangement.placements,
              std::vector<const char*>(source.layers.places.size())},
+      recipe{arrangement.method, settings.without_ghosts, settings.brightness,
+             settings.wish.motion.has_value(), source.light_encoding},
+      name(name_of(recipe.method)),
       area(places[reference]) {
-  const bool pieces = settings.method == merge::Method::seams;
+  if (settings.with_masks) check_has_masks(recipe.method);
+  const bool pieces = recipe.method == merge::Method::seams;
   std::vector<Move> moves;
-  for (int index = static_cast<int>(places.size()) - 1; index >= 0; --index) {
+  for (const int index : arrangement.order) {
     const align::Placement& placement = placements[index];
     const Move move{index, places[index], placement.warp};
     const char*& reason = why_skipped[index];
-    reason = placement.failure ? why_left_out(*placement.failure, settings.alignment.options)
-                               : overstretched(move);
+    reason = placement.failure ? why_left_out(*placement.failure, arrangement.options) : overstretched(move);
     if (reason == nullptr && !pieces && intersection(move.bounds(), area).empty())
       reason = _("it lies wholly beside the reference");
     if (reason != nullptr) continue;
@@ -47,34 +58,49 @@ Layout::Layout(const MergeSettings& settings, const MergeSource& source, std::ve
   for (const Move& move : moves) {
     if (move.index == reference) stack.reference = stack.count();
     stack.frames.push_back({move.place.size(), move.from_layer().moved(0, -spot_of({area.x, area.y})),
-                            std::bind_front(source.read, move.index)});
+                            std::bind_front(source.read, move.index),
+                            source.exposure_of && recipe.method == merge::Method::hdr
+                                ? source.exposure_of(move.index)
+                                : std::nullopt});
     members.push_back(move.index);
     if (settings.with_masks) pixels += stack.bounds_of(stack.count() - 1).area();
   }
+  common = pieces ? stack.canvas() : fitted_canvas(area, moves, Canvas::common).moved(-area.x, -area.y);
   check_size(stack.size);
-  check_memory(pixels * stack.pixel_bytes());
+  check_memory(pixels * (stack.colours + 1) * sample_size(result_format().type));
 }
 
 Layout merge_layers(const MergeSettings& settings, const MergeSource& source,
                     const std::function<merge::Sinks(const Layout&)>& sinks, EngineTask& engine,
                     Progress& progress, Span span) {
-  const double measured = settings.aligns ? 0.35 : 0;
+  const double measured = settings.wish.motion ? 0.35 : 0.05;
   const Span rest = span.part(measured, 1);
-  Layout layout(settings, source,
-                settings.aligns ? measure_layers(source.layers, settings.alignment.options, engine, progress,
-                                                 span.part(0, measured))
-                                : std::vector<align::Placement>(source.layers.places.size()));
+  merge::Arrangement arrangement;
+  engine.run(
+      [&](Correlator& correlator, const Control& control) {
+        arrangement = arrange(correlator, source.layers, settings.wish, control);
+      },
+      progress, span.part(0, measured));
+  Layout layout(settings, source, arrangement);
   if (layout.members.size() < 2) return layout;
   merge::Plan plan;
-  progress.follow(
-      [&] { plan = plan_for(layout.stack, settings.method, settings.without_ghosts, progress.control()); },
-      rest.part(0, 0.2));
+  progress.follow([&] { plan = plan_for(layout.stack, layout.recipe, progress.control()); },
+                  rest.part(0, 0.25));
   progress.working = _("Merging the layers");
   engine.run(
       [&](Correlator& correlator, const Control& control) {
-        merge_frames(correlator.context(), layout.stack, plan, sinks(layout), control);
+        WholeArea whole(settings.crops ? layout.common : Rect(), plan.result_format());
+        merge::Sinks own = sinks(layout);
+        own.result = [&, deliver = own.result](const Rect& tile, const std::byte* samples) {
+          whole.add(tile, samples);
+          deliver(tile, samples);
+        };
+        merge_frames(correlator.context(), plan, own, control);
+        if (const Rect crop = whole.largest(); !crop.empty()) layout.crop = crop;
       },
-      progress, rest.part(0.2, 1));
+      progress, rest.part(0.25, 1));
+  if (settings.crops && !layout.crop)
+    progress.note(_("The canvas was kept, since no part of it is covered by all the aligned layers."));
   return layout;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "jobs/align.h"
+#include "merge/arrange.h"
 #include "merge/merge.h"
 
 namespace correlate::jobs {
@@ -9,15 +10,10 @@ struct MergeSettings {
   // Refuses values that are not allowed.
   MergeSettings(const Procedure& procedure, const Values& values);
 
-  // Then no mask could stand for the choice, but a layer's mode does.
-  [[nodiscard]] bool chooses_by_channel() const {
-    return method == merge::Method::lighten || method == merge::Method::darken;
-  }
-
-  AlignSettings alignment;
-  merge::Method method;
-  bool aligns, without_ghosts, with_masks;
-  std::string name;  // of the result
+  merge::Wish wish;
+  bool without_ghosts, with_masks, crops;
+  double brightness;
+  AlignSettings alignment;  // for its device
 };
 
 // Where a host has the frames. All have one format.
@@ -26,17 +22,29 @@ struct MergeSource {
   PixelFormat pixels;
   // Gives at least `area` of a layer, in its own coordinates. For any thread.
   std::function<merge::Excerpt(int index, const Rect& area)> read;
+  Encoding light_encoding{};                                      // in which the host wants floats of light
+  std::function<std::optional<double>(int index)> exposure_of{};  // as merge::Frame has it
 };
 
 // The layers that take part, where they belong.
 struct Layout : Placed {
   Layout() = default;
   // For any thread. Fails if the result would be too large.
-  Layout(const MergeSettings& settings, const MergeSource& source, std::vector<align::Placement> found);
+  Layout(const MergeSettings& settings, const MergeSource& source, const merge::Arrangement& arrangement);
 
+  // Then no mask could stand for the choice, but a layer's mode does.
+  [[nodiscard]] bool chooses_by_channel() const {
+    return recipe.method == merge::Method::lighten || recipe.method == merge::Method::darken;
+  }
+  [[nodiscard]] PixelFormat result_format() const { return merge::Plan(stack, recipe).result_format(); }
+
+  merge::Recipe recipe;
+  std::string name;          // of the result
   std::vector<int> members;  // the layer of each frame
   Rect area;                 // of the result, on the canvas
+  Rect common;  // of the stack's canvas, what a crop may keep: where all frames lie, unless they are pieces
   merge::Stack stack;
+  std::optional<Rect> crop{};  // of the stack's canvas, if one is asked for and the frames have been merged
 };
 
 // Aligns the layers and, if two or more take part, merges them. `sinks` is asked on another thread, and again

@@ -14,28 +14,27 @@ const char* why_left_out(align::Failure failure, const align::Options& options) 
   return describe(failure, options);
 }
 
-std::string purpose_of(merge::Method method, const std::string& reference) {
-  const auto purpose = [&] {
-    switch (method) {
-      case merge::Method::focus:
-        return _("For frames focused at different distances: takes the sharpest parts of each.");
-      case merge::Method::exposure:
-        return _("For darker and lighter frames: takes the best-exposed parts of each.");
-      case merge::Method::mean:
-        return _("For a burst of like frames: averages their light.");
-      case merge::Method::median:
-        return _("For three frames or more: keeps what most of them show.");
-      case merge::Method::lighten:
-        return _("Keeps the lightest of each pixel. For star trails, choose no motion.");
-      case merge::Method::darken:
-        return _("Keeps the darkest of each pixel, such as birds against the sky.");
-      case merge::Method::seams:
-        break;
-    }
-    return _(
-        "For overlapping scans, photographs or screenshots, in any order. The canvas grows to hold them.");
-  };
-  return purpose() + (' ' + format(_("The reference is \"%s\"."), reference.c_str()));
+const char* purpose_of(merge::Method method) {
+  // In the order of Method.
+  constexpr std::array purposes{
+      N_("For frames focused at different distances: takes the sharpest parts of each."),
+      N_("For darker and lighter frames: takes the best-exposed parts of each."),
+      N_("For a burst of like frames: averages their light."),
+      N_("For three frames or more: takes the middle value of each pixel."),
+      N_("Keeps the lightest of each pixel. For star trails, choose no motion."),
+      N_("Keeps the darkest of each pixel, such as birds against the sky."),
+      N_("For overlapping scans, photographs or screenshots, in any order. The canvas grows to hold them."),
+      N_("For darker and lighter frames: gives the scene's light as floats, for Colors > Tone Mapping."),
+      N_("For three frames or more: takes each part from a frame in which nothing is in the way."),
+      N_("Tells from the layers whether they are a focus stack, a bracket, a burst or pieces.")};
+  return _(purposes.at(static_cast<int>(method)));
+}
+
+std::string name_of(merge::Method method) {
+  constexpr std::array names{N_("Sharp throughout"), N_("Blend exposures"), N_("Reduce noise"), N_("Median"),
+                             N_("Light trails"),     N_("Dark trails"),     N_("Join pieces"),  N_("HDR"),
+                             N_("Remove passers-by")};
+  return _(names.at(static_cast<int>(method)));
 }
 
 std::string name_of_copy(const std::string& layer) {

@@ -11,7 +11,9 @@ namespace correlate::jobs {
 const char* why_left_out(align::Failure failure, const align::Options& options);
 
 // What the chosen method needs and does.
-std::string purpose_of(merge::Method method, const std::string& reference);
+const char* purpose_of(merge::Method method);
+// Of a result.
+std::string name_of(merge::Method method);
 
 // Of the aligned copy of a layer.
 std::string name_of_copy(const std::string& layer);

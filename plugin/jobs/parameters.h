@@ -44,6 +44,9 @@ struct Parameter {
   std::optional<Value> (*suggestion)(const Values&) = nullptr;
   // GIMP 2.10 would reject the calls that lack it, so there only the dialog has it.
   bool added_later = false;
+  // It describes an image's layers, so for another image a dialog goes back to the opening value.
+  bool per_image = false;
+  bool leads = false;  // a dialog shows it first
 
   [[nodiscard]] bool is_item() const { return kind <= Kind::layer; }
   [[nodiscard]] bool is_list() const { return kind >= Kind::layers; }

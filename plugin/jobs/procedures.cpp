@@ -12,6 +12,10 @@ bool is(const Values& values, const char* name, const char* word) {
   return std::get<std::string>(values.at(name)) == word;
 }
 
+bool is_any(const Values& values, const char* name, std::initializer_list<const char*> words) {
+  return std::ranges::any_of(words, [&](const char* word) { return is(values, name, word); });
+}
+
 Parameter pattern_argument() {
   return {Kind::drawable, "pattern", N_("_Pattern"),
           N_("What to look for; without one, the selected part of the layer, or else the layer itself")};
@@ -293,32 +297,39 @@ Procedure merge_procedure() {
   const Procedure align = align_procedure();
   Parameter reference = align.argument("reference"), layers = align.argument("layers"),
             motion = align.argument("motion");
-  reference.help = N_("The layer whose view and moment are kept; without one, the lowest");
+  reference.help = N_("The layer whose view and moment are kept; without one, the most suitable");
   layers.help = N_("Which layers to merge; a group counts as one");
+  motion.per_image = true;
   std::ranges::rotate(motion.choices, motion.choices.end() - 1);
   motion.choices.insert(motion.choices.begin() + 1, {"none", N_("None (as they lie)")});
   return {
       merge_name.data(),
-      N_("M_erge Layers…"),
-      N_("Merge Layers"),
-      N_("Make one picture of a focus stack, a bracket, a burst or pieces"),
+      N_("_Stack and Blend Layers…"),
+      N_("Stack and Blend Layers"),
+      N_("Make one picture of a focus stack, an HDR bracket, a burst or a panorama"),
       N_("Aligns the layers and merges them into a new one on top. The layers themselves stay as they are, "
          "and one "
          "that cannot be aligned is left out."),
       {
           reference,
           layers,
-          {Kind::choice,
-           "method",
-           N_("_Goal"),
-           N_("What to make of the layers"),
-           {{"focus", N_("Sharp throughout")},
-            {"exposure", N_("Blend exposures")},
-            {"mean", N_("Reduce noise")},
-            {"median", N_("Remove passers-by")},
-            {"lighten", N_("Light trails")},
-            {"darken", N_("Dark trails")},
-            {"seams", N_("Join pieces")}}},
+          {.kind = Kind::choice,
+           .name = "method",
+           .label = N_("_Goal"),
+           .help = N_("What to make of the layers"),
+           .choices = {{"focus", N_("Focus stack (sharp throughout)")},
+                       {"exposure", N_("HDR look (blend exposures)")},
+                       {"mean", N_("Reduce noise (mean)")},
+                       {"median", N_("Median")},
+                       {"lighten", N_("Light trails")},
+                       {"darken", N_("Dark trails")},
+                       {"seams", N_("Panorama, scans, screenshots (join pieces)")},
+                       {"hdr", N_("True HDR (32-bit light)")},
+                       {"clean", N_("Remove passers-by")},
+                       {"auto", N_("Automatic (as the layers suggest)")}},
+           .opening_value = "auto",
+           .per_image = true,
+           .leads = true},
           motion,
           {Kind::choice,
            "ghosts",
@@ -329,7 +340,7 @@ Procedure merge_procedure() {
            {},
            false,
            [](const Values& values) {
-             return is(values, "method", "exposure") || is(values, "method", "mean");
+             return is_any(values, "method", {"exposure", "hdr", "mean", "auto"});
            }},
           {Kind::choice,
            "output",
@@ -338,13 +349,26 @@ Procedure merge_procedure() {
            {{"layer", N_("One new layer")}, {"masks", N_("Copies with masks")}},
            {},
            false,
-           [](const Values& values) {
-             return !is(values, "method", "mean") && !is(values, "method", "median");
-           }},
+           [](const Values& values) { return !is_any(values, "method", {"mean", "median", "hdr"}); }},
           device_argument(),
+          {.kind = Kind::choice,
+           .name = "canvas",
+           .label = N_("Ca_nvas"),
+           .help = N_("What becomes of the canvas"),
+           .choices = {{"keep", N_("Keep")}, {"common", N_("Crop to the largest whole rectangle")}},
+           .added_later = true},
+          {.kind = Kind::number,
+           .name = "brightness",
+           .label = N_("Brigh_tness"),
+           .help = N_(
+               "For blended exposures: how much lighter the picture is to be, in stops; nothing burns out"),
+           .range = {-3, 3, 0, 0.1, N_("stops")},
+           .applies = [](const Values& values) { return is_any(values, "method", {"exposure", "auto"}); },
+           .added_later = true},
       },
       {
-          {Kind::layer, "layer", N_("Layer"), N_("The new layer, or the group of copies")},
+          {Kind::layer, "layer", N_("Layer"),
+           N_("The new layer, or the group of copies; in a new image if this one cannot hold it")},
           {Kind::layers, "skipped", N_("Skipped"), N_("The layers that were left out")},
           device_result(),
       },

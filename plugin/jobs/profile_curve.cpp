@@ -27,11 +27,28 @@ Encoding through_middle(const SampledCurve& curve, double offset) {
   return {encoding.gamma, offset, toe_end, toe_end / encoding.light_of(toe_end)};
 }
 
+using Profile = std::unique_ptr<void, cmsBool (*)(cmsHPROFILE)>;
+
+Profile opened(std::span<const std::uint8_t> icc) {
+  return {icc.empty() ? nullptr : cmsOpenProfileFromMem(icc.data(), icc.size()), cmsCloseProfile};
+}
+
+Profile linear_version(const Profile& profile) {
+  if (!profile || !cmsIsMatrixShaper(profile.get()) || cmsGetColorSpace(profile.get()) != cmsSigRgbData)
+    return opened({});
+  const std::unique_ptr<cmsToneCurve, void (*)(cmsToneCurve*)> straight(cmsBuildGamma(nullptr, 1),
+                                                                        cmsFreeToneCurve);
+  const std::array curves{straight.get(), straight.get(), straight.get()};
+  Profile linear(cmsCreateRGBProfile(cmsD50_xyY(), nullptr, curves.data()), cmsCloseProfile);
+  for (const cmsTagSignature primary : {cmsSigRedColorantTag, cmsSigGreenColorantTag, cmsSigBlueColorantTag})
+    cmsWriteTag(linear.get(), primary, cmsReadTag(profile.get(), primary));
+  return linear;
+}
+
 }  // namespace
 
 Encoding encoding_of_profile(std::span<const std::uint8_t> icc) {
-  const std::unique_ptr<void, cmsBool (*)(cmsHPROFILE)> profile(
-      icc.empty() ? nullptr : cmsOpenProfileFromMem(icc.data(), icc.size()), cmsCloseProfile);
+  const Profile profile = opened(icc);
   if (!profile) return srgb_encoding;
   const auto* tones = static_cast<const cmsToneCurve*>(
       cmsReadTag(profile.get(),
@@ -53,6 +70,30 @@ Encoding encoding_of_profile(std::span<const std::uint8_t> icc) {
     if (usable && largest_error(tried, curve) < largest_error(best, curve)) best = tried;
   }
   return best;
+}
+
+std::vector<std::uint8_t> linear_profile(std::span<const std::uint8_t> icc) {
+  const Profile linear = linear_version(opened(icc));
+  cmsUInt32Number length = 0;
+  if (linear) cmsSaveProfileToMem(linear.get(), nullptr, &length);
+  std::vector<std::uint8_t> bytes(length);
+  if (linear) cmsSaveProfileToMem(linear.get(), bytes.data(), &length);
+  return bytes;
+}
+
+std::array<double, 9> matrix_to_srgb(std::span<const std::uint8_t> icc) {
+  std::array<double, 9> columns{1, 0, 0, 0, 1, 0, 0, 0, 1};
+  const Profile from = linear_version(opened(icc)),
+                to = linear_version({cmsCreate_sRGBProfile(), cmsCloseProfile});
+  const std::unique_ptr<void, void (*)(cmsHTRANSFORM)> transform(
+      from ? cmsCreateTransform(from.get(), TYPE_RGB_DBL, to.get(), TYPE_RGB_DBL,
+                                INTENT_RELATIVE_COLORIMETRIC, 0)
+           : nullptr,
+      cmsDeleteTransform);
+  if (transform) cmsDoTransform(transform.get(), columns.data(), columns.data(), 3);
+  for (const auto& [one, other] : {std::pair(1, 3), std::pair(2, 6), std::pair(5, 7)})
+    std::swap(columns.at(one), columns.at(other));
+  return columns;
 }
 
 }  // namespace correlate::jobs

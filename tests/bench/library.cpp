@@ -116,13 +116,13 @@ int merge_arrays(Dispatcher* engine, const Array* arrays, int count, const Point
     stack.frames.push_back({layer.size, warp.moved(0, -spot_of({area->x, area->y})),
                             [layer](const Rect&) { return merge::Excerpt{layer}; }});
   }
-  const merge::Plan plan = merge::plan_for(stack, static_cast<merge::Method>(method), without_ghosts, {});
-  const auto keep = [&, pixel = stack.pixel_bytes()](const Rect& tile, const std::byte* samples) {
+  const merge::Plan plan = merge::plan_for(stack, {static_cast<merge::Method>(method), without_ghosts}, {});
+  const auto keep = [&, pixel = plan.result_bytes()](const Rect& tile, const std::byte* samples) {
     copy_rows(result + stack.canvas().index_of(tile.x, tile.y) * pixel, area->width * pixel, samples,
               tile.width * pixel, tile.width * pixel, tile.height);
   };
   return run(engine, [&](Correlator& correlator, const Control& control) {
-    merge_frames(correlator.context(), stack, plan, {keep}, control);
+    merge_frames(correlator.context(), plan, {keep}, control);
   });
 }
 

@@ -91,7 +91,10 @@ Picture merged(const std::vector<Placed>& frames, merge::Method method, const Me
     const merge::Excerpt whole{picture.prepared()->layer()};
     stack.frames.push_back({whole.layer.size, warp, std::bind_front(&merge::Excerpt::cut_to, whole)});
   }
-  Picture result(size.width, size.height, first.colours, first.type, [](int, int, int) { return 0; });
+  const merge::Plan plan =
+      plan_for(stack, {method, options.without_ghosts, options.brightness, options.aligned}, control);
+  Picture result(size.width, size.height, first.colours, plan.result_format().type,
+                 [](int, int, int) { return 0; });
   result.alpha.resize(size.area());
   merge::Sinks sinks{[&](const Rect& tile, const std::byte* samples) {
     if (!options.as_masks) lay_over(result, tile, samples, nullptr);
@@ -103,8 +106,7 @@ Picture merged(const std::vector<Placed>& frames, merge::Method method, const Me
   std::size_t& memory = shared_correlator().context().budget.buffers;
   const std::shared_ptr<void> restore(nullptr, [&memory, usual = memory](void*) { memory = usual; });
   if (options.memory > 0) memory = options.memory;
-  merge_frames(shared_correlator().context(), stack, plan_for(stack, method, options.without_ghosts, control),
-               sinks, control);
+  merge_frames(shared_correlator().context(), plan, sinks, control);
   return result;
 }
 

@@ -15,6 +15,8 @@ struct MergeOptions {
   bool as_masks = false;   // the composite of the masked copies, in place of the result
   correlate::Size size{};  // by default the first picture's
   std::size_t memory = 0;  // 0 for the usual amount
+  double brightness = 0;
+  bool aligned = false;
 };
 
 // On the shared device. The pictures are sRGB, and the first is the reference.

@@ -1,6 +1,7 @@
 #include "align/align.h"
 
 #include "align/mosaic.h"
+#include "align/sequence.h"
 #include "align/stack.h"
 
 namespace correlate::align {
@@ -10,8 +11,9 @@ std::vector<Placement> align_layers(Correlator& correlator, const Layers& layers
   Alignment alignment(correlator, layers, options, control);
   alignment.on_placed = on_placed;
   if (alignment.frames.blank(layers.reference)) throw Error(Fault::blank_reference);
-  std::vector<Placement> placements =
-      options.arrangement == Arrangement::stack ? align_stack(alignment) : align_mosaic(alignment);
+  std::vector<Placement> placements = std::array{align_stack, align_mosaic, align_sequence}.at(
+      static_cast<int>(options.arrangement))(alignment);
+  placements[alignment.layers.reference].is_reference = true;
   for (auto& [index, attempts] : alignment.attempts) placements[index].attempts = std::move(attempts);
   return placements;
 }

@@ -22,7 +22,8 @@ enum class Motion {
   flexible,
   automatic
 };
-enum class Arrangement { stack, mosaic };
+// In a stack, each layer is measured against the reference, and in a sequence against its neighbour.
+enum class Arrangement { stack, mosaic, sequence };
 using registration::Failure;
 
 struct Options {
@@ -33,6 +34,10 @@ struct Options {
   bool whole_pixels = false;  // with this, `automatic` means `shift`
   bool scored = true;
   bool explained = false;  // whether placements get their `attempts`
+  // With `automatic`: a layer gets the flexible motion where that takes out much of its misfit.
+  bool bends_if_better = false;
+  // A sequence then takes the view that all its layers cover, and a panorama its middle.
+  bool chooses_reference = false;
   bool operator==(const Options&) const = default;
 };
 
@@ -58,11 +63,12 @@ struct Attempt {
 
 struct Placement {
   std::optional<Failure> failure;
-  Warp warp{};                      // from where the layer lies on the canvas to where it belongs
-  Transform similarity{};           // the best approximation of the warp over the overlap
-  Motion motion = Motion::shift;    // the simplest model that can express the warp
-  Lazy<double> score{};             // the NCC of the overlap; lazy, since it reads every pixel
-  double misfit = 0;                // in pixels: the 90th percentile of the patches' residuals
+  Warp warp{};                    // from where the layer lies on the canvas to where it belongs
+  Transform similarity{};         // the best approximation of the warp over the overlap
+  Motion motion = Motion::shift;  // the simplest model that can express the warp
+  Lazy<double> score{};           // the NCC of the overlap; lazy, since it reads every pixel
+  double misfit = 0;              // in pixels: the 90th percentile of the patches' residuals
+  bool is_reference = false;
   std::vector<Attempt> attempts{};  // the registrations that had it as the moving frame
 };
 

@@ -7,6 +7,12 @@
 namespace correlate::align {
 namespace {
 
+// A layer's flexible warp is fitted to at most this many of its neighbours.
+constexpr std::size_t most_partners = 4;
+// With `bends_if_better`, bending is tried for a misfit above so many pixels and this share of the layer's
+// radius, and must leave at most this share of it.
+constexpr double visible_misfit = 1, visible_share = 1.0 / 2000, better_share = 0.7;
+
 Motion motion_of(const Warp& warp) {
   constexpr std::array nested{Motion::shift, Motion::rigid, Motion::similarity, Motion::affine,
                               Motion::perspective};
@@ -123,11 +129,16 @@ Placement Alignment::place(int index, const Transform& pose, std::span<const Par
   const double strain = partner_pose.inverse().after(allowed).distance_to(measured.transform, shared);
   double misfit = std::hypot(measured.misfit.value_or(measured.error.value_or(0)), strain);
   Warp& warp = warps_[index] = allowed;
-  if (options.motion == Motion::flexible &&
-      (misfit > whole_pixel_tolerance || !partner.warp.is_homography())) {
+  const bool asked = options.motion == Motion::flexible,
+             follows = may_bend() && !partner.warp.is_homography();
+  if (follows || (asked && misfit > whole_pixel_tolerance) ||
+      (options.bends_if_better && misfit > std::max(visible_misfit, visible_share * radius_of(own)) &&
+       !allowed.snapped(own, 0))) {
     const registration::Bent bent = bend(index, allowed, partners);
-    warp = bent.warp;
-    misfit = bent.misfit.value_or(misfit);
+    if (asked || follows || bent.misfit.value_or(misfit) < better_share * misfit) {
+      warp = bent.warp;
+      misfit = bent.misfit.value_or(misfit);
+    }
   }
 
   const Rect& reference = layers.places[layers.reference];
@@ -143,6 +154,46 @@ Placement Alignment::place(int index, const Transform& pose, std::span<const Par
       misfit};
   if (on_placed) on_placed(index, placement);
   return placement;
+}
+
+std::vector<Partner> Alignment::partners_of(int index, const PoseGraph& graph,
+                                            const std::vector<Placement>& so_far) {
+  std::vector<Partner> partners;
+  for (const Edge& edge : graph.edges) {
+    const int other = edge.fixed + edge.moving - index;
+    if ((edge.fixed != index && edge.moving != index) || !graph.poses[other] ||
+        partners.size() == most_partners)
+      continue;
+    // A flexible warp can be fitted only to neighbours whose own warps are known.
+    if (may_bend() && so_far[other].failure) continue;
+    partners.push_back({frames[other], may_bend() ? warp_of(other) : constrained(other, *graph.poses[other]),
+                        edge.measured});
+    if (index == edge.fixed) partners.back().measured.transform = edge.measured.transform.inverse();
+    if (!may_bend()) break;
+  }
+  return partners;
+}
+
+std::vector<Placement> Alignment::place_all(const PoseGraph& graph, Span span,
+                                            const std::function<Failure(int)>& failure_of) {
+  std::vector<Placement> all(count(), {Failure::unconnected});
+  std::vector<int> order{layers.reference};
+  all[order[0]] = {.failure = std::nullopt, .score = 1};
+  for (std::size_t next = 0; next < order.size(); ++next) {
+    for (const Edge& edge : graph.edges) {
+      const int index = edge.fixed + edge.moving - order[next];
+      if ((edge.fixed != order[next] && edge.moving != order[next]) || !graph.poses[index] ||
+          std::ranges::count(order, index) > 0)
+        continue;
+      order.push_back(index);
+      if (const std::vector<Partner> partners = partners_of(index, graph, all); !partners.empty())
+        all[index] = place(index, *graph.poses[index], partners);
+      tell(span.at(static_cast<double>(order.size()) / count()));
+    }
+  }
+  for (int index = 0; index < count(); ++index)
+    if (std::ranges::count(order, index) == 0) all[index] = {failure_of(index)};
+  return all;
 }
 
 }  // namespace correlate::align

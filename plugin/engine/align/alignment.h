@@ -1,6 +1,7 @@
 #pragma once
 
 #include "align/frame_store.h"
+#include "align/pose_graph.h"
 #include "register/flexible.h"
 #include "register/register_pair.h"
 
@@ -40,16 +41,24 @@ class Alignment {
   // Turns a layer's pose into its placement. The score is against the first partner; a flexible warp is
   // fitted to all of them.
   Placement place(int index, const Transform& pose, std::span<const Partner> partners);
+  // Places the layers of a graph, breadth first from the reference. `failure_of` is asked about the others.
+  std::vector<Placement> place_all(const PoseGraph& graph, Span span,
+                                   const std::function<Failure(int)>& failure_of);
   // The warp of a placed layer onto the reference.
   [[nodiscard]] const Warp& warp_of(int index) const { return warps_[index]; }
 
-  const Layers& layers;
+  Layers layers;  // a copy, since another reference may be chosen
   const Options& options;
   FrameStore frames;
   OnPlaced on_placed;
   std::map<int, std::vector<Attempt>> attempts;  // by layer
 
  private:
+  [[nodiscard]] bool may_bend() const {
+    return options.motion == Motion::flexible || options.bends_if_better;
+  }
+  // The strongest edge first.
+  std::vector<Partner> partners_of(int index, const PoseGraph& graph, const std::vector<Placement>& so_far);
   [[nodiscard]] registration::Bent bend(int index, const Transform& pose, std::span<const Partner> partners);
   // A lazy score keeps both frames in memory until it is computed, so the oldest are computed once the
   // pending ones exceed their budget.

@@ -22,8 +22,6 @@ constexpr double contradicting_overlap = 0.3;
 // edges, as when it matches a cloned part. `usual_disagreement` is added to both, so that tiny ones do not
 // count.
 constexpr double doubtful_ratio = 3, usual_disagreement = 0.02;
-// A piece's flexible warp is fitted to at most this many of its neighbours.
-constexpr std::size_t most_partners = 4;
 
 using PiecePair = std::pair<int, int>;
 
@@ -46,7 +44,8 @@ class Mosaic {
       });
       measure_implied_overlaps({0.88, 0.9});
     }
-    return placements({0.9, 1});
+    if (alignment_.options.chooses_reference) centre_panorama();
+    return alignment_.place_all(solve(), {0.9, 1}, [this](int piece) { return failure_of(piece); });
   }
 
  private:
@@ -174,49 +173,22 @@ class Mosaic {
                                      : diagnose(pair(likeliest->first, likeliest->second));
   }
 
-  // The strongest edge first.
-  std::vector<Partner> partners_of(int piece, const PoseGraph& graph, const std::vector<Placement>& so_far) {
-    std::vector<Partner> partners;
-    for (const Edge& edge : graph.edges) {
-      const int other = edge.fixed + edge.moving - piece;
-      if ((edge.fixed != piece && edge.moving != piece) || !graph.poses[other] ||
-          partners.size() == most_partners)
-        continue;
-      // A flexible warp can be fitted only to neighbours whose own warps are known.
-      if (bends() && so_far[other].failure) continue;
-      partners.push_back(
-          {alignment_.frames[other],
-           bends() ? alignment_.warp_of(other) : alignment_.constrained(other, *graph.poses[other]),
-           edge.measured});
-      if (piece == edge.fixed) partners.back().measured.transform = edge.measured.transform.inverse();
-      if (!bends()) break;
-    }
-    return partners;
-  }
-
-  [[nodiscard]] bool bends() const { return alignment_.options.motion == Motion::flexible; }
-
-  // Places the pieces breadth first from the reference.
-  std::vector<Placement> placements(Span span) {
+  // A panorama is seen from its middle, where one plane distorts it least. Flat pieces keep their reference.
+  void centre_panorama() {
     const PoseGraph graph = solve();
-    std::vector<Placement> all(pieces_.size(), {Failure::unconnected});
-    std::vector<int> order{alignment_.layers.reference};
-    all[order[0]] = {.failure = std::nullopt, .score = 1};
-    for (std::size_t next = 0; next < order.size(); ++next) {
-      for (const Edge& edge : graph.edges) {
-        const int piece = edge.fixed + edge.moving - order[next];
-        if ((edge.fixed != order[next] && edge.moving != order[next]) || !graph.poses[piece] ||
-            std::ranges::count(order, piece) > 0)
-          continue;
-        order.push_back(piece);
-        if (const std::vector<Partner> partners = partners_of(piece, graph, all); !partners.empty())
-          all[piece] = alignment_.place(piece, *graph.poses[piece], partners);
-        alignment_.tell(span.at(static_cast<double>(order.size()) / alignment_.count()));
-      }
+    if (std::ranges::none_of(graph.edges,
+                             [](const Edge& edge) { return edge.measured.model == models::perspective; }))
+      return;
+    std::vector<double> distances(pieces_.size(), HUGE_VAL);
+    for (std::size_t a = 0; a < pieces_.size(); ++a) {
+      if (!graph.poses[a]) continue;
+      distances[a] = 0;
+      for (std::size_t b = 0; b < pieces_.size(); ++b)
+        if (const auto &own = graph.poses[a], &other = graph.poses[b]; own && other)
+          distances[a] += std::min(
+              std::abs(own->inverse().after(*other)(centre_of(pieces_[b])) - centre_of(pieces_[a])), 1e9);
     }
-    for (int piece = 0; piece < alignment_.count(); ++piece)
-      if (std::ranges::count(order, piece) == 0) all[piece] = {failure_of(piece)};
-    return all;
+    alignment_.layers.reference = static_cast<int>(std::ranges::min_element(distances) - distances.begin());
   }
 
   Alignment& alignment_;

@@ -13,11 +13,6 @@ namespace {
 
 constexpr std::size_t most_isolated_pixels = 250'000, least_thing = 16;
 
-void for_each_pixel(const Rect& area, const auto& visit) {
-  for (int y = area.y; y < area.bottom(); ++y)
-    for (int x = area.x; x < area.right(); ++x) visit(Point{x, y});
-}
-
 float value_at(const Raster& raster, Point at) {
   return raster.bounds().contains({at.x, at.y, 1, 1}) ? *raster.at(0, at.x, at.y) : 0;
 }

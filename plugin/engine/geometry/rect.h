@@ -50,6 +50,12 @@ struct Rect {
   }
 };
 
+// Row by row.
+void for_each_pixel(const Rect& area, const auto& visit) {
+  for (int y = area.y; y < area.bottom(); ++y)
+    for (int x = area.x; x < area.right(); ++x) visit(Point{x, y});
+}
+
 constexpr int divide_up(int value, int divisor) {
   return (value + divisor - 1) / divisor;
 }
@@ -61,6 +67,11 @@ constexpr int round_up(int value, int multiple) {
 inline std::array<double, 2> scattered(int index) {
   const auto fraction = [index](double step) { return index * step - static_cast<int>(index * step); };
   return {fraction(0.7548776662), fraction(0.5698402910)};
+}
+
+inline Point scattered_in(const Rect& area, int index) {
+  const auto [u, v] = scattered(index);
+  return {area.x + static_cast<int>(u * area.width), area.y + static_cast<int>(v * area.height)};
 }
 
 Rect intersection(const Rect& a, const Rect& b);

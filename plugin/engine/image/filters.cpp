@@ -159,22 +159,29 @@ Raster halved(const Raster& raster) {
 Raster doubled(const Raster& raster, const Rect& bounds) {
   const Rect& from = raster.bounds();
   Raster result(bounds, raster.channels(), false);
-  const auto nearest = [](int fine, int first, int end) {
-    return std::array{std::clamp(fine >> 1, first, end - 1),
-                      std::clamp((fine >> 1) + (fine & 1) * 2 - 1, first, end - 1)};
-  };
-  for (int c = 0; c < raster.channels(); ++c) {
-    for_each_row(bounds, [&](int y) {
-      const auto [row, other_row] = nearest(y, from.y, from.bottom());
-      const auto down = [&, close = row, far = other_row](int x) {
-        return 3 * *raster.at(c, x, close) + *raster.at(c, x, far);
-      };
-      for (int x = bounds.x; x < bounds.right(); ++x) {
-        const auto [column, other_column] = nearest(x, from.x, from.right());
-        *result.at(c, x, y) = (3 * down(column) + down(other_column)) / 16;
+  // One more at either end, so that every pixel has a second neighbour.
+  const int first = (bounds.x >> 1) - 1, count = at_level(bounds, 1).width + 2;
+  parallel_rows(bounds, [&](const Rect& strip) {
+    std::vector<float> line(count), wide(2 * static_cast<std::size_t>(count));
+    const int inside = std::clamp(from.x - first, 0, count),
+              end = std::clamp(from.right() - first, inside, count);
+    for (int c = 0; c < raster.channels(); ++c) {
+      for (int y = strip.y; y < strip.bottom(); ++y) {
+        const float *close = raster.row(c, std::clamp(y >> 1, from.y, from.bottom() - 1)).data(),
+                    *far = raster.row(c, std::clamp((y >> 1) + (y & 1) * 2 - 1, from.y, from.bottom() - 1))
+                               .data();
+        const auto down = [&](int x) { return 3 * close[x] + far[x]; };
+        std::fill_n(line.begin(), inside, down(0));
+        for (int i = inside; i < end; ++i) line[i] = down(first + i - from.x);
+        std::fill(line.begin() + end, line.end(), down(from.width - 1));
+        for (std::size_t i = 1; i + 1 < line.size(); ++i) {
+          wide[2 * i] = (3 * line[i] + line[i - 1]) / 16;
+          wide[2 * i + 1] = (3 * line[i] + line[i + 1]) / 16;
+        }
+        std::copy_n(wide.begin() + (bounds.x - 2 * first), bounds.width, result.row(c, y).begin());
       }
-    });
-  }
+    }
+  });
   return result;
 }
 
@@ -216,11 +223,47 @@ Raster band_passed(const Raster& raster, int fine_radius, int coarse_radius) {
 }
 
 Raster with_weights(const Raster& values, const Raster& weights) {
-  Raster result(values.bounds(), 1, true);
+  Raster result(values.bounds(), values.channels(), true);
   for_each_row(values.bounds(), [&](int y) {
-    std::ranges::copy(values.row(0, y), result.row(0, y).begin());
-    std::ranges::copy(weights.row(0, y), result.row(1, y).begin());
+    for (int c = 0; c < values.channels(); ++c) std::ranges::copy(values.row(c, y), result.row(c, y).begin());
+    std::ranges::copy(weights.row(0, y), result.row(values.channels(), y).begin());
   });
+  return result;
+}
+
+Raster extended(const Raster& raster, const Rect& area) {
+  Raster result(area, raster.channels(), false);
+  const Rect shared = intersection(raster.bounds(), area);
+  for_each_row(area, [&](int y) {
+    for (int c = 0; c < raster.channels(); ++c) {
+      std::ranges::fill(result.row(c, y), 0.0F);
+      if (!shared.empty() && y >= shared.y && y < shared.bottom())
+        std::copy_n(raster.at(c, shared.x, y), shared.width, result.at(c, shared.x, y));
+    }
+  });
+  return result;
+}
+
+Raster grey_of(const Raster& raster) {
+  if (raster.channels() == 1) return raster.plane(0);
+  return combined(
+      [](float red, float green, float blue) {
+        return static_cast<float>(scaled_luminance(red, green, blue) / luminance_scale);
+      },
+      raster.plane(0), raster.plane(1), raster.plane(2));
+}
+
+Raster filled_in(const Raster& picture) {
+  const Rect& all = picture.bounds();
+  if (all.x != 0 || all.y != 0) return filled_in(picture.moved(-all.x, -all.y)).moved(all.x, all.y);
+  if (all.area() <= 1) return extended(picture, all);
+  const Raster coarser = halved(picture);
+  // One pixel with weight then decides the coarser one that it lies in.
+  update(weights_of(coarser), [](float& weight) { weight = std::min(4 * weight, 1.0F); });
+  const Raster result = doubled(filled_in(coarser), all);
+  update(
+      result, [](float& value, float own, float weight) { value += (own - value) * std::min(weight, 1.0F); },
+      picture, weights_of(picture));
   return result;
 }
 

@@ -7,9 +7,18 @@ namespace correlate {
 
 // The next level of a pyramid.
 Raster halved(const Raster& raster);
+inline Raster halved(Raster raster, int times) {
+  for (; times > 0 && !raster.bounds().empty(); --times) raster = halved(raster);
+  return raster;
+}
 
 // The level before that one, in `bounds`, by linear interpolation and without weights.
 Raster doubled(const Raster& raster, const Rect& bounds);
+
+// The same from so many levels coarser.
+inline Raster enlarged(const Raster& raster, const Rect& bounds, int times) {
+  return times == 0 ? raster : doubled(enlarged(raster, at_level(bounds.grown(2), 1), times - 1), bounds);
+}
 
 // Of one channel: a dilation with exponential decay. Each pixel becomes the largest of value × exp(-distance
 // / `length`) over all pixels.
@@ -44,6 +53,40 @@ Raster combined(const Combine& combine, const Raster& first, const Others&... ot
   return result;
 }
 
+// Calls `change` with each value of `target`, and the values of the others at that pixel. One that has a
+// single channel serves for all.
+template <typename Change, typename... Others>
+void update(const Raster& target, const Change& change, const Others&... others) {
+  const Rect& all = target.bounds();
+  for_each_row(all, [&](int y) {
+    for (int c = 0; c < target.channels(); ++c) {
+      [&, width = all.width](float* __restrict to, const auto*... rows) {
+        for (int x = 0; x < width; ++x) change(to[x], rows[x]...);
+      }(target.at(c, all.x, y), others.at(c % others.channels(), all.x, y)...);
+    }
+  });
+}
+
+// A copy in `area`, without weights; 0 beyond its own bounds.
+Raster extended(const Raster& raster, const Rect& area);
+
+// Where a picture lacks weight, it gets the mean of what lies nearest, so that it goes on smoothly. A weight
+// of 1 or more keeps a value as it is. The result has no weights, and is 0 if the picture has none at all.
+Raster filled_in(const Raster& picture);
+
+inline Raster zeros(const Rect& area, int channels = 1) {
+  return extended(Raster({}, channels, false), area);
+}
+
+// The luminance of three channels, or the one that there is; without weights.
+Raster grey_of(const Raster& raster);
+
+// The largest of the channels.
+inline Raster lightest_of(const Raster& raster) {
+  return combined([](float a, float b, float c) { return std::max(std::max(a, b), c); }, raster.plane(0),
+                  raster.plane(raster.channels() / 2), raster.plane(raster.channels() - 1));
+}
+
 // The weights as a picture of their own.
 inline Raster weights_of(const Raster& raster) {
   return raster.weighted() ? raster.plane(raster.channels()) : combined([](float) { return 1.0F; }, raster);
@@ -64,7 +107,7 @@ inline Raster premultiplied(const Raster& values, const Raster& of) {
   return of.weighted() ? combined(std::multiplies(), values, weights_of(of)) : values;
 }
 
-// The first channel of `values`, weighted by the first of `weights`.
+// `values`, weighted by the first channel of `weights`.
 Raster with_weights(const Raster& values, const Raster& weights);
 
 }  // namespace correlate

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "device/conversions.h"
 #include "merge/tile_work.h"
 
 namespace correlate::merge {
@@ -27,8 +28,7 @@ std::vector<records::Band> bands_of(Size size, int colours, int levels) {
 // How far the filters of all levels reach, down and up again. A band's energy is smoothed, and may be
 // inherited, which each take one more pixel of the top level.
 int margin_for(const Plan& plan) {
-  const int pixels = 2 + (plan.weighing.power > 0 ? 1 : 0) + (plan.weighing.inheritance > 0 ? 1 : 0);
-  return plan.levels() > 0 ? pixels << plan.levels() : 0;
+  return plan.detail ? (plan.detail->inheritance > 0 ? 4 : 3) << plan.levels() : 0;
 }
 
 TileWork::Needs needs_of(const Job& job) {
@@ -43,7 +43,10 @@ TileWork::Needs needs_of(const Job& job) {
 class Blend {
  public:
   explicit Blend(const Job& job)
-      : job_(job), rule_(job.plan.weighing), levels_(job.plan.levels()), work_(job, needs_of(job)) {
+      : job_(job),
+        rule_(job.plan.detail.value_or(records::Detail{})),
+        levels_(job.plan.levels()),
+        work_(job, needs_of(job)) {
     const std::vector<records::Band> largest = bands_of(work_.room(), job.stack.colours, levels_);
     device::Schedule clearing;
     const auto floats = [&](std::size_t count) {
@@ -57,7 +60,7 @@ class Blend {
     sums_ = floats(largest.back().first);
     beyond_ = floats(levels_ > 0 ? largest.back().first - largest[levels_].first : 1);
     for (int index = 0; job.sinks.copy && index < job.stack.count(); ++index)
-      shares_.push_back(floats(work_.room().area()));
+      weights_.push_back(floats(work_.room().area()));
     job.context.run(clearing, job.control, job.span.part(0, 0));
   }
 
@@ -69,17 +72,15 @@ class Blend {
       for (int level = levels_; level >= 0; --level)
         work_.launch(kernels::merge_collapse, {rows_of(level), 1.5, level}, sums_, bands_[level],
                      bands_[level + 1]);
-      work_.launch(kernels::merge_finish, {work_.tile_rows(), 4}, base_, sums_, bands_[0], work_.record(),
-                   rule_, work_.result());
-      work_.deliver_result();
-      if (job_.sinks.copy)
-        for (const int index : work_.in_reach()) deliver_masked(index);
+      finish();
+      if (!job_.sinks.copy) return;
+      std::vector<int> lowest_first = work_.in_reach();
+      std::ranges::sort(lowest_first);
+      for (const int index : lowest_first) deliver_masked(index, index == lowest_first.front());
     });
   }
 
  private:
-  [[nodiscard]] bool is_lowest(int index) const { return index == work_.in_reach().front(); }
-
   [[nodiscard]] Rect rows_of(int level) const { return {0, 0, bands_[level].width, bands_[level].height}; }
 
   // A CPU takes a frame through a level in strips, which stay in its cores' caches from kernel to kernel.
@@ -91,24 +92,38 @@ class Blend {
                         : work_.room().height + 8;
   }
 
-  // Fills the base planes with the frame that has precedence at each pixel: in a stack, the reference
-  // wherever it has pixels, and in a mosaic, the piece whose guide is largest.
+  // Fills the base planes with the frame that has precedence at each pixel: the reference wherever it has
+  // pixels, unless it has a guide too, and else the frame whose guide is largest.
   void compose() {
     const int reference = job_.stack.reference;
-    const bool leads = rule_.vetoes != 0;
+    const bool leads = !job_.plan.frames[reference].guide;
     const std::vector<int> needed =
         leads && work_.is_filled_by(reference) ? std::vector{reference} : work_.in_reach();
     for (const int index : needed) {
       const TileWork::Resident& frame = work_.bring(index, index == needed.front());
       work_.launch(kernels::merge_compose, {rows_of(0), 3}, frame.pixels.buffer(), frame.guide.buffer(),
-                   frame.tones.buffer(), work_.record(), frame.record, rule_,
+                   frame.gains.buffer(), work_.curves(), work_.record(), frame.record,
                    leads && index == reference ? 1e9F : 1.0F, base_);
       if (index != needed.back()) work_.run_pending();
     }
   }
 
+  void finish() {
+    const Plan& plan = job_.plan;
+    if (plan.detail)
+      work_.launch(kernels::merge_develop, {work_.tile_rows(), 3}, base_, sums_, bands_[0], work_.record(),
+                   plan.development);
+    if (plan.recipe.method == Method::hdr)
+      work_.launch(kernels::merge_finish_light, {work_.tile_rows(), 4}, base_, sums_, bands_[0],
+                   work_.record(), to_curve(plan.recipe.light_encoding), work_.result());
+    else
+      work_.launch(kernels::merge_finish, {work_.tile_rows(), 4}, base_, sums_, bands_[0], work_.record(),
+                   work_.result());
+    work_.deliver_result();
+  }
+
   void add(int index) {
-    const TileWork::Resident& frame = work_.bring(index, is_lowest(index));
+    const TileWork::Resident& frame = work_.bring(index, index == work_.in_reach().front());
     if (levels_ > 0) work_.upload(beyond_, beyond_for(job_.plan.frames[index]));
     for (int level = 0; level <= levels_; ++level)
       for (int top = 0; top < bands_[level].height + lag; top += strip_rows(level))
@@ -122,9 +137,12 @@ class Blend {
       const Rect rows{0, (top >> coarser) - behind, bands_[level].width, strip_rows(level) >> coarser};
       return TileWork::Rows{intersection(rows, rows_of(level + coarser)), cost, level};
     };
-    if (level == 0)
-      work_.launch(kernels::merge_load, strip(0, 0, 3), frame.pixels.buffer(), frame.guide.buffer(),
-                   frame.tones.buffer(), work_.record(), frame.record, rule_, base_, pyramid_, bands_[0]);
+    if (level == 0) {
+      work_.launch(kernels::merge_load, strip(0, 0, 1.5), frame.pixels.buffer(), work_.record(), frame.record,
+                   pyramid_, bands_[0]);
+      work_.launch(job_.plan.weigh, strip(0, 0, 3), frame.guide.buffer(), frame.gains.buffer(),
+                   work_.curves(), work_.record(), frame.record, base_, pyramid_, bands_[0]);
+    }
     if (level < levels_)
       work_.launch(kernels::merge_reduce, strip(1, 1, 5), pyramid_, bands_[level], bands_[level + 1]);
     // The energy of natural pictures grows about fourfold from band to band.
@@ -133,10 +151,10 @@ class Blend {
       work_.launch(kernels::merge_detail, strip(0, lag - 1, 2), pyramid_,
                    level > 0 ? bands_[level - 1] : bands_.back(), bands_[level], bands_[level + 1], beyond_,
                    rule_, share);
-    const bool notes_shares = level == 0 && !shares_.empty();
+    const bool notes_weights = level == 0 && !weights_.empty();
     work_.launch(kernels::merge_accumulate, strip(0, lag, 2), pyramid_, sums_, bands_[level], rule_,
-                 frame.record.first, notes_shares ? shares_[frame.index] : beyond_,
-                 notes_shares ? work_.record().pitch : 0);
+                 frame.record.first, notes_weights ? weights_[frame.index] : beyond_,
+                 notes_weights ? work_.record().pitch : 0);
   }
 
   // A frame's offsets and preference for this tile, laid out like the top level of a pyramid, for
@@ -157,20 +175,20 @@ class Blend {
     return values;
   }
 
-  void deliver_masked(int index) {
-    const TileWork::Resident& frame = work_.bring(index, is_lowest(index));
+  void deliver_masked(int index, bool lowest) {
+    const TileWork::Resident& frame = work_.bring(index, lowest);
     work_.launch(kernels::merge_mask, {work_.tile_rows(), 5}, frame.pixels.buffer(), frame.guide.buffer(),
-                 work_.record(), frame.record, rule_, shares_[index], sums_, pyramid_, bands_[0],
-                 work_.mask());
+                 frame.gains.buffer(), work_.curves(), work_.record(), frame.record, weights_[index], sums_,
+                 pyramid_, bands_[0], work_.mask());
     work_.deliver_copy(frame, true);
   }
 
   const Job& job_;
-  records::Weighing rule_;
+  records::Detail rule_;
   int levels_;
   TileWork work_;
   device::Buffer base_, pyramid_, sums_, beyond_;
-  std::vector<device::Buffer> shares_;
+  std::vector<device::Buffer> weights_;
   std::vector<records::Band> bands_;
 };
 

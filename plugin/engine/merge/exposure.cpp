@@ -1,127 +1,84 @@
 // Exposure fusion after Mertens, Kautz and Van Reeth. The coarse bands go by how well a frame is exposed, and
 // each fine one also by its own contrast.
 
-#include <cmath>
-
+#include "blend/coarse_bands.h"
+#include "core/quantile.h"
 #include "image/filters.h"
-#include "merge/coarse_bands.h"
-#include "merge/ghosts.h"
-#include "merge/thumbnail.h"
+#include "merge/stand_ins.h"
 
 namespace correlate::merge {
 namespace {
 
-// As in blend.cl.
-float exposedness(float grey) {
-  float bell = std::max(1 - (grey - 0.6F) * (grey - 0.6F) * (12.5F / 16), 0.0F);
+// Each edge of a fusion has the contrast of the frame that shows it best, so together they overshoot white. A
+// tone curve brings the lightest broad area, such as a sky, down to the first value, and the highlights to
+// the second.
+constexpr float lightest_area = 0.86F, lightest_highlight = 0.97F;
+// In thousandths: the quantiles of the deepest shadows, of that area and of the highlights.
+constexpr int shadow_rank = 5, area_rank = 900, highlight_rank = 998;
+// The fine bands add about this much to a highlight.
+constexpr float fine_overshoot = 0.04F;
+// The curve takes at most this share off the shadows, and then darkens by at most this factor.
+constexpr float most_veil = 0.7F, least_gain = 0.8F;
+// The slope at black of the curve for a stop of brightness, which then gives the middle tones most of that
+// stop.
+constexpr double slope_per_stop = 1.65;
+
+// Near a Gaussian of 0.2 about 0.55, which is lighter than the middle since shadows hold less detail. As
+// merge_weigh_exposure.
+float exposedness(float grey, float clipping) {
+  float bell = std::max(1 - (grey - 0.55F) * (grey - 0.55F) * (12.5F / 16), 0.0F);
   for (int i = 0; i < 4; ++i) bell *= bell;
-  return bell + 0.001F;
+  return (bell + 0.001F) * (1.01F - clipping);
 }
 
-// A weight that fades to 0 towards where the frame ends and the reference must stand in, since no tone curve
-// would hide a sharp border.
-Raster faded_at_edges(const Raster& frame, const Raster& reference, const Rect& canvas) {
-  const Raster lacking =
-      combined([](float own, float theirs) { return own == 0 && theirs > 0 ? 1.0F : 0.0F; },
-               extended(weights_of(frame), canvas), extended(weights_of(reference), canvas));
-  return combined([](float nearness) { return std::clamp(1.1F - 1.2F * nearness, 0.0F, 1.0F); },
-                  spread(lacking, std::sqrt(canvas.area()) / 50).cropped(frame.bounds()));
-}
-
-// The frame as merge_load will see it: the reference stands in, with the frame's tones, wherever it has
-// nothing or something else. The weights tell where either has anything.
-Raster completed(const Raster& frame, const Raster& reference, const ToneMatch& tones, const Raster& trust,
-                 const Rect& canvas) {
-  Raster result(canvas, frame.channels(), true);
-  const Raster own = extended(frame, canvas), theirs = extended(reference, canvas),
-               cover = extended(weights_of(reference), canvas),
-               valid = extended(premultiplied(trust, frame), canvas);
-  parallel_rows(canvas, [&](const Rect& strip) {
-    for (int y = strip.y; y < strip.bottom(); ++y) {
-      const std::span<const float> shares = valid.row(0, y);
-      const std::span<float> weights = result.row(frame.channels(), y);
-      std::ranges::transform(shares, cover.row(0, y), weights.begin(), std::ranges::max);
-      for (int c = 0; c < frame.channels(); ++c) {
-        const std::span<float> row = result.row(c, y);
-        std::ranges::copy(own.row(c, y), row.begin());
-        for (int x = 0; x < canvas.width; ++x)
-          if (shares[x] < weights[x])
-            row[x] = std::lerp(tones(c, theirs.row(c, y)[x]), row[x], shares[x] / weights[x]);
-      }
-    }
+records::Development development_for(const Raster& fused, const Raster& darkest, const Plan& plan) {
+  const Raster grey = grey_of(fused), lightest = lightest_of(fused), held = lightest_of(darkest);
+  std::vector<float> greys{0.5F}, highlights{0.5F};
+  for_each_pixel(fused.bounds(), [&](Point at) {
+    if (darkest.weight(at) == 0 || plan.response.clipping(*held.at(0, at.x, at.y)) > 0.9F) return;
+    greys.push_back(*grey.at(0, at.x, at.y));
+    highlights.push_back(*lightest.at(0, at.x, at.y));
   });
-  return result;
-}
-
-// Where a picture lacks weight, it gets the mean of what lies nearest.
-Raster filled_in(const Raster& picture) {
-  const Raster around =
-      picture.bounds().area() > 1 ? doubled(filled_in(halved(picture)), picture.bounds()) : picture.plane(0);
-  return combined(
-      [](float own, float weight, float other) { return std::lerp(other, own, std::min(4 * weight, 1.0F)); },
-      picture, weights_of(picture), around);
-}
-
-// What to add to the reference where it stands in for the frame, so that it continues the frame's lighting: a
-// tone curve cannot describe a flash or a vignette. All rasters are at the top level.
-Raster lighting(const Raster& frame, const Raster& reference, const ToneMatch& tones, const Raster& trust) {
-  const Raster change(frame.bounds(), frame.channels(), false);
-  for (int c = 0; c < frame.channels(); ++c) {
-    const Raster residual = combined([&](float own, float theirs) { return own - tones(c, theirs); },
-                                     frame.plane(c), reference.plane(c));
-    const Raster known = combined([](float share) { return share > 0.99F ? 1.0F : 0.0F; }, trust);
-    const Raster missed = combined([](float value, float share) { return value * (1 - share); },
-                                   filled_in(with_weights(residual, known)), trust);
-    for (int y = frame.bounds().y; y < frame.bounds().bottom(); ++y)
-      std::ranges::copy(missed.row(0, y), change.row(c, y).begin());
-  }
-  return change;
+  const float area = quantile(greys, area_rank, 1000);
+  const float veil = std::max(std::min(area - lightest_area, most_veil * quantile(greys, shadow_rank, 1000)),
+                              0.0F),
+              gain = area > lightest_area ? std::max(lightest_area / (area - veil), least_gain) : 1;
+  const tones::Shoulder shoulder(gain * (quantile(highlights, highlight_rank, 1000) - veil) + fine_overshoot,
+                                 lightest_highlight);
+  return {veil, gain, shoulder.knee, shoulder.bend,
+          static_cast<float>(std::pow(slope_per_stop, plan.recipe.brightness))};
 }
 
 }  // namespace
 
-Plan plan_exposure(const Stack& stack, bool without_ghosts, const Pacing& pacing) {
-  const int level = survey_level(stack, GhostFinder::pixels / (without_ghosts ? 1 : 4), 1);
-  const Rect canvas = at_level(stack.canvas(), level);
-  const Raster reference = thumbnail(stack, stack.reference, level, pacing.control);
-  const std::optional<GhostFinder> finder =
-      without_ghosts ? std::optional(GhostFinder(reference, true)) : std::nullopt;
-  Plan plan{std::vector<Guidance>(stack.frames.size())};
-  CoarseBands bands(stack);
-  const auto on_top = [&](const Raster& picture) { return at_top(extended(picture, canvas), level); };
-  const auto weights_for = [&](const Raster& seen) {
-    return on_top(premultiplied(combined(exposedness, grey_of(seen)), seen));
-  };
-  const Raster top_reference = on_top(reference);
-  for (int index = 0; index < stack.count(); ++index) {
-    pacing.at(1.0 * index / stack.count());
-    if (index == stack.reference) {
-      bands.add(top_reference, weights_for(reference));
-      continue;
-    }
-    Guidance& guidance = plan.frames[index];
-    const Raster frame = thumbnail(stack, index, level, pacing.control);
-    std::optional<GhostFinder::Finding> found;
-    Raster trust = faded_at_edges(frame, reference, canvas);
-    if (finder && !frame.bounds().empty())
-      trust = combined(std::multiplies(), trust, found.emplace(finder->compare(frame)).agreement);
-    if (!frame.bounds().empty()) guidance.guide = {trust, level};
-    const ToneMatch tones = found ? found->tones : ToneMatch(reference, frame, true);
-    guidance.tones = tones.tables();
-    const Raster seen = completed(frame, reference, tones, trust, canvas), top = on_top(seen);
-    bands.add(top, weights_for(seen),
-              lighting(top, top_reference, tones, on_top(premultiplied(trust, frame))));
+void plan_exposure(Plan& plan, const Pacing& pacing) {
+  Thumbnails thumbnails(plan, ghost_cells, plan.recipe.without_ghosts ? compared_pixels : ghost_cells,
+                        pacing.part(0, 0.4));
+  const std::vector<Raster> frames =
+      complete_bracket(plan, thumbnails, thumbnails.fit_tones(false), pacing.part(0.4, 0.9));
+  const Rect& canvas = frames[0].bounds();
+  const Raster total = zeros(canvas);
+  int darkest = 0;
+  for (const int index : plan.order) {
+    const Raster& weights = plan.frames[index].influence.emplace(combined(
+        [&](float grey, float lightest) { return exposedness(grey, plan.response.clipping(lightest)); },
+        grey_of(frames[index]), lightest_of(frames[index])));
+    update(total, [](float& sum, float weight) { sum += weight; }, weights);
+    if (plan.frames[index].to_reference[1] > plan.frames[darkest].to_reference[1]) darkest = index;
   }
-  bands.finish(plan);
-  plan.weighing = {.in_bands = 1,
-                   .vetoes = 1,
-                   .by_exposure = 1,
-                   .power = 4,
-                   .least_energy = 1e-6F,
-                   .inheritance = 0,
-                   .bounded = 1,
-                   .cut_only = 0};
-  return plan;
+  blend::CoarseBands bands(canvas, plan.stack.colours);
+  for (const int index : plan.order) {
+    pacing.control.check();
+    bands.add(frames[index], combined(std::divides(), plan.frames[index].influence.value_or(total), total));
+  }
+  const Raster coarse = bands.blend(top_level - plan.level);
+  for (const int index : plan.order)
+    update(
+        plan.frames[index].offsets.emplace(halved(extended(frames[index], canvas), top_level - plan.level)),
+        [](float& value, float blended) { value = blended - value; }, coarse);
+  plan.development = development_for(bands.blend(), frames[darkest], plan);
+  plan.weigh = kernels::merge_weigh_exposure;
+  plan.detail = {.power = 4, .least_energy = 1e-6F, .most_ratio = 1e6F, .inheritance = 0};
 }
 
 }  // namespace correlate::merge

@@ -1,137 +1,137 @@
 #include "merge/ghosts.h"
 
+#include "blend/labelling.h"
+#include "core/quantile.h"
 #include "image/filters.h"
-#include "merge/thumbnail.h"
+#include "tones/comparison.h"
+#include "tones/lighting.h"
 
 namespace correlate::merge {
 namespace {
 
-// The radius of the blur that takes noise out of the comparison, in pixels of the thumbnail.
-constexpr int smoothing = 2;
-// The difference that is tolerated: a misalignment of about half a thumbnail pixel, a few steps of 8 bits,
-// and in a bracket, a share of the local texture.
-constexpr float leeway_per_slope = 0.5F, least_leeway = 0.008F, leeway_per_texture = 1.5F;
-// Where one channel is burnt out, a camera shifts the others too.
-constexpr float leeway_in_glare = 0.08F;
-// Above `burnt_out` the reference is clipped, and gives only a lower bound. A tone curve is unreliable from
-// `last_sure_tone` on, since blurring mixes clipped pixels into their surroundings.
-constexpr float burnt_out = 0.96F, last_sure_tone = 0.8F;
-// Hysteresis: a ghost starts at a pixel over `sure_excess`, and grows over neighbours above `joining_excess`.
-// Each threshold is at least so many times the usual error of the tone match.
-constexpr float sure_excess = 0.03F, sure_errors = 5, joining_excess = 0.008F, joining_errors = 2.5F;
+// All in squares of standard deviations. Keeping a frame's cell costs its disagreement, up to
+// `most_evidence`, and leaving it out costs `ghost_cost`. A ghost's outline costs `outline_cost` on either
+// side, so lone cells do not count and holes are closed.
+constexpr float ghost_cost = 3, most_evidence = 60, outline_cost = 8;
+// The median of the largest of three squared normal deviates.
+constexpr float usual_evidence = 1.6F;
+// A camera renders colours differently at another exposure. For each unit of the logarithm of the gain, this
+// is a further deviation, as a share of the lightest colour.
+constexpr float colour_error = 0.1F, least_colour_error = 0.01F;
 
-// The usual size of the fine detail around each pixel.
-Raster texture_of(const Raster& picture) {
-  const Raster detail = band_passed(with_weights(grey_of(picture), weights_of(picture)), 0, 3);
-  return blurred(combined([](float value) { return std::abs(value); }, detail), 12);
+// Where the partner is clipped it has nothing to give, so leaving a cell out costs this much more.
+constexpr float clipped_ghost_cost = 9;
+// The model's gain for a value near white may be too high, but not by more than this factor.
+constexpr float least_continuation = 0.8F;
+
+Raster exponential(const Raster& logarithms, const tones::Colour& factor) {
+  const Raster result = tones::uniform(logarithms.bounds(), logarithms.channels(), factor);
+  update(result, [](float& value, float more) { value *= std::exp(more); }, logarithms);
+  return result;
 }
 
-// A blur of some ten cells, from a coarser level.
-Raster surroundings(const Raster& picture, int levels = 2) {
-  return levels == 0 ? blurred(picture, 12)
-                     : doubled(surroundings(halved(picture), levels - 1), picture.bounds());
-}
-
-// 1 in the ghosts, and else 0. A seed must stand out from its surroundings, since a moved object has an
-// outline and a change in the light has none.
-Raster grown_from_seeds(const Raster& excess, float sure, float joining) {
-  const Raster ghosts = combined(
-      [sure](float value, float around) { return value > sure && value - around > sure / 2 ? 1.0F : 0.0F; },
-      excess, surroundings(excess));
-  const Rect& all = ghosts.bounds();
-  std::vector<Point> open;
-  for (int y = all.y; y < all.bottom(); ++y)
-    for (int x = all.x; const float ghost : ghosts.row(0, y))
-      if (++x; ghost > 0) open.push_back({x - 1, y});
-  while (!open.empty()) {
-    const Point from = open.back();
-    open.pop_back();
-    for (const Point to : neighbours_of(from)) {
-      if (!all.contains({to.x, to.y, 1, 1}) || *ghosts.at(0, to.x, to.y) > 0 ||
-          *excess.at(0, to.x, to.y) <= joining)
-        continue;
-      *ghosts.at(0, to.x, to.y) = 1;
-      open.push_back(to);
-    }
-  }
-  return ghosts;
+// 1 where both have pixels, and else 0.
+Raster shared_by(const Raster& one, const Raster& other) {
+  return combined([](float a, float b) { return a > 0.5F * b && b > 0.5F * a ? 1.0F : 0.0F; },
+                  weights_of(one), weights_of(other));
 }
 
 }  // namespace
 
-GhostFinder::GhostFinder(const Raster& reference, bool bracket)
-    : bracket_(bracket),
-      reference_(blurred(reference, smoothing)),
-      leeway_(reference.bounds(), reference.channels(), false) {
-  const Rect& all = reference_.bounds();
-  for (int c = 0; c < reference.channels(); ++c)
-    glare_.push_back(
-        blurred(combined([](float value) { return value > burnt_out ? 1.0F : 0.0F; }, reference.plane(c)),
-                smoothing + 1));
-  const std::optional<Raster> texture = bracket ? std::optional(texture_of(reference)) : std::nullopt;
-  parallel_rows(all, [&](const Rect& strip) {
-    for (int c = 0; c < reference_.channels(); ++c) {
-      for (int y = strip.y; y < strip.bottom(); ++y) {
-        const std::span<const float> row = reference_.row(c, y),
-                                     above = reference_.row(c, std::max(y - 1, all.y)),
-                                     below = reference_.row(c, std::min(y + 1, all.bottom() - 1));
-        float* leeway = leeway_.row(c, y).data();
-        for (int x = 0; x < all.width; ++x) {
-          const float across = row[std::min(x + 1, all.width - 1)] - row[std::max(x - 1, 0)];
-          leeway[x] =
-              least_leeway + leeway_per_slope / 2 * std::max(std::abs(across), std::abs(below[x] - above[x]));
-        }
-        for (int x = 0; texture && x < all.width; ++x)
-          leeway[x] +=
-              leeway_per_texture * texture->row(0, y)[x] +
-              leeway_in_glare * std::max({glare_.front().row(0, y)[x], glare_[glare_.size() / 2].row(0, y)[x],
-                                          glare_.back().row(0, y)[x]});
-      }
-    }
+View::View(const Raster& picture, const Rect& canvas, int times)
+    : fine(picture.bounds() == canvas && picture.weighted()
+               ? picture
+               : with_weights(extended(picture, canvas), extended(weights_of(picture), canvas))),
+      cells(halved(fine, times)),
+      levels(times) {}
+
+Difference::Difference(const View& frame, const View& partner, const tones::Model& model,
+                       const tones::Colour& gain)
+    : frame_(frame),
+      partner_(partner),
+      model_(model),
+      gain_(gain),
+      shared_(shared_by(frame.cells, partner.cells)),
+      ratios_(log_ratios(frame.cells, {1 / gain[0], 1 / gain[1], 1 / gain[2]}, partner.cells, shared_,
+                         model.response)) {}
+
+// A cell's mean shows a faint, broad thing through the noise, and its pixels show a small one.
+Raster Difference::evidence() const {
+  const Raster lighting = exponential(
+      model_.exact ? zeros(shared_.bounds(), ratios_.channels()) : tones::trend_of(ratios_), gain_);
+  const float slack = least_colour_error + colour_error * std::abs(std::log(gain_[1]));
+  const auto compare = [&](const Raster& own, const Raster& theirs, int levels) {
+    const Raster squares(own.bounds(), 1, false);
+    const float own_grain = tones::grain_of(own), their_grain = tones::grain_of(theirs);
+    const int finer = levels;
+    parallel_rows(own.bounds(), [&](const Rect& strip) {
+      const tones::Tones one(own, strip, tones::uniform(strip, own.channels(), {1, 1, 1}), model_, own_grain,
+                             finer),
+          other(theirs, strip, enlarged(lighting, strip, levels), model_, their_grain, finer);
+      for (int y = strip.y; y < strip.bottom(); ++y)
+        one.disagreements(other, y, slack, squares.row(0, y).data());
+    });
+    update(
+        squares, [](float& square, float shared) { square = std::min(square, 4 * most_evidence) * shared; },
+        shared_by(own, theirs));
+    return halved(squares, levels);
+  };
+  const Raster evidence = compare(frame_.cells, partner_.cells, 0);
+  if (frame_.levels > 0)
+    update(
+        evidence, [](float& most, float square) { most = std::max(most, square); },
+        compare(frame_.fine, partner_.fine, frame_.levels));
+  // These two frames may agree less well than all of them do.
+  std::vector<float> sample{0};
+  for (int i = 0; i < 1000; ++i)
+    if (const Point at = scattered_in(evidence.bounds(), i); *evidence.at(0, at.x, at.y) > 0)
+      sample.push_back(*evidence.at(0, at.x, at.y));
+  update(evidence, [scale = 1 / std::max(quantile(sample, 1, 3) * 2 / usual_evidence, 1.0F)](float& square) {
+    square = std::min(scale * square, most_evidence);
   });
+  return evidence;
 }
 
-Raster GhostFinder::excess(const Raster& frame, const ToneMatch& tones) const {
-  const auto none = [](float) { return 0.0F; };
-  const Raster excess = with_weights(combined(none, frame), combined(none, frame));
-  const float darkest_burnt = bracket_ ? last_sure_tone : burnt_out;
-  const Rect shared = intersection(frame.bounds(), reference_.bounds());
-  parallel_rows(shared, [&](const Rect& strip) {
-    for (int y = strip.y; y < strip.bottom(); ++y) {
-      float* most = excess.at(0, shared.x, y);
-      for (int c = 0; c < frame.channels(); ++c) {
-        const float *own = frame.at(c, shared.x, y), *theirs = reference_.at(c, shared.x, y),
-                    *leeway = leeway_.at(c, shared.x, y), *glare = glare_[c].at(0, shared.x, y);
-        for (int x = 0; x < shared.width; ++x) {
-          const float high = theirs[x] + leeway[x];
-          const float beyond = std::max(
-              tones(c, std::min(theirs[x] - leeway[x], theirs[x] > 1.01F ? HUGE_VALF : darkest_burnt)) -
-                  own[x],
-              (high > burnt_out || glare[x] > 0) && tones.gain() < 0.97F ? 0 : own[x] - tones(c, high));
-          most[x] = std::max(most[x], beyond / std::max(own[x], 1.0F));
-        }
-      }
-      float* known = excess.at(1, shared.x, y);
-      std::fill_n(known, shared.width, 1.0F);
-      for (const Raster* one : {&frame, &reference_})
-        for (int x = 0; one->weighted() && x < shared.width; ++x)
-          if (one->at(one->channels(), shared.x, y)[x] == 0) most[x] = known[x] = 0;
-    }
-  });
-  return excess;
+Raster Difference::ghosts(const Control& control) const {
+  const Rect& all = shared_.bounds();
+  const blend::Costs costs{{evidence(), combined(
+                                            [&](float lightest) {
+                                              return ghost_cost +
+                                                     clipped_ghost_cost * model_.response.clipping(lightest);
+                                            },
+                                            lightest_of(partner_.cells))},
+                           [](int, int, Point) { return outline_cost; }};
+  return cheapest_labelling(all, costs, control).mask_of(1, all);
 }
 
-GhostFinder::Finding GhostFinder::compare(const Raster& frame) const {
-  const Raster smooth = blurred(frame, smoothing);
-  const ToneMatch tones(reference_, smooth, bracket_);
-  const float scale = std::clamp(tones.gain(), 0.5F, 2.0F), error = tones.usual_error();
-  const Raster ghosts =
-      grown_from_seeds(excess(smooth, tones), std::max(scale * sure_excess, sure_errors * error),
-                       std::max(scale * joining_excess, joining_errors * error));
-  // The blur widens each ghost by about four pixels, which takes in soft edges and closes small holes, and
-  // fades it out over two more.
-  return {tones,
-          combined([](float nearness) { return std::max(1 - 30 * nearness, 0.0F); }, blurred(ghosts, 8))};
+Raster Difference::gains(const Raster& trusted) const {
+  const Rect& all = shared_.bounds();
+  const int colours = ratios_.channels();
+  const auto continued = [&](const Raster& logarithms, const Raster& weights) {
+    return exponential(
+        filled_in(halved(with_weights(logarithms, combined(std::multiplies(), weights, trusted)), 1)), gain_);
+  };
+  const Raster usual = doubled(continued(ratios_, weights_of(ratios_)), all);
+  // What the partner has clipped is at least white. How much more, the frame shows wherever it is trusted.
+  const Raster clipped =
+      combined([&](float lightest, float shared) { return shared * model_.response.clipping(lightest); },
+               lightest_of(partner_.cells), shared_);
+  const Raster beyond = doubled(continued(ratios_, clipped), all);
+  Raster gains(all, 6, false);
+  for (int c = 0; c < 3; ++c) {
+    update(gains.plane(c), [](float& gain, float value) { gain = value; }, usual.plane(c % colours));
+    update(
+        gains.plane(3 + c),
+        [](float& gain, float least, float value) { gain = std::max(least_continuation * least, value); },
+        usual.plane(c % colours), beyond.plane(c % colours));
+  }
+  return gains;
+}
+
+// The blur widens each ghost by about two cells, which takes in its soft edge, and fades it out over two
+// more.
+Raster clear_of(const Raster& ghosts) {
+  return combined([](float nearness) { return std::max(1 - 8 * nearness, 0.0F); }, blurred(ghosts, 6));
 }
 
 }  // namespace correlate::merge

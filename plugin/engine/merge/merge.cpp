@@ -1,20 +1,22 @@
 #include "merge/merge.h"
 
-#include <cstring>
+#include <numeric>
 
+#include "merge/fixed_content.h"
 #include "merge/passes.h"
 #include "resample/warp_layer.h"
 
 namespace correlate::merge {
 namespace {
 
-void run_pass(device::Context& context, const Stack& stack, const Plan& plan, const Sinks& sinks,
-              const Control& control, Span span) {
-  (plan.rank ? rank_pass : blend_pass)({context, stack, plan, sinks, control, span});
+void run_pass(device::Context& context, const Plan& plan, const Sinks& sinks, const Control& control,
+              Span span) {
+  (plan.rank ? rank_pass : blend_pass)({context, plan.stack, plan, sinks, control, span});
 }
 
-// Tests the device on three small frames, merged by the same rule, unless it has passed that already.
-void rehearse(device::Context& context, const Stack& stack, const Plan& plan, const Control& control) {
+// Tests the device on three small frames, merged by the same method, unless it has passed that already.
+void rehearse(device::Context& context, const Plan& plan, const Control& control) {
+  const Stack& stack = plan.stack;
   const auto rehearsal = [&](device::Context& tested, const device::Noise& noise, const Control& own) {
     Stack small{{}, 0, {19, 6}, stack.colours, SampleType::u8, srgb_encoding};
     for (int index = 0; index < 3; ++index) {
@@ -22,51 +24,66 @@ void rehearse(device::Context& context, const Stack& stack, const Plan& plan, co
       small.frames.push_back(
           {small.size, Transform::translation(index), [layer](const Rect&) { return Excerpt{layer}; }});
     }
-    std::vector<std::uint8_t> samples(small.size.area() * small.pixel_bytes());
+    const Plan trial = plan_for(small, {plan.recipe.method, false}, own);
+    std::vector<std::uint8_t> samples(small.size.area() * (small.colours + 1));
     const auto keep = [&](const Rect&, const std::byte* all) {
-      std::memcpy(samples.data(), all, samples.size());
+      with_sample_type(trial.result_format().type, [&]<typename Sample>(Sample) {
+        std::transform(reinterpret_cast<const Sample*>(all),
+                       reinterpret_cast<const Sample*>(all) + samples.size(), samples.begin(),
+                       [](Sample one) {
+                         return to_sample<std::uint8_t>(static_cast<double>(one) / full_scale_of<Sample>());
+                       });
+      });
     };
-    run_pass(tested, small, {std::vector<Guidance>(3), plan.rank, plan.weighing, plan.in_light}, {keep}, own,
-             {});
+    run_pass(tested, trial, {keep}, own, {});
     return samples;
   };
   if (context.before_work)
-    context.before_work(
-        "merge " + std::to_string(plan.rank.value_or(-1)) + ' ' + std::to_string(plan.levels()), rehearsal,
-        control);
+    context.before_work("merge " + std::to_string(static_cast<int>(plan.recipe.method)), rehearsal, control);
   if (!std::ranges::all_of(stack.frames,
                            [](const Frame& frame) { return frame.warp.whole_pixel_shift().has_value(); }))
     rehearse_warp(context, stack.colours, control);
 }
 
-}  // namespace
-
-Plan plan_for(const Stack& stack, Method method, bool without_ghosts, const Control& control, Span span) {
-  const Pacing pacing{control, span};
-  const auto by_rank = [&](int rank) { return Plan{std::vector<Guidance>(stack.frames.size()), rank}; };
-  switch (method) {
-    case Method::focus:
-      return plan_focus(stack, pacing);
-    case Method::exposure:
-      return plan_exposure(stack, without_ghosts, pacing);
-    case Method::mean:
-      return plan_mean(stack, without_ghosts, pacing);
-    case Method::median:
-      return by_rank(records::RANK_MEDIAN);
-    case Method::lighten:
-      return by_rank(records::RANK_HIGHEST);
-    case Method::darken:
-      return by_rank(records::RANK_LOWEST);
-    case Method::seams:
-      break;
-  }
-  return plan_seams(stack, pacing);
+template <int rank>
+void plan_rank(Plan& plan, const Pacing&) {
+  plan.rank = rank;
 }
 
-void merge_frames(device::Context& context, const Stack& stack, const Plan& plan, const Sinks& sinks,
-                  const Control& control, Span span) {
-  rehearse(context, stack, plan, control);
-  run_pass(context, stack, plan, sinks, control, span);
+}  // namespace
+
+Plan::Plan(Stack planned, const Recipe& wanted)
+    : stack(std::move(planned)), recipe(wanted), frames(stack.frames.size()), order(frames.size()) {
+  std::iota(order.begin(), order.end(), 0);
+}
+
+PixelFormat Plan::result_format() const {
+  return recipe.method == Method::hdr ? PixelFormat{stack.colours, SampleType::f32, recipe.light_encoding}
+                                      : PixelFormat{stack.colours, stack.type, stack.encoding};
+}
+
+Plan plan_for(const Stack& stack, const Recipe& recipe, const Control& control, Span span) {
+  // In the order of Method.
+  constexpr std::array planners{plan_focus,
+                                plan_exposure,
+                                plan_mean,
+                                plan_rank<records::RANK_MEDIAN>,
+                                plan_rank<records::RANK_HIGHEST>,
+                                plan_rank<records::RANK_LOWEST>,
+                                plan_seams,
+                                plan_hdr,
+                                plan_clean};
+  Plan plan(stack, recipe);
+  if (recipe.aligned)
+    (recipe.method == Method::seams ? continue_sidebars : remove_specks)(plan.stack, control);
+  planners.at(static_cast<int>(recipe.method))(plan, {control, span});
+  return plan;
+}
+
+void merge_frames(device::Context& context, const Plan& plan, const Sinks& sinks, const Control& control,
+                  Span span) {
+  rehearse(context, plan, control);
+  run_pass(context, plan, sinks, control, span);
 }
 
 }  // namespace correlate::merge

@@ -5,12 +5,11 @@
 
 namespace correlate::merge {
 
-enum class Method { focus, exposure, mean, median, lighten, darken, seams };
-
 // Looks the whole stack over, at a reduced size and on the host.
-Plan plan_for(const Stack& stack, Method method, bool without_ghosts, const Control& control, Span span = {});
+Plan plan_for(const Stack& stack, const Recipe& recipe, const Control& control, Span span = {});
 
-// Each is given a tile's packed rows, which have alpha and the stack's sample type.
+// Each is given a tile's packed rows, which have alpha. The result has the plan's format, and the copies the
+// stack's.
 struct Sinks {
   std::function<void(const Rect& tile, const std::byte* samples)> result;
   // If it is set: the frames where they lie, and the masks with which they add up to the result. Where a
@@ -22,7 +21,7 @@ struct Sinks {
 };
 
 // Resamples and merges, tile by tile, on the device.
-void merge_frames(device::Context& context, const Stack& stack, const Plan& plan, const Sinks& sinks,
-                  const Control& control, Span span = {});
+void merge_frames(device::Context& context, const Plan& plan, const Sinks& sinks, const Control& control,
+                  Span span = {});
 
 }  // namespace correlate::merge

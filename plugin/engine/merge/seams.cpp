@@ -1,86 +1,97 @@
-// Pieces are matched in brightness, cut where they agree, and blended across the cuts band by band, after
-// Burt and Adelson.
+// Pieces that lie side by side, in one picture that holds the highlights and the shadows of each.
 
-#include <algorithm>
-
-#include "merge/coarse_bands.h"
-#include "merge/cuts.h"
-#include "merge/gains.h"
-#include "merge/thumbnail.h"
+#include "core/quantile.h"
+#include "image/filters.h"
+#include "merge/patchwork.h"
 
 namespace correlate::merge {
 namespace {
 
-// A larger difference between two pieces is taken for a moved object and not for shading, so it is not
-// blended into its surroundings.
-constexpr float largest_shading = 0.15F;
-// A piece's weight where another owns the place. It is not 0, since at full size the owner may turn out to
-// have no pixel there.
-constexpr float least_weight = 1e-6F;
+// The most cells of the canvas. Only those in overlaps take time.
+constexpr std::size_t seam_cells = 200'000;
+// For each cell: the cost at a piece's corner, where lenses are worst and blending has no room, and where it
+// is clipped.
+constexpr float corner_cost = 0.01F, clipped_cost = 0.1F;
+// A tone over the first is burnt out. One under the second is lost in the shadows, if it was darkened by the
+// third, which is a stop.
+constexpr float burnt_tone = 1.03F, lost_tone = 0.25F, much_darker = 0.73F;
+// The share of the picture that may be lost in these ways.
+constexpr double tolerated_loss = 0.005;
+// A piece's exposure holds for about this share of its radius.
+constexpr double exposure_reach = 0.6;
 
-void brighten(const Raster& piece, const std::array<Gain, 3>& gain) {
-  for (int c = 0; c < piece.channels(); ++c)
-    for (int y = piece.bounds().y; y < piece.bounds().bottom(); ++y)
-      for (float& value : piece.row(c, y)) value = gain[c](value);
+// The logarithm of the exposure, beside the reference's, that the pieces around each cell were taken with.
+Raster exposures_around(const Patchwork& patchwork, const Plan& plan) {
+  constexpr int levels = 3;
+  const Raster coarse(at_level(patchwork.canvas, levels), 1, false);
+  std::vector<Rect> places(plan.frames.size());
+  for (int index = 0; index < plan.stack.count(); ++index) places[index] = plan.stack.bounds_of(index);
+  for_each_pixel(coarse.bounds(), [&](Point at) {
+    double sum = 0, total = 1e-300;
+    for (int index = 0; index < plan.stack.count(); ++index) {
+      const Rect& bounds = places[index];
+      const Spot offset =
+          (spot_of(at) + Spot(0.5, 0.5)) * std::ldexp(1.0, plan.level + levels) - centre_of(bounds);
+      const double weight = std::exp(-std::norm(offset / (exposure_reach * radius_of(bounds) + 1)) / 2);
+      sum += weight * std::log(patchwork.model.gain(plan.stack.reference, index)[1]);
+      total += weight;
+    }
+    *coarse.at(0, at.x, at.y) = static_cast<float>(sum / total);
+  });
+  return enlarged(coarse, patchwork.canvas, levels);
 }
 
-// In `area`: 1 where the piece owns the place, and how it differs from the owner elsewhere.
-std::pair<Raster, Raster> compare(const Patchwork& patchwork, const Raster& piece, int index,
-                                  const Rect& area) {
-  const Raster owned(area, 1, false), shading(area, piece.channels(), false);
-  for (int y = area.y; y < area.bottom(); ++y) {
-    for (int x = area.x; x < area.right(); ++x) {
-      const int owner = patchwork.owners[patchwork.picture.bounds().index_of(x, y)];
-      *owned.at(0, x, y) = owner == index ? 1 : 0;
-      const bool shared = owner >= 0 && piece.weight({x, y}) > 0;
-      for (int c = 0; c < piece.channels(); ++c) {
-        const float difference = shared ? *piece.at(c, x, y) - *patchwork.picture.at(c, x, y) : 0;
-        *shading.at(c, x, y) = std::abs(difference) < largest_shading ? difference : 0;
-      }
+// The picture has the reference's exposure if that loses nothing. Otherwise it follows the pieces' own as far
+// as it must, and the highlights are rolled off.
+void expose_for_all(Patchwork& patchwork, Plan& plan) {
+  struct Cell {
+    float own, matched, around;  // the lightest tone in its piece and with the reference's exposure
+  };
+  const Raster around = exposures_around(patchwork, plan);
+  std::vector<Cell> cells;
+  patchwork.for_each_cell([&, turn = 0](int owner, Point at) mutable {
+    if (turn++ % 5 != 0) return;
+    Cell cell{0, 0, *around.at(0, at.x, at.y)};
+    for (int c = 0; c < plan.stack.colours; ++c) {
+      cell.own = std::max(cell.own, *patchwork.thumbnails.small[owner].at(c, at.x, at.y));
+      cell.matched = std::max(cell.matched, patchwork.tones[owner].at(c, at));
     }
-  }
-  return {owned, shading};
+    if (plan.response.clipping(cell.own) < 0.9F)
+      cells.push_back({plan.response.tone_of(cell.own), cell.matched, cell.around});
+  });
+  const float white = plan.response.ceiling();
+  const auto loses_much = [&](float share) {
+    return static_cast<double>(std::ranges::count_if(cells, [&](const Cell& cell) {
+             const float tone = cell.matched * std::exp(share * cell.around);
+             return (white == 1 && tone > burnt_tone) || (tone < lost_tone && tone < much_darker * cell.own);
+           })) > tolerated_loss * static_cast<double>(cells.size());
+  };
+  float share = 0;
+  while (share < 0.95F && loses_much(share)) share += 0.1F;
+  if (share == 0) return;
+  std::vector<float> tones;
+  for (const Cell& cell : cells) tones.push_back(cell.matched * std::exp(share * cell.around));
+  const float peak = white == 1 ? std::max(quantile(tones, 998, 1000) * burnt_tone, 1.0F) : 1;
+  patchwork.expose(combined([&](float exposure) { return std::exp(share * exposure) / peak; }, around));
+  patchwork.render([peak, shoulder = tones::Shoulder(peak, 1)](float tone) { return shoulder(tone * peak); });
 }
 
 }  // namespace
 
-Plan plan_seams(const Stack& stack, const Pacing& pacing) {
-  std::size_t all_pixels = 0;
-  for (int index = 0; index < stack.count(); ++index) all_pixels += stack.bounds_of(index).area();
-  // The thumbnails are held together, however deep the pieces lie on each other.
-  const int level =
-      survey_level(stack, std::min<std::size_t>(2'000'000, 4'000'000 * stack.size.area() / (all_pixels + 1)));
-  const Rect canvas = at_level(stack.canvas(), level);
-  std::vector<Raster> pieces;
-  for (int index = 0; index < stack.count(); ++index) {
-    pacing.at(0.6 * index / stack.count());
-    pieces.push_back(thumbnail(stack, index, level, pacing.control));
-  }
-  const bool identical =
-      std::ranges::all_of(stack.frames,
-                          [](const Frame& frame) { return frame.warp.whole_pixel_shift().has_value(); }) &&
-      are_cut_from_one(pieces);
-  Plan plan{std::vector<Guidance>(stack.frames.size())};
-  if (!identical) {
-    for (int index = 0; const std::array<Gain, 3>& gain : matching_gains(pieces, stack.reference)) {
-      brighten(pieces[index], gain);
-      plan.frames[index++].gain = gain;
-    }
-  }
-  const Patchwork patchwork =
-      cut_together(pieces, stack.reference, canvas, [&](double done) { pacing.at(0.6 + 0.3 * done); });
-  CoarseBands bands(stack);
-  for (int index = 0; index < stack.count(); ++index) {
-    pacing.at(0.9 + 0.1 * index / stack.count());
-    const Rect area = intersection(pieces[index].bounds().grown(2 << (top_level - level)), canvas);
-    const auto [owned, shading] = compare(patchwork, pieces[index], index, area);
-    plan.frames[index].guide = {owned, level, least_weight};
-    if (!identical) bands.add(at_top(shading, level), at_top(owned, level));
-  }
-  if (!identical) bands.finish(plan);
-  plan.weighing.in_bands = identical ? 0 : 1;
-  plan.weighing.cut_only = identical ? 1 : 0;
-  return plan;
+void plan_seams(Plan& plan, const Pacing& pacing) {
+  Patchwork patchwork(plan, seam_cells, true, pacing.part(0, 0.5));
+  patchwork.cut(
+      [&](int index, Point at) {
+        float cost =
+            corner_cost * static_cast<float>(std::norm(patchwork.thumbnails.place_in(index, at, plan.level)));
+        for (int c = 0; c < plan.stack.colours; ++c)
+          if (patchwork.tones[index].deviation_at(c, at) == 0)
+            cost += clipped_cost / static_cast<float>(plan.stack.colours);
+        return cost;
+      },
+      pacing.control);
+  if (!patchwork.model.exact) expose_for_all(patchwork, plan);
+  patchwork.join(pacing.part(0.8, 1));
 }
 
 }  // namespace correlate::merge

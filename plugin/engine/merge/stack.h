@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "geometry/warp.h"
@@ -24,6 +25,8 @@ struct Frame {
   Warp warp;  // onto the canvas
   // Gives at least these pixels. It is called often, so that few of them are in memory at a time.
   std::function<Excerpt(const Rect&)> read;
+  // In proportion to the light that the camera let in, if its file tells.
+  std::optional<double> exposure{};
 
   [[nodiscard]] Rect rect() const { return {0, 0, size.width, size.height}; }
 };
@@ -41,7 +44,7 @@ struct Stack {
   [[nodiscard]] Rect canvas() const { return {0, 0, size.width, size.height}; }
   // The part of the canvas that a frame touches.
   [[nodiscard]] Rect bounds_of(int index) const;
-  // Of the result, which has alpha.
+  // Of a pixel with alpha.
   [[nodiscard]] std::size_t pixel_bytes() const { return (colours + 1) * sample_size(type); }
   // Pictures are judged as they look, so linear ones are seen through this curve.
   [[nodiscard]] Encoding viewing_curve() const { return encoding.gamma == 1 ? srgb_encoding : Encoding{}; }

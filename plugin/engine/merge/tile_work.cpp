@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "device/conversions.h"
+#include "image/filters.h"
 #include "resample/warp_layer.h"
 
 namespace correlate::merge {
@@ -75,6 +76,26 @@ Rect open_ended(const Rect& rect, const Rect& canvas) {
           (rect.bottom() == canvas.height ? far : rect.bottom()) - top};
 }
 
+// As merge_records.h lays them out.
+std::vector<float> curves_of(const Plan& plan) {
+  static_assert(tones::Response::steps == records::RESPONSE_STEPS);
+  const tones::Response& response = plan.response;
+  std::vector<float> tables(response.tones().begin(), response.tones().end());
+  tables.insert(tables.end(), response.values().begin(), response.values().end());
+  // Noise is about the same at every value, so the light's variance goes with the square of its slope.
+  const auto slope_at = [&](float value) {
+    constexpr float reach = 0.03F;
+    const auto light = [&](float at) {
+      return std::pow(response.tone_of(std::max(at, 0.0F)), plan.light_gamma);
+    };
+    return light(value + reach) - light(value - reach);
+  };
+  for (int step = 0; step <= records::RESPONSE_STEPS; ++step)
+    tables.push_back(
+        std::pow(slope_at(1) / slope_at(static_cast<float>(step) / records::RESPONSE_STEPS), 2.0F));
+  return tables;
+}
+
 }  // namespace
 
 TileWork::TileWork(const Job& job, const Needs& needs)
@@ -91,8 +112,22 @@ TileWork::TileWork(const Job& job, const Needs& needs)
   const auto make = [&](std::size_t bytes) {
     return std::pair(job.context.backend().allocate(bytes), job.context.device().allocator(bytes));
   };
-  std::tie(result_, host_result_) = make(step.area() * stack.pixel_bytes());
+  std::tie(result_, host_result_) =
+      make(step.area() * std::max(stack.pixel_bytes(), job.plan.result_bytes()));
   if (job.sinks.copy) std::tie(mask_, host_mask_) = make(step.area() * sizeof(std::uint16_t));
+  std::vector<float> tables = curves_of(job.plan);
+  curves_ = job.context.backend().allocate(tables.size() * sizeof(float));
+  upload(curves_, std::move(tables));
+}
+
+// A partner stands in beyond a frame's edges too.
+bool TileWork::counts_here(int index) const {
+  const Guidance& guidance = job_.plan.frames[index];
+  if (guidance.partner) return true;
+  if (intersection(bounds_[index], area_).empty()) return false;
+  if (!guidance.guide || job_.sinks.copy) return true;
+  const Raster near = guidance.guide->cropped(at_level(area_, job_.plan.level).grown(1));
+  return !near.bounds().empty() && extremes_of(near).second > 0;
 }
 
 void TileWork::for_each_tile(int turns, const std::function<void()>& work) {
@@ -100,15 +135,15 @@ void TileWork::for_each_tile(int turns, const std::function<void()>& work) {
     tile_ = tile;
     area_ = on_grid(tile).grown(margin_);
     in_reach_.clear();
-    // In exposure fusion a frame counts beyond its edges too, where the reference stands in for it.
-    for (int index = 0; index < job_.stack.count(); ++index)
-      if (job_.plan.weighing.by_exposure != 0 || !intersection(bounds_[index], area_).empty())
-        in_reach_.push_back(index);
+    std::ranges::copy_if(job_.plan.order, std::back_inserter(in_reach_),
+                         [&](int index) { return counts_here(index); });
     if (in_reach_.empty()) in_reach_.push_back(job_.stack.reference);
     return turns * static_cast<double>(in_reach_.size()) + 1;
   };
   all_turns_ = std::transform_reduce(tiles_.begin(), tiles_.end(), 0.0, std::plus(), enter);
   const Stack& stack = job_.stack;
+  const Plan& plan = job_.plan;
+  const bool in_light = plan.recipe.method == Method::mean;
   for (double end = 0; const Rect& tile : tiles_) {
     turns_done_ = std::exchange(end, end + enter(tile));
     record_ = {to_box(area_),
@@ -116,8 +151,12 @@ void TileWork::for_each_tile(int turns, const std::function<void()>& work) {
                area_.width,
                static_cast<int>(stack.type),
                stack.colours,
-               to_curve(job_.plan.in_light ? stack.encoding : stack.viewing_curve()),
-               job_.plan.in_light ? 1 : 0};
+               to_curve(in_light ? stack.encoding : stack.viewing_curve()),
+               in_light ? 1 : 0,
+               plan.white,
+               tones::Response::first_clipped * plan.response.ceiling(),
+               tones::Response::all_clipped * plan.response.ceiling(),
+               plan.light_gamma};
     for (Resident& resident : residents_) resident.index = -1;
     work();
   }
@@ -156,7 +195,7 @@ void TileWork::fetch_pixels(int index, Resident& into) {
   const Rect needed = held.empty() ? held
                       : offset     ? held.moved(-offset->x, -offset->y)
                                    : footprint(frame, held);
-  records::Excerpt& record = into.record = {{0, 0, 1, 1}, {}, stack.colours + 1, {}, {}, 0, 0, 0, 0, 0};
+  records::Excerpt& record = into.record = {{0, 0, 1, 1}, {}, stack.colours + 1, {}, {}, -1, 0, {}, 1, 0};
   if (needed.empty()) return;
   record.resident = to_box(held);
   record.counted = to_box(open_ended(held, stack.canvas()));
@@ -181,22 +220,36 @@ void TileWork::fetch_pixels(int index, Resident& into) {
 void TileWork::fetch_guidance(int index, Resident& into) {
   const Guidance& guidance = job_.plan.frames[index];
   records::Excerpt& record = into.record;
-  std::ranges::transform(guidance.gain, std::begin(record.gain), &Gain::factor);
-  std::ranges::transform(guidance.gain, std::begin(record.shoulder), &Gain::shoulder);
-  record.guide_level = guidance.guide.level();
-  const Rect cells = at_level(area_, record.guide_level).grown(1);
-  std::vector<float> shares = guidance.guide.window(cells);
-  record.guide = shares[0];
-  if (shares.size() > 1) {
-    record.guide_pitch = cells.width;
-    // The kernels look at whole vectors.
-    shares.resize(shares.size() + 16);
+  record.guide = fetch_field(guidance.guide, into.guide);
+  record.gains = fetch_field(guidance.gains, into.gains);
+  if (guidance.partner)
+    record.partner = guidance.partner == job_.stack.reference ? records::BASE_VALUE : records::BASE_LAST;
+  std::ranges::copy(guidance.to_reference, std::begin(record.to_reference));
+  record.weight = guidance.weight;
+  record.is_partner =
+      index != job_.stack.reference && std::ranges::count(job_.plan.frames, index, &Guidance::partner) > 0
+          ? 1
+          : 0;
+}
+
+records::Field TileWork::fetch_field(const std::optional<Raster>& field, device::ReusableBuffer& into) {
+  const int level = job_.plan.level;
+  const Rect cells = at_level(area_, level).grown(1);
+  records::Field record{level, area_.x - cells.x * (1 << level), area_.y - cells.y * (1 << level),
+                        0,     static_cast<int>(cells.area()),   field ? field->channels() : 0,
+                        {1}};
+  // The kernels look at whole vectors.
+  std::vector<float> values(cells.area() * record.channels + 16);
+  auto next = values.begin();
+  for (int c = 0; field && c < record.channels; ++c) {
+    const float first = record.uniform[c] = field->nearest(c, cells.x, cells.y);
+    for_each_pixel(cells, [&](Point at) {
+      if ((*next++ = field->nearest(c, at.x, at.y)) != first) record.pitch = cells.width;
+    });
   }
-  record.has_tones = guidance.tones.empty() ? 0 : 1;
-  into.guide.reserve(job_.context.backend(), shares.size() * sizeof(float));
-  into.tones.reserve(job_.context.backend(), guidance.tones.size() * sizeof(float));
-  if (shares.size() > 1) upload(into.guide.buffer(), std::move(shares));
-  if (!guidance.tones.empty()) upload(into.tones.buffer(), guidance.tones);
+  into.reserve(job_.context.backend(), record.pitch > 0 ? values.size() * sizeof(float) : 0);
+  if (record.pitch > 0) upload(into.buffer(), std::move(values));
+  return record;
 }
 
 void TileWork::upload(const device::Buffer& buffer, std::vector<float> values) {
@@ -217,13 +270,14 @@ void TileWork::download(const device::Buffer& buffer, std::size_t pixel_bytes,
 }
 
 void TileWork::deliver_result() {
-  download(result_, job_.stack.pixel_bytes(), host_result_);
+  download(result_, job_.plan.result_bytes(), host_result_);
   end_turn();
   job_.sinks.result(tile_, host_result_.get());
 }
 
 void TileWork::deliver_copy(const Resident& frame, bool with_mask) {
-  launch(kernels::merge_copy, {tile_rows(), 3}, frame.pixels.buffer(), record_, frame.record, result_);
+  launch(kernels::merge_copy, {tile_rows(), 3}, frame.pixels.buffer(), frame.guide.buffer(),
+         frame.gains.buffer(), curves_, record_, frame.record, result_);
   download(result_, job_.stack.pixel_bytes(), host_result_);
   if (with_mask) download(mask_, sizeof(std::uint16_t), host_mask_);
   end_turn();

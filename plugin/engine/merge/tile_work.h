@@ -18,7 +18,7 @@ class TileWork {
   // A frame within the area of a tile.
   struct Resident {
     int index = -1;
-    device::ReusableBuffer pixels, guide, tones;
+    device::ReusableBuffer pixels, guide, gains;
     records::Excerpt record{};
   };
 
@@ -33,7 +33,7 @@ class TileWork {
   [[nodiscard]] const records::Merging& record() const { return record_; }
   [[nodiscard]] const Rect& area() const { return area_; }
   [[nodiscard]] Rect tile_rows() const { return {0, 0, tile_.width, tile_.height}; }
-  // The frames that touch the area, the lowest first; never none.
+  // The frames that count in the area, in the plan's order; never none.
   [[nodiscard]] const std::vector<int>& in_reach() const { return in_reach_; }
   // Whether a frame is known to be opaque all over the area.
   [[nodiscard]] bool is_filled_by(int index) const;
@@ -59,6 +59,7 @@ class TileWork {
   void run_pending() { advance(0); }
   void end_turn() { advance(1); }
 
+  [[nodiscard]] const device::Buffer& curves() const { return curves_; }
   [[nodiscard]] const device::Buffer& result() const { return result_; }
   [[nodiscard]] const device::Buffer& mask() const { return mask_; }
   // These hand those buffers to the sinks.
@@ -69,13 +70,15 @@ class TileWork {
   void advance(double turns);
   void fetch_pixels(int index, Resident& into);
   void fetch_guidance(int index, Resident& into);
+  records::Field fetch_field(const std::optional<Raster>& field, device::ReusableBuffer& into);
+  [[nodiscard]] bool counts_here(int index) const;
   void download(const device::Buffer& buffer, std::size_t pixel_bytes, const std::shared_ptr<std::byte>& to);
 
   const Job& job_;
   int margin_;
   std::vector<Rect> bounds_, tiles_;
   Size room_;
-  device::Buffer result_, mask_;
+  device::Buffer result_, mask_, curves_;
   std::shared_ptr<std::byte> host_result_, host_mask_;
   std::vector<Resident> residents_;
 

@@ -5,6 +5,7 @@
 #include "filters/subject.h"
 #include "handles.h"
 #include "host/callbacks.h"
+#include "host/gimp_enums.h"
 #include "jobs/known_devices.h"
 #include "jobs/procedures.h"
 #include "toolkit.h"
@@ -13,6 +14,21 @@ namespace correlate::gimp {
 namespace {
 
 constexpr int form_width = 420;
+
+// A global parasite that is not persistent lasts just as long as the image's ID means something.
+Parasite mark_of(const Procedure& procedure, int image) {
+  return {gimp_parasite_new((std::string(procedure.name) + "-last-image").c_str(), 0, sizeof image, &image),
+          gimp_parasite_free};
+}
+
+void remember_image(const Procedure& procedure, int image) {
+  gimp_attach_parasite(mark_of(procedure, image).get());
+}
+
+bool was_last_image(const Procedure& procedure, int image) {
+  const Parasite mark = mark_of(procedure, image), last(gimp_get_parasite(mark->name), gimp_parasite_free);
+  return last && gimp_parasite_compare(last.get(), mark.get());
+}
 
 }  // namespace
 
@@ -66,6 +82,9 @@ Editor::Editor(GtkWidget* dialog, const Procedure& procedure, Call call, EngineT
   // GIMP tells a plug-in of no change.
   constexpr guint milliseconds = 300;
   selection_ = selection_bounds(call_.image);
+  for (const Parameter& parameter : procedure_.arguments)
+    if (parameter.per_image && !was_last_image(procedure_, call_.image))
+      call_.arguments[parameter.name] = procedure_.opening_settings().at(parameter.name);
   set(likely_arguments(procedure_, call_));
   if (call_.arguments.contains("pattern") || procedure_.name == align_name)
     timer_ = g_timeout_add(
@@ -99,6 +118,7 @@ GtkWidget* Editor::new_form(bool advanced, GtkSizeGroup* labels) {
     }
     gtk_box_pack_start(GTK_BOX(row), field.widget, TRUE, TRUE, 0);
     gtk_box_pack_start(GTK_BOX(form), row, FALSE, FALSE, 0);
+    if (parameter.leads) gtk_box_reorder_child(GTK_BOX(form), row, 0);
     g_signal_connect_swapped(field.emitter, field.signal,
                              G_CALLBACK(+[](Editor* self) { self->changed(true); }), this);
   }
@@ -185,6 +205,7 @@ Call Editor::finish(bool confirmed) {
   gdk_display_flush(gdk_display_get_default());
   if (!confirmed) throw Error(Fault::cancelled);
   call_.picks = preview_.picks();
+  remember_image(procedure_, call_.image);
   return call_;
 }
 

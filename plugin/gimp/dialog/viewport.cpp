@@ -47,6 +47,13 @@ GtkWidget* Viewport::new_toolbar() {
   gtk_box_pack_start(GTK_BOX(bar), zoom_ = gtk_label_new(nullptr), FALSE, FALSE, 6);
   gtk_box_pack_end(GTK_BOX(bar), before_ = gtk_check_button_new_with_mnemonic(_("Show _before")), FALSE,
                    FALSE, 0);
+  gtk_box_pack_end(GTK_BOX(bar), sources_ = gtk_check_button_new_with_mnemonic(_("Show so_urces")), FALSE,
+                   FALSE, 0);
+  gimp_help_set_help_data(
+      sources_,
+      _("Color each part by the layer that it comes from, and hatch where moving things were left out"),
+      nullptr);
+  gtk_widget_set_no_show_all(sources_, TRUE);
   return bar;
 }
 
@@ -137,7 +144,10 @@ Rect Viewport::room() const {
 }
 
 Look Viewport::look() const {
-  return {room(), wanted_, gtk_toggle_button_get_active(GTK_TOGGLE_BUTTON(before_)) != FALSE, -1, picks_};
+  const auto is_on = [](GtkWidget* button) {
+    return gtk_toggle_button_get_active(GTK_TOGGLE_BUTTON(button)) != FALSE;
+  };
+  return {room(), wanted_, is_on(before_), is_on(sources_), -1, picks_};
 }
 
 void Viewport::show(const Preview& preview) {
@@ -148,6 +158,7 @@ void Viewport::show(const Preview& preview) {
   subject_ = preview.subject;
   place_picture();
   targets_ = preview.targets;
+  if (preview.sketch) gtk_widget_set_visible(sources_, preview.has_sources ? TRUE : FALSE);
   gtk_label_set_text(GTK_LABEL(zoom_), drawn_ ? format("%.0f %%", 100 * drawn_->scale()).c_str() : "");
 }
 

@@ -35,7 +35,7 @@ class Viewport {
   void place_picture();
   [[nodiscard]] Rect room() const;
 
-  GtkWidget *box_, *room_, *image_, *zoom_ = nullptr, *before_ = nullptr;
+  GtkWidget *box_, *room_, *image_, *zoom_ = nullptr, *before_ = nullptr, *sources_ = nullptr;
   std::optional<Transform> wanted_, drawn_;
   Rect subject_;
   std::optional<Spot> grabbed_;

@@ -38,10 +38,7 @@ std::string subject_of(const Roles& roles, bool map) {
 }  // namespace
 
 std::string subject_of(const Procedure& procedure, const Call& call) try {
-  if (procedure.name == merge_name) {
-    const MergeInputs inputs(procedure, call);
-    return purpose_of(inputs.method, inputs.layers[inputs.reference].name);
-  }
+  if (procedure.name == merge_name) return purpose_of(MergeInputs(procedure, call).wish.method);
   return procedure.name == align_name ? subject_of(AlignInputs(procedure, call))
                                       : subject_of(Roles(call), procedure.name == map_name);
 } catch (const Refusal&) {

@@ -68,4 +68,6 @@ inline void require(bool succeeded) {
                   format(_("GIMP could not change the image: %s"), host::last_error().c_str()));
 }
 
+using Parasite = std::unique_ptr<GimpParasite, void (*)(GimpParasite*)>;
+
 }  // namespace correlate::gimp

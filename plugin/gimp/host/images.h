@@ -25,4 +25,9 @@ int new_image_like(int image);
 // None if nothing is selected.
 std::optional<Rect> selection_bounds(int image);
 
+// Its ICC profile; empty if it has none of its own.
+std::vector<std::uint8_t> profile_of(int image);
+// An empty image of linear floats, with the primaries and the resolution of another.
+int new_image_for_light(int image, Size size);
+
 }  // namespace correlate::gimp

@@ -65,17 +65,13 @@ Layer Source::read(const Rect& area, const RowsMoved& moved, Allocator allocator
   return layer;
 }
 
-Encoding encoding_of(const host::Drawable& layer) {
-  const auto image = host::image_of(layer.image);
-  if (host::describe_image(layer.image).linear) return {};
+Encoding encoding_of(int image) {
+  if (host::describe_image(image).linear) return {};
   // GIMP 3's perceptual precisions have sRGB's curve whatever the profile's is.
   constexpr int perceptual = 75;
-  const std::unique_ptr<GimpColorProfile, void (*)(gpointer)> profile(gimp_image_get_color_profile(image),
-                                                                      g_object_unref);
-  if (!profile || gimp_image_get_precision(image) % 100 == perceptual) return srgb_encoding;
-  gsize length = 0;
-  const guint8* icc = gimp_color_profile_get_icc_profile(profile.get(), &length);
-  return encoding_of_profile({icc, length});
+  return gimp_image_get_precision(host::image_of(image)) % 100 == perceptual
+             ? srgb_encoding
+             : encoding_of_profile(profile_of(image));
 }
 
 std::size_t bytes_to_read(const host::Drawable& drawable, Size area) {

@@ -30,7 +30,7 @@ class Source {
 };
 
 // How its stored colours stand for light.
-Encoding encoding_of(const host::Drawable& layer);
+Encoding encoding_of(int image);
 
 // The bytes that reading `area` of a drawable takes. For any thread.
 std::size_t bytes_to_read(const host::Drawable& drawable, Size area);

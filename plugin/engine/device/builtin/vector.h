@@ -91,7 +91,7 @@ struct Vector {
 #define COMPARISON(sign) BY_PARTS(Mask, operator sign, a sign b)
   // clang-format off
   ARITHMETIC(+) ARITHMETIC(-) ARITHMETIC(*) ARITHMETIC(/) ARITHMETIC(&) ARITHMETIC(|) ARITHMETIC(^) ARITHMETIC(<<) ARITHMETIC(>>)
-  COMPARISON(<) COMPARISON(<=) COMPARISON(==) COMPARISON(>=) COMPARISON(>)
+  COMPARISON(<) COMPARISON(<=) COMPARISON(==) COMPARISON(!=) COMPARISON(>=) COMPARISON(>)
   BY_PARTS(Vector, min, smaller(a, b))
   BY_PARTS(Vector, max, larger(a, b))
 

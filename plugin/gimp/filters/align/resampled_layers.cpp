@@ -25,7 +25,7 @@ ResampledLayers::ResampledLayers(const AlignInputs& inputs, std::span<const Move
   for (const Move& move : moves)
     if (const host::Drawable& layer = inputs.layers[move.index];
         !move.by_offsets() && host::is_plain_layer(layer.id))
-      entries_[move.index] = {layer.id, move.resampling(chosen_interpolation(), encoding_of(layer)),
+      entries_[move.index] = {layer.id, move.resampling(chosen_interpolation(), encoding_of(layer.image)),
                               any_mask_of(layer)};
   if (!empty()) spool_.emplace();
 }

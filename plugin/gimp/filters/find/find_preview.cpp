@@ -97,10 +97,10 @@ Previewer find_previewer(const Procedure& procedure) {
     const FindSettings settings(procedure, call.arguments);
     const Roles roles(call);
     const Inputs inputs = cache.read(roles, moved);
-    const bool linear = host::describe_image(call.image).linear;
+    const Appearance appearance = Appearance::of(call.image);
     return [=, searched = inputs.searched](Correlator& correlator, const Control& control, const auto& show) {
       const Comparison full = inputs.compare(settings.terms, control);
-      FindPainter painter{{full.scene_picture, inputs.origin, linear},
+      FindPainter painter{{full.scene_picture, inputs.origin, appearance},
                           inputs.pattern.rect(),
                           find::Shape(inputs.pattern).outline(),
                           searched ? roles.selection : std::nullopt,

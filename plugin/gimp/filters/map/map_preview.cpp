@@ -111,10 +111,10 @@ Previewer map_previewer(const Procedure& procedure) {
     const Inputs inputs = cache.read(roles, moved);
     const std::optional<Rect> searched = inputs.searched;
     check_size(MapPlacements(settings.extent, inputs.scene.size, inputs.pattern.size, searched).all.size());
-    return [=, linear = host::describe_image(call.image).linear](Correlator& correlator,
-                                                                 const Control& control, const auto& show) {
+    return [=, appearance = Appearance::of(call.image)](Correlator& correlator, const Control& control,
+                                                        const auto& show) {
       const Comparison full = inputs.compare(settings.terms, control);
-      const Backdrop backdrop(full.scene_picture, inputs.origin, linear);
+      const Backdrop backdrop(full.scene_picture, inputs.origin, appearance);
       in_stages(full, [&](const Comparison& comparison, int level) {
         const MapPlacements placements(
             settings.extent, comparison.scene->layer().size, comparison.pattern->layer().size,

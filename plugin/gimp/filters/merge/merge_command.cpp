@@ -31,14 +31,15 @@ Values merge_in_image(const Procedure& procedure, const Call& call, EngineTask& 
   constexpr Span merging{0, 0.93}, writing{0.93, 1};
   MergedLayers merged(*inputs);
   const Layout layout =
-      merge_layers(*inputs, {reader.layers(progress.control()), inputs->pixels, read},
+      merge_layers(*inputs, inputs->source(reader.layers(progress.control()), read),
                    std::bind_front(&MergedLayers::sinks, &merged), engine, progress, merging);
   const Skipped skipped(*inputs, layout);
   if (layout.members.size() < 2) fail(too_few_aligned() + skipped.lines);
   reader.release_kept();
   for (const int index : layout.members) inputs->check_unchanged(index);
-  const int layer =
-      merged.install([&](double done) { progress.show(_("Writing the result"), writing.at(done)); });
+  const int layer = merged.install(layout.crop, call.mode != RunMode::scripted, [&](double done) {
+    progress.show(_("Writing the result"), writing.at(done));
+  });
   if (call.mode != RunMode::scripted) gimp_displays_flush();
   if (const auto count = static_cast<int>(skipped.layers.size()); count > 0)
     progress.note(plural("%d layer was left out:", "%d layers were left out:", count) + skipped.lines);

@@ -12,10 +12,12 @@ MergeInputs::MergeInputs(const Procedure& procedure, const Call& call)
             "Layers, or make more of them visible or selected. A group counts as one, so take its layers "
             "out to merge them. An earlier result is not merged with its own sources."),
           is_merged_from),
-      pixels{image.model == host::Model::gray ? 1 : 3, layers[reference].type,
-             encoding_of(layers[reference])} {
+      pixels{image.model == host::Model::gray ? 1 : 3, layers[reference].type, encoding_of(call.image)} {
   if (image.model == host::Model::indexed)
     fail(_("An indexed image has too few colors for merged layers. Convert it with Image > Mode > RGB."));
+  // A reference that was last used in another image is not among the layers.
+  wish.has_reference = layers[reference].id == std::get<int>(call.arguments.at("reference")) ||
+                       (wish.has_reference && call.mode != RunMode::repeated);
 }
 
 }  // namespace correlate::gimp

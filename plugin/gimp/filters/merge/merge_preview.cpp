@@ -4,9 +4,12 @@
 #include "filters/align/layer_reader.h"
 #include "filters/align/placement_list.h"
 #include "filters/merge/merge_inputs.h"
+#include "filters/merge/source_map.h"
 #include "jobs/merge_wording.h"
+#include "jobs/procedures.h"
 #include "jobs/text.h"
 #include "jobs/tile_collector.h"
+#include "jobs/whole_area.h"
 
 namespace correlate::gimp {
 namespace {
@@ -18,47 +21,60 @@ constexpr std::size_t overview_pixels = 1'600'000, reduced_pixels = 12'000'000, 
 struct KeptForMerge {
   int level = 0;
   std::map<int, Layer> reduced;  // by layer
-  std::optional<AlignInputs> measured;
-  std::vector<align::Placement> placements;
+  std::optional<MergeInputs> measured;
+  merge::Arrangement arrangement;
 };
 
 // A stack and how to merge it, at one size.
 struct Scale {
   int level;
   merge::Stack stack;
-  Lazy<merge::Plan> plan;
+  Lazy<std::shared_ptr<const merge::Plan>> plan;
 };
 
-// At least `part` of a merge, with its alpha as weights.
-Raster merged_part(Correlator& correlator, const merge::Stack& stack, const merge::Plan& plan,
-                   const Rect& part, const Control& control) {
-  const TileCollector collector(part, stack.colours + 1, stack.type);
-  merge_frames(correlator.context(), stack, plan, {std::bind_front(&TileCollector::add, collector), {}, part},
+Layer merged_part(Correlator& correlator, const merge::Plan& plan, const Rect& part, const Control& control) {
+  const TileCollector collector(part, plan.stack.colours + 1, plan.result_format().type);
+  merge_frames(correlator.context(), plan, {std::bind_front(&TileCollector::add, collector), {}, part},
                control);
-  const PreparedLayer layer(collector.layer());
-  return read_raster(layer, layer.layer().rect(), stack.colours).moved(part.x, part.y);
+  return collector.layer();
+}
+
+// With its alpha as weights.
+Raster raster_of(const Layer& layer, const Rect& part) {
+  return read_raster(PreparedLayer(layer), layer.rect(), layer.colours()).moved(part.x, part.y);
 }
 
 struct MergePainter {
   std::shared_ptr<const MergeInputs> inputs;
+  Appearance appearance;
   std::vector<std::optional<align::Placement>> placements;
-  Layout layout{};
-  std::vector<Scale> scales{};  // the reduced one, and then the full size; none while the layers are measured
+  std::optional<Layout> layout{};  // none while the layers are measured
+  std::vector<Scale> scales{};     // the reduced one, and then the full size
   Raster overview{};
 
   Preview operator()(const Look& look, const Control& control) const {
     Preview preview;
-    const auto why_skipped = [&](int index) {
-      return layout.why_skipped.empty() ? nullptr : layout.why_skipped[index];
-    };
-    // The other methods take each place from one layer, or leave out what does not fit.
-    const bool misfit_shows = inputs->method == merge::Method::median ||
-                              (!inputs->without_ghosts && (inputs->method == merge::Method::exposure ||
-                                                           inputs->method == merge::Method::mean));
-    const bool warns = list_placements(*inputs, placements, why_skipped, look.row, misfit_shows, preview);
-    if (!inputs->aligns && !warns) preview.caption = _("The layers are merged as they lie.");
-    if (scales.empty()) return preview;
-    preview.subject = layout.stack.canvas();
+    const auto why_skipped = [&](int index) { return layout ? layout->why_skipped[index] : nullptr; };
+    // The other methods take each place from one layer, or leave out what does not fit. The automatic motion
+    // has done all that could be advised.
+    const merge::Method method = layout ? layout->recipe.method : inputs->wish.method;
+    const bool misfit_shows =
+        inputs->wish.motion != align::Motion::automatic &&
+        (method == merge::Method::median ||
+         (!inputs->without_ghosts && (method == merge::Method::exposure || method == merge::Method::hdr ||
+                                      method == merge::Method::mean)));
+    AlignInputs listed = *inputs;
+    listed.reference = layout ? layout->reference : inputs->wish.has_reference ? inputs->reference : -1;
+    listed.options.motion = inputs->wish.motion.value_or(align::Motion::automatic);
+    const bool warns = list_placements(listed, placements, why_skipped, look.row, misfit_shows, preview);
+    if (!inputs->wish.motion && !warns) preview.caption = _("The layers are merged as they lie.");
+    if (!layout) return preview;
+    if (inputs->wish.method == merge::Method::automatic)
+      preview.caption =
+          format(_("Goal: %s."),
+                 _(find_procedure(merge_name).argument("method").choices[static_cast<int>(method)].label)) +
+          ' ' + preview.caption;
+    preview.subject = layout->stack.canvas();
     const Transform view =
         preview.view.emplace(look.view.value_or(Sketch::fitting(preview.subject, look.room)));
     const Rect sight = intersection(view.inverse().bounds_of(look.room).grown(4), preview.subject);
@@ -69,24 +85,32 @@ struct MergePainter {
     preview.sketch.emplace(look.room);
     if (!sight.empty())
       preview.sketch->paint(
-          picture(scale, at_level(sight, scale.level), look.before ? inputs->reference : look.row, control),
-          view.between_levels(scale.level, 0), inputs->image.linear);
+          picture(scale, at_level(sight, scale.level), look.before ? layout->reference : look.row, control),
+          view.between_levels(scale.level, 0), appearance);
+    const std::shared_ptr<const merge::Plan> plan = *scale.plan;
+    preview.has_sources = has_sources(*plan);
+    if (look.sources && preview.has_sources)
+      paint_sources(*preview.sketch, look.room, *plan, view.between_levels(scale.level, 0),
+                    [&](int frame) { return inputs->layers[layout->members[frame]].name; });
+    if (layout->crop)
+      preview.sketch->dim_outside(view.between_levels(scales[0].level, 0).bounds_of(*layout->crop));
     return preview;
   }
 
   // The result, or one of its layers alone.
   [[nodiscard]] Raster picture(const Scale& scale, const Rect& part, int layer,
                                const Control& control) const {
-    const auto frame = std::ranges::find(layout.members, layer) - layout.members.begin();
-    const bool alone = frame < std::ssize(layout.members);
+    const auto frame = std::ranges::find(layout->members, layer) - layout->members.begin();
+    const bool alone = frame < std::ssize(layout->members);
     if (!alone && &scale == &scales.front()) return overview;
     // The chosen device may be busy with the next preview.
     Correlator processor(builtin::devices().front(), device::Cache({}));
-    if (!alone) return merged_part(processor, scale.stack, *scale.plan, part, control);
+    if (!alone) return raster_of(merged_part(processor, **scale.plan, part, control), part);
     merge::Stack one = scale.stack;
     one.frames = {scale.stack.frames[frame]};
     one.reference = 0;
-    return merged_part(processor, one, plan_for(one, merge::Method::lighten, false, control), part, control);
+    return raster_of(merged_part(processor, plan_for(one, {merge::Method::lighten}, control), part, control),
+                     part);
   }
 };
 
@@ -98,7 +122,8 @@ class MergePreview {
         errands_(&errands),
         moved_(std::move(moved)),
         kept_(std::move(kept)),
-        described_(inputs_->describe()) {
+        described_(inputs_->describe()),
+        appearance_(Appearance::of(inputs_->layers[0].image)) {
     Rect largest;
     std::size_t all = 0;
     for (const host::Drawable& layer : inputs_->layers) {
@@ -112,13 +137,14 @@ class MergePreview {
 
   void operator()(Correlator& correlator, const Control& control,
                   const std::function<void(PreviewPainter)>& show) const {
-    MergePainter painter{inputs_, std::vector<std::optional<align::Placement>>(inputs_->layers.size())};
-    const std::vector<align::Placement> placements =
+    MergePainter painter{inputs_, appearance_,
+                         std::vector<std::optional<align::Placement>>(inputs_->layers.size())};
+    const merge::Arrangement arrangement =
         measure(correlator, control, [&](int index, const align::Placement& placement) {
           painter.placements[index] = placement;
           show(painter);
         });
-    std::ranges::copy(placements, painter.placements.begin());
+    std::ranges::copy(arrangement.placements, painter.placements.begin());
     const auto reader = [inputs = inputs_, errands = errands_, moved = moved_, control](int index,
                                                                                         const Rect& area) {
       const Rect part = area.moved(inputs->layers[index].bounds.x, inputs->layers[index].bounds.y);
@@ -126,20 +152,31 @@ class MergePreview {
           Errands::await(errands->post([=] { return inputs->read(index, part, moved); }), control),
           {area.x, area.y}};
     };
-    const Layout& layout = painter.layout =
-        Layout(*inputs_, {described_, inputs_->pixels, reader}, placements);
+    MergeSource source = inputs_->source(described_, reader);
+    // So that light is shown as the layers are.
+    source.light_encoding = inputs_->pixels.encoding;
+    Layout& layout = painter.layout.emplace(*inputs_, source, arrangement);
     if (layout.members.size() < 2) fail(too_few_aligned());
     const auto at_scale = [&](int level, const merge::Stack& stack) {
-      return Scale{level, stack, Lazy<merge::Plan>([stack, inputs = inputs_, stop = control.stop] {
-                     return plan_for(stack, inputs->method, inputs->without_ghosts, {stop, {}});
-                   })};
+      return Scale{
+          level, stack,
+          Lazy<std::shared_ptr<const merge::Plan>>([stack, recipe = layout.recipe, stop = control.stop] {
+            return std::make_shared<const merge::Plan>(plan_for(stack, recipe, {stop, {}}));
+          })};
     };
     const int level = std::max(level_, level_within(layout.stack.canvas(), 4 * overview_pixels));
     const Scale overview = at_scale(level, reduced_stack(layout, level));
     painter.scales = {overview};
     if (level > 0) painter.scales.push_back(at_scale(0, layout.stack));
-    painter.overview =
-        merged_part(correlator, overview.stack, *overview.plan, overview.stack.canvas(), control);
+    const Rect canvas = overview.stack.canvas();
+    const Layer whole = merged_part(correlator, **overview.plan, canvas, control);
+    painter.overview = raster_of(whole, canvas);
+    if (inputs_->crops) {
+      WholeArea area(intersection(at_level(layout.common, level), canvas),
+                     {whole.colours(), whole.pixels.type, {}});
+      area.add(canvas, whole.pixels.data.get());
+      layout.crop = area.largest();
+    }
     show(painter);
   }
 
@@ -152,10 +189,14 @@ class MergePreview {
                read_raster(whole, whole.layer().rect(), whole.layer().colours(), level_).prepared()->layer();
   }
 
-  std::vector<align::Placement> measure(Correlator& correlator, const Control& control,
-                                        const align::OnPlaced& on_placed) const {
-    if (!inputs_->aligns) return std::vector<align::Placement>(inputs_->layers.size());
-    if (kept_->measured && kept_->measured->measures_as(*inputs_)) return kept_->placements;
+  merge::Arrangement measure(Correlator& correlator, const Control& control,
+                             const align::OnPlaced& on_placed) const {
+    if (kept_->measured && kept_->measured->measures_as(*inputs_) &&
+        aligns_alike(kept_->measured->wish, kept_->arrangement, inputs_->wish)) {
+      merge::Arrangement same = kept_->arrangement;
+      if (inputs_->wish.method != merge::Method::automatic) same.method = inputs_->wish.method;
+      return same;
+    }
     const LayerReader reader(inputs_, *errands_, moved_);
     align::Layers layers = described_;
     layers.read = [&](int index) {
@@ -163,9 +204,9 @@ class MergePreview {
       reduced(index, [&] { return layer; });
       return layer;
     };
-    kept_->placements = align::align_layers(correlator, layers, inputs_->options, control, on_placed);
+    kept_->arrangement = arrange(correlator, layers, inputs_->wish, control, on_placed);
     kept_->measured.emplace(*inputs_);
-    return kept_->placements;
+    return kept_->arrangement;
   }
 
   [[nodiscard]] merge::Stack reduced_stack(const Layout& layout, int level) const {
@@ -185,6 +226,7 @@ class MergePreview {
   RowsMoved moved_;
   std::shared_ptr<KeptForMerge> kept_;
   align::Layers described_;
+  Appearance appearance_;
   int level_ = 0;
 };
 

@@ -4,6 +4,7 @@
 #include "handles.h"
 #include "host/editing.h"
 #include "host/gimp_enums.h"
+#include "host/images.h"
 #include "jobs/merge_wording.h"
 
 namespace correlate::gimp {
@@ -14,7 +15,7 @@ MergedLayers::MergedLayers(const MergeInputs& inputs)
 merge::Sinks MergedLayers::sinks(const Layout& layout) {
   layout_ = layout;
   spool_.clear();
-  result_ = {spool_, layout_.stack.pixel_bytes()};
+  result_ = {spool_, (layout_.stack.colours + 1) * sample_size(layout_.result_format().type)};
   if (!inputs_.with_masks) return {std::bind_front(&SpooledPicture::add, &result_)};
   copies_.assign(layout_.members.size(), {result_, {spool_, sizeof(std::uint16_t)}});
   return {[](const Rect&, const std::byte*) {},
@@ -43,9 +44,9 @@ int MergedLayers::masked_copy(int frame, const RowsMoved& moved) const {
       layer_from(copy.pixels, bounds, name_of_copy(inputs_.layers[layout_.members[frame]].name), moved);
   const auto layer = host::layer_of(id);
   const auto mask = gimp_layer_create_mask(layer, GIMP_ADD_MASK_WHITE);
-  if (inputs_.chooses_by_channel()) {
-    gimp_layer_set_mode(layer, inputs_.method == merge::Method::lighten ? GIMP_LAYER_MODE_LIGHTEN_ONLY
-                                                                        : GIMP_LAYER_MODE_DARKEN_ONLY);
+  if (layout_.chooses_by_channel()) {
+    gimp_layer_set_mode(layer, layout_.recipe.method == merge::Method::lighten ? GIMP_LAYER_MODE_LIGHTEN_ONLY
+                                                                               : GIMP_LAYER_MODE_DARKEN_ONLY);
     gimp_layer_set_composite_mode(layer, GIMP_LAYER_COMPOSITE_UNION);
   } else {
     const host::Drawable target = host::describe_drawable(host::id_of(mask)).value();
@@ -65,8 +66,36 @@ int MergedLayers::masked_copy(int frame, const RowsMoved& moved) const {
   return id;
 }
 
-int MergedLayers::install(const RowsMoved& moved) {
-  const std::string& name = inputs_.name;
+int MergedLayers::install_in_new_image(const Rect& canvas, bool for_viewing, const RowsMoved& moved) {
+  OwnedImage owned(new_image_for_light(image_, canvas.size()));
+  image_ = owned.id();
+  const auto image = host::image_of(image_);
+  const int layer = layer_from(result_, layout_.stack.canvas(), layout_.name, moved);
+  gimp_image_undo_disable(image);
+  require(
+      gimp_layer_set_offsets(host::layer_of(layer), layout_.area.x - canvas.x, layout_.area.y - canvas.y) &&
+      gimp_image_insert_layer(image, host::layer_of(layer), host::layer_of(host::none), 0));
+  gimp_image_undo_enable(image);
+  owned.release();
+  if (for_viewing) gimp_display_new(image);
+  return layer;
+}
+
+// Whether the result is sure to hide all of that part of the canvas.
+bool MergedLayers::covers(const Rect& part) const {
+  const Rect own = part.moved(-layout_.area.x, -layout_.area.y);
+  return part.empty() || (layout_.crop && layout_.crop->contains(own)) ||
+         layout_.stack.bounds_of(layout_.stack.reference).contains(own);
+}
+
+int MergedLayers::install(const std::optional<Rect>& crop, bool for_viewing, const RowsMoved& moved) {
+  const std::string& name = layout_.name;
+  const Rect now = host::describe_image(image_).canvas(),
+             wanted = (layout_.crop = crop) ? crop->moved(layout_.area.x, layout_.area.y)
+                      : layout_.recipe.method == merge::Method::seams ? enclosure(now, layout_.area)
+                                                                      : now;
+  if (layout_.recipe.method == merge::Method::hdr && !inputs_.holds_light())
+    return install_in_new_image(crop ? wanted : layout_.area, for_viewing, moved);
   std::vector<int> copies;
   copies.reserve(copies_.size());
   for (int frame = 0; frame < std::ssize(copies_); ++frame)
@@ -79,15 +108,17 @@ int MergedLayers::install(const RowsMoved& moved) {
   std::ranges::transform(layout_.members, sources.begin(), [&](int index) { return inputs_.layers[index]; });
   record_sources(top, sources);
   const auto image = host::image_of(image_);
-  const Rect now = host::describe_image(image_).canvas(),
-             wanted = inputs_.method == merge::Method::seams ? enclosure(now, layout_.area) : now;
   {
     const Edit edit(image_);
     require(gimp_image_insert_layer(image, host::layer_of(top), host::layer_of(host::none), 0));
     for (const int copy : copies)
       require(gimp_image_insert_layer(image, host::layer_of(copy), host::layer_of(top), 0));
+    for (const host::Drawable& source : sources)
+      if (for_viewing && !covers(intersection(source.bounds, wanted)))
+        gimp_item_set_visible(host::item_of(source.id), FALSE);
     if (std::max(wanted.width, wanted.height) <= GIMP_MAX_IMAGE_SIZE) set_canvas(image_, wanted);
   }
+  if (for_viewing) host::choose_items(image_, {{top}, {}});
   return top;
 }
 

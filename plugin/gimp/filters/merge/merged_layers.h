@@ -13,8 +13,9 @@ class MergedLayers {
   // For a worker. Forgets what earlier ones were given.
   merge::Sinks sinks(const Layout& layout);
 
-  // Puts the new layer, or the group of copies, on top as one undo step, and returns it.
-  int install(const RowsMoved& moved);
+  // Puts the new layer, or the group of copies, on top as one undo step, and returns it. `for_viewing` also
+  // selects it, and hides the sources that would stick out from under it.
+  int install(const std::optional<Rect>& crop, bool for_viewing, const RowsMoved& moved);
 
  private:
   struct Copy {
@@ -25,6 +26,9 @@ class MergedLayers {
   [[nodiscard]] int layer_from(const SpooledPicture& picture, const Rect& bounds, const std::string& name,
                                const RowsMoved& moved) const;
   [[nodiscard]] int masked_copy(int frame, const RowsMoved& moved) const;
+
+  int install_in_new_image(const Rect& canvas, bool for_viewing, const RowsMoved& moved);
+  [[nodiscard]] bool covers(const Rect& part) const;
 
   const MergeInputs& inputs_;
   Layout layout_;

@@ -43,8 +43,6 @@ Identity identity_of(const host::Drawable& layer) {
           hash_of(samples.data.get(), middle.area() * layer.components * sample_size(samples.type))};
 }
 
-using Parasite = std::unique_ptr<GimpParasite, void (*)(GimpParasite*)>;
-
 }  // namespace
 
 void record_sources(int result, std::span<const host::Drawable> sources) {

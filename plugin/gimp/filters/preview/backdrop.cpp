@@ -4,10 +4,10 @@
 
 namespace correlate::gimp {
 
-Backdrop::Backdrop(SharedLayer layer, Point origin, bool linear)
+Backdrop::Backdrop(SharedLayer layer, Point origin, const Appearance& appearance)
     : layer_(std::move(layer)),
       origin_(origin),
-      linear_(linear),
+      appearance_(appearance),
       level_(level_within(layer_->layer().rect(), quick_pixels)),
       overview_(read_raster(*layer_, layer_->layer().rect(), layer_->layer().colours(), level_)) {}
 
@@ -26,7 +26,7 @@ void Backdrop::paint(Sketch& sketch, const Transform& view, const Rect& room) co
   if (sight.empty()) return;
   sketch.paint(level == level_ ? overview_.cropped(at_level(sight, level))
                                : read_raster(*layer_, sight, layer_->layer().colours(), level),
-               own.between_levels(level, 0), linear_);
+               own.between_levels(level, 0), appearance_);
 }
 
 }  // namespace correlate::gimp

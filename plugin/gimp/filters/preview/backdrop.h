@@ -7,7 +7,7 @@ namespace correlate::gimp {
 // A layer as a preview shows it, at any zoom.
 class Backdrop {
  public:
-  Backdrop(SharedLayer layer, Point origin, bool linear);
+  Backdrop(SharedLayer layer, Point origin, const Appearance& appearance);
 
   // With its sketch, view and subject.
   [[nodiscard]] Preview seen(const Look& look) const;
@@ -16,7 +16,7 @@ class Backdrop {
  private:
   SharedLayer layer_;
   Point origin_;  // on the canvas
-  bool linear_;
+  Appearance appearance_;
   int level_;
   Raster overview_;  // at that level
 };

@@ -18,7 +18,8 @@ struct Look {
   Rect room;
   std::optional<Transform> view{};  // from the canvas to the room; none to show everything
   bool before = false;
-  int row = -1;  // in the list of layers, or -1 for all
+  bool sources = false;  // of a merge: which layer each part is from
+  int row = -1;          // in the list of layers, or -1 for all
   std::vector<Pick> picks{};
   bool operator==(const Look&) const = default;
 };
@@ -42,6 +43,7 @@ struct Preview {
   Rect subject{};                   // then, the part of the canvas that has something to see
   std::vector<PreviewRow> rows{};
   std::vector<ClickTarget> targets{};
+  bool has_sources = false;  // whether Look::sources shows anything
 };
 
 // Holds a result, and draws it at any size, on a worker thread.

@@ -44,15 +44,24 @@ void Sketch::paint(const Rect& area, const std::function<Colour(Point)>& colour_
   cairo_surface_mark_dirty(surface_.get());
 }
 
-void Sketch::paint(const Raster& picture, const Transform& view, bool linear) {
+void Sketch::paint(const Raster& picture, const Transform& view, const Appearance& appearance) {
   if (intersection(view.bounds_of(picture.bounds()), whole_).empty()) return;
   const Raster shown = seen(picture, view, intersection(view.bounds_of(picture.bounds()), whole_));
   paint(shown.bounds(), [&](Point at) {
+    const auto stored = [&](int c) { return double{*shown.at(c % shown.channels(), at.x, at.y)}; };
+    const std::array<double, 3> seen = appearance.on_screen({stored(0), stored(1), stored(2)});
     Colour colour{0, 0, 0, shown.weight(at)};
-    for (int c = 0; c < 3; ++c) {
-      const double value = std::clamp(*shown.at(c % shown.channels(), at.x, at.y), 0.0F, 1.0F);
-      colour[c] = linear ? srgb_encoding.stored_for(value) : value;
-    }
+    std::ranges::transform(seen, colour.begin(), [](double value) { return std::clamp(value, 0.0, 1.0); });
+    return colour;
+  });
+}
+
+void Sketch::tint(const Rect& area, const std::function<Colour(Point)>& colour_at) {
+  paint(area, [&](Point at) {
+    Colour colour = colour_at(at);
+    for (unsigned c = 0; c < 3; ++c)
+      colour.at(c) = std::lerp((pixel(at.x, at.y) >> (16 - 8 * c) & 0xffU) / 255.0, colour.at(c), colour[3]);
+    colour[3] = 1;
     return colour;
   });
 }

@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 
+#include "filters/preview/appearance.h"
 #include "geometry/transform.h"
 #include "image/raster.h"
 
@@ -28,7 +29,9 @@ class Sketch {
 
   // Over a checkerboard.
   void paint(const Rect& area, const std::function<Colour(Point)>& colour_at);
-  void paint(const Raster& picture, const Transform& view, bool linear);
+  void paint(const Raster& picture, const Transform& view, const Appearance& appearance);
+  // Lays translucent colours over what is there.
+  void tint(const Rect& area, const std::function<Colour(Point)>& colour_at);
   void dim_outside(const Rect& area);
   void outline(std::span<const Spot> corners, std::span<const Transform> poses, bool dimmed = false);
   // Centred on `middle`, as far as the sketch has room.

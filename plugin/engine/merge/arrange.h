@@ -1,0 +1,32 @@
+#pragma once
+
+#include "align/align.h"
+#include "merge/plan.h"
+
+namespace correlate::merge {
+
+// What a user has asked for.
+struct Wish {
+  Method method = Method::focus;
+  std::optional<align::Motion> motion = align::Motion::automatic;  // none leaves the layers as they lie
+  bool has_reference = false;  // without one, the layers' own is the lowest, and another may suit better
+  bool scored = false, explained = false;  // as in align::Options
+  bool operator==(const Wish&) const = default;
+};
+
+struct Arrangement {
+  Method method = Method::focus;  // never `automatic`
+  align::Options options;
+  int reference = 0;
+  std::vector<int> order;                    // of the layers as frames of the stack
+  std::vector<align::Placement> placements;  // of each layer
+};
+
+// Whether what was `found` for one wish holds for `another` too, but for the method.
+bool aligns_alike(Wish wish, const Arrangement& found, Wish another);
+
+// Settles the method and the reference, and aligns the layers in the way that suits them.
+Arrangement arrange(Correlator& correlator, const align::Layers& layers, const Wish& wish,
+                    const Control& control, const align::OnPlaced& on_placed = {});
+
+}  // namespace correlate::merge
