@@ -41,7 +41,7 @@ if [[ $debian == 12 || $debian == 24.04 ]]; then
 else
   gimp=3 gimp_packages=(gimp libgimp-3.0-dev)
 fi
-gimp_packages+=(libjson-glib-dev libvips-dev libexiv2-dev libtiff-dev liblcms2-dev libxxhash-dev gettext)
+gimp_packages+=(libjson-glib-dev libvips-dev libexiv2-dev libtiff-dev liblcms2-dev libxxhash-dev gettext python3-markdown)
 export gimp gimp_packages engine_packages
 
 headless_gimp() {

@@ -6,7 +6,7 @@
   <summary>Merge and align layers, and find every copy of a thing</summary>
   <description>
     <p>
-      Adds four filters to GIMP. Merge Layers makes one picture of a focus stack, a bracket, a burst or
+      Adds four filters to GIMP. Stack and Blend Layers makes one picture of a focus stack, a bracket, a burst or
       overlapping pieces. Find Matches selects every copy of a thing. Align Layers by Content registers
       a stack of frames, or joins scans and screenshots. Correlation Map shows how well a pattern matches each
       place. They run on the processor, or through OpenCL on a graphics card.

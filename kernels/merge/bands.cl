@@ -103,8 +103,8 @@ kernel void merge_accumulate(UNITS, global float* pyramid, global float* sums, s
         const floats energy =
             down_three(energies, x - 1) + down_three(energies, x + 1) + 2 * down_three(energies, x);
         // Held and scaled so that the sixth power fits a float.
-        const floats ratio = 1 + energy * per_energy,
-                     held = 0.01f * SMALLER(ratio, (floats)(rule.most_ratio)), square = held * held;
+        const floats ratio = 1 + energy * per_energy, held = 0.01f * SMALLER(ratio, (floats)(1e6f)),
+                     square = held * held;
         weight *= square * square * (rule.power == 6 ? square : (floats)(1));
       }
       FOR_EACH_COLOUR(c, band.colours) {

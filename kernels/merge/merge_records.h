@@ -77,7 +77,6 @@ struct Excerpt {
 struct Detail {
   int power;  // 0, 4 or 6
   float least_energy;
-  float most_ratio;   // what the bracket is held to, at most 1e6
   float inheritance;  // of the finer band's energy
 };
 

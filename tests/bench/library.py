@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 MOTIONS = ("shift", "rigid", "similarity", "horizontal", "vertical", "affine", "perspective", "flexible", "auto")
-METHODS = ("focus", "exposure", "mean", "median", "lighten", "darken", "seams")
+METHODS = ("focus", "exposure", "mean", "median", "lighten", "darken", "seams", "hdr", "clean")
 TYPES = {"uint8": 0, "uint16": 1, "float32": 4}
 TO_CORNERS = np.array([(1, 0, 0.5), (0, 1, 0.5), (0, 0, 1)])
 
@@ -85,7 +85,7 @@ class Library:
         assert motion == "none" or all(self.align(arrays, motion, mosaic=method == "seams"))
         height, width, components = np.atleast_3d(arrays[0]).shape
         area = np.int32(area or (0, 0, width, height))
-        result = np.empty((area[3], area[2], components + components % 2), arrays[0].dtype)
+        result = np.empty((area[3], area[2], components + components % 2), "f4" if method == "hdr" else arrays[0].dtype)
         offsets = np.int32(offsets or [(0, 0)] * len(arrays))
         assert not self.code.merge_arrays(
             self.engine,

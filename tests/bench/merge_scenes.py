@@ -67,6 +67,23 @@ def focus_stacks():
     }
 
 
+def bracket_with_s_curve(photograph, seed):
+    """A scene of some twelve stops, its exposure times, and the frames of a noisy camera with a curve of its own."""
+    random = np.random.default_rng(seed)
+    stops = cv2.resize(
+        np.float32(random.uniform(-3, 3, (3, 4))), photograph.shape[1::-1], interpolation=cv2.INTER_CUBIC
+    )
+    light = (np.float32(photograph) / 255 * 0.9 + 0.1) ** GAMMA * 2 ** stops[..., None]
+    times, contrast = np.float32(4.0 ** np.arange(-2, 3)), random.uniform(1.2, 1.7)
+    frames = []
+    for seconds in times:
+        exposed = light * seconds
+        exposed = (exposed + np.sqrt(exposed / 20_000 + 1e-7) * random.standard_normal(light.shape)).clip(0, 1)
+        value = exposed ** (1 / GAMMA)
+        frames.append(in_eight_bits(0.3 * value + 0.7 * value**contrast / (value**contrast + (1 - value) ** contrast)))
+    return light, times, frames
+
+
 def largest_coefficients(frames, levels=6):
     """The plain focus stack: of each coefficient of the Laplacian pyramids, the largest."""
     level, details = [np.float32(frame) for frame in frames], []

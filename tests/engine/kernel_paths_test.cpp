@@ -94,7 +94,15 @@ void every_way_to_merge() {
   const std::vector<Placed> frames{{picture},
                                    {noise(14, 4, 11, SampleType::u8, 3).with_alpha(disc(7, 2, 5, 2)),
                                     correlate::Transform::translation(7)}};
-  for (const auto method : {mean, median}) check_formula(frames, method);
+  for (const auto method : {mean, median, lighten}) check_formula(frames, method);
+  // One frame gives way to the other, which then needs the first's tones.
+  const Picture ramp(19, 5, 3, SampleType::u8, [](int x, int, int) { return 0.3 + x / 50.0; }),
+      darker(12, 5, 3, SampleType::u8, [&](int x, int y, int c) { return 0.8 * ramp.value(x + 7, y, c); });
+  for (const auto method : {exposure, hdr, seams}) {
+    const Picture result = merged({{ramp}, {darker, correlate::Transform::translation(7)}}, method);
+    CHECK(result.value(0, 2, 0) > 0.05 && result.value(0, 2, 0) < result.value(18, 2, 0),
+          static_cast<int>(method));
+  }
   CHECK(merged({{picture}, {picture}}, focus, {.as_masks = true}).values == picture.values);
 }
 

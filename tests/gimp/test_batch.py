@@ -279,6 +279,16 @@ def test_a_merge_has_the_profile_and_exposure_of_its_reference(run, cat, name):
     assert re.search(r"ISOSpeedRatings +800\n", subprocess.check_output(["exiv2", "-Pkv", name], text=True))
 
 
+def test_a_merge_can_be_cropped_and_brightened(run, cat):
+    for name, part in (("a.png", cat[:250, :300]), ("b.png", cat[30:, 200:] // 2)):
+        Image.fromarray(part).save(name)
+    run("merge", "--method", "seams", "--canvas", "common", "--save", "wide.png", "a.png", "b.png")
+    assert read("wide.png").shape == (220, 451, 3)
+    for stops in ("-1", "0", "1"):
+        run("merge", "--method", "exposure", "--brightness", stops, "--save", f"at{stops}.png", "a.png", "b.png")
+    assert read("at-1.png").mean() + 20 < read("at0.png").mean() < read("at1.png").mean() - 20
+
+
 def test_a_merge_is_saved_whole_or_not_at_all(run, cat):
     Image.fromarray(cat[0][5:, 9:]).save("b.png")
     run("merge", "--output", "masks", "--save", "all.xcf", "scene.png", "b.png")

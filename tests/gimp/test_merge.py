@@ -37,6 +37,12 @@ def bracket():
     return [cv2.convertScaleAbs(WORLD, alpha=gain)[INSIDE] for gain in (0.9, 0.5, 1.8)]
 
 
+def burst():
+    random = np.random.default_rng(3)
+    frames = (turned(WORLD, 0.3 * index, 1, (2.5 * index, -index))[INSIDE] for index in range(4))
+    return [np.uint8(np.clip(frame + random.normal(0, 4, frame.shape), 0, 255)) for frame in frames]
+
+
 def pieces():
     places = ((230, 140, 1), (0, 0, 0.85), (250, 0, 0.92), (0, 150, 0.88))
     return [cv2.convertScaleAbs(WORLD[y : y + 260, x : x + 370], alpha=gain) for x, y, gain in places]
@@ -177,6 +183,49 @@ def test_the_mean_is_of_the_light_that_the_profile_gives(gimp, curve):
     expected = np.interp(light[[20, 220]].mean(), light, range(256))
     merged = gimp.pixels(gimp.merge(image, method="mean", motion="none", ghosts="keep")[0])
     assert merged[..., :3] == pytest.approx(expected, abs=0.6)
+
+
+@pytest.mark.parametrize(
+    ("frames", "name"),
+    [(focus_stack, "Sharp throughout"), (bracket, "Blend exposures"), (pieces, "Join pieces"), (burst, "Reduce noise")],
+)
+def test_auto_tells_what_the_layers_are(gimp, frames, name):
+    merged, skipped = gimp.merge(gimp.open(*frames())[0], method="auto")
+    assert not skipped and gimp.call("gimp-item-get-name", merged) == name
+
+
+def test_a_bracket_keeps_its_middle_moment_in_any_order(gimp):
+    frames = bracket()
+    for index, frame in enumerate(frames):
+        frame[100:160, 30 + 90 * index : 70 + 90 * index] = (20, 60, 100)
+    results = [
+        gimp.pixels(gimp.merge(gimp.open(*(frames[i] for i in order))[0], method="exposure")[0])[..., :3]
+        for order in ((0, 1, 2), (1, 2, 0), (2, 0, 1))
+    ]
+    assert np.array_equal(results[0], results[1]) and np.array_equal(results[0], results[2])
+    assert [np.int16(results[0][130, 50 + 90 * index]) @ (-1, 0, 1) > 30 for index in range(3)] == [True, False, False]
+
+
+@pytest.mark.parametrize(("sample_type", "linear"), [("u1", False), ("f4", False), ("f4", True)])
+def test_hdr_gives_the_light_in_an_image_that_can_hold_it(gimp, sample_type, linear):
+    light = light_of(values(WORLD[INSIDE]) * 0.8 + 0.2) * np.linspace(0.3, 6, 320)[:, None]
+    frames = [(light * time).clip(0, 1) for time in (1 / 8, 1, 4)]
+    if not linear:
+        frames = [np.interp(frame, light_of(np.linspace(0, 1, 4096)), np.linspace(0, 1, 4096)) for frame in frames]
+    image, *_ = gimp.open(*(stored(np.float32(frame), sample_type) for frame in frames), linear=linear)
+    merged, _ = gimp.merge(image, method="hdr", motion="none")
+    assert (gimp.call("gimp-item-get-image", merged) == image) == (sample_type == "f4")
+    result = gimp.pixels(merged)[..., :3]
+    assert result.dtype == np.float32
+    stops = np.log2((result if linear or sample_type == "u1" else light_of(result)) / light)
+    assert np.percentile(np.abs(stops), 95) < 0.1
+
+
+@pytest.mark.skipif(not V3, reason="GIMP 2.10 has the later arguments only in the dialog")
+def test_the_canvas_is_cropped_to_what_is_whole(gimp):
+    image, *_ = gimp.open(WORLD[:300, :360], WORLD[40:360, 240:])
+    merged, _ = gimp.merge(image, method="seams", canvas="common")
+    assert gimp.size(image) == (600, 260) and gimp.offsets(merged) == (0, -40)
 
 
 def test_refusals(gimp):

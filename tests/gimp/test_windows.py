@@ -222,22 +222,48 @@ def test_merge_dialog_undo_and_repeat(desktop):
     gimp, world = desktop.gimp, photograph("chelsea.png")
     image, *layers = desktop.show(world[:, 170:], world[:, :300])
     # By its summary, since GIMP has commands of nearly that name.
-    dialog = desktop.open_dialog("Merge Layers", words="focus stack")
+    dialog = desktop.open_dialog("Stack and Blend Layers", words="focus stack")
 
     def width_of_picture():
         red, _, blue = desktop.screenshot("merge.png", dialog)[20:440, 20:640, :3].transpose(2, 0, 1).astype(int)
         return (red > blue + 20).any(0).sum() / max((red > blue + 20).any(1).sum(), 1)
 
+    wait_until(lambda: width_of_picture() > 1.4, "the pieces to be known as such", seconds=30)
+    desktop.keys("alt+g", "Home")
     wait_until(lambda: 0.8 < width_of_picture() < 1, "the reference's view", seconds=30)
     desktop.keys("alt+g", "End")
     wait_until(lambda: width_of_picture() > 1.4, "both pieces", seconds=30)
+    desktop.wait_until_still(dialog)
+    plain = np.int16(desktop.screenshot("plain.png", dialog)[20:440, 20:640])
+    desktop.keys("alt+u")
+    wait_until(
+        lambda: np.abs(desktop.screenshot("sources.png", dialog)[20:440, 20:640] - plain).mean() > 10, "the tints"
+    )
     desktop.keys("alt+o")
     desktop.wait_for(lambda: gimp.size(image) == (451, 300), "the merge")
     assert np.array_equal(gimp.pixels(gimp.layers(image)[0])[..., :3], world)
+    chosen = gimp.call("gimp-image-get-selected-layers" if V3 else "gimp-image-get-active-layer", image)
+    assert chosen in (gimp.layers(image)[0], gimp.layers(image)[:1])
     desktop.keys("ctrl+z")
     desktop.wait_for(lambda: gimp.size(image) == (281, 300) and gimp.layers(image) == layers[::-1], "Undo")
     desktop.keys("ctrl+f")
     desktop.wait_for(lambda: gimp.size(image) == (451, 300) and len(gimp.layers(image)) == 3, "Repeat")
+
+
+def test_merge_forgets_the_motion_for_another_image_and_hides_what_sticks_out(desktop):
+    gimp, world = desktop.gimp, photograph("coffee.png")
+    for keys, size in ((("alt+m", "Home", "Down"), (360, 300)), ((), (600, 400))):
+        image, _, upper = desktop.show(world[100:, :360], world[:300, 240:])
+        desktop.open_dialog("Stack and Blend Layers", words="focus stack")
+        desktop.keys(*keys, "alt+o")
+        desktop.wait_for(lambda image=image: len(gimp.layers(image)) == 3, "the merge")
+        desktop.wait_for(lambda image=image, size=size: gimp.size(image) == size, "its canvas")
+    # It lies on the reference, which hides it.
+    assert gimp.call("gimp-item-get-visible", upper)
+    image, _, upper = desktop.show(world[100:, :360], Layer(world[:300, 240:], (0, -100)))
+    desktop.open_dialog("Stack and Blend Layers", words="focus stack")
+    desktop.keys("alt+o")
+    desktop.wait_for(lambda: not gimp.call("gimp-item-get-visible", upper), "the source to be hidden")
 
 
 def fringes_in(desktop, dialog, name):

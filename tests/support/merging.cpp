@@ -52,10 +52,26 @@ std::vector<Contribution> contributions(const std::vector<Placed>& frames, int x
 }
 
 double by_formula(const std::vector<Contribution>& sorted, merge::Method method) {
-  if (method == merge::Method::lighten) return sorted.back().value;
-  if (method == merge::Method::darken) return sorted.front().value;
-  if (method == merge::Method::median)
-    return (sorted[sorted.size() / 2].value + sorted[(sorted.size() - 1) / 2].value) / 2;
+  const double heaviest = std::ranges::max(sorted, {}, &Contribution::weight).weight;
+  if (method == merge::Method::lighten || method == merge::Method::darken) {
+    const double sign = method == merge::Method::lighten ? 1 : -1;
+    double extreme = -HUGE_VAL, pull = 0;
+    for (const auto [value, weight] : sorted)
+      if (weight == heaviest) extreme = std::max(extreme, sign * value);
+    for (const auto [value, weight] : sorted)
+      pull = std::max(pull, weight / heaviest * (sign * value - extreme));
+    return sign * (extreme + pull);
+  }
+  if (method == merge::Method::median) {
+    double from = -heaviest / 2, median = 0;
+    for (const auto [value, weight] : sorted) from += weight / 2;
+    for (double below = 0; const auto [value, weight] : sorted) {
+      median +=
+          value * std::max(std::min(below + weight, from + heaviest) - std::max(below, from), 0.0) / heaviest;
+      below += weight;
+    }
+    return median;
+  }
   double light = 0, total = 0;
   for (const auto [value, weight] : sorted) {
     light += weight * (value <= 0.04045 ? value / 12.92 : std::pow((value + 0.055) / 1.055, 2.4));
@@ -116,9 +132,6 @@ void check_formula(const std::vector<Placed>& frames, merge::Method method) {
                       : result.type == SampleType::u16  ? 1 / 65535.0
                       : result.type == SampleType::half ? 1e-3
                                                         : 2e-7;
-  const double allowed = method == merge::Method::mean     ? step + 1e-5
-                         : method == merge::Method::median ? 0.51 * step
-                                                           : 0;
   for (int y = 0; y < result.height; ++y) {
     for (int x = 0; x < result.width; ++x) {
       for (int c = 0; c < result.colours; ++c) {
@@ -126,6 +139,17 @@ void check_formula(const std::vector<Placed>& frames, merge::Method method) {
         const double cover = all.empty() ? 0 : std::ranges::max(all, {}, &Contribution::weight).weight;
         CHECK(std::abs(result.alpha[result.index(x, y)] - cover) <= step, "at ", x, ", ", y);
         if (all.empty()) continue;
+        const auto lighter =
+            std::ranges::count_if(all, [&](const Contribution& one) { return one.weight < cover; });
+        // Of several lighter pixels, the kernel keeps one, which need not be the one that pulls most in the
+        // end.
+        if (lighter > 1 && (method == merge::Method::lighten || method == merge::Method::darken)) {
+          CHECK(result.value(x, y, c) >= all.front().value && result.value(x, y, c) <= all.back().value);
+          continue;
+        }
+        const double allowed = method == merge::Method::mean || lighter > 0 ? step + 1e-5
+                               : method == merge::Method::median            ? 0.51 * step
+                                                                            : 0;
         const double truth = by_formula(all, method);
         CHECK(std::abs(result.value(x, y, c) - truth) <= allowed * std::max(1.0, truth), "method ",
               static_cast<int>(method), " at ", x, ", ", y, ": ", result.value(x, y, c), " for ", truth);

@@ -14,7 +14,7 @@ constexpr float outvoted_cost = 0.6F;
 constexpr double margin_cells = 2;
 // Where no two agree, the ground is taken to go on as it is nearby. This is the cost of a tone that is at
 // least the second number away from that.
-constexpr float unlike_cost = 0.15F, unlike_tone = 0.2F;
+constexpr float unlike_cost = 0.4F, unlike_tone = 0.2F;
 // The reference is not resampled, so it wins a tie.
 constexpr float other_frame_cost = 0.002F;
 // In squared standard deviations: with this disagreement, a frame gives half a vote.

@@ -19,6 +19,8 @@ constexpr int shadow_rank = 5, area_rank = 900, highlight_rank = 998;
 constexpr float fine_overshoot = 0.04F;
 // The curve takes at most this share off the shadows, and then darkens by at most this factor.
 constexpr float most_veil = 0.7F, least_gain = 0.8F;
+// The widest band of the colours has about so many cells along the shorter side.
+constexpr int colour_cells = 16;
 // The slope at black of the curve for a stop of brightness, which then gives the middle tones most of that
 // stop.
 constexpr double slope_per_stop = 1.65;
@@ -66,19 +68,30 @@ void plan_exposure(Plan& plan, const Pacing& pacing) {
     update(total, [](float& sum, float weight) { sum += weight; }, weights);
     if (plan.frames[index].to_reference[1] > plan.frames[darkest].to_reference[1]) darkest = index;
   }
-  blend::CoarseBands bands(canvas, plan.stack.colours);
+  const int levels = top_level - plan.level;
+  blend::CoarseBands bands(canvas, plan.stack.colours),
+      narrow_bands(at_level(canvas, levels), plan.stack.colours, colour_cells);
   for (const int index : plan.order) {
     pacing.control.check();
-    bands.add(frames[index], combined(std::divides(), plan.frames[index].influence.value_or(total), total));
+    Guidance& guidance = plan.frames[index];
+    const Raster share = combined(std::divides(), guidance.influence.value_or(total), total);
+    bands.add(frames[index], share);
+    narrow_bands.add(guidance.offsets.emplace(halved(extended(frames[index], canvas), levels)),
+                     halved(share, levels));
   }
-  const Raster coarse = bands.blend(top_level - plan.level);
-  for (const int index : plan.order)
+  // Only the lightness comes from the widest bands, which would tint a sky with the colour of the trees under
+  // it.
+  const Raster coarse = narrow_bands.blend();
+  update(
+      coarse, [](float& value, float own, float wanted) { value += wanted - own; },
+      combined(std::identity(), grey_of(coarse)), grey_of(bands.blend(levels)));
+  for (Guidance& guidance : plan.frames)
     update(
-        plan.frames[index].offsets.emplace(halved(extended(frames[index], canvas), top_level - plan.level)),
-        [](float& value, float blended) { value = blended - value; }, coarse);
+        guidance.offsets.value_or(coarse), [](float& value, float blended) { value = blended - value; },
+        coarse);
   plan.development = development_for(bands.blend(), frames[darkest], plan);
   plan.weigh = kernels::merge_weigh_exposure;
-  plan.detail = {.power = 4, .least_energy = 1e-6F, .most_ratio = 1e6F, .inheritance = 0};
+  plan.detail = {.power = 4, .least_energy = 1e-6F, .inheritance = 0};
 }
 
 }  // namespace correlate::merge

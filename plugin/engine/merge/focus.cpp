@@ -106,7 +106,7 @@ void plan_focus(Plan& plan, const Pacing& pacing) {
     guidance.influence = enlarged(*guidance.preference, canvas, top_level - plan.level);
   }
   plan.weigh = kernels::merge_weigh_focus;
-  plan.detail = {.power = 6, .least_energy = noise_margin * noise, .most_ratio = 1e6F, .inheritance = 1};
+  plan.detail = {.power = 6, .least_energy = noise_margin * noise, .inheritance = 1};
 }
 
 }  // namespace correlate::merge

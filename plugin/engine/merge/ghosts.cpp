@@ -84,7 +84,11 @@ Raster Difference::evidence() const {
   // These two frames may agree less well than all of them do.
   std::vector<float> sample{0};
   for (int i = 0; i < 1000; ++i)
-    if (const Point at = scattered_in(evidence.bounds(), i); *evidence.at(0, at.x, at.y) > 0)
+    if (const Point at = scattered_in(evidence.bounds(), i);
+        *shared_.at(0, at.x, at.y) > 0 &&
+        std::ranges::all_of(std::array{&frame_, &partner_}, [&](const View* view) {
+          return model_.response.clipping(*view->cells.at(view->cells.channels() / 2, at.x, at.y)) == 0;
+        }))
       sample.push_back(*evidence.at(0, at.x, at.y));
   update(evidence, [scale = 1 / std::max(quantile(sample, 1, 3) * 2 / usual_evidence, 1.0F)](float& square) {
     square = std::min(scale * square, most_evidence);

@@ -57,8 +57,15 @@ class Scrolling {
       }
       at_rest /= end - first;
       scrolled /= end - first - step;
-      const bool scroll_bar = tracks_ - track <= scroll_bar_width && steps <= most_scroll_bar_steps;
-      scores_[track] += scroll_bar && scrolled > 0 ? scrolled : scrolled - sidebar_odds * at_rest;
+      // A scroll bar's handle only changes its place, so the track's sum stays the same.
+      double change = 0, size = 0;
+      for (int line = 0; line < lines_; ++line) {
+        change += at(one, line, track) - at(next, line, track);
+        size += std::abs(at(one, line, track) - at(next, line, track));
+      }
+      const bool scroll_bar = tracks_ - track <= scroll_bar_width && steps <= most_scroll_bar_steps &&
+                              (scrolled > 0 || std::abs(change) < 0.05 * size);
+      scores_[track] += scroll_bar ? scrolled + at_rest : scrolled - sidebar_odds * at_rest;
     }
   }
 

@@ -149,25 +149,10 @@ tones::Model Thumbnails::fit_tones(bool side_by_side) const {
   for (const Frame& frame : stack.frames)
     if (side_by_side)
       frames.middles.push_back(frame.warp.forward(centre_of(frame.rect())) / radius_of(frame.rect()));
-  auto m = fit_model(
+  return fit_model(
       tones::matches_between(
           small, [&](int index, Point at) { return side_by_side ? place_in(index, at, small_level) : 0; }),
       frames);
-  if (getenv("DBG")) {
-    fprintf(stderr, "noise");
-    for (float d : m.noise.deviations) fprintf(stderr, " %.4f", d);
-    fprintf(stderr, " step %.3f exact %d\n", m.noise.per_step, m.exact);
-    for (auto e : m.exposures)
-      fprintf(stderr, " [%.3f %.3f %.3f]", e[0] - m.exposures[0][1], e[1] - m.exposures[0][1],
-              e[2] - m.exposures[0][1]);
-    fprintf(stderr, "\nresp");
-    for (float v : {.02f, .05f, .1f, .2f, .4f, .6f, .8f, .9f, .95f})
-      fprintf(stderr, " %.3f", m.response.tone_of(v));
-    fprintf(stderr, "\nshading");
-    for (double a : m.shading.amounts) fprintf(stderr, " %.3f", a);
-    fprintf(stderr, "\n");
-  }          // DBG
-  return m;  // DBG
 }
 
 }  // namespace correlate::merge

@@ -14,7 +14,7 @@ namespace correlate::tones {
 namespace {
 
 // The response is the encoding's curve times the exponential of a quadratic B-spline with so many intervals.
-constexpr int intervals = 16, knots = intervals + 2;
+constexpr int intervals = 24, knots = intervals + 2;
 // Standard deviations of the priors, as logarithms of tones: of the spline's second and first differences, of
 // the shading's terms, of a white balance, and of an exposure about what the frame's mean value suggests.
 constexpr double response_bend = 0.02, response_step = 0.15, usual_shading = 0.08, usual_balance = 0.1,
@@ -47,9 +47,11 @@ struct Basis {
   std::array<double, 3> values, slopes;
 };
 
+// The knots lie closer towards black, where the logarithm changes fastest.
 Basis basis_at(double value) {
-  const double place = std::min(value, 1.0) * intervals, first = std::min(std::floor(place), intervals - 1.0),
-               t = place - first, rate = value < 1 ? intervals : 0;
+  const double root = std::sqrt(std::min(value, 1.0)), place = (root + root * root) / 2 * intervals,
+               first = std::min(std::floor(place), intervals - 1.0), t = place - first,
+               rate = value < 1 ? (0.5 + 0.25 / root) * intervals : 0;
   return {static_cast<int>(first),
           {(1 - t) * (1 - t) / 2, 0.5 + t * (1 - t), t * t / 2},
           {(t - 1) * rate, (1 - 2 * t) * rate, t * rate}};
@@ -246,45 +248,41 @@ class Fit {
     const Eigen::VectorXd change =
         Eigen::SimplicialLDLT<Eigen::SparseMatrix<double>>(normals_.sparseView()).solve(gradient_);
     if (change.allFinite()) unknowns_ -= change;
-    measure_noise();
+    measure_noise(all);
   }
 
-  // Scales each bin's deviation so that its median residual is a normal distribution's.
-  void measure_noise() {
+  // Scales the deviations so that the median residuals are a normal distribution's. Once the fit has
+  // `settled`, outliers are left out, and each bin gets its own: one thing that has moved may fill a bin.
+  void measure_noise(bool settled) {
     constexpr double normal_median = 0.6745;
-    // A bin with fewer residuals goes mostly by all of them.
-    constexpr double ample = 50;
-    std::array<std::vector<double>, Noise::bins> binned;
+    // A bin with fewer residuals than the first goes mostly by all of them, and none gets over the second
+    // times that.
+    constexpr double ample = 50, most_ratio = 4;
     if (observations_.empty()) return;
     const auto spread_of = [](const Observation& one) { return one.sides[0].spread + one.sides[1].spread; };
     std::vector<float> spreads(observations_.size());
     std::ranges::transform(observations_, spreads.begin(), spread_of);
     const float plain = quantile(spreads, plain_rank, 100), edge = quantile(spreads, edge_rank, 100);
+    std::array<std::vector<double>, Noise::bins> binned;
     std::vector<double> all, at_edges;
     for (const Observation& observation : observations_) {
       const Residual residual = residual_of(observation);
-      const Reading& noisier = observation.sides.at(residual.shares[0] > residual.shares[1] ? 0 : 1);
-      if (spread_of(observation) >= edge) at_edges.push_back(std::abs(residual.size));
-      if (spread_of(observation) <= plain)
-        binned.at(bin_of(noisier.value)).push_back(all.emplace_back(std::abs(residual.size)));
+      const double size = std::abs(residual.size) / normal_median;
+      if (settled && std::abs(residual.size) > outlier_scale) continue;
+      const int bin = bin_of(observation.sides.at(residual.shares[0] > residual.shares[1] ? 0 : 1).value);
+      if (spread_of(observation) >= edge) at_edges.push_back(size);
+      if (spread_of(observation) <= plain || !settled)
+        binned.at(bin).push_back(all.emplace_back(size * noise_.deviations.at(bin)));
     }
-    const double usual = quantile(all, 1, 2) / normal_median;
-    noise_.per_step =
-        std::clamp(noise_.per_step * static_cast<float>(quantile(at_edges, 1, 2) / normal_median),
-                   least_per_step, most_per_step);
-    double mean = 0;
-    for (int bin = 0; bin < Noise::bins; ++bin)
-      mean += noise_.deviations.at(bin) * static_cast<double>(binned.at(bin).size()) /
-              static_cast<double>(all.size());
+    if (all.empty() || at_edges.empty()) return;
+    noise_.per_step = std::clamp(noise_.per_step * static_cast<float>(quantile(at_edges, 1, 2)),
+                                 least_per_step, most_per_step);
+    const double usual = quantile(all, 1, 2);
     for (int bin = 0; bin < Noise::bins; ++bin) {
-      const auto count = static_cast<double>(binned.at(bin).size());
-      // One thing that has moved may fill a bin.
-      const double own =
-          count == 0 ? 0
-                     : std::min(noise_.deviations.at(bin) * quantile(binned.at(bin), 1, 2) / normal_median,
-                                3 * usual * mean);
+      const auto count = static_cast<double>(settled ? binned.at(bin).size() : 0);
+      const double own = count == 0 ? 0 : std::min(quantile(binned.at(bin), 1, 2), most_ratio * usual);
       noise_.deviations.at(bin) =
-          std::max(static_cast<float>(std::lerp(usual * mean, own, count / (count + ample))), least_noise);
+          std::max(static_cast<float>(std::lerp(usual, own, count / (count + ample))), least_noise);
     }
   }
 

@@ -10,6 +10,12 @@ std::optional<std::string> find_own_folder() {
   return set_plug_in_folder(taken(g_path_get_dirname(gimp_get_progname())).c_str());
 }
 
+std::string help_uri() {
+  g_autofree char* folder = g_path_get_dirname(gimp_get_progname());
+  g_autoptr(GFile) pages = g_file_new_build_filename(folder, "help", nullptr);
+  return taken(g_file_get_uri(pages));
+}
+
 Listener gimp_listener() {
   return {[shown = std::string(), reached = 0.0](const char* phase, double done) mutable {
             if (shown.empty()) gimp_progress_init((shown = phase).c_str());

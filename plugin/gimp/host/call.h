@@ -27,6 +27,9 @@ struct Call {
 
 // Tells the jobs where this program is. Returns the folder of the translations, if that is there.
 std::optional<std::string> find_own_folder();
+// Of the pages that GIMP opens for help.
+constexpr const char* help_domain = "urn:gimp-correlate:help";
+std::string help_uri();
 
 // GIMP's progress bar and its messages.
 Listener gimp_listener();

@@ -55,6 +55,7 @@ void define(std::vector<GimpParamDef>& definitions, const std::vector<Parameter>
 
 void query() {
   if (const auto folder = find_own_folder()) gimp_plugin_domain_register(GETTEXT_PACKAGE, folder->c_str());
+  gimp_plugin_help_register(help_domain, help_uri().c_str());
   gimp_plugin_menu_branch_register(parent_menu, own_menu);
   for (const Procedure& procedure : procedures()) {
     std::vector<GimpParamDef> arguments{{GIMP_PDB_INT32, lasting("run-mode"), lasting(_("The run mode"))}},

@@ -141,7 +141,9 @@ GimpProcedure* create_procedure(GimpPlugIn* plug_in, const char* name) {
   return registered;
 }
 
-GList* query_procedures(GimpPlugIn* /*plug_in*/) {
+GList* query_procedures(GimpPlugIn* plug_in) {
+  g_autoptr(GFile) pages = g_file_new_for_uri(help_uri().c_str());
+  gimp_plug_in_set_help_domain(plug_in, help_domain, pages);
   GList* names = nullptr;
   for (const Procedure& procedure : procedures()) names = g_list_append(names, g_strdup(procedure.name));
   return names;

@@ -1,0 +1,8 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<gimp-help>
+  <help-item id="plug-in-correlate-map" ref="correlation-map.html" title="Correlation Map"/>
+  <help-item id="plug-in-correlate-find" ref="find-matches.html" title="Find Matches"/>
+  <help-item id="plug-in-correlate-align" ref="align-layers.html" title="Align Layers by Content"/>
+  <help-item id="plug-in-correlate-merge" ref="merge-layers.html" title="Stack and Blend Layers"/>
+  <help-missing ref="scripting.html"/>
+</gimp-help>
