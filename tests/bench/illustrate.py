@@ -35,7 +35,7 @@ def jobs():
     light = cup**GAMMA * np.geomspace(0.12, 8, 640, dtype=np.float32)[:, None]
     yield "exposure", "auto", by_hand([(light * 2**stops) ** (1 / GAMMA) for stops in (0, -2.5, 2.5)]), (1, 2)
     yield "mean", "auto", by_hand([pilot] * 16, 0.12), (0, 1)
-    yield "median", "auto", by_hand([with_balloon(rocket, x) for x in (90, 200, 330, 450, 560)]), (0, 2)
+    yield "clean", "auto", by_hand([with_balloon(rocket, x) for x in (90, 200, 330, 450, 560)]), (0, 2)
     yield "lighten", "none", [in_eight_bits(shaken(sky**2, step / 5, centre=(200, 150))) for step in range(70)], (0, 69)
     yield "seams", "auto", [in_eight_bits(part) for part in (cat[:, :380], 0.8 * cat[:, 260:])], (0, 1)
 

@@ -280,7 +280,7 @@ def test_a_merge_has_the_profile_and_exposure_of_its_reference(run, cat, name):
 
 
 def test_a_merge_can_be_cropped_and_brightened(run, cat):
-    for name, part in (("a.png", cat[:250, :300]), ("b.png", cat[30:, 200:] // 2)):
+    for name, part in (("a.png", cat[0][:250, :300]), ("b.png", cat[0][30:, 200:] // 2)):
         Image.fromarray(part).save(name)
     run("merge", "--method", "seams", "--canvas", "common", "--save", "wide.png", "a.png", "b.png")
     assert read("wide.png").shape == (220, 451, 3)
