@@ -29,10 +29,6 @@ constexpr double gross_error = 0.5, parallax_count = 600'000;
 // In pixels of the level. With a larger misfit, patches are searched for; with the second, many are beyond
 // the search's reach, and the level cannot tell the misfit.
 constexpr double misfit_to_search = 1, misfit_out_of_reach = 4;
-// In a blurred or noisy picture, a finer level can know less. It counts if its error is at most this many
-// times the last, or if it moves the transform by this many of its errors.
-constexpr double tolerated_error_growth = 1.5;
-constexpr double significant_errors = 5;
 // In pixels. A smaller error than the first is not worth more work; with the second, a coarser level may know
 // more.
 constexpr double fine_error = 0.013, coarse_error = 0.1;
@@ -130,12 +126,9 @@ bool Candidate::descend(const FramePair& pair) {
   if (at_end_) return false;
   at_end_ = last;
   defocus_ = std::max(defocus_, finer.defocus);
-  if (finer.richest_error <= tolerated_error_growth * refined_.richest_error.value_or(HUGE_VAL) ||
-      pair.distance(transform(), finer.transform) >= significant_errors * *finer.richest_error) {
-    if (misfit > misfit_out_of_reach || !finer.misfit) finer.misfit = std::max(refined_.misfit, finer.misfit);
-    refined_ = finer;
-    best_level_ = level_;
-  }
+  if (misfit > misfit_out_of_reach || !finer.misfit) finer.misfit = std::max(refined_.misfit, finer.misfit);
+  refined_ = finer;
+  best_level_ = level_;
   if (!trusted())
     verification_ = std::ranges::max(verification_, overlap.verify(transform(), refined_.model), {},
                                      &Verification::evidence);
@@ -195,16 +188,6 @@ void Candidate::allow_for_defocus(const FramePair& pair) {
     refined_ = matched;
     to_beat = *matched.richest_error;
   }
-}
-
-int Candidate::sharpest_level(const FramePair& pair) const {
-  constexpr double good_agreement = 0.5;
-  int level = level_;
-  while (level < pair.search_level() &&
-         Overlap(pair, transform(), level, screening, photometry_).verify(transform(), {}).agreement <
-             good_agreement)
-    ++level;
-  return level;
 }
 
 Verification Candidate::scrutinise(const FramePair& pair, int level) const {

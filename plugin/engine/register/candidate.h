@@ -32,8 +32,7 @@ class Candidate {
   bool descend(const FramePair& pair);
   // Goes to the finest level, and then makes the most of noisy or blurred frames.
   void finish(const FramePair& pair);
-  // The finest level at which the frames agree well, and how they do there over nearly all their pixels.
-  [[nodiscard]] int sharpest_level(const FramePair& pair) const;
+  // Verifies it on nearly all the pixels of a level, to tell it from its rivals.
   [[nodiscard]] Verification scrutinise(const FramePair& pair, int level) const;
 
   std::size_t serial = 0;  // its index among the hypotheses of its Search

@@ -7,45 +7,45 @@ namespace correlate::registration {
 struct Proposer {
   const char* name;
   Proposals (*propose)(const FramePair&);
-  Effort effort;
-  MotionModel needs;
-  double enough_agreement;  // with a candidate that has this much, it need not run
-  int patience;             // after this many proposals in a row have led nowhere, the rest are dropped
+  int patience;  // after this many proposals in a row have failed, the rest are not tried
 };
 
 namespace {
 
+// A proposer, and when it runs.
+struct Stage {
+  Proposer proposer;
+  Effort effort;
+  MotionModel needs;
+  double enough_agreement;  // it is skipped if a trusted candidate has this much
+};
+
 // Any trusted candidate has this much agreement.
 constexpr double any = 0;
-// One with a gross misfit counts as having at most this, since it may only have laid edges on each other.
+// A candidate with a gross misfit may only have laid unrelated edges on each other. It counts as having at
+// most this agreement, so that keypoints are still tried.
 constexpr double gross_agreement = 0.7;
-constexpr std::array proposers{
-    Proposer{"shifts", propose_shifts, Effort::quick, models::shift, 1, 5},
-    Proposer{"coarse-shifts", propose_coarse_shifts, Effort::quick, models::shift, 0.8, 4},
-    Proposer{"home", propose_home, Effort::quick, models::shift, 1, 1},
-    Proposer{"distinct-fit", propose_distinct_fit, Effort::usual, models::shift, any, 1},
-    Proposer{"keypoints", propose_from_keypoints, Effort::usual, models::rigid, 0.75, 3},
-    Proposer{"small-rotations", propose_small_rotations, Effort::usual, models::rigid, 0.5, 6},
-    Proposer{"fine-shifts", propose_fine_shifts, Effort::usual, models::shift, any, 6},
-    Proposer{"fine-keypoints", propose_from_fine_keypoints, Effort::thorough, models::rigid, 0.5, 3},
-    Proposer{"stars", propose_from_stars, Effort::thorough, models::shift, any, 4},
-    Proposer{"tilted-keypoints", propose_from_tilted_keypoints, Effort::thorough, models::affine, 0.5, 3},
-    Proposer{"rotations", propose_rotations, Effort::thorough, models::rigid, 0.5, 20},
-    Proposer{"shifts-near-home", propose_shifts_near_home, Effort::thorough, models::shift, any, 4},
+constexpr std::array stages{
+    Stage{{"shifts", propose_shifts, 5}, Effort::quick, models::shift, 1},
+    Stage{{"coarse-shifts", propose_coarse_shifts, 4}, Effort::quick, models::shift, 0.8},
+    Stage{{"home", propose_home, 1}, Effort::quick, models::shift, 1},
+    Stage{{"distinct-fit", propose_distinct_fit, 1}, Effort::usual, models::shift, any},
+    Stage{{"keypoints", propose_from_keypoints, 3}, Effort::usual, models::rigid, 0.75},
+    Stage{{"small-rotations", propose_small_rotations, 6}, Effort::usual, models::rigid, 0.5},
+    Stage{{"fine-shifts", propose_fine_shifts, 6}, Effort::usual, models::shift, any},
+    Stage{{"fine-keypoints", propose_from_fine_keypoints, 3}, Effort::thorough, models::rigid, 0.5},
+    Stage{{"stars", propose_from_stars, 4}, Effort::thorough, models::shift, any},
+    Stage{{"tilted-keypoints", propose_from_tilted_keypoints, 3}, Effort::thorough, models::affine, 0.5},
+    Stage{{"rotations", propose_rotations, 20}, Effort::thorough, models::rigid, 0.5},
 };
-// Where a picture repeats itself, these find the answers that a search for the strongest peaks passes over.
-constexpr std::array proposers_for_repeats{
-    Proposer{"home", propose_home, Effort::quick, models::shift, 1, 6},
-    Proposer{"nearest-shifts", propose_nearest_shifts, Effort::quick, models::shift, 1, 6},
-    Proposer{"best-fits", propose_best_fits, Effort::quick, models::shift, 1, 6},
-    Proposer{"shifts-near-home", propose_shifts_near_home, Effort::quick, models::shift, 1, 6},
-};
+// These run once there are two trusted candidates. In a picture that repeats itself, the strongest peaks are
+// those of the largest overlaps, and need not include the right one.
+constexpr std::array proposers_for_repeats{Proposer{"best-fits", propose_best_fits, 6},
+                                           Proposer{"shifts-near-home", propose_shifts_near_home, 6}};
 // So many candidates from one proposer show that the picture repeats itself.
 constexpr std::size_t most_from_one_proposer = 5;
 // In pixels of the level. Transforms that are nearer than this lead to the same place.
 constexpr double same_place = 1.5;
-// With the first, an untrusted candidate gets another chance. With the second, a trusted one is good.
-constexpr double hopeful_agreement = 0.5, good_agreement = 0.75;
 
 }  // namespace
 
@@ -78,16 +78,14 @@ void Candidates::drop_if(Verdict verdict, const std::function<bool(const Candida
 }
 
 void Candidates::propose(Effort effort) {
-  for (; next_proposer_ < proposers.size() && proposers.at(next_proposer_).effort <= effort;
-       ++next_proposer_) {
-    const Proposer& proposer = proposers.at(next_proposer_);
+  for (; next_stage_ < stages.size() && stages.at(next_stage_).effort <= effort; ++next_stage_) {
+    const Stage& stage = stages.at(next_stage_);
     const auto is_enough = [&](const Candidate& one) {
       const bool gross = one.refined().misfit > std::ldexp(Refined::gross_misfit, one.level());
       return std::clamp(one.verification().agreement, any, gross ? gross_agreement : 1) >=
-             proposer.enough_agreement;
+             stage.enough_agreement;
     };
-    if (!pair_.model.includes(proposer.needs) || std::ranges::any_of(trusted_, is_enough)) continue;
-    run(proposer);
+    if (pair_.model.includes(stage.needs) && std::ranges::none_of(trusted_, is_enough)) run(stage.proposer);
   }
   if (trusted_.size() > 1 && !std::exchange(repeats_known_, true))
     for (const Proposer& proposer : proposers_for_repeats) run(proposer);
@@ -95,12 +93,10 @@ void Candidates::propose(Effort effort) {
 
 void Candidates::run(const Proposer& proposer) {
   if (search() != nullptr) search()->proposers.push_back(proposer.name);
-  const Proposals proposals = proposer.propose(pair_);
+
   const std::size_t most = trusted_.size() + most_from_one_proposer;
-  for (int failures = 0; const Proposal& proposal : proposals) {
-    // Beside a good answer, a much weaker proposal is a long shot.
-    const bool long_shot = best_agreement() > good_agreement && proposal.strength < proposals[0].strength / 2;
-    failures = consider(proposer.name, proposal) ? 0 : failures + (long_shot ? 3 : 1);
+  for (int failures = 0; const Proposal& proposal : proposer.propose(pair_)) {
+    failures = consider(proposer.name, proposal) ? 0 : failures + 1;
     if (failures >= proposer.patience || trusted_.size() == most) return;
   }
 }
@@ -113,13 +109,10 @@ bool Candidates::consider(const char* proposer, const Proposal& proposal) {
   };
   if (is_known(proposal.transform, proposal.level) || std::ranges::any_of(tried_, repeats)) return false;
   tried_.push_back(proposal);
-  Candidate candidate = pursued(pair_, proposal);
-  // With little to go by, more parameters can lead astray.
-  if (!candidate.trusted() && trusted_.empty() && candidate.verification().agreement > hopeful_agreement) {
-    FramePair simpler = pair_;
-    simpler.model = MotionModel::simplest_with(proposal.transform);
-    if (!simpler.model.includes(pair_.model)) candidate = pursued(simpler, proposal);
-  }
+  Candidate candidate(pair_, proposal, best_agreement());
+  if (candidate.promising())
+    while (!candidate.trusted() && is_new(candidate) && candidate.descend(pair_)) {
+    }
   candidate.serial = tried_.size() - 1;
   if (search() != nullptr) search()->hypotheses.push_back({proposer, proposal.transform});
   const std::size_t before = trusted_.size();
@@ -132,12 +125,9 @@ bool Candidates::consider(const char* proposer, const Proposal& proposal) {
 Verdict Candidates::admit(const Candidate& candidate) {
   if (!is_new(candidate))
     return rest_ruled_out_ && rests(candidate) ? Verdict::static_content : Verdict::duplicate;
-  if (!candidate.trusted()) {
-    if (!doubtful_ || candidate.verification().agreement > doubtful_->verification().agreement)
-      doubtful_ = candidate;
-    return Verdict::unverified;
-  }
-  if (const std::optional<Failure> breach = breach_of(candidate)) {
+  if (!candidate.trusted()) return Verdict::unverified;
+  if (const std::optional<Failure> breach =
+          whole_.broken_limit(candidate.transform(), std::ldexp(1.0, candidate.level()))) {
     failure_ = std::max(failure_, *breach);
     return verdict_for(*breach);
   }
@@ -151,22 +141,6 @@ Verdict Candidates::admit(const Candidate& candidate) {
     return Verdict::duplicate;
   }
   return Verdict::superseded;
-}
-
-Candidate Candidates::pursued(const FramePair& pair, const Proposal& proposal) const {
-  Candidate candidate(pair, proposal, best_agreement());
-  if (!candidate.promising()) return candidate;
-  // Beyond a limit, it could only tell why there is no answer.
-  if (const std::optional<Failure> breach = breach_of(candidate);
-      breach && (!trusted_.empty() || failure_ >= breach))
-    return candidate;
-  while (!candidate.trusted() && is_new(candidate) && candidate.descend(pair)) {
-  }
-  return candidate;
-}
-
-std::optional<Failure> Candidates::breach_of(const Candidate& candidate) const {
-  return whole_.broken_limit(candidate.transform(), std::ldexp(1.0, candidate.level()));
 }
 
 double Candidates::best_agreement() const {

@@ -32,8 +32,6 @@ class Candidates {
 
   [[nodiscard]] const FramePair& pair() const { return pair_; }
   [[nodiscard]] std::vector<Candidate>& trusted() { return trusted_; }
-  // Of the others, the one with the most agreement.
-  [[nodiscard]] const std::optional<Candidate>& doubtful() const { return doubtful_; }
   // Why there are none.
   [[nodiscard]] Failure failure() const { return failure_; }
 
@@ -42,8 +40,6 @@ class Candidates {
   [[nodiscard]] Verdict admit(const Candidate& candidate);
   // Null unless the pair is to be explained.
   [[nodiscard]] Search* search() const;
-  [[nodiscard]] Candidate pursued(const FramePair& pair, const Proposal& proposal) const;
-  [[nodiscard]] std::optional<Failure> breach_of(const Candidate& candidate) const;
   [[nodiscard]] double best_agreement() const;
   [[nodiscard]] bool is_known(const Transform& transform, int level) const;
   [[nodiscard]] bool is_new(const Candidate& candidate) const;
@@ -52,9 +48,8 @@ class Candidates {
   FramePair pair_;
   const FramePair& whole_;
   std::vector<Candidate> trusted_;
-  std::optional<Candidate> doubtful_;
   Proposals tried_;
-  std::size_t next_proposer_ = 0, search_index_ = 0;
+  std::size_t next_stage_ = 0, search_index_ = 0;
   bool rest_ruled_out_ = false, repeats_known_ = false;
   Failure failure_ = Failure::no_match;
 };

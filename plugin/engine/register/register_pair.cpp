@@ -48,21 +48,13 @@ std::optional<Outcome> register_behind_static_content(Candidates& plain, Effort 
       std::min(behind.pair().fixed.count(), behind.pair().moving.count()) == 0)
     return std::nullopt;
   behind.rule_out_rest();
-  behind.consider("rest", {{}, pair.search_level()});
   for (const Candidate& one : plain.trusted())
     behind.consider("unmasked", {one.transform(), one.level(), 0, one.inverted()});
   behind.propose(may_be_still ? Effort::quick : effort);
-  if (may_be_still) {
-    const auto outweighs = [&](const Candidate& one) {
-      return content.outweighed_by(one.transform(), one.inverted());
-    };
-    behind.drop_if(Verdict::minor_motion, std::not_fn(outweighs));
-    // Too blurred to be sure where it went, the scene may still show that it has not stayed.
-    const std::optional<Candidate>& doubtful = behind.doubtful();
-    if (behind.trusted().empty() && doubtful && doubtful->verification().agreement > resting_agreement &&
-        outweighs(*doubtful))
-      return Failure::ambiguous;
-  }
+  if (may_be_still)
+    behind.drop_if(Verdict::minor_motion, [&](const Candidate& one) {
+      return !content.outweighed_by(one.transform(), one.inverted());
+    });
   const Outcome outcome = choose_among(behind, pair);
   return is_no_match(outcome) || (may_be_still && behind.trusted().empty()) ? std::nullopt
                                                                             : std::optional(outcome);
@@ -71,12 +63,9 @@ std::optional<Outcome> register_behind_static_content(Candidates& plain, Effort 
 Outcome register_as_they_are(const FramePair& pair, Effort effort) {
   Candidates plain(pair, pair);
   plain.propose(Effort::quick);
-  const bool rested = plain.at_rest() != nullptr;
-  std::optional<Outcome> outcome = register_behind_static_content(plain, effort);
-  if (outcome) return *outcome;
+  if (const std::optional<Outcome> outcome = register_behind_static_content(plain, effort)) return *outcome;
   plain.propose(effort);
-  if (!rested && plain.at_rest() != nullptr) outcome = register_behind_static_content(plain, effort);
-  return outcome ? *outcome : choose_among(plain, pair);
+  return choose_among(plain, pair);
 }
 
 Outcome with_matched_tones(const FramePair& pair, Outcome outcome) {

@@ -56,7 +56,7 @@ std::vector<Rival> rivals_among(Candidates& candidates) {
   std::vector<Candidate>& all = candidates.trusted();
   const FramePair& pair = candidates.pair();
   const auto evidence = [](const Candidate& one) { return one.verification().evidence; };
-  const int level = std::ranges::max_element(all, {}, evidence)->sharpest_level(pair);
+  const int level = std::ranges::max_element(all, {}, evidence)->level();
   std::ranges::stable_sort(all, {}, [&](const Candidate& one) {
     return std::tuple(one.inverted(), one.refined().model.size(), std::norm(pair.move_of(one.transform())));
   });

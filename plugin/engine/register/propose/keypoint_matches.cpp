@@ -74,7 +74,6 @@ class Consensus {
       const std::vector<std::size_t> inliers = grow(matches_[seed], proposal.transform);
       for (const std::size_t inlier : inliers) proposal.strength += taken[inlier] ? 0 : 1;
       for (const std::size_t inlier : inliers) taken[inlier] = true;
-      if (2 * proposal.strength < static_cast<double>(inliers.size()) && !proposals.empty()) continue;
       if (inliers.size() >= least_inliers) proposals.push_back(proposal);
     }
     std::ranges::stable_sort(proposals, std::greater(), &Proposal::strength);

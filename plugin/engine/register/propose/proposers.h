@@ -13,9 +13,8 @@ Proposals propose_coarse_shifts(const FramePair& pair);
 Proposals propose_fine_shifts(const FramePair& pair);
 // The same with the moving frame turned by a few degrees.
 Proposals propose_small_rotations(const FramePair& pair);
-// For pictures that repeat themselves: of the strong peaks those nearest to home; the shifts at which the
-// plain pixels fit best, however small the overlap; and peaks near home at full size.
-Proposals propose_nearest_shifts(const FramePair& pair);
+// For pictures that repeat themselves: the shifts with the best NCC, however small the overlap; and the peaks
+// near home at full size, for a pattern that is too fine to survive reduction.
 Proposals propose_best_fits(const FramePair& pair);
 Proposals propose_shifts_near_home(const FramePair& pair);
 // For small frames, which hold little evidence of their own: the best fit, if no other comes near it.

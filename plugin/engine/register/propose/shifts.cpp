@@ -14,7 +14,7 @@ constexpr double widest_small_rotation = 7.5 * degree, rotation_step = 4;
 // Peaks are proposed down to `listed_share` of the highest. Those over `equal_share` of it may also be
 // proposed for being near home.
 constexpr float listed_share = 0.3F, equal_share = 0.4F;
-constexpr std::size_t most_peaks = 24, most_peaks_per_rotation = 4;
+constexpr std::size_t most_peaks = 24, most_peaks_per_rotation = 4, most_strongest = 5, most_nearest = 4;
 // A shift is distinct if 1 − NCC is `distinct_misfit_ratio` times larger for every other, or if its peak on
 // detail is `distinct_peak_ratio` times the next. It then gets a prior of `distinct_prior` nats.
 constexpr float distinct_misfit_ratio = 3;
@@ -64,18 +64,14 @@ Proposals strongest(Proposals proposals, std::size_t most = most_peaks) {
   return proposals;
 }
 
-Proposals nearest(const FramePair& pair, Proposals proposals) {
-  if (proposals.empty()) return {};
-  const double least = equal_share * std::ranges::max(proposals, {}, &Proposal::strength).strength;
-  std::erase_if(proposals, [&](const Proposal& one) { return one.strength < least; });
-  keep_first(proposals, 4, [&](const Proposal& one) { return std::norm(pair.move_of(one.transform)); });
-  return proposals;
-}
-
-Proposals strongest_and_nearest(const FramePair& pair, const Proposals& peaks) {
-  Proposals proposals = strongest(peaks, 5);
-  std::ranges::copy(nearest(pair, peaks),
-                    std::inserter(proposals, proposals.begin() + std::ssize(proposals) / 2));
+// The strongest peaks, and halfway down their list the strong ones that are nearest to home.
+Proposals strongest_and_nearest(const FramePair& pair, Proposals peaks) {
+  Proposals proposals = strongest(peaks, most_strongest);
+  std::erase_if(peaks,
+                [&](const Proposal& one) { return one.strength < equal_share * proposals[0].strength; });
+  keep_first(peaks, most_nearest,
+             [&](const Proposal& one) { return std::norm(pair.move_of(one.transform)); });
+  proposals.insert(proposals.begin() + std::ssize(proposals) / 2, peaks.begin(), peaks.end());
   return proposals;
 }
 
@@ -230,10 +226,6 @@ Proposals propose_small_rotations(const FramePair& pair) {
                       std::back_inserter(proposals));
   }
   return strongest(proposals);
-}
-
-Proposals propose_nearest_shifts(const FramePair& pair) {
-  return nearest(pair, ShiftSearch(pair, pair.search_level()).by_detail());
 }
 
 Proposals propose_best_fits(const FramePair& pair) {
