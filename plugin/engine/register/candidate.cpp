@@ -5,36 +5,42 @@ namespace {
 
 using Aim = Overlap::Aim;
 
-// In nats. Unrelated pictures stay well under the first; tests/bench/align_quality.py checks that. With less
-// than the second, finer levels are not tried.
+// In nats. A candidate is trusted from `trusted_evidence`, which unrelated pictures should not reach;
+// tests/bench/align_quality.py checks that. Under `promising_evidence`, finer levels are not tried.
 constexpr double trusted_evidence = 14;
 constexpr double promising_evidence = 2;
-// With a lower NCC, there is nothing to steer by; with a lower share of an answer's, no hope to rival it.
+// A proposal is not refined if its agreement is under `least_correlation`, or under `rival_share` of the best
+// trusted candidate's.
 constexpr double least_correlation = 0.1, rival_share = 0.35;
-// With this agreement, lack of evidence may come from blur. With the second, no patch needs to be searched
-// for.
+// A candidate with `blurred_agreement` but little evidence may be of blurred frames, and is verified at
+// coarser levels too. With `settled_agreement`, its patches are near enough to need no search.
 constexpr double blurred_agreement = 0.7, settled_agreement = 0.9;
-// Fits that meet somewhere are the same answer unless they are this many misfits apart elsewhere.
+// Two fits that coincide somewhere are the same answer, unless they are this many times their misfit apart
+// elsewhere.
 constexpr double misfits_apart = 10;
-// In pixels: the least of a level at which anything is verified.
+// Nothing is verified at a level with fewer pixels.
 constexpr double least_level_count = 1000;
 
 constexpr Sampling screening{48}, steering{96}, finishing{320}, scrutiny{2500};
-// Larger patches take in more pixels, and lose less of a smooth edge to their own brightness and contrast.
+// For noisy frames. Larger patches average more pixels, and less of a smooth edge is absorbed by fitting
+// their brightness and contrast.
 constexpr Sampling in_noise{256, 64};
-// Where no transform fits everything, the fit gains from more patches, and not from surer ones. So with a
-// gross misfit and this error, in pixels of the level, a level with this many pixels is the last.
+// Under parallax, more patches improve the fit and more precise ones do not. So if the misfit is gross and
+// the error over `gross_error` pixels of the level, refinement ends on many small patches, at the first level
+// with about `parallax_count` pixels.
 constexpr Sampling under_parallax{1000, 16};
 constexpr double gross_error = 0.5, parallax_count = 600'000;
-// In pixels of the level. With a larger misfit, patches are searched for; with the second, many are beyond
-// the search's reach, and the level cannot tell the misfit.
+// In pixels of the level. Over `misfit_to_search`, patches are searched for. Over `misfit_out_of_reach`, the
+// search loses many of them and so underestimates the misfit, and the coarser level's is kept if it is
+// larger.
 constexpr double misfit_to_search = 1, misfit_out_of_reach = 4;
-// In pixels. A smaller error than the first is not worth more work; with the second, a coarser level may know
-// more.
+// In pixels. An error under `fine_error` is not worth more work. Over `coarse_error`, a coarser level, which
+// has less noise, may give a better fit.
 constexpr double fine_error = 0.013, coarse_error = 0.1;
-// Of several estimates of the error the least flatters, so allowing for defocus must lower it to this share.
+// Focus is matched at several levels, and the lowest of several noisy error estimates is biased low. So such
+// a fit is taken only if its error is under this share of the plain fit's.
 constexpr double defocus_margin = 0.45;
-// In pixels. A transform this near to whole pixels is tried as that.
+// In pixels. A transform this near to one that moves whole pixels is rounded to it, if that fits no worse.
 constexpr double snapping_distance = 0.03;
 // No frame is taken to be enlarged or reduced by more, along any direction.
 constexpr double largest_stretch = 10;
@@ -49,12 +55,13 @@ bool is_plausible(const FramePair& pair, const Transform& transform) {
          similar - skewed > 1 / largest_stretch;
 }
 
-// Finer than this, the moving frame would only be enlarged.
+// At finer levels, the moving frame would be enlarged and add no detail.
 int finest_level(const FramePair& pair, const Transform& transform) {
   return std::max(std::ilogb(1.2 * transform.scale_at(centre_of(pair.shared_by(transform)))), 0);
 }
 
-// A fit that takes on parameters must not pay much for them.
+// Whether `fit` is about as precise as `other`, or better. If it has more parameters, they may at most double
+// its error.
 bool is_surer(const Fit& fit, const Fit& other) {
   return fit.richest_error && fit.richest_error <= 1.05 * other.richest_error.value_or(HUGE_VAL) &&
          fit.error <= 2 * other.error.value_or(HUGE_VAL);
@@ -80,7 +87,7 @@ Candidate::Candidate(const FramePair& pair, const Proposal& proposal, double to_
   defocus_ = refined_.defocus;
   verification_ =
       is_plausible(pair, transform()) ? overlap.verify(transform(), refined_.model) : Verification();
-  // What blurred frames have in common shows at coarser levels.
+  // Blurred frames have too little fine detail to give evidence, but may give it at coarser levels.
   for (int level = level_ + 1; level <= pair.level_with(least_level_count) && !trusted() &&
                                verification_.agreement > blurred_agreement;
        ++level)
@@ -103,7 +110,7 @@ bool Candidate::same_as(const Candidate& other, const FramePair& pair) const {
   if (pair.distance(transform(), other.transform()) >
       pixel + misfits_apart * std::max(refined_.misfit, other.refined_.misfit).value_or(0))
     return false;
-  // Things that move on their own are apart everywhere.
+  // The transforms of two things that move independently coincide nowhere.
   const Rect shared = pair.shared_by(transform());
   return std::ranges::any_of(
       cut(shared, {divide_up(shared.width, 12), divide_up(shared.height, 12)}), [&](const Rect& part) {
@@ -138,6 +145,7 @@ bool Candidate::descend(const FramePair& pair) {
 void Candidate::finish(const FramePair& pair) {
   while (descend(pair)) {
   }
+  // Before the fits for noise, which could move a copy too far from whole pixels to be snapped.
   snap(pair);
   if (transform().snapped(pair.moving.bounds(), 0)) return;
   if (refined_.misfit < std::ldexp(Refined::gross_misfit, best_level_)) allow_for_noise(pair);
@@ -146,7 +154,8 @@ void Candidate::finish(const FramePair& pair) {
   snap(pair);
 }
 
-// The estimate for a copy is off only by rounding, and by what else has changed in the picture.
+// An exact copy should get an exact transform, but rounding and local changes leave its estimate slightly
+// off.
 void Candidate::snap(const FramePair& pair) {
   const std::optional<Transform> whole = transform().snapped(pair.shared_by(transform()), snapping_distance);
   if (!whole) return;
@@ -176,7 +185,8 @@ void Candidate::allow_for_noise(const FramePair& pair) {
   }
 }
 
-// A wide blur is matched at a coarse level.
+// Refines again with the focus of each patch matched. Each level is tried, since only a coarse one can match
+// a wide blur.
 void Candidate::allow_for_defocus(const FramePair& pair) {
   const Photometry defocused{photometry_.inverted, true, true};
   double to_beat = defocus_margin * refined_.richest_error.value_or(0);

@@ -42,9 +42,9 @@ constexpr std::array stages{
 // those of the largest overlaps, and need not include the right one.
 constexpr std::array proposers_for_repeats{Proposer{"best-fits", propose_best_fits, 6},
                                            Proposer{"shifts-near-home", propose_shifts_near_home, 6}};
-// So many candidates from one proposer show that the picture repeats itself.
+// A proposer stops at this many trusted candidates, which are enough to show that the picture repeats itself.
 constexpr std::size_t most_from_one_proposer = 5;
-// In pixels of the level. Transforms that are nearer than this lead to the same place.
+// In pixels of the level. Transforms that are nearer than this converge on the same answer.
 constexpr double same_place = 1.5;
 
 }  // namespace
@@ -59,13 +59,13 @@ Search* Candidates::search() const {
   return pair_.explanation == nullptr ? nullptr : &pair_.explanation->searches[search_index_];
 }
 
-void Candidates::record(const Candidate& candidate, Verdict verdict, const Verification* scrutiny) const {
+void Candidates::record(const Candidate& candidate, Verdict verdict, const Verification* compared) const {
   if (search() == nullptr) return;
   Hypothesis& hypothesis = search()->hypotheses[candidate.serial];
   hypothesis.refined = candidate.transform();
   hypothesis.level = candidate.level();
-  hypothesis.agreement = (scrutiny != nullptr ? *scrutiny : candidate.verification()).agreement;
-  hypothesis.evidence = scrutiny != nullptr ? scrutiny->evidence : candidate.evidence();
+  hypothesis.agreement = (compared != nullptr ? *compared : candidate.verification()).agreement;
+  hypothesis.evidence = compared != nullptr ? compared->evidence : candidate.evidence();
   hypothesis.verdict = verdict;
 }
 
@@ -93,7 +93,6 @@ void Candidates::propose(Effort effort) {
 
 void Candidates::run(const Proposer& proposer) {
   if (search() != nullptr) search()->proposers.push_back(proposer.name);
-
   const std::size_t most = trusted_.size() + most_from_one_proposer;
   for (int failures = 0; const Proposal& proposal : proposer.propose(pair_)) {
     failures = consider(proposer.name, proposal) ? 0 : failures + 1;
@@ -120,8 +119,8 @@ bool Candidates::consider(const char* proposer, const Proposal& proposal) {
   return trusted_.size() > before;
 }
 
-// Adds the candidate to the trusted ones if it passes. Its verdict is then `superseded` until it is judged
-// among them.
+// Adds the candidate to the trusted ones if it passes. Those get the verdict `superseded`, which stands only
+// if they never come to be chosen among.
 Verdict Candidates::admit(const Candidate& candidate) {
   if (!is_new(candidate))
     return rest_ruled_out_ && rests(candidate) ? Verdict::static_content : Verdict::duplicate;

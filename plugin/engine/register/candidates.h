@@ -14,25 +14,27 @@ struct Proposer;
 // The trusted candidates of one pair.
 class Candidates {
  public:
-  // The limits are those of `whole`, of whose frames those of `pair` may be a part.
+  // `pair` may be a masked copy of `whole`. Limits on shift and overlap are checked on `whole`.
   Candidates(const FramePair& pair, const FramePair& whole);
 
-  // Runs the proposers up to this effort that have not run, as far as they are still needed.
+  // Runs the proposers up to this effort that have not run yet, and skips those that a good candidate makes
+  // needless.
   void propose(Effort effort);
   // Returns whether it led to a new trusted candidate.
   bool consider(const char* proposer, const Proposal& proposal);
   // Takes out the trusted candidates that meet the condition.
   void drop_if(Verdict verdict, const std::function<bool(const Candidate&)>& condition);
-  // For the pair's explanation, if it has one. A rival's `scrutiny` replaces its own verification there.
-  void record(const Candidate& candidate, Verdict verdict, const Verification* scrutiny = nullptr) const;
+  // For the pair's explanation, if it has one. A rival is recorded as it was `compared` with the others.
+  void record(const Candidate& candidate, Verdict verdict, const Verification* compared = nullptr) const;
 
-  // The one that leaves the moving frame's pixels on the same pixels of the fixed frame, if any.
+  // The trusted candidate that is the identity, if any: with it, the frames are at rest.
   [[nodiscard]] const Candidate* at_rest() const;
+  // Drops that candidate, and rejects any like it from now on.
   void rule_out_rest();
 
   [[nodiscard]] const FramePair& pair() const { return pair_; }
   [[nodiscard]] std::vector<Candidate>& trusted() { return trusted_; }
-  // Why there are none.
+  // What to report if none is trusted.
   [[nodiscard]] Failure failure() const { return failure_; }
 
  private:

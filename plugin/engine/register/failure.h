@@ -2,7 +2,8 @@
 
 namespace correlate::registration {
 
-// Why a picture has no transform, from the vaguest reason to the most telling.
+// Why a picture has no transform, from the least to the most specific reason. Of several, the last is
+// reported.
 enum class Failure { no_match, unconnected, ambiguous, richer_motion, small_overlap, too_far, blank };
 
 }  // namespace correlate::registration

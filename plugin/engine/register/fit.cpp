@@ -27,8 +27,8 @@ constexpr double prior_variance = 25;
 // Chance does that about once in ten thousand times.
 constexpr double significant_gain = 12;
 constexpr double gain_per_parameter = 2;
-// How many neighbours share a patch's scatter. Over the second number, in square pixels, parallax needs every
-// parameter to steer by.
+// A patch's scatter is taken to be shared by `sharing_neighbours` others. Over `gross_scatter` square pixels
+// there is parallax, and fits before the final one keep the richest model.
 constexpr double sharing_neighbours = 4, gross_scatter = 0.05;
 constexpr int most_reweightings = 20;
 

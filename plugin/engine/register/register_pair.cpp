@@ -6,15 +6,19 @@
 namespace correlate::registration {
 namespace {
 
-// Tones are matched under the transform, so each round takes out only part of its error. They stop at a
-// step of this many pixels, or of this share of the misfit.
+// The tone curve is estimated under the current transform, so it absorbs some of that transform's error, and
+// the two are refined in turn. That stops at a step of under `settled_step` pixels, or under this share of
+// the misfit.
 constexpr int most_tone_rounds = 4;
 constexpr double settled_step = 0.2, settled_share_of_misfit = 0.5;
-// In pixels. Between frames that are equally sharp, a larger misfit is parallax, which tones cannot mend.
+// In pixels. Between frames that are equally sharp, a larger misfit is parallax, which matching the tones
+// cannot reduce.
 constexpr double parallax_misfit = 5;
-// Matched tones that raise the error by more have only raised the noise.
+// A fit with matched tones is rejected if its error grows by more than this factor, since the curve has then
+// only amplified noise.
 constexpr double tone_error_growth = 1.5;
-// A compromise has this misfit, in pixels of its level, and the frames have this agreement at rest.
+// A fit may be a compromise between static content and the scene if its misfit is over `compromise_misfit`
+// pixels of its level, and the frames have `resting_agreement` under the identity.
 constexpr double compromise_misfit = 0.3, resting_agreement = 0.4;
 // The coarsest level from which a transform that is nearly known is refined.
 constexpr int level_when_near = 3;
@@ -23,7 +27,7 @@ bool is_no_match(const Outcome& outcome) {
   return std::holds_alternative<Failure>(outcome) && std::get<Failure>(outcome) == Failure::no_match;
 }
 
-// Static content can draw a rich motion into a compromise, which then fits badly.
+// Whether there is a single candidate, and no sign that static content has pulled it towards the identity.
 bool is_undisturbed(Candidates& plain) {
   if (plain.trusted().size() != 1) return false;
   const Candidate& only = plain.trusted()[0];
@@ -31,8 +35,9 @@ bool is_undisturbed(Candidates& plain) {
          Overlap(plain.pair(), {}, only.level(), {48}, {}).verify({}, {}).agreement < resting_agreement;
 }
 
-// What is left once the static content is masked may move. That is the answer if it is the greater part, or
-// if the frames are not one still scene; which they then cannot be for the plain candidates either.
+// Masks the static content and registers the rest. If the frames could be one still scene, a motion wins only
+// if more pixels follow it than stay. If they cannot, the identity is ruled out for `plain` too. Returns
+// nothing if `plain` is to decide.
 std::optional<Outcome> register_behind_static_content(Candidates& plain, Effort effort) {
   const FramePair& pair = plain.pair();
   const Candidate* at_rest = plain.at_rest();
@@ -70,7 +75,7 @@ Outcome register_as_they_are(const FramePair& pair, Effort effort) {
 
 Outcome with_matched_tones(const FramePair& pair, Outcome outcome) {
   auto* found = std::get_if<Registration>(&outcome);
-  // A copy needs no correcting.
+  // A transform that moves whole pixels is exact already.
   if (found == nullptr || found->inverted || found->transform.snapped(pair.moving.bounds(), 0))
     return outcome;
   if (found->misfit > parallax_misfit && found->defocus < Refined::clear_defocus) return outcome;
@@ -116,7 +121,8 @@ Outcome register_with_matched_tones(const FramePair& pair) {
 
 Outcome register_pair(const FramePair& pair, Effort effort) {
   Outcome outcome = register_as_they_are(pair, effort);
-  // The tones of whole frames can be compared only if they show much the same.
+  // With no transform, tones are matched by the histograms of whole frames, which must be of similar size to
+  // show much the same.
   const auto [fewer, more] = std::minmax({pair.fixed.count(), pair.moving.count()});
   if (is_no_match(outcome) && effort == Effort::thorough && more < 4 * fewer)
     outcome = register_with_matched_tones(pair);

@@ -1,25 +1,28 @@
-// Rivals arise in two ways. Things that move on their own each explain a part of the overlap, and the scene
-// is the one that surrounds the others. A picture that repeats itself is explained everywhere by several
-// transforms, which differ in a few pixels or not at all.
+// Rivals are trusted candidates that differ. They arise in two ways. Things that move independently each
+// match a part of the overlap, and the scene is taken to be the one whose matches span the most. A picture
+// that repeats itself matches nearly everywhere under several transforms, and only the few pixels that differ
+// can decide.
 #include "register/rivals.h"
 
 namespace correlate::registration {
 namespace {
 
-// A rival with this share of the leader's evidence, or with this agreement, stays in the running.
+// A rival is dropped if it has under `rival_evidence` of the leader's evidence, unless it fits very well.
+// With less than `whole_agreement`, it matches only a part of the overlap.
 constexpr double rival_evidence = 0.08, whole_agreement = 0.85;
-// One that explains only a part must span this share of what the widest does.
+// If even the best rival matches only a part, each must span this share of the area that the widest does.
 constexpr double rival_span = 0.85;
-// So much disagreement beyond noise shows that a part is unexplained.
+// Disagreement is 1 − agreement. This much beyond what noise explains shows that a part does not match.
 constexpr double unexplained_part = 0.05;
-// A surface has this much evidence, in nats, and this share of its patches to itself.
+// A rival is a surface of its own if it has this much evidence, in nats, and the other fails on this share of
+// its matching patches.
 constexpr double surface_evidence = 300, surface_share = 2.0 / 3;
-// Disagreements within this ratio, or this rounding, are equal.
+// Two disagreements count as equal if they are within this ratio, or differ only by rounding.
 constexpr double equal_ratio = 1.25, rounding_disagreement = 1e-6;
-// Beyond this disagreement, equal rivals show that none of them is right.
+// If equal rivals have more disagreement than this, none is right, and the pair is ambiguous.
 constexpr double poor_disagreement = 0.3;
-// The winner's disagreement must stay within this many times what noise explains, unless it is the second
-// number of times less than the next one's.
+// The pair is also ambiguous if the winner's disagreement is over `noise_ratio` times what noise explains,
+// unless its excess over the noise is `clear_ratio` times less than the next rival's.
 constexpr double noise_ratio = 3, clear_ratio = 4;
 
 struct Rival {
@@ -31,8 +34,8 @@ struct Rival {
     return whole.agreement < whole_agreement ||
            disagreement() > noise_ratio * (1 - whole.best_agreement) + unexplained_part;
   }
-  // Whether it matches a surface that the other covers and fails on, as a figure before a wall. A repeat of
-  // the picture lies beyond the other's reach instead.
+  // Whether it matches mostly where the other overlaps and fails, as a figure in front of a wall does. A
+  // repeat of the picture does not: its own matches lie outside the other's overlap.
   [[nodiscard]] bool has_own_surface(const Rival& other, const FramePair& pair) const {
     const Rect reach = other.candidate->transform().bounds_of(pair.moving.bounds());
     const auto is_own = [&](const Rect& match) {
@@ -60,7 +63,7 @@ std::vector<Rival> rivals_among(Candidates& candidates) {
   std::ranges::stable_sort(all, {}, [&](const Candidate& one) {
     return std::tuple(one.inverted(), one.refined().model.size(), std::norm(pair.move_of(one.transform())));
   });
-  // The loop may stop early, at two exact copies, which leaves the rest no better than tied.
+  // The loop stops at two exact copies, since none can fit better. The rest count as tied.
   for (const Candidate& candidate : all) candidates.record(candidate, Verdict::tied);
   std::vector<Rival> rivals;
   for (Candidate& candidate : all) {
@@ -139,7 +142,7 @@ Outcome choose_among_rivals(Candidates& candidates, Reason& reason) {
   for (const Rival& rival : rivals)
     candidates.record(*rival.candidate, equal(rival) ? Verdict::tied : Verdict::lower_agreement,
                       &rival.whole);
-  // Two surfaces cast no doubt on each other.
+  // Two surfaces at different depths are both right, so they do not make the pair ambiguous.
   std::erase_if(rivals, [&](const Rival& rival) {
     return rival.has_own_surface(best, candidates.pair()) && best.has_own_surface(rival, candidates.pair());
   });

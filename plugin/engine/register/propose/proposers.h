@@ -6,8 +6,8 @@
 // frames.
 namespace correlate::registration {
 
-// By correlating whole frames: at the search level, at a coarser one for noisy frames, and at finer ones
-// for thin overlaps and small frames.
+// By correlating whole frames: at the search level; at a coarser one, for noisy or blurred frames; and at
+// finer ones, for thin overlaps and small frames.
 Proposals propose_shifts(const FramePair& pair);
 Proposals propose_coarse_shifts(const FramePair& pair);
 Proposals propose_fine_shifts(const FramePair& pair);
@@ -17,9 +17,11 @@ Proposals propose_small_rotations(const FramePair& pair);
 // near home at full size, for a pattern that is too fine to survive reduction.
 Proposals propose_best_fits(const FramePair& pair);
 Proposals propose_shifts_near_home(const FramePair& pair);
-// For small frames, which hold little evidence of their own: the best fit, if no other comes near it.
+// For frames that are too small to give enough evidence: the best fit, with a prior, if no other comes near
+// it.
 Proposals propose_distinct_fit(const FramePair& pair);
 
+// Where the moving frame lies now.
 inline Proposals propose_home(const FramePair& pair) {
   return {{pair.home, pair.search_level()}};
 }
@@ -27,12 +29,13 @@ inline Proposals propose_home(const FramePair& pair) {
 // By correlating thumbnails at every angle, and at scales from a half to two.
 Proposals propose_rotations(const FramePair& pair);
 
-// By matching keypoints: of small copies, of larger ones, and of views from the side.
+// By matching keypoints: at a coarse level; at a finer one, as a small frame in a large one needs; and of
+// simulated oblique views.
 Proposals propose_from_keypoints(const FramePair& pair);
 Proposals propose_from_fine_keypoints(const FramePair& pair);
 Proposals propose_from_tilted_keypoints(const FramePair& pair);
 
-// By laying pairs of bright dots on each other.
+// By matching pairs of bright dots by their positions.
 Proposals propose_from_stars(const FramePair& pair);
 
 }  // namespace correlate::registration
