@@ -128,6 +128,13 @@ def turned(random, scanner=False):
     return Case(two_exposures(*frames, random), "rigid" if scanner else "similarity", [truth], 0.1)
 
 
+def noisy_scan(random):
+    """Slightly turned frames that overlap by 15 %, with 2 to 6 % more noise."""
+    case = turned(random, scanner=True)
+    frames = noisy([np.float32(frame) / 255 for frame in case.frames], random, random.uniform(0.02, 0.06))
+    return Case(frames, case.motion, case.truths)
+
+
 def corners_moved(random, size, share, count=4):
     """A homography that moves each corner by up to `share` of the frame; with three corners, an affine map."""
     corners = np.float32([(0, 0), (size[0], 0), (0, size[1]), size][:count])
@@ -258,6 +265,29 @@ def piece(random):
     return Case(frames, random.choice(["shift", "auto"]), [shift(left, top)], 0.25)
 
 
+def turned_piece(random):
+    """A crop of 150 to 300 pixels, at any angle, in a photograph of up to 3 megapixels."""
+    picture, side = photograph(random.choice(LARGE))[:1500, :2000], int(random.integers(150, 300))
+    place = complex(*random.uniform(220, np.array(picture.shape[::-1]) - 220))
+    truth = square(similarity(random.uniform(-180, 180), 1, complex(side - 1, side - 1) / 2, place))
+    return Case(noisy([picture, view(picture, (side, side), truth)], random), "rigid", [truth], 0.5)
+
+
+def grid(random):
+    """Lines, checks or a tile of noise that repeat every 4 to 64 pixels. The nearest of the equal answers is right."""
+    width = int(random.choice([200, 500, 1000, 1800]))
+    across, down = (int(period) for period in random.choice([4, 6, 8, 11, 16, 24, 40, 64], 2))
+    pattern = random.integers(3)
+    down = across if random.random() < 0.6 else down
+    y, x = np.indices((down, across))
+    cells = (x > across // 12) & (y > down // 12), (2 * x >= across) ^ (2 * y >= down), random.random(x.shape)
+    plane = np.tile(np.float32(0.1 + 0.8 * cells[pattern]), ((width + 300) // down + 1, (width + 300) // across + 1))
+    dx, dy = (int(random.integers(-((period - 1) // 4), (period - 1) // 4 + 1)) for period in (across, down))
+    frames = [plane[100 + top :, 100 + left :][: width * 3 // 4, :width] for left, top in ((0, 0), (dx, dy))]
+    frames = noisy(frames, random, random.choice([0, 0, 0.01]))
+    return Case(frames, random.choice(["shift", "shift", "auto"]), [shift(dx, dy)], 0.2)
+
+
 def tiles(random, columns=3, rows=3, path=None):
     """Exact crops that overlap by a fifth, in any order."""
     picture = photograph(path) if path else reduced(random.choice(SMALL))
@@ -304,6 +334,7 @@ KINDS = {
     "shift-auto": partial(shifted, motion="auto"),
     "turned": turned,
     "scanned": partial(turned, scanner=True),
+    "noisy-scan": noisy_scan,
     "spoilt": spoilt,
     **{motion: partial(warped, motion=motion) for motion in ("affine", "perspective", "auto")},
     "crops": cropped,
@@ -316,6 +347,8 @@ KINDS = {
     "moon": moon,
     "sky": sky,
     "piece": piece,
+    "turned-piece": turned_piece,
+    "grid": grid,
     "tiles": tiles,
     "row": row,
     "alike": alike,

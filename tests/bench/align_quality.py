@@ -17,12 +17,14 @@ from pathlib import Path
 import numpy as np
 
 import align_pictures
+import align_rules
 from align_kinds import KINDS
 from align_peers import peers_for
 from library import Library
 from photographs import LARGE
 
 FLOORS = json.loads(Path(__file__).with_name("align_floors.json").read_text())
+NAMED = {"rules": align_rules.cases, "pictures": align_pictures.cases}
 OURS = "gimp-correlate"
 open_library = functools.cache(Library)
 
@@ -46,7 +48,7 @@ def verdict_on(case, matrices):
 
 def trial(options, kind, key):
     """Each tool's verdict on one case, and our time."""
-    case = dict(align_pictures.cases())[key]() if kind == "pictures" else KINDS[kind](np.random.default_rng(key))
+    case = dict(NAMED[kind]())[key]() if kind in NAMED else KINDS[kind](np.random.default_rng(key))
     library, start = open_library(options.build, options.device), time.perf_counter()
     found = {OURS: [row and row.matrix for row in library.align(case.frames, case.motion, **case.options)]}
     seconds = time.perf_counter() - start
@@ -55,8 +57,8 @@ def trial(options, kind, key):
 
 
 def count(options, kind, pool):
-    if kind == "pictures":
-        keys = [name for name, _ in align_pictures.cases() if options.named in name]
+    if kind in NAMED:
+        keys = [name for name, _ in NAMED[kind]() if options.named in name]
     else:
         keys = [*range(options.first_seed, options.first_seed + (options.cases or FLOORS[kind]["cases"]))]
         keys += [] if options.cases else FLOORS[kind].get("hard_seeds", [])
@@ -88,12 +90,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", help="the meson build folder")
     parser.add_argument("--device", default="auto")
-    parser.add_argument("--kinds", nargs="+", choices=[*KINDS, "pictures"], default=[*KINDS, "pictures"])
+    parser.add_argument("--kinds", nargs="+", choices=[*KINDS, *NAMED], default=[*KINDS, *NAMED])
     parser.add_argument(
         "--cases", type=int, help="of each kind; without this, those in align_floors.json are held to its floors"
     )
     parser.add_argument("--first-seed", type=int, default=0)
-    parser.add_argument("--named", default="", help="only the real pictures with this in their name")
+    parser.add_argument("--named", default="", help="only the real pictures and rules with this in their name")
     parser.add_argument("--peers", action="store_true", help="count OpenCV's and scikit-image's answers too")
     parser.add_argument("--verbose", action="store_true")
     parser.add_argument("--workers", type=int, default=1)
