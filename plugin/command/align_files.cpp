@@ -12,6 +12,7 @@ class AlignFiles {
         settings_(request_.procedure, request_.arguments),
         stack_(run),
         progress_(run.results.listener({FileStack::loading.to, 1}), "") {
+    settings_.options.explained = request_.explain;
     run.engine.start(settings_.device);
   }
 
@@ -93,7 +94,7 @@ class AlignFiles {
 
   Run& run_;
   const Request& request_;
-  const AlignSettings settings_;
+  AlignSettings settings_;
   FileStack stack_;
   Progress progress_;
   Rect canvas_;

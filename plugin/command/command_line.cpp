@@ -127,6 +127,7 @@ void take_outputs(const Options& options, Request& request) {
   request.save = path_for(options, "save");
   request.output_folder = path_for(options, "output-dir");
   request.overwrite = options["overwrite"] != nullptr;
+  request.explain = options["explain"] != nullptr;
   if (const char* quality = options["quality"])
     request.quality =
         std::get<int>(value_of({Parameter::Kind::integer, "quality", "", "", {}, {1, 100}}, quality));

@@ -75,6 +75,8 @@ std::vector<Option> options_of(const Command& command) {
                        {"png", "tif", "jpg", "xcf"}});
   }
   if (aligns || merges) {
+    options.push_back(
+        {"explain", _("Report which transforms were tried for each file, and why one won"), nothing});
     options.push_back({"overwrite",
                        _("Let --save replace any file, not just an unchanged result of this command"),
                        nothing});

@@ -1,5 +1,6 @@
 #include "command/file_stack.h"
 
+#include "command/explain.h"
 #include "command/scratch.h"
 #include "core/parallel.h"
 
@@ -152,21 +153,34 @@ void FileStack::record(std::span<const Outcome> outcomes) const {
   }
 }
 
+Fields FileStack::explained(Fields fields, const Entry& entry) const {
+  if (!run_.request.explain) return fields;
+  fields.emplace_back("explanation", list_of(entry.outcome.attempts, [&](const align::Attempt& attempt) {
+                        const Page& other = frame(attempt.onto).page;
+                        Fields told{{"onto", text_variant(run_.request.names[other.file])}};
+                        if (other.count > 1) told.emplace_back("page", g_variant_new_int32(other.index + 1));
+                        std::ranges::copy(explanation_fields(attempt.explanation), std::back_inserter(told));
+                        return told;
+                      }));
+  return fields;
+}
+
 void FileStack::report(const std::function<Writer(const Entry&)>& output) {
   for (const Entry& entry : entries) {
     try {
       if (!entry.error.empty()) fail(entry.error);
-      run_.results.add(entry.page,
-                       [writer = output(entry), outcome = entry.outcome, size = entry.picture.layer.size] {
-                         return [draft = writer ? writer() : Draft(), outcome, size] {
-                           const std::string path = draft ? draft() : "";
-                           Fields fields = fields_of(outcome, size);
-                           if (draft) fields.emplace_back("output", text_variant(path));
-                           return fields;
-                         };
-                       });
+      run_.results.add(entry.page, [writer = output(entry), outcome = entry.outcome,
+                                    size = entry.picture.layer.size, more = explained({}, entry)] {
+        return [draft = writer ? writer() : Draft(), outcome, size, more] {
+          const std::string path = draft ? draft() : "";
+          Fields fields = fields_of(outcome, size);
+          if (draft) fields.emplace_back("output", text_variant(path));
+          fields.insert(fields.end(), more.begin(), more.end());
+          return fields;
+        };
+      });
     } catch (...) {
-      run_.results.add_error(entry.page, error_for_one_file());
+      run_.results.add(entry.page, explained({{"error", text_variant(error_for_one_file())}}, entry));
     }
   }
 }

@@ -42,6 +42,8 @@ class FileStack {
  private:
   void decode();
   void unify();
+  // The fields of a line, with what --explain adds.
+  [[nodiscard]] Fields explained(Fields fields, const Entry& entry) const;
   // Once memory is getting short, pixels wait in a file.
   [[nodiscard]] Layer stored(Layer layer) const;
 

@@ -70,6 +70,7 @@ void merge_files(Run& run) {
   // The lines tell of it.
   settings.wish.scored = true;
   settings.wish.has_reference = run.request.reference >= 0;
+  settings.wish.explained = run.request.explain;
   run.engine.start(settings.alignment.device);
   FileStack files(run);
   files.process([&] {

@@ -14,7 +14,7 @@ foreach name, version : {'gio-2.0': '2.66', 'json-glib-1.0': '1', 'vips-cpp': '8
   command_needs += dependency(name, version: '>= ' + version, include_type: 'system')
 endforeach
 command = executable('gimp-correlate',
-  'align_files.cpp', 'command_line.cpp', 'commands.cpp', 'completion.cpp', 'document.cpp', 'encode.cpp', 'file_stack.cpp',
+  'align_files.cpp', 'command_line.cpp', 'commands.cpp', 'completion.cpp', 'document.cpp', 'encode.cpp', 'explain.cpp', 'file_stack.cpp',
   'folders.cpp', 'headless_gimp.cpp', 'libvips.cpp', 'main.cpp', 'merge_files.cpp', 'metadata.cpp', 'outputs.cpp',
   'picture.cpp', 'results.cpp', 'scratch.cpp', 'seal.cpp', 'search_files.cpp', 'tiff_tags.cpp', 'transforms.cpp',
   dependencies: command_needs,

@@ -14,7 +14,7 @@ struct Request {
   int reference = -1;  // among the files
   std::string save{}, output_folder{};
   std::string extension{};  // of the pictures in that folder; by default as their precision needs
-  bool overwrite = false;
+  bool overwrite = false, explain = false;
   int quality = 90;
   KeptMetadata metadata = KeptMetadata::safe;
   std::vector<std::string> gimp{};   // the words that start it, if they were given

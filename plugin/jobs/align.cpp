@@ -31,6 +31,7 @@ std::vector<Outcome> Placed::outcomes() const {
     if (const align::Placement& placement = placements[index]; index != reference)
       all[index] = {why_skipped[index], row_of(placement.similarity, places[index], *placement.score),
                     placement.warp, placement.misfit};
+  for (std::size_t index = 0; index < all.size(); ++index) all[index].attempts = placements[index].attempts;
   return all;
 }
 

@@ -25,6 +25,7 @@ struct Outcome {
   std::array<double, 5> row{0, 0, 0, 1, 1};
   Warp warp{};
   double misfit = 0;
+  std::vector<align::Attempt> attempts{};
 };
 
 // Where layers were found to belong, and which of them are left out.

@@ -161,6 +161,32 @@ def test_align_gives_matrices(run):
     assert (b["width"], b["height"]) == (480, 380) and 0 < b["misfit"] < 0.3
 
 
+@pytest.mark.parametrize("words", [["align"], ["merge", "--method", "mean", "--motion", "shift", "--save", "all.png"]])
+def test_explain_tells_what_won_and_why_nothing_did(run, cat, words):
+    Image.fromarray(cat[0][:130, :170]).save("first.png")
+    Image.fromarray(cat[0][9:139, 21:191]).save("second.png")
+    Image.fromarray(np.random.default_rng(1).integers(0, 256, (130, 170, 3), np.uint8)).save("noise.png")
+    files = "first.png", "second.png", "noise.png"
+    lines = run(*words, "--explain", *files, status=1)
+    reference, moved, unrelated = (line.pop("explanation") for line in lines)
+    Path("all.png").unlink(missing_ok=True)
+    assert lines == run(*words, *files, status=1)
+    assert reference == []
+
+    assert [(pair["onto"], pair["reason"]) for pair in moved] == [("first.png", "only-candidate")]
+    (search,) = moved[0]["searches"]
+    (winner,) = (one for one in search["hypotheses"] if one["verdict"] == "chosen")
+    assert winner["proposer"] in search["proposers"] and not search["masked"]
+    assert winner["refined"] == lines[1]["matrix"] == [1, 0, 21, 0, 1, 9, 0, 0, 1]
+    assert winner["proposed"] == pytest.approx(winner["refined"], abs=1)
+    assert winner["agreement"] > 0.99 and winner["evidence"] > 14
+
+    assert [(pair["onto"], pair["failure"]) for pair in unrelated] == [(name, "no-match") for name in files[:2]]
+    tried = [one for pair in unrelated for search in pair["searches"] for one in search["hypotheses"]]
+    assert {one["verdict"] for one in tried} == {"unverified"}
+    assert max(one["evidence"] for one in tried) < 14
+
+
 def test_an_alignment_of_proofs_is_reused_on_larger_files(run):
     world = photograph("camera.png")[:400]
     for name, pixels in {"a": tilted(world, KEYSTONE), "b": world, "c": photograph("coins.png")}.items():
