@@ -78,7 +78,6 @@ engine_library = static_library('correlate-engine',
   'image/pyramid.cpp',
   'image/raster.cpp',
   'image/survey.cpp',
-  'image/tone_curve.cpp',
   'register/candidate.cpp',
   'register/candidates.cpp',
   'register/fit.cpp',
@@ -145,7 +144,7 @@ merge_library = static_library('correlate-merge',
   dependencies: [engine_needs, eigen],
   link_with: engine_library,
 )
-engine = declare_dependency(link_with: [merge_library, tones_library, engine_library], include_directories: engine_includes,
+engine = declare_dependency(link_with: [merge_library, engine_library, tones_library], include_directories: engine_includes,
                             dependencies: engine_needs)
 
 driver_host = executable('correlate-opencl', 'device/isolated/driver_host.cpp',

@@ -46,7 +46,8 @@ struct Parameter {
   bool added_later = false;
   // It describes an image's layers, so for another image a dialog goes back to the opening value.
   bool per_image = false;
-  bool leads = false;  // a dialog shows it first
+  const char* unset = nullptr;  // of an item: what a dialog calls none
+  bool leads = false;           // a dialog shows it first
 
   [[nodiscard]] bool is_item() const { return kind <= Kind::layer; }
   [[nodiscard]] bool is_list() const { return kind >= Kind::layers; }

@@ -17,8 +17,12 @@ bool is_any(const Values& values, const char* name, std::initializer_list<const 
 }
 
 Parameter pattern_argument() {
-  return {Kind::drawable, "pattern", N_("_Pattern"),
-          N_("What to look for; without one, the selected part of the layer, or else the layer itself")};
+  return {
+      .kind = Kind::drawable,
+      .name = "pattern",
+      .label = N_("_Pattern"),
+      .help = N_("What to look for; without one, the selected part of the layer, or else the layer itself"),
+      .unset = N_("The selection, or the layer itself")};
 }
 
 Parameter channels_argument(std::vector<Choice> choices) {
@@ -201,8 +205,11 @@ Procedure align_procedure() {
       N_("Moves, and if allowed turns, scales, tilts and bends, each layer so that what it shows lies on the "
          "same thing in the others. A layer with no trustworthy answer is left as it is."),
       {
-          {Kind::layer, "reference", N_("Re_ference"),
-           N_("The layer that stays put; without one, the lowest")},
+          {.kind = Kind::layer,
+           .name = "reference",
+           .label = N_("Re_ference"),
+           .help = N_("The layer that stays put; without one, the lowest"),
+           .unset = N_("The lowest layer")},
           {Kind::choice,
            "layers",
            N_("La_yers"),
@@ -298,6 +305,7 @@ Procedure merge_procedure() {
   Parameter reference = align.argument("reference"), layers = align.argument("layers"),
             motion = align.argument("motion");
   reference.help = N_("The layer whose view and moment are kept; without one, the most suitable");
+  reference.unset = N_("The most suitable layer");
   layers.help = N_("Which layers to merge; a group counts as one");
   motion.per_image = true;
   std::ranges::rotate(motion.choices, motion.choices.end() - 1);

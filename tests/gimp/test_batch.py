@@ -306,10 +306,10 @@ def test_a_merge_has_the_profile_and_exposure_of_its_reference(run, cat, name):
 
 
 def test_a_merge_can_be_cropped_and_brightened(run, cat):
-    for name, part in (("a.png", cat[0][:250, :300]), ("b.png", cat[0][30:, 200:] // 2)):
+    for name, part in (("a.png", cat[0][:130, :140]), ("b.png", cat[0][10:, 60:] // 2)):
         Image.fromarray(part).save(name)
     run("merge", "--method", "seams", "--canvas", "common", "--save", "wide.png", "a.png", "b.png")
-    assert read("wide.png").shape == (220, 451, 3)
+    assert read("wide.png").shape == (120, 200, 3)
     for stops in ("-1", "0", "1"):
         run("merge", "--method", "exposure", "--brightness", stops, "--save", f"at{stops}.png", "a.png", "b.png")
     assert read("at-1.png").mean() + 20 < read("at0.png").mean() < read("at1.png").mean() - 20

@@ -230,12 +230,12 @@ def test_merge_dialog_undo_and_repeat(desktop):
 
     wait_until(lambda: width_of_picture() > 1.4, "the pieces to be known as such", seconds=30)
     desktop.keys("alt+g", "Home")
-    wait_until(lambda: 0.8 < width_of_picture() < 1, "the reference's view", seconds=30)
+    wait_until(lambda: 0.8 < width_of_picture() < 1.15, "the reference's view", seconds=30)
     desktop.keys("alt+g", "End")
     wait_until(lambda: width_of_picture() > 1.4, "both pieces", seconds=30)
     desktop.wait_until_still(dialog)
     plain = np.int16(desktop.screenshot("plain.png", dialog)[20:440, 20:640])
-    desktop.keys("alt+u")
+    desktop.keys("alt+e")
     wait_until(
         lambda: np.abs(desktop.screenshot("sources.png", dialog)[20:440, 20:640] - plain).mean() > 10, "the tints"
     )

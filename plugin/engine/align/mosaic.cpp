@@ -22,6 +22,9 @@ constexpr double contradicting_overlap = 0.3;
 // edges, as when it matches a cloned part. `usual_disagreement` is added to both, so that tiny ones do not
 // count.
 constexpr double doubtful_ratio = 3, usual_disagreement = 0.02;
+// Along their edges, unlike pieces often have a few letters or lines in common. Under this share of overlap,
+// the agreement that an edge needs rises evenly towards the second number.
+constexpr double thin_overlap = 0.15, thin_agreement = 0.7;
 
 using PiecePair = std::pair<int, int>;
 
@@ -101,7 +104,14 @@ class Mosaic {
   bool attempt(int a, int b, Effort effort) {
     if (linked_.contains({a, b}) || (tried_.contains({a, b}) && tried_[{a, b}] >= effort)) return false;
     tried_[{a, b}] = effort;
-    return record(a, b, register_pair(alignment_.explained(pair(a, b), b, a), effort));
+    const Outcome outcome = register_pair(alignment_.explained(pair(a, b), b, a), effort);
+    const auto* found = std::get_if<Registration>(&outcome);
+    const bool thin =
+        found != nullptr &&
+        found->verification.agreement <
+            thin_agreement *
+                (1 - overlap_between(pieces_[a], {}, pieces_[b], found->transform) / thin_overlap);
+    return record(a, b, thin ? Failure::no_match : outcome);
   }
 
   // Registers the pairs that the poses make overlap but that have no edge: they were not tried, or were too

@@ -4,7 +4,7 @@
 
 #include "core/parallel.h"
 #include "image/filters.h"
-#include "image/tone_curve.h"
+#include "tones/model.h"
 
 namespace correlate::registration {
 namespace {
@@ -18,6 +18,59 @@ constexpr double brighter_ratio = 1.2, straight_enough = 0.995;
 
 // Samples of one channel.
 using Tones = std::vector<float>;
+
+double mean_of(const Tones& samples) {
+  return std::reduce(samples.begin(), samples.end(), 0.0) / static_cast<double>(samples.size());
+}
+
+// Gives one channel of the darker frame the values of the lighter.
+class ToneCurve {
+ public:
+  static constexpr int steps = 1024;
+
+  // `curve` is tabulated from `low` to `high`, and stays level beyond.
+  ToneCurve(float low, float high, const std::function<float(float)>& curve)
+      : low_(low), per_step_(steps / (high - low + 1e-30F)) {
+    for (int step = 0; step <= steps + 1; ++step)
+      table_.push_back(curve(low + static_cast<float>(step) / per_step_));
+  }
+  float operator()(float value) const {
+    const float place = std::min(std::max((value - low_) * per_step_, 0.0F), float{steps});
+    const int step = static_cast<int>(place);
+    return table_[step] + (table_[step + 1] - table_[step]) * (place - static_cast<float>(step));
+  }
+
+ private:
+  float low_, per_step_;
+  std::vector<float> table_;
+};
+
+// The frames are not yet aligned, so the model of light is fitted to values of equal rank.
+std::vector<ToneCurve> curves_between(const std::vector<Tones>& dark, const std::vector<Tones>& light) {
+  constexpr int ranks = 300;
+  const auto colours = static_cast<int>(dark.size());
+  float white = 1e-30F;
+  for (const Tones& channel : light) white = std::max(white, channel.back());
+  std::vector<tones::Match> matches;
+  for (int c = 0; c < colours; ++c) {
+    for (int rank = 0; rank < ranks; ++rank) {
+      // Most are among the darkest, which may be all that the lighter frame has not clipped.
+      const auto place =
+          static_cast<std::size_t>(std::pow((rank + 0.5) / ranks, 2) * static_cast<double>(dark[c].size()));
+      tones::Match& match = matches.emplace_back(tones::Match{{{0}, {1}}});
+      match[0].value.at(c) = dark[c][place] / white;
+      match[1].value.at(c) = light[c][place] / white;
+    }
+  }
+  const tones::Model model = fit_model(matches, {2, colours, srgb_encoding});
+  std::vector<ToneCurve> curves;
+  for (int c = 0; c < colours; ++c)
+    curves.emplace_back(dark[c].front(), dark[c].back(), [&, gain = model.gain(0, 1).at(c)](float value) {
+      return std::min(white * model.response.value_of(gain * model.response.tone_of(value / white)),
+                      light[c].back());
+    });
+  return curves;
+}
 
 // Pixels with weight, in the fixed and in the moving frame.
 std::array<std::vector<Point>, 2> sample_points(const FramePair& pair,
@@ -131,9 +184,7 @@ std::optional<FramePair> ToneMapping::mapped(const std::optional<Transform>& tra
   const auto channels_of = [&](int side) {
     return in_colour ? sorted_tones_at((*colours_)[side], points[side]) : std::vector<Tones>{tones[side]};
   };
-  std::vector<ToneCurve> curves;
-  std::ranges::transform(channels_of(dark), channels_of(bright), std::back_inserter(curves),
-                         [](const Tones& from, const Tones& to) { return ToneCurve(from, to); });
+  const std::vector<ToneCurve> curves = curves_between(channels_of(dark), channels_of(bright));
   stand_in_.emplace(frames[dark]->bounds(), [curves, source, grey = plain[dark]](int) {
     return luminance_through(curves, source, grey);
   });

@@ -25,8 +25,7 @@ void list_image(int image, bool with_channels, const std::string& owner, std::ve
 
 std::vector<Item> items_for(const Parameter& parameter, int image) {
   const bool own_layers = parameter.kind == Parameter::Kind::layer;
-  std::vector<Item> items{
-      {host::none, own_layers ? _("The lowest layer") : _("The selection, or the layer itself")}};
+  std::vector<Item> items{{host::none, _(parameter.unset)}};
   list_image(image, !own_layers, "", items);
   for (const int other : host::open_images())
     if (!own_layers && other != image)

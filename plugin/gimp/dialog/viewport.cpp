@@ -47,7 +47,7 @@ GtkWidget* Viewport::new_toolbar() {
   gtk_box_pack_start(GTK_BOX(bar), zoom_ = gtk_label_new(nullptr), FALSE, FALSE, 6);
   gtk_box_pack_end(GTK_BOX(bar), before_ = gtk_check_button_new_with_mnemonic(_("Show _before")), FALSE,
                    FALSE, 0);
-  gtk_box_pack_end(GTK_BOX(bar), sources_ = gtk_check_button_new_with_mnemonic(_("Show so_urces")), FALSE,
+  gtk_box_pack_end(GTK_BOX(bar), sources_ = gtk_check_button_new_with_mnemonic(_("Show sourc_es")), FALSE,
                    FALSE, 0);
   gimp_help_set_help_data(
       sources_,
