@@ -73,7 +73,8 @@ kernel void merge_develop(UNITS, global float* base, global float* sums, struct 
       floats value[3] = {0}, lightest = 0;
       FOR_EACH_COLOUR(c, job.colours) {
         value[c] = LOAD(blended + c * band.pitch);
-        const floats share = saturated(value[c]), square = share * share;
+        const floats share = saturated(value[c]), square = share * share, rest = 1 - share;
+        value[c] += curve.lift * rest * rest * rest;
         value[c] =
             curve.gain * (value[c] - curve.veil * square / (square + curve.veil * curve.veil + 1e-20f));
         lightest = LARGER(lightest, value[c]);

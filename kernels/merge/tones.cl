@@ -54,11 +54,17 @@ INLINE floats lightest_of(const floats* value) {
   return LARGER(warm, value[2]);
 }
 
-// Multiplies a pixel's tones by the gains there.
-INLINE void retone(floats* value, global const float* cells, struct Field gains, global const float* curves,
+// As `whiteness` in patchwork.cpp.
+INLINE floats whiteness(const floats* value, int colours) {
+  const floats warm = SMALLER(value[0], value[1]), darkest = colours == 1 ? value[0] : SMALLER(warm, value[2]),
+               t = saturated((darkest - 0.6f) * 2.5f);
+  return t * t;
+}
+
+// Multiplies a pixel's tones by the gains there. Those for clipped values count by the share `clipped`.
+INLINE void retone(floats* value, floats clipped, global const float* cells, struct Field gains, global const float* curves,
                    struct Merging job, int x, int y) {
   if (gains.channels == 0) return;
-  const floats clipped = clipping(lightest_of(value), job);
   FOR_EACH_COLOUR(c, job.colours) {
     floats gain = field_at(cells, gains, c, x, y);
     if (ANY(clipped > 0)) gain += clipped * (field_at(cells, gains, 3 + c, x, y) - gain);
@@ -74,5 +80,5 @@ INLINE void own_values(Stored stored, floats* value, global const float* gains, 
                        struct Merging job, struct Excerpt frame, int x, int y) {
   UNROLLED for (int c = 0; c < 3; ++c) value[c] =
       c < job.colours ? working_value(stored.bits[c], job) : (floats)(0);
-  if (frame.partner < 0) retone(value, gains, frame.gains, curves, job, x, y);
+  if (frame.partner < 0) retone(value, whiteness(value, job.colours), gains, frame.gains, curves, job, x, y);
 }

@@ -23,7 +23,7 @@ INLINE Completed completed(WEIGHING, int x, int y) {
     pixel.own = PICK(valid < pixel.cover, valid / LARGER(pixel.cover, (floats)(1e-30f)), pixel.own);
     floats theirs[3] = {0};
     FOR_EACH_COLOUR(c, job.colours) theirs[c] = LOAD(at + (frame.partner + c) * job.pitch);
-    retone(theirs, gains, frame.gains, curves, job, x, y);
+    retone(theirs, clipping(lightest_of(theirs), job), gains, frame.gains, curves, job, x, y);
     FOR_EACH_COLOUR(c, job.colours) {
       // The frame would have clipped it, unless it is of floats that go beyond white.
       const floats stand_in =
@@ -73,14 +73,14 @@ kernel void merge_weigh_exposure(UNITS, WEIGHING) {
       const floats off = luminance_of(pixel.value, job.colours) - 0.55f, root = 1 - off * off * (12.5f / 16);
       floats bell = LARGER(root, (floats)(0));
       UNROLLED for (int i = 0; i < 4; ++i) bell *= bell;
-      STORE(pixel.cover * (bell + 0.001f) * (1.01f - clipping(lightest_of(pixel.value), job)),
+      STORE(pixel.cover * (bell + 0.001f) * (1.1f - clipping(lightest_of(pixel.value), job)),
             band_row(pyramid, band, job.colours, unit) + x);
       note_range(pixel.value, job, frame.first, base, x, unit);
     }
   }
 }
 
-// The light, weighted by the inverse of its variance. Where all frames are clipped, the darkest counts.
+// The light, weighted by the inverse of its variance. The darkest frame has a weight of 1, and counts even where it is clipped.
 kernel void merge_weigh_light(UNITS, WEIGHING) {
   FOR_EACH_UNIT {
     global float* row = band_row(pyramid, band, 0, unit);
@@ -91,13 +91,12 @@ kernel void merge_weigh_light(UNITS, WEIGHING) {
         STORE(PICK(tone > 0, raised(SMALLER(tone, (floats)(1e8f)), job.light_gamma), (floats)(0)),
               row + c * band.pitch + x);
       }
+      // Ringing takes clipped values well below white, and one such would outweigh all the darker frames.
       const floats lightest = lightest_of(pixel.value),
-                   known = through_table(saturated(lightest), curves + RESPONSE_WEIGHTS) *
-                           (1 - clipping(lightest, job));
+                   unclipped = frame.weight == 1 ? (floats)(1) : 1 - clipping(1.08f * lightest, job),
+                   known = through_table(saturated(lightest), curves + RESPONSE_WEIGHTS) * unclipped;
       // A stand-in tells nothing new, unless its partner is clipped.
-      STORE(
-          pixel.cover * (known * frame.weight * (pixel.own + 0.01f) + 1e-3f / (frame.weight * frame.weight)),
-          row + job.colours * band.pitch + x);
+      STORE(pixel.cover * known * frame.weight * (pixel.own + 0.01f), row + job.colours * band.pitch + x);
     }
   }
 }
@@ -114,7 +113,7 @@ kernel void merge_weigh_guided(UNITS, WEIGHING) {
       if (!ANY(weight > 0)) continue;
       floats value[3] = {0};
       FOR_EACH_COLOUR(c, job.colours) value[c] = LOAD(row + c * band.pitch + x);
-      retone(value, gains, frame.gains, curves, job, x, unit);
+      retone(value, whiteness(value, job.colours), gains, frame.gains, curves, job, x, unit);
       FOR_EACH_COLOUR(c, job.colours) {
         STORE(value[c] * (1 / frame.weight) - LOAD(base_at(base, job, BASE_VALUE + c, x, unit)),
               row + c * band.pitch + x);

@@ -95,10 +95,25 @@ void the_pieces_of_a_mosaic_meet() {
         worst_error(found[1], via_near, {24, 30, 150, 280}));
 }
 
+void a_stored_correction_gives_the_same_warp() {
+  const auto field = std::make_shared<correlate::DisplacementField>(Rect{0, 0, 200, 100}, 25);
+  Random random(1);
+  for (correlate::Spot& point : field->points) point = {3 * uniform(random), 3 * uniform(random)};
+  const correlate::Warp warp =
+      correlate::Warp(correlate::Transform::taking(0, {4, 7}, std::polar(1.1, 0.2)), field)
+          .before(correlate::Transform::scaling(2));
+  std::vector<double> numbers = warp.correction();
+  const correlate::Warp again = correlate::Warp::corrected(warp.nearest_homography(), numbers).value();
+  for (const correlate::Spot spot : {correlate::Spot(30, 40), correlate::Spot(310, 150)})
+    CHECK(std::abs(again.backward(spot) - warp.backward(spot)) < 0.01);
+  numbers.pop_back();
+  CHECK(!correlate::Warp::corrected(warp.nearest_homography(), numbers));
+}
+
 const Group group("flexible",
-                  {TEST(a_lens_and_a_ripple_are_undone), TEST(a_stranger_does_not_drag_its_surroundings),
-                   TEST(a_blank_part_stays_smooth), TEST(what_a_matrix_fits_is_not_bent),
-                   TEST(the_pieces_of_a_mosaic_meet)});
+                  {TEST(a_stored_correction_gives_the_same_warp), TEST(a_lens_and_a_ripple_are_undone),
+                   TEST(a_stranger_does_not_drag_its_surroundings), TEST(a_blank_part_stays_smooth),
+                   TEST(what_a_matrix_fits_is_not_bent), TEST(the_pieces_of_a_mosaic_meet)});
 
 }  // namespace
 }  // namespace testing::flexible_tests

@@ -42,7 +42,12 @@ class Mosaic {
     connect(Effort::usual, {0.5, 0.6});
     connect(Effort::thorough, {0.6, 0.7});
     if (const std::set<int> doubted = measure_implied_overlaps({0.7, 0.85}); !doubted.empty()) {
-      for_each_pair({0.85, 0.88}, [&](int a, int b) {
+      // A wrong edge has also kept other pairs between its two groups from being tried.
+      std::iota(groups_.begin(), groups_.end(), 0);
+      for (const Edge& edge : edges_)
+        if (!doubted.contains(edge.fixed) || !doubted.contains(edge.moving)) join(edge);
+      connect(Effort::quick, {0.85, 0.86});
+      for_each_pair({0.86, 0.88}, [&](int a, int b) {
         if (doubted.contains(a) || doubted.contains(b)) attempt(a, b, Effort::quick);
       });
       measure_implied_overlaps({0.88, 0.9});
@@ -160,10 +165,14 @@ class Mosaic {
     }
     edges_.push_back({a, b, std::get<Registration>(outcome)});
     linked_.emplace(a, b);
-    // An edge that was one of several equally good answers does not join the groups, so the search for a
-    // unique one goes on.
-    if (edges_.back().measured.unique) std::ranges::replace(groups_, int{groups_[b]}, int{groups_[a]});
+    join(edges_.back());
     return true;
+  }
+
+  // An edge that was one of several equally good answers does not join the groups, so the search for a
+  // unique one goes on.
+  void join(const Edge& edge) {
+    if (edge.measured.unique) std::ranges::replace(groups_, int{groups_[edge.moving]}, int{groups_[edge.fixed]});
   }
 
   [[nodiscard]] PoseGraph solve() const {

@@ -12,8 +12,10 @@ constexpr std::size_t clean_cells = 100'000;
 constexpr float outvoted_cost = 0.6F;
 // That cost falls by a factor of e over so many cells around, so that a seam clears soft edges and shadows.
 constexpr double margin_cells = 2;
-// Where no two agree, the ground is taken to go on as it is nearby. This is the cost of a tone that is at
-// least the second number away from that.
+// A slow passer-by may agree with themselves, so the ground is also taken to go on as it is where this share of the
+// frames agree.
+constexpr float sure_share = 0.65F;
+// This is the cost of a tone that is at least the second number away from that. It falls as more frames agree.
 constexpr float unlike_cost = 0.4F, unlike_tone = 0.2F;
 // The reference is not resampled, so it wins a tie.
 constexpr float other_frame_cost = 0.002F;
@@ -57,10 +59,9 @@ void plan_clean(Plan& plan, const Pacing& pacing) {
       for (int c = 0; c < colours; ++c) *winners.at(c, at.x, at.y) = patchwork.tones[index].at(c, at);
     });
   }
-  const auto majority = static_cast<float>(std::min(count - 1, most_voters)) / 2;
+  const float sure = sure_share * static_cast<float>(std::min(count - 1, most_voters));
   const Raster ground = filled_in(with_weights(
-      winners, combined([&](float most) { return std::clamp(4 * (most - 0.75F * majority), 0.0F, 1.0F); },
-                        most_votes)));
+      winners, combined([&](float most) { return std::clamp(4 * (most - sure), 0.0F, 1.0F); }, most_votes)));
   std::vector<Raster> costs;
   for (int index = 0; const Raster& own : votes) {
     const Raster outvoted =
@@ -72,7 +73,7 @@ void plan_clean(Plan& plan, const Pacing& pacing) {
       for (int c = 0; c < colours; ++c)
         unlike = std::max(unlike, std::abs(patchwork.tones[index].at(c, at) - *ground.at(c, at.x, at.y)));
       float& value = *cost.at(0, at.x, at.y);
-      value = outvoted_cost * value + unlike_cost * std::min(unlike / unlike_tone, 1.0F) +
+      value = outvoted_cost * value + unlike_cost * std::min(unlike / unlike_tone, 1.0F) / (1 + *most_votes.at(0, at.x, at.y) / 2) +
               (index == plan.stack.reference ? 0 : other_frame_cost);
     });
     ++index;

@@ -15,6 +15,9 @@ namespace {
 constexpr float lightest_area = 0.86F, lightest_highlight = 0.97F;
 // In thousandths: the quantiles of the deepest shadows, of that area and of the highlights.
 constexpr int shadow_rank = 5, area_rank = 900, highlight_rank = 998;
+// They also undershoot black. The quantile of the first number is lifted to the second, by at most the third.
+constexpr int dark_rank = 20;
+constexpr float darkest_area = 0.05F, most_lift = 0.12F;
 // The fine bands add about this much to a highlight.
 constexpr float fine_overshoot = 0.04F;
 // The curve takes at most this share off the shadows, and then darkens by at most this factor.
@@ -30,7 +33,7 @@ constexpr double slope_per_stop = 1.65;
 float exposedness(float grey, float clipping) {
   float bell = std::max(1 - (grey - 0.55F) * (grey - 0.55F) * (12.5F / 16), 0.0F);
   for (int i = 0; i < 4; ++i) bell *= bell;
-  return (bell + 0.001F) * (1.01F - clipping);
+  return (bell + 0.001F) * (1.1F - clipping);
 }
 
 records::Development development_for(const Raster& fused, const Raster& darkest, const Plan& plan) {
@@ -47,7 +50,8 @@ records::Development development_for(const Raster& fused, const Raster& darkest,
               gain = area > lightest_area ? std::max(lightest_area / (area - veil), least_gain) : 1;
   const tones::Shoulder shoulder(gain * (quantile(highlights, highlight_rank, 1000) - veil) + fine_overshoot,
                                  lightest_highlight);
-  return {veil, gain, shoulder.knee, shoulder.bend,
+  const float lift = std::clamp(darkest_area - quantile(greys, dark_rank, 1000), 0.0F, most_lift);
+  return {veil, lift, gain, shoulder.knee, shoulder.bend,
           static_cast<float>(std::pow(slope_per_stop, plan.recipe.brightness))};
 }
 

@@ -16,8 +16,8 @@ constexpr float ghost_cost = 3, most_evidence = 60, outline_cost = 8;
 // The median of the largest of three squared normal deviates.
 constexpr float usual_evidence = 1.6F;
 // A camera renders colours differently at another exposure. For each unit of the logarithm of the gain, this
-// is a further deviation, as a share of the lightest colour.
-constexpr float colour_error = 0.1F, least_colour_error = 0.01F;
+// is a further deviation, as a share of the tone.
+constexpr float colour_error = 0.06F, least_colour_error = 0.01F;
 
 // Where the partner is clipped it has nothing to give, so leaving a cell out costs this much more.
 constexpr float clipped_ghost_cost = 9;

@@ -18,8 +18,18 @@ constexpr float negligible_gain = 5e-4F;
 // This is added to tones, so that noise about black makes no ratio. A ratio whose logarithm is the second has
 // half the weight, since it may be of two different things.
 constexpr float black_tone = 0.02F, largest_ratio = 0.2F;
+// That of a pixel whose darkest colour is 0.96.
+constexpr float burnt_whiteness = 0.8F;
 // The widest band of the blend across a seam has about so many cells along a frame's side.
 constexpr int widest_bands = 3;
+
+// From 0 to 1, so gently that a gain which follows it shows no contour. As in tones.cl.
+float whiteness(const Raster& picture, Point at) {
+  float darkest = HUGE_VALF;
+  for (int c = 0; c < picture.channels(); ++c) darkest = std::min(darkest, *picture.at(c, at.x, at.y));
+  const float t = std::clamp((darkest - 0.6F) * 2.5F, 0.0F, 1.0F);
+  return t * t;
+}
 
 Raster interior_of(const Raster& picture, const Rect& canvas) {
   Raster interior(picture.bounds(), 1, false);
@@ -91,12 +101,8 @@ void Patchwork::expose(const Raster& factors) {
 
 float Patchwork::log_tone_at(int index, int colour, Point at) const {
   const Raster& picture = thumbnails.small[index];
-  const int colours = picture.channels();
-  const auto value = [&](int c) { return *picture.at(c, at.x, at.y); };
-  const float gain =
-      std::lerp(*gains[index].at(colour, at.x, at.y), *gains[index].at(3 + colour, at.x, at.y),
-                model.response.clipping(std::max({value(0), value(colours / 2), value(colours - 1)})));
-  return std::log(std::clamp(gain * model.response.tone_of(value(colour)), 0.0F, model.response.ceiling()) +
+  const float gain = std::lerp(*gains[index].at(colour, at.x, at.y), *gains[index].at(3 + colour, at.x, at.y), whiteness(picture, at));
+  return std::log(std::clamp(gain * model.response.tone_of(*picture.at(colour, at.x, at.y)), 0.0F, model.response.ceiling()) +
                   black_tone);
 }
 
@@ -165,10 +171,12 @@ Raster Patchwork::guide_for(int index) const {
 
 // What a frame has clipped stays white, or darkening would turn it grey.
 void Patchwork::keep_whites(int index) {
-  const Raster near_clipped =
-      blurred(combined([&](float lightest) { return model.response.clipping(lightest); },
-                       lightest_of(thumbnails.small[index])),
-              8);
+  const Raster& picture = thumbnails.small[index];
+  const Raster white(picture.bounds(), 1, false);
+  for_each_pixel(white.bounds(), [&](Point at) {
+    *white.at(0, at.x, at.y) = model.response.ceiling() == 1 && whiteness(picture, at) > burnt_whiteness ? 1 : 0;
+  });
+  const Raster near_clipped = blurred(white, 40);
   const Raster& own = gains[index];
   const Raster lift = combined(
       [](float gain, float near) { return 1 + std::min(2 * near, 1.0F) * std::max(1 / gain - 1, 0.0F); },

@@ -72,7 +72,7 @@ struct Plan {
   std::optional<int> rank{};
   std::remove_const_t<decltype(kernels::merge_weigh_guided)> weigh = kernels::merge_weigh_guided;
   std::optional<records::Detail> detail{};  // if it blends band by band
-  records::Development development{0, 1, 1, 0, 1};
+  records::Development development{0, 0, 1, 1, 0, 1};
 };
 
 // For the methods, which look at one frame after another.

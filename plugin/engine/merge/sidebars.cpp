@@ -15,6 +15,8 @@ namespace {
 constexpr double most_header_changes = 0.02;
 // A sidebar's tracks differ so many times more often where the page agrees than where the screenshots do.
 constexpr double sidebar_odds = 3;
+// A track with so many edges that move with the page is no part of one.
+constexpr int least_page_edges = 3;
 // A scroll bar lies within so many pixels of the edge, and changes colour at most so often along a track.
 constexpr int scroll_bar_width = 32, most_scroll_bar_steps = 12;
 
@@ -25,6 +27,7 @@ class Scrolling {
         lines_(sideways ? size.width : size.height),
         tracks_(sideways ? size.height : size.width),
         scores_(tracks_),
+        scrolling_(tracks_),
         end_(lines_) {}
 
   [[nodiscard]] Point pixel(int line, int track) const {
@@ -53,6 +56,10 @@ class Scrolling {
       for (int line = first; line < end; ++line) {
         at_rest += at(one, line, track) != at(next, line, track) ? 1 : 0;
         if (line + step < end) scrolled += at(one, line + step, track) != at(next, line, track) ? 1 : 0;
+        if (line > first && line + step < end && at(next, line, track) != at(next, line - 1, track) &&
+            at(next, line, track) != at(one, line, track) && at(next, line, track) == at(one, line + step, track) &&
+            at(next, line - 1, track) == at(one, line + step - 1, track))
+          ++scrolling_[track];
         if (line > first) steps += at(one, line, track) != at(one, line - 1, track) ? 1 : 0;
       }
       at_rest /= end - first;
@@ -63,7 +70,7 @@ class Scrolling {
         change += at(one, line, track) - at(next, line, track);
         size += std::abs(at(one, line, track) - at(next, line, track));
       }
-      const bool scroll_bar = tracks_ - track <= scroll_bar_width && steps <= most_scroll_bar_steps &&
+      const bool scroll_bar = may_hold_scroll_bar(track) && steps <= most_scroll_bar_steps &&
                               (scrolled > 0 || std::abs(change) < 0.05 * size);
       scores_[track] += scroll_bar ? scrolled + at_rest : scrolled - sidebar_odds * at_rest;
     }
@@ -76,7 +83,7 @@ class Scrolling {
       const auto track_at = [&](int depth) { return last ? tracks_ - 1 - depth : depth; };
       double sum = 0, best = 0;
       int width = 0;
-      for (int depth = 0; depth < tracks_ / 2; ++depth) {
+      for (int depth = 0; depth < tracks_ / 2 && scrolling_[track_at(depth)] < least_page_edges; ++depth) {
         if (sum += scores_[track_at(depth)]; sum <= best) continue;
         best = sum;
         width = depth + 1;
@@ -97,6 +104,8 @@ class Scrolling {
     return lines[lines.size() / 2];
   }
 
+  [[nodiscard]] bool may_hold_scroll_bar(int track) const { return tracks_ - track <= scroll_bar_width; }
+
   // Of the lines between the header and the footer.
   [[nodiscard]] int first() const { return first_; }
   [[nodiscard]] int end() const { return end_; }
@@ -110,6 +119,7 @@ class Scrolling {
   bool sideways_, compared_ = false;
   int lines_, tracks_;
   std::vector<double> scores_;  // for each track, over 0 if it stays put while the page scrolls
+  std::vector<int> scrolling_;  // for each track, how many of its edges move with the page
   int first_ = 0, end_;
 };
 
@@ -153,11 +163,12 @@ void continue_sidebars(Stack& stack, const Control& control) {
             for (const auto& [track, plain] : tracks) {
               const Point to = scrolling.pixel(line, track),
                           from = scrolling.pixel(line + step < scrolling.end() ? line + step : plain, track);
-              if (excerpt.bounds().contains({to.x, to.y, 1, 1}))
-                std::memcpy(
-                    pixels + excerpt.bounds().index_of(to.x, to.y) * excerpt.layer.components * sample,
-                    top.pixels.data.get() + all.index_of(from.x, from.y) * top.components * sample,
-                    top.colours() * sample);
+              if (!excerpt.bounds().contains({to.x, to.y, 1, 1})) continue;
+              std::byte* own = pixels + excerpt.bounds().index_of(to.x, to.y) * excerpt.layer.components * sample;
+              const auto on_top = [&](Point at) { return top.pixels.data.get() + all.index_of(at.x, at.y) * top.components * sample; };
+              // Whatever differs from the first screenshot may be part of the page.
+              if (scrolling.may_hold_scroll_bar(track) || std::memcmp(own, on_top(to), top.colours() * sample) == 0)
+                std::memcpy(own, on_top(from), top.colours() * sample);
             }
           }
         });

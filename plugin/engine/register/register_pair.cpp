@@ -10,7 +10,7 @@ namespace {
 // the two are refined in turn. That stops at a step of under `settled_step` pixels, or under this share of
 // the misfit.
 constexpr int most_tone_rounds = 4;
-constexpr double settled_step = 0.2, settled_share_of_misfit = 0.5;
+constexpr double settled_step = 0.08, settled_share_of_misfit = 0.5;
 // In pixels. Between frames that are equally sharp, a larger misfit is parallax, which matching the tones
 // cannot reduce.
 constexpr double parallax_misfit = 5;

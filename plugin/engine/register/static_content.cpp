@@ -131,6 +131,28 @@ Raster local_residual(const Raster& a, const Raster& b, float gain) {
   return local_mean(band, band, motion_band);
 }
 
+// 0 along a field stop, and else 1. A stop leaves all four corners black in both frames, and its long edge
+// would outvote a faint subject.
+Raster clear_of_field_stop(const Raster& a, const Raster& b) {
+  // Black is under this share of the upper quartile. An edge coincides within about this radius of a blur.
+  constexpr float black_share = 0.1F;
+  constexpr int edge_reach = 40;
+  const Rect& all = a.bounds();
+  const Raster lighter = blurred(combined(std::ranges::max, a, b), 2);
+  std::vector<float> samples(1000);
+  for (int i = 0; float& sample : samples) {
+    const Point at = scattered_in(all, i++);
+    sample = *lighter.at(0, at.x, at.y);
+  }
+  const float black = black_share * quantile(std::move(samples), 3, 4);
+  const bool stopped = std::ranges::all_of(corners_of(all), [&](Spot corner) {
+    return lighter.nearest(0, pixel_at(corner).x, pixel_at(corner).y) < black;
+  });
+  const Raster outside = combined([=](float value) { return stopped && value < black ? 1.0F : 0; }, lighter);
+  return combined([](float near) { return near < 0.01F ? 1.0F : 0; },
+                  stopped ? blurred(outside, edge_reach) : outside);
+}
+
 }  // namespace
 
 StaticContent::StaticContent(const FramePair& pair)
@@ -146,7 +168,8 @@ StaticContent::StaticContent(const FramePair& pair)
   for (int y = a.bounds().y; y < a.bounds().bottom(); ++y)
     for (int x = a.bounds().x; float& weight : mask_.row(0, y))
       weight *= inside_.contains({x++, y, 1, 1}) ? 1 : 0;
-  static_area_ = total_of(coinciding.cropped(inside_));
+  static_area_ =
+      total_of(combined(std::multiplies(), coinciding, clear_of_field_stop(a, b)).cropped(inside_));
   has_detail_ = total_of(coinciding) > least_static_share * static_cast<double>(a.bounds().area()) ||
                 share_specks(combined(std::minus(), pair.fixed.level(level_), a),
                              combined(std::minus(), pair.moving.level(level_), b));

@@ -60,6 +60,8 @@ std::vector<ToneCurve> curves_between(const std::vector<Tones>& dark, const std:
       tones::Match& match = matches.emplace_back(tones::Match{{{0}, {1}}});
       match[0].value.at(c) = dark[c][place] / white;
       match[1].value.at(c) = light[c][place] / white;
+      // Blur and vignetting move a histogram's steep parts most, and none of these is an outlier.
+      match[1].spread = match[1].value.at(c);
     }
   }
   const tones::Model model = fit_model(matches, {2, colours, srgb_encoding});

@@ -10,6 +10,8 @@ namespace {
 // The errors at edges have long tails, so they count so many times their median. An edge that only one frame
 // shows counts in part, since it may be blurred or clipped in the other. None is more than about a pixel off.
 constexpr float edge_margin = 2.5F, lone_edge_share = 0.25F, most_edge_error = 0.5F;
+// A camera mixes the colours, so the lightest adds this share of its error to the others.
+constexpr float lightest_share = 0.25F;
 constexpr float first_lower_bound = (Response::first_clipped + Response::all_clipped) / 2;
 
 // Each points to a pixel's first plane.
@@ -19,11 +21,11 @@ float compare(const float* one, std::ptrdiff_t own, const float* other, std::ptr
   const float edge = std::min(a, b) + lone_edge_share * std::max(a, b);
   float lightest = 0, most = 0;
   for (int c = 0; c < colours; ++c) lightest = std::max(lightest, std::min(one[c * own], other[c * theirs]));
-  const float common = edge * edge + slack * lightest * slack * lightest;
   for (int c = 0; c < colours; ++c) {
     const float difference = one[c * own] - other[c * theirs], first = one[(colours + c) * own],
                 second = other[(colours + c) * theirs], of_darker = difference < 0 ? first : second;
-    const float square = difference * difference / (first * first + second * second + common);
+    const float rendering = slack * (std::min(one[c * own], other[c * theirs]) + lightest_share * lightest);
+    const float square = difference * difference / (first * first + second * second + edge * edge + rendering * rendering);
     most = std::max(most, of_darker < 0 ? 0 : square);
   }
   return most;

@@ -22,7 +22,7 @@ class Tones {
   }
 
   // The square of the difference in standard deviations, in the colour that differs most. `slack` is a
-  // further deviation, as a share of the lightest colour.
+  // further deviation, as a share of the tone.
   [[nodiscard]] float disagreement(const Tones& other, Point pixel, float slack = 0) const;
   // The same for a row of the bounds, which the two share.
   void disagreements(const Tones& other, int y, float slack, float* row) const;
