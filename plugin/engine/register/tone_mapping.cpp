@@ -15,6 +15,10 @@ constexpr int tone_samples = 40'000;
 constexpr double burnt_in_overlap = 0.01, burnt_in_frame = 0.3;
 // They are also mapped if one frame is this much brighter, and their ranks correlate less than this.
 constexpr double brighter_ratio = 1.2, straight_enough = 0.995;
+// The spread of a value of some rank, as a multiple of that value. Blur and vignetting bend a histogram, and
+// in an overlap the response must not follow that. Of whole frames, the few ranks that are not clipped must
+// outweigh the priors.
+constexpr float spread_in_overlap = 2.4F, spread_in_frame = 0.5F;
 
 // Samples of one channel.
 using Tones = std::vector<float>;
@@ -46,7 +50,8 @@ class ToneCurve {
 };
 
 // The frames are not yet aligned, so the model of light is fitted to values of equal rank.
-std::vector<ToneCurve> curves_between(const std::vector<Tones>& dark, const std::vector<Tones>& light) {
+std::vector<ToneCurve> curves_between(const std::vector<Tones>& dark, const std::vector<Tones>& light,
+                                      float spread) {
   constexpr int ranks = 300;
   const auto colours = static_cast<int>(dark.size());
   float white = 1e-30F;
@@ -60,8 +65,7 @@ std::vector<ToneCurve> curves_between(const std::vector<Tones>& dark, const std:
       tones::Match& match = matches.emplace_back(tones::Match{{{0}, {1}}});
       match[0].value.at(c) = dark[c][place] / white;
       match[1].value.at(c) = light[c][place] / white;
-      // Blur and vignetting move a histogram's steep parts most, and none of these is an outlier.
-      match[1].spread = match[1].value.at(c);
+      match[1].spread = match[1].value.at(c) * spread;
     }
   }
   const tones::Model model = fit_model(matches, {2, colours, srgb_encoding});
@@ -186,7 +190,8 @@ std::optional<FramePair> ToneMapping::mapped(const std::optional<Transform>& tra
   const auto channels_of = [&](int side) {
     return in_colour ? sorted_tones_at((*colours_)[side], points[side]) : std::vector<Tones>{tones[side]};
   };
-  const std::vector<ToneCurve> curves = curves_between(channels_of(dark), channels_of(bright));
+  const std::vector<ToneCurve> curves =
+      curves_between(channels_of(dark), channels_of(bright), transform ? spread_in_overlap : spread_in_frame);
   stand_in_.emplace(frames[dark]->bounds(), [curves, source, grey = plain[dark]](int) {
     return luminance_through(curves, source, grey);
   });
