@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-ENGINE = "core geometry image device resample correlate tones register blend find align merge stitch retouch"
+ENGINE = "core geometry image device resample correlate tones register blend find align stitch merge retouch"
 # A folder may include itself and those of earlier layers, but no other of its own. Not all of them need exist.
 LAYERS = [
     ["platform"],

@@ -176,7 +176,7 @@ Request parse_command(const Command& command, const std::vector<std::string>& wo
   } else if (command.procedure == align_name) {
     if (!request.save.empty()) check_keeps_layers(request.save);
     if (!path_for(options, "transforms").empty()) request.transforms = options["transforms"];
-  } else if (command.procedure == merge_name) {
+  } else if (command.procedure == merge_name || command.procedure == stitch_name) {
     if (!format_of(request.save))
       refuse(_("Give a file for the picture with --save. Its name must end in .png, .tif, .jpg or .xcf."));
     if (procedure.word(request.arguments, "output") == "masks") check_keeps_layers(request.save);
@@ -206,7 +206,7 @@ std::optional<Request> parse_command_line(std::vector<std::string> words) {
   const auto command = std::ranges::find_if(
       commands(), [&](const Command& one) { return g_ascii_strcasecmp(one.word, first.c_str()) == 0; });
   if (command == commands().end())
-    refuse(_("Start with one of the commands map, find, align, merge and devices."));
+    refuse(_("Start with one of the commands map, find, align, merge, stitch and devices."));
   words.erase(words.begin());
   return parse_command(*command, words);
 }

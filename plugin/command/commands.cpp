@@ -39,17 +39,19 @@ std::span<const Command> commands() {
       Command{"find", N_("--pattern FILE SCENE..."), find_name},
       Command{"align", N_("[--save FILE.xcf | --output-dir FOLDER] FILE..."), align_name},
       Command{"merge", N_("--save FILE [--method WORD] FILE..."), merge_name},
+      Command{"stitch", N_("--save FILE [--projection WORD] FILE..."), stitch_name},
       Command{"devices", nullptr, devices_name},
   };
   return all;
 }
 
 std::vector<Option> options_of(const Command& command) {
-  const bool aligns = command.procedure == align_name, merges = command.procedure == merge_name;
+  const bool aligns = command.procedure == align_name, stitches = command.procedure == stitch_name, merges = stitches || command.procedure == merge_name;
   std::vector<Option> options;
   if (aligns || merges)
     options.push_back({"reference",
                        aligns ? _("The file that stays put; by default the first")
+                       : stitches ? _("The file in the middle of the picture; by default the most suitable")
                               : _("The file whose view and moment are kept; by default the most suitable"),
                        file, _("FILE")});
   else if (command.operands != nullptr)
@@ -75,7 +77,7 @@ std::vector<Option> options_of(const Command& command) {
                        {"png", "tif", "jpg", "xcf"}});
   }
   if (aligns || merges) {
-    options.push_back(
+    if (!stitches) options.push_back(
         {"explain", _("Report which transforms were tried for each file, and why one won"), nothing});
     options.push_back({"overwrite",
                        _("Let --save replace any file, not just an unchanged result of this command"),

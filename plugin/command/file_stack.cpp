@@ -1,5 +1,7 @@
 #include "command/file_stack.h"
 
+#include <sys/mman.h>
+
 #include "command/explain.h"
 #include "command/scratch.h"
 #include "core/parallel.h"
@@ -7,13 +9,29 @@
 namespace correlate::command {
 namespace {
 
-Fields fields_of(const Outcome& outcome, Size size) {
-  Fields fields = named_numbers(std::array{"dx", "dy", "angle", "scale", "score"}, outcome.row);
+// The pixels of further frames wait in files, so that memory does not grow with their number.
+constexpr std::size_t most_held_bytes = 768 * mebibyte;
+
+// As the deleter of pixels, it keeps their file mapped.
+struct InFile {
+  Bytes file;
+  void operator()(const std::byte*) { file = {}; }
+};
+
+// A matrix cannot describe the warp of a turning camera, so Merge's line then has the camera too.
+Fields fields_of(const Outcome& outcome, Size size, bool stitches) {
+  Fields fields;
+  if (outcome.camera) fields = named_numbers(std::array{"yaw", "pitch", "roll", "focal"}, *outcome.camera);
+  if (stitches) {
+    fields.emplace_back("misfit", g_variant_new_double(outcome.misfit));
+    return fields;
+  }
+  std::ranges::copy(named_numbers(std::array{"dx", "dy", "angle", "scale", "score"}, outcome.row), std::back_inserter(fields));
   fields.insert(fields.end(), {{"matrix", numbers_variant(elements_of(outcome.warp.nearest_homography()))},
                                {"misfit", g_variant_new_double(outcome.misfit)},
                                {"width", g_variant_new_int32(size.width)},
                                {"height", g_variant_new_int32(size.height)}});
-  if (!outcome.warp.is_homography())
+  if (!outcome.warp.is_homography() && outcome.warp.is_flat())
     fields.emplace_back("correction", numbers_variant(outcome.warp.correction()));
   return fields;
 }
@@ -35,6 +53,7 @@ FileStack::FileStack(Run& run) : run_(run), memory_at_first_(available_host_memo
   }
   if (entries.empty() || (entries.size() == 1 && entries[0].error.empty()))
     refuse(request.procedure.name == align_name ? _("Give two files or more to align.")
+           : request.procedure.name == stitch_name ? _("Give two files or more to stitch.")
                                                 : _("Give two files or more to merge."));
 }
 
@@ -43,20 +62,31 @@ std::string FileStack::name_of(const Entry& entry) const {
   return entry.page.count > 1 ? format(_("%s, page %d"), name.c_str(), entry.page.index + 1) : name;
 }
 
-Layer FileStack::stored(Layer layer) const {
-  if (2 * available_host_memory().value_or(0) >= memory_at_first_) return layer;
+Layer FileStack::stored(Layer layer) {
+  const std::size_t bytes = layer.size.area() * layer.components * sample_size(layer.pixels.type);
+  const bool short_of_memory = 2 * available_host_memory().value_or(0) < memory_at_first_;
+  if (!short_of_memory && (held_ += bytes) <= most_held_bytes) return layer;
   // The temporary folder may itself be memory.
   g_mkdir_with_parents(g_get_user_cache_dir(), 0700);
-  const std::string path = scratch_file(g_get_user_cache_dir());
   g_autoptr(GError) error = nullptr;
-  if (!g_file_set_contents_full(
-          path.c_str(), layer.pixels.as<char>(),
-          static_cast<gssize>(layer.size.area() * layer.components * sample_size(layer.pixels.type)),
-          G_FILE_SET_CONTENTS_NONE, 0600, &error))
-    fail(format(_("Nothing can be written in \"%s\": %s"), g_get_user_cache_dir(), error->message));
-  const Bytes file = bytes_of_file(path);
-  layer.pixels.data = {file.data, reinterpret_cast<const std::byte*>(file.data.get())};
+  std::string path;
+  try {
+    path = scratch_file(g_get_user_cache_dir());
+    if (!g_file_set_contents_full(path.c_str(), layer.pixels.as<char>(), static_cast<gssize>(bytes), G_FILE_SET_CONTENTS_NONE, 0600, &error))
+      fail(format(_("Nothing can be written in \"%s\": %s"), g_get_user_cache_dir(), error->message));
+    const Bytes file = bytes_of_file(path);
+    layer.pixels.data = {reinterpret_cast<const std::byte*>(file.data.get()), InFile{file}};
+  } catch (const Refusal&) {
+    if (short_of_memory) throw;
+  }
   unlink(path.c_str());
+  return layer;
+}
+
+Layer FileStack::pixels_of(int index) const {
+  Layer layer = frame(index).picture.layer;
+  if (const InFile* stored = std::get_deleter<InFile>(layer.pixels.data))
+    layer.pixels.data = {layer.pixels.data.get(), [file = stored->file](const std::byte*) { madvise(file.data.get(), file.size, MADV_DONTNEED); }};
   return layer;
 }
 
@@ -118,8 +148,8 @@ void FileStack::unify() {
 void FileStack::process(const std::function<void()>& work) try {
   run_.outputs.make_folders();
   decode();
-  for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry)
-    if (entry->error.empty()) frames_.push_back(&*entry);
+  for (Entry& entry : entries)
+    if (entry.error.empty()) frames_.insert(frames_.begin(), &entry);
   if (reference < 0) reference = frames_.empty() ? 0 : static_cast<int>(frames_.back() - entries.data());
   if (!entries[reference].error.empty())
     fail(format(_("The reference \"%s\" could not be opened. Mend it, or choose another."),
@@ -141,7 +171,7 @@ align::Layers FileStack::layers() const {
     if (entry == &entries[reference]) layers.reference = static_cast<int>(layers.places.size());
     layers.places.push_back(entry->picture.layer.rect());
   }
-  layers.read = [this](int index) { return frame(index).picture.layer; };
+  layers.read = std::bind_front(&FileStack::pixels_of, this);
   return layers;
 }
 
@@ -170,10 +200,10 @@ void FileStack::report(const std::function<Writer(const Entry&)>& output) {
     try {
       if (!entry.error.empty()) fail(entry.error);
       run_.results.add(entry.page, [writer = output(entry), outcome = entry.outcome,
-                                    size = entry.picture.layer.size, more = explained({}, entry)] {
-        return [draft = writer ? writer() : Draft(), outcome, size, more] {
+                                    size = entry.picture.layer.size, more = explained({}, entry), stitches = run_.request.procedure.name == stitch_name] {
+        return [draft = writer ? writer() : Draft(), outcome, size, more, stitches] {
           const std::string path = draft ? draft() : "";
-          Fields fields = fields_of(outcome, size);
+          Fields fields = fields_of(outcome, size, stitches);
           if (draft) fields.emplace_back("output", text_variant(path));
           fields.insert(fields.end(), more.begin(), more.end());
           return fields;

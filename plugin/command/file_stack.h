@@ -28,6 +28,8 @@ class FileStack {
   // For that work: the pages that could be read, the last first, as an image lists its layers.
   [[nodiscard]] align::Layers layers() const;
   [[nodiscard]] Entry& frame(int index) const { return *frames_[index]; }
+  // If they wait in a file, they leave the memory again when the result is let go.
+  [[nodiscard]] Layer pixels_of(int index) const;
   void record(std::span<const Outcome> outcomes) const;
 
   // A line for each page. `output` is asked for those without an error, and what it returns runs on another
@@ -44,11 +46,12 @@ class FileStack {
   void unify();
   // The fields of a line, with what --explain adds.
   [[nodiscard]] Fields explained(Fields fields, const Entry& entry) const;
-  // Once memory is getting short, pixels wait in a file.
-  [[nodiscard]] Layer stored(Layer layer) const;
+  // Of many frames, or once memory is getting short, pixels wait in a file.
+  [[nodiscard]] Layer stored(Layer layer);
 
   Run& run_;
   std::size_t memory_at_first_;
+  std::atomic<std::size_t> held_ = 0;  // in bytes
   std::vector<Entry*> frames_;
 };
 

@@ -46,7 +46,7 @@ int run_command_line(const std::vector<std::string>& words) try {
   Run run(*request);
   (name == devices_name ? list_devices
    : name == align_name ? align_files
-   : name == merge_name ? merge_files
+   : name == merge_name || name == stitch_name ? merge_files
                         : search_files)(run);
   return run.results.finish() ? 0 : 1;
 } catch (...) {

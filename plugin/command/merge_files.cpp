@@ -7,6 +7,21 @@
 namespace correlate::command {
 namespace {
 
+// Viewers show a full turn all around if it has the properties of Google's Photo Sphere. `kept` is of the result.
+std::shared_ptr<const Metadata> for_viewers(std::shared_ptr<const Metadata> metadata, const stitch::Projected& projected, const Rect& kept) {
+  const Projection projection = projected.surface.projection();
+  if (!projected.is_full_turn() || projection == Projection::mercator) return metadata;
+  const Rect &all = projected.surface.bounds(), part = kept.moved(projected.area.x, projected.area.y);
+  return with_properties(metadata.get(), {{"Xmp.GPano.UsePanoramaViewer", "True"},
+       {"Xmp.GPano.ProjectionType", projection == Projection::cylindrical ? "cylindrical" : "equirectangular"},
+       {"Xmp.GPano.FullPanoWidthPixels", std::to_string(all.width)},
+       {"Xmp.GPano.FullPanoHeightPixels", std::to_string(all.height)},
+       {"Xmp.GPano.CroppedAreaLeftPixels", std::to_string(part.x)},
+       {"Xmp.GPano.CroppedAreaTopPixels", std::to_string(part.y)},
+       {"Xmp.GPano.CroppedAreaImageWidthPixels", std::to_string(part.width)},
+       {"Xmp.GPano.CroppedAreaImageHeightPixels", std::to_string(part.height)}});
+}
+
 // What the engine makes: the one picture, or a copy of each frame with its mask.
 class Merged {
  public:
@@ -36,6 +51,7 @@ class Merged {
     reference.layer = widened(layer, layer.pixels.type, layer.components - (opaque ? 1 : 0));
     if (layout.recipe.method == merge::Method::hdr)
       reference.space = {linear_profile(reference.space.profile), true};
+    if (layout.projected) reference.metadata = for_viewers(reference.metadata, *layout.projected, layout.crop.value_or(layout.stack.canvas()));
     return reference;
   }
 
@@ -68,7 +84,7 @@ class Merged {
 void merge_files(Run& run) {
   MergeSettings settings(run.request.procedure, run.request.arguments);
   // The lines tell of it.
-  settings.wish.scored = true;
+  settings.wish.scored = !settings.stitches;
   settings.wish.has_reference = run.request.reference >= 0;
   settings.wish.explained = run.request.explain;
   run.engine.start(settings.alignment.device);
@@ -78,7 +94,7 @@ void merge_files(Run& run) {
     const MergeSource source{
         files.layers(),
         {reference.layer.colours(), reference.layer.pixels.type, reference.space.encoding()},
-        [&](int index, const Rect&) { return merge::Excerpt{files.frame(index).picture.layer}; },
+        [&](int index, const Rect&) { return merge::Excerpt{files.pixels_of(index)}; },
         {},
         [&](int index) { return files.frame(index).document->exposure(); }};
     Progress progress(run.results.listener({FileStack::loading.to, 1}), "");
@@ -95,7 +111,7 @@ void merge_files(Run& run) {
            : run.outputs.save(merged.picture(files.frame(layout.reference).picture, layout), layout.name))();
     files.record(outcomes.get());
     if (layout.members.size() < 2)
-      fail(
+      fail(settings.stitches ? too_few_aligned(true) :
           _("There is nothing to merge, since no file fits the reference. If they are in place already, give "
             "--motion none."));
   });

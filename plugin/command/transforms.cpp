@@ -44,6 +44,7 @@ const char* parse_line(const char* text, Line& line) {
   line.skipped = json_object_has_member(fields, "error") != FALSE;
   if (line.skipped) return nullptr;
 
+  if (json_object_has_member(fields, "focal")) return _("it is of a panorama, which no matrix describes");
   Transform::Matrix m;
   const std::vector<double> elements = numbers_in(json_object_get_member(fields, "matrix"));
   if (elements.size() != m.size()) return _("it has no \"matrix\" of nine numbers");

@@ -27,6 +27,7 @@ plugin_sources = files(
   'filters/merge/merge_inputs.cpp',
   'filters/merge/merge_preview.cpp',
   'filters/merge/merged_layers.cpp',
+  'filters/merge/panorama_view.cpp',
   'filters/merge/provenance.cpp',
   'filters/merge/source_map.cpp',
   'filters/preview/backdrop.cpp',

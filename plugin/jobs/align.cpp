@@ -28,10 +28,11 @@ AlignSettings::AlignSettings(const Procedure& procedure, const Values& values)
 std::vector<Outcome> Placed::outcomes() const {
   std::vector<Outcome> all(places.size());
   for (int index = 0; index < std::ssize(all); ++index)
-    if (const align::Placement& placement = placements[index]; index != reference)
+    if (const align::Placement& placement = placements[index]; index != reference || !cameras.empty())
       all[index] = {why_skipped[index], row_of(placement.similarity, places[index], *placement.score),
                     placement.warp, placement.misfit};
   for (std::size_t index = 0; index < all.size(); ++index) all[index].attempts = placements[index].attempts;
+  for (std::size_t index = 0; index < cameras.size(); ++index) all[index].camera = cameras[index];
   return all;
 }
 
@@ -43,6 +44,7 @@ std::vector<align::Placement> measure_layers(const align::Layers& layers, const 
         placements = align::align_layers(correlator, layers, options, control);
       },
       progress, span);
+  if (placements[layers.reference].plane != align::Plane::fits) progress.note(needs_stitching_message());
   return placements;
 }
 

@@ -19,6 +19,9 @@ struct AlignSettings {
   std::string device;
 };
 
+// Its yaw, pitch and roll, and its focal length.
+using CameraRow = std::array<double, 4>;
+
 // Where a layer belongs, as users are told.
 struct Outcome {
   const char* why_skipped = nullptr;  // as the end of a sentence; null if it was aligned
@@ -26,6 +29,7 @@ struct Outcome {
   Warp warp{};
   double misfit = 0;
   std::vector<align::Attempt> attempts{};
+  std::optional<CameraRow> camera{};
 };
 
 // Where layers were found to belong, and which of them are left out.
@@ -34,6 +38,7 @@ struct Placed {
   int reference = 0;
   std::vector<align::Placement> placements;
   std::vector<const char*> why_skipped;
+  std::vector<CameraRow> cameras{};  // only of a panorama
 
   // For each layer. The scores in them take every pixel.
   [[nodiscard]] std::vector<Outcome> outcomes() const;

@@ -16,4 +16,7 @@ const char* describe(align::Motion motion);
 // With the motion that would help, if there is one.
 std::string misfit_message(const std::string& layer, double misfit, const align::Options& options);
 
+// For pieces that one plane does not suit.
+const char* needs_stitching_message();
+
 }  // namespace correlate::jobs

@@ -1,18 +1,20 @@
 #pragma once
 
 #include "jobs/align.h"
+#include "jobs/whole_area.h"
 #include "merge/arrange.h"
 #include "merge/merge.h"
 
 namespace correlate::jobs {
 
 struct MergeSettings {
-  // Refuses values that are not allowed.
+  // Of Merge or Stitch. Refuses values that are not allowed.
   MergeSettings(const Procedure& procedure, const Values& values);
 
   merge::Wish wish;
-  bool without_ghosts, with_masks, crops;
-  double brightness;
+  bool stitches, without_ghosts = true, with_masks, crops;
+  double brightness = 0;
+  stitch::Outlook outlook;
   AlignSettings alignment;  // for its device
 };
 
@@ -38,6 +40,9 @@ struct Layout : Placed {
   }
   [[nodiscard]] PixelFormat result_format() const { return merge::Plan(stack, recipe).result_format(); }
 
+  // Of a full turn, the crop keeps all the width if it can.
+  [[nodiscard]] Rect crop_of(const WholeArea& whole) const;
+
   merge::Recipe recipe;
   std::string name;          // of the result
   std::vector<int> members;  // the layer of each frame
@@ -45,6 +50,11 @@ struct Layout : Placed {
   Rect common;  // of the stack's canvas, what a crop may keep: where all frames lie, unless they are pieces
   merge::Stack stack;
   std::optional<Rect> crop{};  // of the stack's canvas, if one is asked for and the frames have been merged
+  std::optional<stitch::Projected> projected{};  // if the layers are the frames of a turning camera
+
+ private:
+  void project(const stitch::Panorama& panorama, const stitch::Outlook& outlook);
+  void roll_plane(double degrees);
 };
 
 // Aligns the layers and, if two or more take part, merges them. `sinks` is asked on another thread, and again

@@ -18,6 +18,7 @@ std::string name_of(merge::Method method);
 // Of the aligned copy of a layer.
 std::string name_of_copy(const std::string& layer);
 
-const char* too_few_aligned();
+const char* too_few_aligned(bool stitches);
+const char* cut_off_message();
 
 }  // namespace correlate::jobs

@@ -383,6 +383,67 @@ Procedure merge_procedure() {
   };
 }
 
+Procedure stitch_procedure() {
+  const Procedure merge = merge_procedure();
+  Parameter reference = merge.argument("reference"), layers = merge.argument("layers"), output = merge.argument("output");
+  reference.help = N_("The layer in the middle of the picture; without one, the most suitable");
+  layers.help = N_("Which layers to stitch; a group counts as one");
+  output.applies = nullptr;
+  const auto has_camera = [](const Values& values) { return !is(values, "projection", "flat"); };
+  const auto turn = [](const char* name, const char* label, const char* help, bool (*applies)(const Values&)) {
+    return Parameter{.kind = Kind::number, .name = name, .label = label, .help = help, .range = {-360, 360, 0, 0.1, "°"},
+                     .applies = applies, .per_image = true};
+  };
+  return {
+      stitch_name.data(),
+      N_("Stitch _Panorama…"),
+      N_("Stitch Panorama"),
+      N_("Join overlapping photographs into one level picture"),
+      N_("Finds where the camera looked in each layer, levels the horizon, and joins the layers without a seam into a "
+         "new one on top. They may be in any order and in several rows, and one that does not belong is left out."),
+      {
+          reference,
+          layers,
+          {.kind = Kind::choice,
+           .name = "projection",
+           .label = N_("_Projection"),
+           .help = N_("How the view is laid out flat"),
+           .choices = {{"auto", N_("Automatic (as suits the field)")},
+                       {"rectilinear", N_("Rectilinear (straight lines)")},
+                       {"cylindrical", N_("Cylindrical (wide views)")},
+                       {"equirectangular", N_("Equirectangular (360° viewers)")},
+                       {"mercator", N_("Mercator (wide and tall)")},
+                       {"stereographic", N_("Stereographic (little planets)")},
+                       {"flat", N_("Flat (scans, screenshots, tiles)")}},
+           .per_image = true,
+           .leads = true},
+          {.kind = Kind::number,
+           .name = "field-of-view",
+           .label = N_("Field of vie_w"),
+           .help = N_("Across the reference's longer side, in degrees; 0 measures it"),
+           .range = {0, 160, 0, 0.1, "°"},
+           .advanced = true,
+           .applies = has_camera,
+           .per_image = true},
+          turn("yaw", N_("_Turn"), N_("How many degrees the levelled view is turned to the right"), has_camera),
+          turn("pitch", N_("T_ilt"), N_("How many degrees the levelled view is turned upwards"), has_camera),
+          turn("roll", N_("Ro_ll"), N_("How many degrees the levelled view is turned clockwise"), nullptr),
+          {Kind::choice, "canvas", N_("Ca_nvas"), N_("What becomes of the canvas"),
+           {{"all", N_("Hold the whole panorama")}, {"common", N_("Crop to the largest whole rectangle")}}},
+          output,
+          device_argument(),
+      },
+      {
+          {Kind::layer, "layer", N_("Layer"), N_("The new layer, or the group of copies")},
+          {Kind::layers, "placed", N_("Placed"), N_("The layers that were stitched, with the reference")},
+          {Kind::numbers, "cameras", N_("Cameras"),
+           N_("For each placed layer: its yaw, pitch and roll in degrees, its focal length in pixels or 0 if it is flat, and its misfit in pixels")},
+          merge.results[1],
+          device_result(),
+      },
+  };
+}
+
 Procedure devices_procedure() {
   return {
       devices_name.data(),
@@ -405,7 +466,7 @@ Procedure devices_procedure() {
 
 std::span<const Procedure> procedures() {
   static const std::vector<Procedure> all{map_procedure(),      finding_procedure(), align_procedure(),
-                                          register_procedure(), merge_procedure(),   devices_procedure()};
+                                          register_procedure(), merge_procedure(), stitch_procedure(), devices_procedure()};
   return all;
 }
 

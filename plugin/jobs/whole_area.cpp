@@ -17,7 +17,7 @@ void WholeArea::add(const Rect& tile, const std::byte* samples) {
 }
 
 // For each row, the largest rectangle under the histogram of the opaque pixels above it.
-Rect WholeArea::largest() const {
+Rect WholeArea::largest(bool of_full_width) const {
   Rect best;
   std::vector<int> heights(within_.width + 1), above = heights, rising;
   for (int y = 0; y < within_.height; ++y) {
@@ -31,7 +31,7 @@ Rect WholeArea::largest() const {
         const int height = heights[rising.back()];
         rising.pop_back();
         const int left = rising.empty() ? 0 : rising.back() + 1;
-        if (const Rect rect{left, y + 1 - height, x - left, height}; rect.area() > best.area()) best = rect;
+        if (const Rect rect{left, y + 1 - height, x - left, height}; rect.area() > best.area() && (!of_full_width || rect.width == within_.width)) best = rect;
       }
     }
   }

@@ -17,7 +17,7 @@ class WholeArea {
   // The samples have alpha.
   void add(const Rect& tile, const std::byte* samples);
   // Empty if there is none.
-  [[nodiscard]] Rect largest() const;
+  [[nodiscard]] Rect largest(bool of_full_width = false) const;
 
  private:
   Rect within_;

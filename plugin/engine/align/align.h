@@ -36,7 +36,7 @@ struct Options {
   bool explained = false;  // whether placements get their `attempts`
   // With `automatic`: a layer gets the flexible motion where that takes out much of its misfit.
   bool bends_if_better = false;
-  // A sequence then takes the view that all its layers cover, and a panorama its middle.
+  // A sequence then takes the view that all its layers cover, and a mosaic the middle of its largest group.
   bool chooses_reference = false;
   bool operator==(const Options&) const = default;
 };
@@ -61,6 +61,10 @@ struct Attempt {
   registration::Explanation explanation{};
 };
 
+// How the pieces of a mosaic lie on one plane. Those of a turning camera are stretched more and more away from
+// the reference. Where that would have no bound, they get similarities and do not fit.
+enum class Plane { fits, stretches, fails };
+
 struct Placement {
   std::optional<Failure> failure;
   Warp warp{};                    // from where the layer lies on the canvas to where it belongs
@@ -69,6 +73,7 @@ struct Placement {
   Lazy<double> score{};           // the NCC of the overlap; lazy, since it reads every pixel
   double misfit = 0;              // in pixels: the 90th percentile of the patches' residuals
   bool is_reference = false;
+  Plane plane = Plane::fits;  // of a mosaic's reference
   std::vector<Attempt> attempts{};  // the registrations that had it as the moving frame
 };
 

@@ -156,6 +156,12 @@ Placement Alignment::place(int index, const Transform& pose, std::span<const Par
   return placement;
 }
 
+std::vector<Placement> Alignment::completed(std::vector<Placement> placements) {
+  placements[layers.reference].is_reference = true;
+  for (auto& [index, own] : attempts) placements[index].attempts = std::move(own);
+  return placements;
+}
+
 std::vector<Partner> Alignment::partners_of(int index, const PoseGraph& graph,
                                             const std::vector<Placement>& so_far) {
   std::vector<Partner> partners;

@@ -44,6 +44,8 @@ class Alignment {
   // Places the layers of a graph, breadth first from the reference. `failure_of` is asked about the others.
   std::vector<Placement> place_all(const PoseGraph& graph, Span span,
                                    const std::function<Failure(int)>& failure_of);
+  // Marks the reference, and hands over the attempts.
+  std::vector<Placement> completed(std::vector<Placement> placements);
   // The warp of a placed layer onto the reference.
   [[nodiscard]] const Warp& warp_of(int index) const { return warps_[index]; }
 

@@ -11,10 +11,8 @@ namespace {
 
 // In pixels: the floor of an edge's standard error, and the value for an edge that has none.
 constexpr double least_edge_error = 0.03, unknown_edge_error = 1;
-// In pixels: standard deviations of the prior that holds each piece near a similarity. The prior is loosened
-// step by step, until it would let a corner be enlarged by more than `largest_growth`.
-constexpr std::array expected_distortions{0.003, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0, 1e4};
-constexpr double largest_growth = 3;
+// Factors by which a corner is enlarged beyond its piece's similarity: one that shows, and one that is too much.
+constexpr double visible_growth = 1.3, largest_growth = 3;
 constexpr int most_adjustments = 6;
 // In pixels. A pose that is this near to whole pixels is off by rounding alone.
 constexpr double rounding_distance = 0.002;
@@ -52,8 +50,7 @@ class Adjustment {
   Adjustment(const std::vector<Edge>& edges, const std::vector<Rect>& pieces, int reference)
       : edges_(edges), pieces_(pieces), reference_(reference) {}
 
-  // Initial poses: each edge's nearest similarity, chained along the strongest edges. Chained homographies
-  // could enlarge far pieces without bound.
+  // Each edge's nearest similarity, chained along the strongest edges.
   [[nodiscard]] Poses chained_similarities() const {
     std::vector<Edge> similar = edges_;
     for (Edge& edge : similar)
@@ -61,13 +58,10 @@ class Adjustment {
     return consistent_graph(pieces_, reference_, similar).poses;
   }
 
-  [[nodiscard]] Poses adjusted(Poses poses, MotionModel model, double expected_distortion) const {
+  [[nodiscard]] Poses adjusted(Poses poses, MotionModel model) const {
     for (int round = 0; round < most_adjustments; ++round) {
       NormalEquations equations(model.size() * static_cast<int>(pieces_.size()));
       for (const Edge& edge : edges_) add_edge(equations, edge, poses, model);
-      for (int piece = 0; piece < std::ssize(pieces_); ++piece)
-        if (poses[piece] && piece != reference_)
-          add_shape(equations, piece, *poses[piece], model, expected_distortion);
       const Eigen::VectorXd steps = equations.solve();
       if (!steps.allFinite()) break;
       for (int piece = 0; piece < std::ssize(pieces_); ++piece)
@@ -79,20 +73,24 @@ class Adjustment {
     return poses;
   }
 
-  // Whether a piece is enlarged too much, or crosses the horizon. A piece with an edge to the reference may
-  // be enlarged by any factor, since that was measured directly.
-  [[nodiscard]] bool runs_away(const Poses& poses, const Poses& similarities) const {
+  // A piece with an edge to the reference may be enlarged by any factor, since that was measured directly, but
+  // none may cross the horizon.
+  [[nodiscard]] Plane plane_of(const Poses& poses, const Poses& similarities) const {
+    Plane plane = Plane::fits;
     for (int piece = 0; piece < std::ssize(pieces_); ++piece) {
+      const auto &pose = poses[piece], &similarity = similarities[piece];
+      if (!pose || !similarity) continue;
       const auto joins_reference = [&](const Edge& edge) {
         return std::minmax(edge.fixed, edge.moving) == std::minmax(piece, reference_);
       };
       const double limit = std::ranges::any_of(edges_, joins_reference) ? HUGE_VAL : largest_growth;
-      for (const Spot corner : corners_of(pieces_[piece]))
-        if (poses[piece] && !(poses[piece]->scale_at(corner) > 0 &&
-                              poses[piece]->scale_at(corner) < limit * similarities[piece]->scale()))
-          return true;
+      for (const Spot corner : corners_of(pieces_[piece])) {
+        const double growth = pose->scale_at(corner) / similarity->scale();
+        if (!(growth > 0 && growth < limit)) return Plane::fails;
+        if (growth > visible_growth) plane = Plane::stretches;
+      }
     }
-    return false;
+    return plane;
   }
 
  private:
@@ -118,26 +116,6 @@ class Adjustment {
     }
   }
 
-  void add_shape(NormalEquations& equations, int piece, const Transform& pose, MotionModel model,
-                 double expected) const {
-    if (!model.has(MotionModel::shear)) return;
-    const Rect& rect = pieces_[piece];
-    const auto distortion = [&](const Transform& of, Spot corner) {
-      return of.similarity_over(rect).inverse()(of(corner)) - corner;
-    };
-    for (const Spot corner : corners_of(rect)) {
-      std::vector<std::pair<int, Spot>> effects;
-      for (int k = models::similarity.size(); k < model.size(); ++k) {
-        std::array<double, MotionModel::generators> unit{};
-        unit.at(k) = 1;
-        effects.emplace_back(
-            piece * model.size() + k,
-            distortion(pose.after(model.update(unit, rect)), corner) - distortion(pose, corner));
-      }
-      equations.add(distortion(pose, corner), effects, 1 / (expected * expected));
-    }
-  }
-
   const std::vector<Edge>& edges_;
   const std::vector<Rect>& pieces_;
   int reference_;
@@ -151,14 +129,12 @@ void adjust_globally(PoseGraph& graph, const std::vector<Rect>& pieces, int refe
     if (!model.includes(edge.measured.model)) model = edge.measured.model;
   const Adjustment adjustment(graph.edges, pieces, reference);
   if (!model.has(MotionModel::shear)) {
-    graph.poses = adjustment.adjusted(graph.poses, model, 0);
+    graph.poses = adjustment.adjusted(graph.poses, model);
   } else {
-    const Poses similarities = graph.poses = adjustment.chained_similarities();
-    for (const double expected : expected_distortions) {
-      const Poses looser = adjustment.adjusted(graph.poses, model, expected);
-      if (adjustment.runs_away(looser, similarities)) break;
-      graph.poses = looser;
-    }
+    const Poses similarities = adjustment.adjusted(adjustment.chained_similarities(), models::similarity);
+    graph.poses = adjustment.adjusted(graph.poses, model);
+    graph.plane = adjustment.plane_of(graph.poses, similarities);
+    if (graph.plane == Plane::fails) graph.poses = similarities;
   }
   for (std::size_t i = 0; i < pieces.size(); ++i)
     if (auto& pose = graph.poses[i]) pose = pose->snapped(pieces[i], rounding_distance).value_or(*pose);

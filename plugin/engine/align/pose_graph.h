@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "align/align.h"
 #include "register/rivals.h"
 
 namespace correlate::align {
@@ -15,6 +16,7 @@ struct Edge {
 struct PoseGraph {
   std::vector<std::optional<Transform>> poses;  // onto the reference; none for a piece that no edges lead to
   std::vector<Edge> edges;                      // those that agree with the poses, the strongest first
+  Plane plane = Plane::fits;
 };
 
 // Places the pieces along the spanning tree that the most edges are consistent with, and drops the other

@@ -13,15 +13,32 @@ constexpr int most_sweeps = 3;
 // A sweep that changes less than this share of the pixels is the last.
 constexpr double settled_share = 0.005;
 
+// Where a label is allowed. If the area wraps, this may go on beyond its last column, and leaves out at least
+// one: with no better choice, the one that `sweep` names.
+Rect reach_of(const Labelling& labelling, const Raster& data, int sweep) {
+  const Rect all = intersection(data.bounds(), labelling.area);
+  if (!labelling.wraps || all.width < labelling.area.width) return all;
+  std::vector<bool> allowed(all.width);
+  for_each_pixel(all, [&](Point at) {
+    if (*data.at(0, at.x, at.y) < HUGE_VALF) allowed[at.x - all.x] = true;
+  });
+  int longest = 0, end = (sweep * all.width / 2 + sweep) % all.width;
+  for (int x = 0, run = 0; x < 2 * all.width; ++x) {
+    run = allowed[x % all.width] ? 0 : std::min(run + 1, all.width);
+    if (run > longest) std::tie(longest, end) = std::pair(run, (x + 1) % all.width);
+  }
+  return {all.x + end, all.y, all.width - std::max(longest, 1), all.height};
+}
+
 // Lets one label take over all the pixels at which that lowers the cost. Returns how many those are.
 class Expansion {
  public:
-  Expansion(Labelling& labelling, const Costs& costs, int label)
+  Expansion(Labelling& labelling, const Costs& costs, int label, const Rect& area)
       : labelling_(labelling),
         costs_(costs),
         label_(label),
-        area_(intersection(costs.data[label].bounds(), labelling.area)),
-        around_(intersection(area_.grown(1), labelling.area)),
+        area_(area),
+        around_(area.grown(1)),
         to_label_(around_.area(), -1),
         cut_(area_) {}
 
@@ -40,14 +57,15 @@ class Expansion {
     std::size_t taken = 0;
     for_each_pixel(area_, [&](Point at) {
       if (!cut_.is_chosen(at)) return;
-      labelling_.labels[labelling_.area.index_of(at.x, at.y)] = label_;
+      labelling_.labels[labelling_.area.index_of(labelling_.wrapped(at).x, at.y)] = label_;
       ++taken;
     });
     return taken;
   }
 
  private:
-  [[nodiscard]] float cost_of(int label, Point at) const { return *costs_.data[label].at(0, at.x, at.y); }
+  [[nodiscard]] float cost_of(int label, Point at) const { return *costs_.data[label].at(0, labelling_.wrapped(at).x, at.y); }
+  [[nodiscard]] float seam(int one, int other, Point at) const { return costs_.seam(one, other, labelling_.wrapped(at)); }
   [[nodiscard]] bool is_open(Point at) const {
     return area_.contains({at.x, at.y, 1, 1}) && labelling_.at(at) != label_ &&
            cost_of(label_, at) < HUGE_VALF;
@@ -56,9 +74,9 @@ class Expansion {
   // The seam between the new label and `label`, at a pixel. That for its own label is asked for four times.
   float seam_to(int label, Point at) {
     if (label == label_) return 0;
-    if (label != labelling_.at(at)) return costs_.seam(label, label_, at);
+    if (label != labelling_.at(at)) return seam(label, label_, at);
     float& known = to_label_[around_.index_of(at.x, at.y)];
-    return known >= 0 ? known : known = costs_.seam(label, label_, at);
+    return known >= 0 ? known : known = seam(label, label_, at);
   }
 
   void add_pair(Point one, int side) {
@@ -68,7 +86,7 @@ class Expansion {
     if (first == Labelling::none || second == Labelling::none || !(first_open || second_open)) return;
     const float only_first = seam_to(second, one) + seam_to(second, other),
                 only_second = seam_to(first, one) + seam_to(first, other);
-    float neither = first == second ? 0 : costs_.seam(first, second, one) + costs_.seam(first, second, other);
+    float neither = first == second ? 0 : seam(first, second, one) + seam(first, second, other);
     if (!second_open) return cut_.add_cost(one, only_first - neither);
     if (!first_open) return cut_.add_cost(other, only_second - neither);
     // A cut can only express costs that obey the triangle inequality.
@@ -98,7 +116,7 @@ Raster Labelling::mask_of(int label, const Rect& part) const {
 
 Labelling cheapest_labelling(const Rect& area, const Costs& costs, const Control& control) {
   const auto count = static_cast<int>(costs.data.size());
-  Labelling labelling{area, std::vector<int>(area.area(), Labelling::none)};
+  Labelling labelling{area, std::vector<int>(area.area(), Labelling::none), costs.wraps};
   std::vector<float> least(area.area(), HUGE_VALF);
   for (int label = 0; label < count; ++label) {
     for_each_pixel(intersection(costs.data[label].bounds(), area), [&](Point at) {
@@ -107,12 +125,12 @@ Labelling cheapest_labelling(const Rect& area, const Costs& costs, const Control
       if (cost < least[index]) std::tie(least[index], labelling.labels[index]) = std::pair(cost, label);
     });
   }
-  for (int sweep = 0; sweep < (count > 2 ? most_sweeps : 1); ++sweep) {
+  for (int sweep = 0; sweep < (count > 2 || costs.wraps ? most_sweeps : 1); ++sweep) {
     std::size_t changed = 0;
     for (int label = 0; label < count; ++label) {
       control.check();
-      if (!intersection(costs.data[label].bounds(), area).empty())
-        changed += Expansion(labelling, costs, label).run();
+      if (const Rect reach = reach_of(labelling, costs.data[label], sweep); !reach.empty())
+        changed += Expansion(labelling, costs, label, reach).run();
     }
     if (static_cast<double>(changed) < settled_share * static_cast<double>(area.area())) break;
   }

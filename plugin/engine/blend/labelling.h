@@ -17,11 +17,18 @@ struct Costs {
   // little to pay for a seam around one pixel. Each difference would otherwise need a path of its own through
   // the graph, which takes many times longer.
   float step = 0;
+  bool wraps = false;  // whether the first column follows the last
 };
 
 struct Labelling {
   static constexpr int none = -1;
+  [[nodiscard]] Point wrapped(Point pixel) const {
+    if (wraps && (pixel.x < area.x || pixel.x >= area.right()))
+      pixel.x = area.x + ((pixel.x - area.x) % area.width + area.width) % area.width;
+    return pixel;
+  }
   [[nodiscard]] int at(Point pixel) const {
+    pixel = wrapped(pixel);
     return area.contains({pixel.x, pixel.y, 1, 1}) ? labels[area.index_of(pixel.x, pixel.y)] : none;
   }
   // 1 where it has this label, and else 0.
@@ -29,6 +36,7 @@ struct Labelling {
 
   Rect area;
   std::vector<int> labels;
+  bool wraps = false;
 };
 
 // Nearly the cheapest labelling, by alpha-expansion; for two labels, the cheapest.

@@ -4,7 +4,9 @@
 #include <memory>
 #include <span>
 
+#include "geometry/camera.h"
 #include "geometry/displacement_field.h"
+#include "geometry/projection.h"
 
 namespace correlate {
 
@@ -16,23 +18,28 @@ class Warp {
   Warp(const Transform& homography, std::shared_ptr<const DisplacementField> field = nullptr)
       : Warp(homography, std::move(field), {}) {}
 
+  // This, which must be flat, onto a camera's picture, and from there along its rays onto a surface.
+  [[nodiscard]] Warp projected(const Camera& camera, const Surface& surface) const;
+
   [[nodiscard]] Spot forward(Spot source) const;
-  // Not a number beyond the horizon.
+  // Not a number beyond the horizon, or behind a camera.
   [[nodiscard]] Spot backward(Spot destination) const;
   // The pixels of the destination that `rect` touches.
   [[nodiscard]] Rect bounds_of(const Rect& rect) const;
 
-  [[nodiscard]] const Transform& nearest_homography() const { return homography_; }
+  [[nodiscard]] const Transform& nearest_homography() const { return view_ ? view_->nearest : homography_; }
   // Whether that says all, so that straight lines stay straight.
-  [[nodiscard]] bool is_homography() const { return !field_; }
-  // How far the warp strays from it at most, in pixels of the destination.
+  [[nodiscard]] bool is_homography() const { return !field_ && !view_; }
+  // Whether it goes through no camera.
+  [[nodiscard]] bool is_flat() const { return !view_; }
+  // How far its local correction moves a point at most, in pixels of the destination.
   [[nodiscard]] double deviation() const;
   // The transform that lays pixels on pixels, by quarter turns, if one is within `tolerance` all over `rect`.
   [[nodiscard]] std::optional<Transform> snapped(const Rect& rect, double tolerance) const;
   // Where the source's origin goes, if the warp is just a move by whole pixels.
   [[nodiscard]] std::optional<Point> whole_pixel_shift() const;
 
-  // All that it does beyond that homography, as numbers to store; none if it is a homography.
+  // All that a flat one does beyond that homography, as numbers to store; none if it is a homography.
   [[nodiscard]] std::vector<double> correction() const;
   // The warp that gave these. None if they cannot be such numbers.
   static std::optional<Warp> corrected(const Transform& homography, std::span<const double> correction);
@@ -47,6 +54,17 @@ class Warp {
   [[nodiscard]] Warp between_levels(int from, int to) const;
 
  private:
+  struct View {
+    Camera camera;
+    Surface surface;
+    Transform from_surface, to_surface;
+    Transform nearest;  // to the whole warp, at the camera's axis
+  };
+
+  // These leave out the view.
+  [[nodiscard]] Spot flat_forward(Spot source) const;
+  [[nodiscard]] Spot flat_backward(Spot destination) const;
+  [[nodiscard]] Rect bounds_on_surface(const View& view, const Rect& rect) const;
   Warp(const Transform& homography, std::shared_ptr<const DisplacementField> field,
        const Transform& from_field);
   // A step from a point of the field, as seen in the destination.
@@ -56,6 +74,7 @@ class Warp {
   std::shared_ptr<const DisplacementField> field_;
   // The field keeps the coordinates that it was fitted in, whatever the destination's become.
   Transform from_field_, to_field_;
+  std::shared_ptr<const View> view_;  // which comes last
 };
 
 using Mapping = std::function<Spot(Spot)>;

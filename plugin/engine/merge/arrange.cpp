@@ -36,6 +36,10 @@ bool aligns_alike(Wish wish, const Arrangement& found, Wish another) {
                ? method
                : Method::mean;
   };
+  // Cameras that were found unasked are those that would have been asked for.
+  if (found.panorama && another.stitching.model != stitch::Model::plane &&
+      (wish.stitching.model == stitch::Model::automatic || another.stitching.model == stitch::Model::cameras))
+    wish.stitching.model = another.stitching.model;
   if (wish == another) return true;
   wish.method = kind_of(found.method);
   another.method = kind_of(another.method);
@@ -61,12 +65,17 @@ Arrangement arrange(Correlator& correlator, const align::Layers& layers, const W
   }
   if (!wish.motion) return result;
 
-  // A sequence goes by the order in which it is given.
-  std::vector<int> order(count);
-  std::iota(order.begin(), order.end(), 0);
-  if (result.options.arrangement == align::Arrangement::sequence) order = result.order;
-  result.placements =
-      align_in_order(correlator, layers, order, result.reference, result.options, control, on_placed);
+  if (result.method == Method::seams && wish.motion == align::Motion::automatic) {
+    stitch::Stitched stitched = stitch_layers(correlator, layers, result.options, wish.stitching, control, on_placed);
+    result.placements = std::move(stitched.placements);
+    result.panorama = std::move(stitched.panorama);
+  } else {
+    // A sequence goes by the order in which it is given.
+    std::vector<int> order(count);
+    std::iota(order.begin(), order.end(), 0);
+    if (result.options.arrangement == align::Arrangement::sequence) order = result.order;
+    result.placements = align_in_order(correlator, layers, order, result.reference, result.options, control, on_placed);
+  }
   result.reference = static_cast<int>(
       std::ranges::find_if(result.placements, &align::Placement::is_reference) - result.placements.begin());
   return result;

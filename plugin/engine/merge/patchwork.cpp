@@ -48,6 +48,8 @@ Patchwork::Patchwork(Plan& plan, std::size_t cells, bool side_by_side, const Pac
     : thumbnails(plan, cells, 0, pacing),
       model(thumbnails.fit_tones(side_by_side)),
       canvas(at_level(plan.stack.canvas(), plan.level)),
+      side(std::max(std::min(plan.stack.frames[plan.stack.reference].size.width, plan.stack.frames[plan.stack.reference].size.height) >> plan.level, 1)),
+      wrapping(plan.stack, canvas, side / 2),
       plan_(plan) {
   plan.response = model.response;
   for (int index = 0; const Raster& picture : thumbnails.small) {
@@ -86,6 +88,7 @@ void Patchwork::cut(const std::function<float(int, Point)>& cost, const Control&
     });
   }
   costs.step = 4 * seam_cost;
+  costs.wraps = plan_.stack.wraps;
   owners_ = cheapest_labelling(canvas, costs, control);
 }
 
@@ -113,13 +116,14 @@ Raster Patchwork::ratios_at_seams(int index, const Raster& owned) const {
                ratios = with_weights(zeros(owned.bounds(), colours), zeros(owned.bounds()));
   for_each_pixel(owned.bounds(), [&](Point at) {
     const int owner = owners_.at(at);
-    if (owner == index || *near.at(0, at.x, at.y) < 0.02F || thumbnails.small[index].weight(at) == 0) return;
+    const Point cell = wrapping.on_canvas(at);
+    if (owner == index || *near.at(0, at.x, at.y) < 0.02F || thumbnails.small[index].weight(cell) == 0) return;
     float largest = 0;
     for (int c = 0; c < colours; ++c)
       largest = std::max(largest, std::abs(*ratios.at(c, at.x, at.y) =
-                                               log_tone_at(index, c, at) - log_tone_at(owner, c, at)));
+                                               log_tone_at(index, c, cell) - log_tone_at(owner, c, cell)));
     *ratios.at(colours, at.x, at.y) =
-        thumbnails.small[index].weight(at) / (1 + std::pow(largest / largest_ratio, 4.0F));
+        thumbnails.small[index].weight(cell) / (1 + std::pow(largest / largest_ratio, 4.0F));
   });
   return ratios;
 }
@@ -129,27 +133,28 @@ Raster Patchwork::ratios_at_seams(int index, const Raster& owned) const {
 void Patchwork::hide_seams(const Pacing& pacing) {
   const std::vector<Raster>& pictures = thumbnails.small;
   const int colours = plan_.stack.colours;
-  const Rect& usual = pictures[plan_.stack.reference].bounds();
-  const int side = std::max(std::min(usual.width, usual.height), 1);
-  blend::CoarseBands bands(canvas, colours,
-                           std::max(2 * widest_bands * std::min(canvas.width, canvas.height) / side, 3));
+  const Rect all = wrapping.widened(canvas);
+  blend::CoarseBands bands(all, colours, std::max(2 * widest_bands * std::min(all.width, all.height) / side, 3));
   std::vector<Raster> differences;
   for (int index = 0; index < std::ssize(pictures); ++index) {
     pacing.at(1.0 * index / static_cast<double>(pictures.size()));
-    const Rect& area = pictures[index].bounds();
+    const Rect area = wrapping.widened(pictures[index].bounds());
     const Raster owned = owners_.mask_of(index, area);
     if (differences.emplace_back(); area.empty() || extremes_of(owned).second == 0) continue;
     const Raster ratios = blurred(halved(ratios_at_seams(index, owned)), 4);
-    const Rect around = intersection(area.grown(side / 2), canvas), reduced = at_level(around, 1);
+    const Rect around = intersection(area.grown(side / 2), all), reduced = at_level(around, 1);
     // A seam is thinner than these cells, and is to decide those that it crosses.
     const Raster known =
         combined([](float weight) { return 4 * weight; }, extended(weights_of(ratios), reduced));
     const Raster difference = doubled(filled_in(with_weights(extended(ratios, reduced), known)), around);
     update(difference, [](float& value, float own) { value *= 1 - own; }, extended(owned, around));
     bands.add(difference, owned);
+    wrapping.join_ends(difference);
     differences.back() = difference;
   }
   const Raster blended = bands.blend();
+  wrapping.join_ends(blended);
+  wrapping.join_poles(blended);
   for (std::size_t index = 0; index < pictures.size(); ++index)
     if (!differences[index].bounds().empty())
       update(
@@ -172,11 +177,13 @@ Raster Patchwork::guide_for(int index) const {
 // What a frame has clipped stays white, or darkening would turn it grey.
 void Patchwork::keep_whites(int index) {
   const Raster& picture = thumbnails.small[index];
-  const Raster white(picture.bounds(), 1, false);
+  const Raster white(wrapping.widened(picture.bounds()), 1, false);
   for_each_pixel(white.bounds(), [&](Point at) {
-    *white.at(0, at.x, at.y) = model.response.ceiling() == 1 && whiteness(picture, at) > burnt_whiteness ? 1 : 0;
+    const Point cell = wrapping.on_canvas(at);
+    *white.at(0, at.x, at.y) =
+        model.response.ceiling() == 1 && picture.weight(cell) > 0 && whiteness(picture, cell) > burnt_whiteness ? 1 : 0;
   });
-  const Raster near_clipped = blurred(white, 40);
+  const Raster near_clipped = blurred(white, 40).cropped(picture.bounds());
   const Raster& own = gains[index];
   const Raster lift = combined(
       [](float gain, float near) { return 1 + std::min(2 * near, 1.0F) * std::max(1 / gain - 1, 0.0F); },

@@ -3,6 +3,7 @@
 
 #include "blend/labelling.h"
 #include "merge/thumbnails.h"
+#include "merge/wrapping.h"
 #include "tones/comparison.h"
 
 namespace correlate::merge {
@@ -26,6 +27,8 @@ class Patchwork {
   const Thumbnails thumbnails;
   const tones::Model model;
   const Rect canvas;
+  const int side;  // the shorter one of a frame, in cells
+  const Wrapping wrapping;
   std::vector<Raster> gains;        // of each frame, as Guidance has them
   std::vector<tones::Tones> tones;  // with those gains, before `expose`
 

@@ -7,8 +7,8 @@
 namespace correlate::merge {
 namespace {
 
-// The most cells of the canvas. Only those in overlaps take time.
-constexpr std::size_t seam_cells = 200'000;
+// The most cells of the canvas, or of many frames, for each. Only those in overlaps take time.
+constexpr std::size_t seam_cells = 200'000, cells_per_piece = 8000;
 // For each cell: the cost at a piece's corner, where lenses are worst and blending has no room, and where it
 // is clipped.
 constexpr float corner_cost = 0.01F, clipped_cost = 0.1F;
@@ -23,16 +23,14 @@ constexpr double exposure_reach = 0.6;
 // The logarithm of the exposure, beside the reference's, that the pieces around each cell were taken with.
 Raster exposures_around(const Patchwork& patchwork, const Plan& plan) {
   constexpr int levels = 3;
-  const Raster coarse(at_level(patchwork.canvas, levels), 1, false);
-  std::vector<Rect> places(plan.frames.size());
-  for (int index = 0; index < plan.stack.count(); ++index) places[index] = plan.stack.bounds_of(index);
+  const Raster coarse(at_level(patchwork.canvas, levels).grown(1), 1, false);
   for_each_pixel(coarse.bounds(), [&](Point at) {
     double sum = 0, total = 1e-300;
     for (int index = 0; index < plan.stack.count(); ++index) {
-      const Rect& bounds = places[index];
-      const Spot offset =
-          (spot_of(at) + Spot(0.5, 0.5)) * std::ldexp(1.0, plan.level + levels) - centre_of(bounds);
-      const double weight = std::exp(-std::norm(offset / (exposure_reach * radius_of(bounds) + 1)) / 2);
+      const Frame& frame = plan.stack.frames[index];
+      const Spot offset = frame.warp.backward((spot_of(at) + Spot(0.5, 0.5)) * std::ldexp(1.0, plan.level + levels)) - centre_of(frame.rect());
+      const double weight = std::exp(-std::norm(offset / (exposure_reach * radius_of(frame.rect()))) / 2);
+      if (std::isnan(weight)) continue;
       sum += weight * std::log(patchwork.model.gain(plan.stack.reference, index)[1]);
       total += weight;
     }
@@ -79,7 +77,7 @@ void expose_for_all(Patchwork& patchwork, Plan& plan) {
 }  // namespace
 
 void plan_seams(Plan& plan, const Pacing& pacing) {
-  Patchwork patchwork(plan, seam_cells, true, pacing.part(0, 0.5));
+  Patchwork patchwork(plan, std::max(seam_cells, cells_per_piece * plan.frames.size()), true, pacing.part(0, 0.5));
   patchwork.cut(
       [&](int index, Point at) {
         float cost =

@@ -55,7 +55,7 @@ Raster stored_thumbnail(const Stack& stack, const Frame& frame, const PreparedLa
   Raster plain =
       frame.warp.is_homography()
           ? resampled(reduced, frame.warp.nearest_homography().inverse().between_levels(level, level), cells)
-          : remapped(reduced, back, cells);
+          : remapped(reduced, back, cells, frame.warp.is_flat() ? 16 : 8);
   if (!plain.weighted()) plain = plain.weighted_by(plain);
   // In cells: how far a point lies within the frame.
   const auto depth_at = [&, size = spot_of({frame.size.width, frame.size.height}) / cell](Spot spot) {
@@ -148,7 +148,8 @@ tones::Model Thumbnails::fit_tones(bool side_by_side) const {
                        stack.encoding.gamma == 1 ? srgb_encoding : stack.encoding, ceiling_};
   for (const Frame& frame : stack.frames)
     if (side_by_side)
-      frames.middles.push_back(frame.warp.forward(centre_of(frame.rect())) / radius_of(frame.rect()));
+      // A lamp moves along with a scanner's head, but not with a turning camera.
+      frames.middles.push_back(frame.warp.is_flat() ? frame.warp.forward(centre_of(frame.rect())) / radius_of(frame.rect()) : 0);
   return fit_model(
       tones::matches_between(
           small, [&](int index, Point at) { return side_by_side ? place_in(index, at, small_level) : 0; }),

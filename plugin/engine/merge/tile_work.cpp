@@ -37,10 +37,13 @@ Rect footprint(const Frame& frame, const Rect& area) {
   for (const Rect& cell : cut(area, {8 * grid, 8 * grid})) {
     const std::optional<Transform> back = linearized(std::bind_front(&Warp::backward, frame.warp), cell);
     if (!back) return frame.rect();
-    places = enclosure(places, back->bounds_of(cell));
+    const Rect own = back->bounds_of(cell);
+    if (intersection(own.grown(std::max(own.width, own.height) / 2), frame.rect()).empty()) continue;
+    places = enclosure(places, own);
     longest_step =
         std::max({longest_step, std::abs(back->step_at(0, 1)), std::abs(back->step_at(0, {0, 1}))});
   }
+  if (places.empty()) return places;
   const double bend = frame.warp.deviation();
   return intersection(places.grown(static_cast<int>(std::min((16 + bend) * longest_step, 1e6))),
                       frame.rect());
@@ -122,12 +125,22 @@ TileWork::TileWork(const Job& job, const Needs& needs)
 
 // A partner stands in beyond a frame's edges too.
 bool TileWork::counts_here(int index) const {
+  return job_.plan.frames[index].partner || !part_that_counts(index).empty();
+}
+
+// Aligned to the grid, so that the resampler's mesh does not depend on the tiling.
+Rect TileWork::part_that_counts(int index) const {
   const Guidance& guidance = job_.plan.frames[index];
-  if (guidance.partner) return true;
-  if (intersection(bounds_[index], area_).empty()) return false;
-  if (!guidance.guide || job_.sinks.copy) return true;
-  const Raster near = guidance.guide->cropped(at_level(area_, job_.plan.level).grown(1));
-  return !near.bounds().empty() && extremes_of(near).second > 0;
+  const bool shifted = job_.stack.frames[index].warp.whole_pixel_shift().has_value();
+  const Rect part = intersection(intersection(shifted ? bounds_[index] : on_grid(bounds_[index]), area_), job_.stack.canvas());
+  if (part.empty() || !guidance.guide || guidance.partner || job_.sinks.copy || job_.plan.detail) return part;
+  const int cell = 1 << job_.plan.level;
+  const Raster near = guidance.guide->cropped(at_level(part, job_.plan.level).grown(1));
+  Rect cells;
+  for_each_pixel(near.bounds(), [&](Point at) {
+    if (*near.at(0, at.x, at.y) > 0) cells = enclosure(cells, Rect{at.x, at.y, 1, 1}.grown(1));
+  });
+  return cells.empty() ? cells : intersection(part, on_grid({cells.x * cell, cells.y * cell, cells.width * cell, cells.height * cell}));
 }
 
 void TileWork::for_each_tile(int turns, const std::function<void()>& work) {
@@ -189,9 +202,7 @@ void TileWork::fetch_pixels(int index, Resident& into) {
   const Frame& frame = stack.frames[index];
   into.pixels.reserve(job_.context.backend(), room_.area() * stack.pixel_bytes());
   const std::optional<Point> offset = frame.warp.whole_pixel_shift();
-  // Aligned to the grid, so that the resampler's mesh does not depend on the tiling.
-  const Rect held =
-      intersection(intersection(offset ? bounds_[index] : on_grid(bounds_[index]), area_), stack.canvas());
+  const Rect held = part_that_counts(index);
   const Rect needed = held.empty() ? held
                       : offset     ? held.moved(-offset->x, -offset->y)
                                    : footprint(frame, held);

@@ -72,6 +72,8 @@ class TileWork {
   void fetch_guidance(int index, Resident& into);
   records::Field fetch_field(const std::optional<Raster>& field, device::ReusableBuffer& into);
   [[nodiscard]] bool counts_here(int index) const;
+  // Of the area: where a frame's pixels are needed.
+  [[nodiscard]] Rect part_that_counts(int index) const;
   void download(const device::Buffer& buffer, std::size_t pixel_bytes, const std::shared_ptr<std::byte>& to);
 
   const Job& job_;

@@ -20,6 +20,12 @@ struct Correspondence {
   [[nodiscard]] Spot residual(const Transform& transform) const {
     return (fixed - transform(moving)) * std::conj(axis);
   }
+  // The length of an offset without its parts along axes in which a patch with such pixels cannot be located.
+  [[nodiscard]] double sure_length(Spot offset, double pixel) const {
+    offset *= std::conj(axis);
+    const auto sure = [&](int k) { return variance[k] < vague_variance * pixel * pixel ? 1 : 0; };
+    return std::hypot(sure(0) * offset.real(), sure(1) * offset.imag());
+  }
 };
 
 struct Fit {

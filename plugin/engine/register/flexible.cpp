@@ -1,24 +1,19 @@
 #include "register/flexible.h"
 
-#include "core/parallel.h"
 #include "core/quantile.h"
 #include "geometry/coverage.h"
-#include "register/patch_search.h"
 #include "register/spline_fit.h"
+#include "register/tracking.h"
 
 namespace correlate::registration {
 namespace {
 
 // The most pixels of the overlap at the first level and at the last.
 constexpr std::size_t coarsest_area = 80'000, finest_area = 6'500'000;
-// The most patches at one level; and in its pixels, their least distance, and their least and greatest side.
-constexpr double most_patches = 5000, least_stride = 10;
-constexpr int least_side = 16, greatest_side = 32;
+// The most patches at one level.
+constexpr double most_patches = 5000;
 // The control points are this many patches apart.
 constexpr double strides_per_cell = 1.5;
-// A patch whose gradients correlate less shows different things in the two frames. With the second, a patch
-// is not looked for elsewhere.
-constexpr double least_patch_correlation = 0.4, sure_correlation = 0.75;
 // In pixels of a level: how far those of the level before may be off, since their patches were larger.
 constexpr double coarser_deviation = 0.5;
 
@@ -44,47 +39,12 @@ class PatchGrid {
     const Rect shared =
         intersection(all, fixed_pose.inverse().between_levels(0, fixed_level).bounds_of(overlap));
     if (shared.empty()) return;
-    const int side = std::clamp(static_cast<int>(1.4 * stride), least_side, greatest_side);
-    for (const Rect& cell : cut_evenly(shared, static_cast<int>(stride))) {
-      const Point centre = pixel_at(centre_of(cell));
-      const Spot there = on_moving(centre_of(cell));
-      if (patches_.fixed.weight(centre) > 0 && std::norm(there) < 1e18 &&
-          patches_.moving.weight(pixel_at(there)) > 0)
-        patches_.areas.push_back(intersection(all, {centre.x - side / 2, centre.y - side / 2, side, side}));
-    }
+    lay_patches(patches_, shared, stride, std::bind_front(&PatchGrid::on_moving, this));
   }
 
   // Adds a correspondence for each patch that matches: from its place to where the pose alone puts it.
   void measure(std::vector<Correspondence>& all) const {
-    const std::vector<Rect>& areas = patches_.areas;
-    const auto local_warp = [&](const Rect& area) {
-      return linearized(std::bind_front(&PatchGrid::on_moving, this), area).value_or(Transform());
-    };
-    std::vector<Patch::Measurement> found(areas.size());
-    const auto follow = [&](int i, Spot offset) {
-      const Patch::Measurement now =
-          Patch(patches_, areas[i], local_warp(areas[i]).after(Transform::translation(offset))).measure(1);
-      if (now.gradient_correlation > std::max(least_patch_correlation, found[i].gradient_correlation))
-        found[i] = now;
-    };
-    parallel_for(static_cast<int>(areas.size()), [&](int i) { follow(i, 0); });
-
-    std::vector<int> lost;
-    std::vector<Rect> lost_areas;
-    for (int i = 0; i < std::ssize(areas); ++i) {
-      if (found[i].gradient_correlation >= sure_correlation) continue;
-      lost.push_back(i);
-      lost_areas.push_back(areas[i]);
-    }
-    const std::vector<Spot> shifts = search_patches(anchor_.pair.correlator.context(), anchor_.pair.control,
-                                                    patches_, lost_areas, local_warp);
-    parallel_for(static_cast<int>(lost.size()), [&](int i) {
-      if (shifts[i] != 0.0) follow(lost[i], shifts[i]);
-    });
-
-    for (const Patch::Measurement& one : found) {
-      if (one.correspondences.empty()) continue;
-      const auto& [moving, fixed, axis, variance, contrast] = one.correspondences[0];
+    for (const auto& [moving, fixed, axis, variance, contrast] : track_patches(anchor_.pair, patches_, std::bind_front(&PatchGrid::on_moving, this))) {
       const Spot step = anchor_.warp.nearest_homography().step_at(fixed * fixed_pixel_, axis * fixed_pixel_);
       all.push_back({warp_.nearest_homography()(moving * moving_pixel_),
                      anchor_.warp.forward(fixed * fixed_pixel_),
@@ -107,11 +67,7 @@ class PatchGrid {
 std::optional<double> misfit_of(std::span<const Correspondence> all, const DisplacementField& field,
                                 double pixel) {
   std::vector<double> distances;
-  for (const Correspondence& one : all) {
-    const Spot residual = (one.moving - one.fixed - field(one.fixed)) * std::conj(one.axis);
-    const auto sure = [&](int k) { return one.variance[k] < vague_variance * pixel * pixel ? 1 : 0; };
-    distances.push_back(std::hypot(sure(0) * residual.real(), sure(1) * residual.imag()));
-  }
+  for (const Correspondence& one : all) distances.push_back(one.sure_length(one.moving - one.fixed - field(one.fixed), pixel));
   return distances.empty() ? std::nullopt : std::optional(quantile(std::move(distances), 9, 10));
 }
 
@@ -131,7 +87,7 @@ Bent bend_onto(std::span<const Anchor> anchors, const Transform& pose) {
        --level) {
     const double pixel = std::ldexp(1.0, level);
     const double stride =
-        std::max(least_stride, std::sqrt(static_cast<double>(overlap.area()) / most_patches) / pixel);
+        std::max(least_patch_stride, std::sqrt(static_cast<double>(overlap.area()) / most_patches) / pixel);
     std::vector<Correspondence> found;
     for (const Anchor& anchor : anchors) {
       anchor.pair.control.check();

@@ -11,12 +11,6 @@ constexpr double least_deviation = 0.15;
 // For each round of reweighting, the scale of the robust loss: a residual of this length has a quarter of the
 // weight.
 constexpr std::array outlier_distances{4.0, 1.5, 1.0};
-// The expected second difference of the control points. Larger ones are penalised linearly and not
-// quadratically, so that the field can jump at a depth edge.
-constexpr double usual_bend = 0.6;
-// The expected first difference and size of the control points. These weak priors only flatten the field far
-// from any correspondence.
-constexpr double usual_slope = 10, usual_size = 300;
 
 // Control points that are this far apart along an axis share no term.
 constexpr int bandwidth = 3, neighbours = 2 * bandwidth - 1;
@@ -73,7 +67,7 @@ class NormalEquations {
   Eigen::VectorXd right_;
 };
 
-void add_stiffness(const DisplacementField& field, double pixel, NormalEquations& equations) {
+void add_stiffness(const DisplacementField& field, double pixel, const Stiffness& usual, NormalEquations& equations) {
   const auto [width, height] = field.grid();
   const auto add = [&](std::initializer_list<int> points, std::initializer_list<double> factors,
                        double weight) {
@@ -84,13 +78,13 @@ void add_stiffness(const DisplacementField& field, double pixel, NormalEquations
     const Spot bend =
         std::transform_reduce(points.begin(), points.end(), factors.begin(), Spot(), std::plus(),
                               [&](int point, double factor) { return factor * field.points[point]; });
-    add(points, factors, 1 / (usual_bend * std::sqrt(usual_bend * usual_bend + std::norm(bend / pixel))));
+    add(points, factors, 1 / (usual.bend * std::sqrt(usual.bend * usual.bend + std::norm(bend / pixel))));
   };
   for (int point = 0; point < width * height; ++point) {
     const int right = width - 1 - point % width, below = height - 1 - point / width;
-    add({point}, {1}, 1 / (usual_size * usual_size));
+    add({point}, {1}, 1 / (usual.size * usual.size));
     for (const auto& [room, step] : {std::pair(right, 1), std::pair(below, width)}) {
-      if (room > 0) add({point, point + step}, {1, -1}, 1 / (usual_slope * usual_slope));
+      if (room > 0) add({point, point + step}, {1, -1}, 1 / (usual.slope * usual.slope));
       if (room > 1) add_bend({point, point + step, point + 2 * step}, {1, -2, 1});
     }
     constexpr double twist = std::numbers::sqrt2;
@@ -101,10 +95,10 @@ void add_stiffness(const DisplacementField& field, double pixel, NormalEquations
 
 }  // namespace
 
-void fit_spline(DisplacementField& field, std::span<const Correspondence> correspondences, double pixel) {
+void fit_spline(DisplacementField& field, std::span<const Correspondence> correspondences, double pixel, const Stiffness& stiffness) {
   for (const double outlier_distance : outlier_distances) {
     NormalEquations equations(field.grid());
-    add_stiffness(field, pixel, equations);
+    add_stiffness(field, pixel, stiffness, equations);
     for (const Correspondence& one : correspondences) {
       const Spot displacement = one.moving - one.fixed,
                  residual = (displacement - field(one.fixed)) * std::conj(one.axis);

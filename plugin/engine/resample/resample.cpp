@@ -287,9 +287,8 @@ Raster resampled(const Raster& source, const Transform& warp, const Rect& area) 
   return result;
 }
 
-Raster remapped(const Raster& source, const Mapping& mapping, const Rect& area) {
-  // Within so small a block, a smooth mapping is as good as affine.
-  const std::vector<Rect> blocks = cut(area, {16, 16});
+Raster remapped(const Raster& source, const Mapping& mapping, const Rect& area, int block) {
+  const std::vector<Rect> blocks = cut(area, {block, block});
   Raster result(area, source.channels(), true);
   const Transform to_index = Transform::translation(-centre_of({source.bounds().x, source.bounds().y, 1, 1}));
   const Transform nowhere = Transform::taking(0, {-1e9, -1e9}, 0);

@@ -44,6 +44,7 @@ Editor::Editor(GtkWidget* dialog, const Procedure& procedure, Call call, EngineT
                }),
       subject_(host::new_paragraph(form_width)),
       note_(host::new_paragraph(form_width)) {
+  preview_.on_turn = [this](const Values& values) { set(values); };
   GtkSizeGroup* labels = gtk_size_group_new(GTK_SIZE_GROUP_HORIZONTAL);
   GtkWidget* column = new_form(false, labels);
   GtkWidget* expander = gtk_expander_new_with_mnemonic(_("Ad_vanced"));

@@ -18,7 +18,7 @@ PreviewPane::PreviewPane(const Procedure& procedure, EngineTask& engine, std::fu
     : procedure_(procedure),
       engine_(engine),
       on_verdict_(std::move(on_verdict)),
-      list_(procedure.name == align_name || procedure.name == merge_name ? std::optional(ResultList())
+      list_(procedure.defaults().contains("layers") ? std::optional(ResultList())
                                                                          : std::nullopt),
       box_(gtk_box_new(GTK_ORIENTATION_VERTICAL, 6)),
       icon_(gtk_image_new_from_icon_name(GIMP_ICON_DIALOG_WARNING, GTK_ICON_SIZE_LARGE_TOOLBAR)),
@@ -66,6 +66,9 @@ void PreviewPane::stop() {
 void PreviewPane::tick() {
   try {
     collect();
+    // Only once the last step of a drag has been drawn, or none would ever be.
+    if (call_ && captioned_ && !wanted_)
+      if (const std::optional<Values> turn = viewport_.take_turn()) on_turn(*turn);
     if (call_ && !wanted_) repaint();
     if (call_ && !job_.valid() && !painting_.valid() && std::exchange(wanted_, false)) launch(Call(*call_));
     errands_.serve();

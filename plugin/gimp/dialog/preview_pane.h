@@ -29,6 +29,8 @@ class PreviewPane {
   // Shows the exception that is being handled, and turns OK off.
   void show_problem();
 
+  std::function<void(const Values&)> on_turn;  // by a drag
+
  private:
   void tick();
   void collect();

@@ -63,6 +63,12 @@ void Viewport::follow_pointer() {
   const auto pressed = +[](Viewport* self, GdkEventButton* event) -> gboolean {
     self->grabbed_ = Spot(event->x_root, event->y_root);
     self->dragging_ = false;
+    self->turning_by_ = {};
+    if (self->turning_ && !self->wanted_)
+      self->turning_by_ = [turning = self->turning_, from = Spot(event->x, event->y),
+                           rolls = event->button == 3 || (event->state & GDK_SHIFT_MASK) != 0](Spot step) {
+        return turning(from, from + step, rolls);
+      };
     return TRUE;
   };
   const auto released = +[](Viewport* self, GdkEventButton* event) -> gboolean {
@@ -113,6 +119,10 @@ void Viewport::drag_to(Spot pointer) {
   // A hand is never quite still during a click.
   dragging_ |= std::abs(step) > 3;
   if (!dragging_) return;
+  if (turning_by_) {
+    turn_ = turning_by_(step);
+    return;
+  }
   *grabbed_ += step;
   want(Transform::translation(step).after(wanted_.value_or(*drawn_)));
   place_picture();
@@ -158,6 +168,7 @@ void Viewport::show(const Preview& preview) {
   subject_ = preview.subject;
   place_picture();
   targets_ = preview.targets;
+  turning_ = preview.turning;
   if (preview.sketch) gtk_widget_set_visible(sources_, preview.has_sources ? TRUE : FALSE);
   gtk_label_set_text(GTK_LABEL(zoom_), drawn_ ? format("%.0f %%", 100 * drawn_->scale()).c_str() : "");
 }

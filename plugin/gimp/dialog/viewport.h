@@ -17,6 +17,8 @@ class Viewport {
   // What the user wants to see now, but for the row.
   [[nodiscard]] Look look() const;
   void show(const Preview& preview);
+  // The arguments that the user has dragged the picture to since the last call, if any.
+  std::optional<Values> take_turn() { return std::exchange(turn_, {}); }
   void forget_picks() {
     picks_.clear();
     targets_.clear();
@@ -40,6 +42,10 @@ class Viewport {
   Rect subject_;
   std::optional<Spot> grabbed_;
   bool dragging_ = false;
+  Turning turning_;
+  // For a drag that turns the picture. It goes by the picture as it was at the press.
+  std::function<Values(Spot step)> turning_by_;
+  std::optional<Values> turn_;
   std::vector<ClickTarget> targets_;
   std::vector<Pick> picks_;
 };

@@ -33,7 +33,7 @@ Values run_command(const Procedure& procedure, Call call, EngineTask& engine) {
   const auto command = procedure.name == map_name     ? correlation_map
                        : procedure.name == find_name  ? find_in_layer
                        : procedure.name == align_name ? align_by_content
-                       : procedure.name == merge_name ? merge_in_image
+                       : procedure.name == merge_name || procedure.name == stitch_name ? merge_in_image
                                                       : register_layers;
   return command(procedure, call, engine);
 }

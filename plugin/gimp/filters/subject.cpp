@@ -38,6 +38,8 @@ std::string subject_of(const Roles& roles, bool map) {
 }  // namespace
 
 std::string subject_of(const Procedure& procedure, const Call& call) try {
+  if (procedure.name == stitch_name)
+    return _("Drag the picture to turn it; with Shift or the right button, to roll it. Zoom in to pan.");
   if (procedure.name == merge_name) return purpose_of(MergeInputs(procedure, call).wish.method);
   return procedure.name == align_name ? subject_of(AlignInputs(procedure, call))
                                       : subject_of(Roles(call), procedure.name == map_name);

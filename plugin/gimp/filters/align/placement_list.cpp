@@ -33,14 +33,17 @@ bool list_placements(const AlignInputs& inputs, std::span<const std::optional<al
   preview.caption =
       format(pending > 0 ? _("Layers aligned so far: %d of %d.") : _("Layers aligned: %d of %d."), aligned,
              count - 1);
-  if (skipped >= 0) {
+  const bool needs_stitching = inputs.options.arrangement == align::Arrangement::mosaic && std::ranges::any_of(placements, [](const auto& one) { return one && one->plane != align::Plane::fits; });
+  if (needs_stitching) {
+    (preview.caption += ' ') += needs_stitching_message();
+  } else if (skipped >= 0) {
     (preview.caption += ' ') +=
         format(_("\"%s\": %s."), inputs.layers[skipped].name.c_str(), why_skipped(skipped));
   } else if (worst >= 0) {
     (preview.caption += ' ') +=
         misfit_message(inputs.layers[worst].name, placements[worst]->misfit, inputs.options);
   }
-  return preview.warns = skipped >= 0 || worst >= 0;
+  return preview.warns = needs_stitching || skipped >= 0 || worst >= 0;
 }
 
 }  // namespace correlate::gimp

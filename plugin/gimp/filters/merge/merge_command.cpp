@@ -7,6 +7,22 @@
 #include "jobs/merge_wording.h"
 
 namespace correlate::gimp {
+namespace {
+
+void add_cameras(const MergeInputs& inputs, const Layout& layout, Values& results) {
+  std::vector<int> placed;
+  std::vector<double> rows;
+  for (int index = 0; index < std::ssize(inputs.layers); ++index) {
+    if (layout.why_skipped[index] != nullptr) continue;
+    placed.push_back(inputs.layers[index].id);
+    std::ranges::copy(layout.cameras[index], std::back_inserter(rows));
+    rows.push_back(layout.placements[index].misfit);
+  }
+  results["placed"] = placed;
+  results["cameras"] = rows;
+}
+
+}  // namespace
 
 Values merge_in_image(const Procedure& procedure, const Call& call, EngineTask& engine) {
   const auto inputs = std::make_shared<const MergeInputs>(procedure, call);
@@ -34,7 +50,7 @@ Values merge_in_image(const Procedure& procedure, const Call& call, EngineTask& 
       merge_layers(*inputs, inputs->source(reader.layers(progress.control()), read),
                    std::bind_front(&MergedLayers::sinks, &merged), engine, progress, merging);
   const Skipped skipped(*inputs, layout);
-  if (layout.members.size() < 2) fail(too_few_aligned() + skipped.lines);
+  if (layout.members.size() < 2) fail(too_few_aligned(inputs->stitches) + skipped.lines);
   reader.release_kept();
   for (const int index : layout.members) inputs->check_unchanged(index);
   const int layer = merged.install(layout.crop, call.mode != RunMode::scripted, [&](double done) {
@@ -43,7 +59,9 @@ Values merge_in_image(const Procedure& procedure, const Call& call, EngineTask& 
   if (call.mode != RunMode::scripted) gimp_displays_flush();
   if (const auto count = static_cast<int>(skipped.layers.size()); count > 0)
     progress.note(plural("%d layer was left out:", "%d layers were left out:", count) + skipped.lines);
-  return {{"layer", layer}, {"skipped", skipped.layers}, {"device-used", engine.device_used()}};
+  Values results{{"layer", layer}, {"skipped", skipped.layers}, {"device-used", engine.device_used()}};
+  if (inputs->stitches) add_cameras(*inputs, layout, results);
+  return results;
 }
 
 }  // namespace correlate::gimp

@@ -8,6 +8,7 @@ MergeInputs::MergeInputs(const Procedure& procedure, const Call& call)
     : MergeSettings(procedure, call.arguments),
       AlignInputs(
           procedure, call, alignment,
+          stitches ? _("There is nothing to stitch: it takes two layers or more. Add the photographs with File > Open as Layers, or make more layers visible or selected.") :
           _("There is nothing to merge: it takes two layers or more. Add layers with File > Open as "
             "Layers, or make more of them visible or selected. A group counts as one, so take its layers "
             "out to merge them. An earlier result is not merged with its own sources."),

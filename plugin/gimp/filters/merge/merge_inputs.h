@@ -5,7 +5,7 @@
 
 namespace correlate::gimp {
 
-// What a call of Merge means. Nothing has been read yet.
+// What a call of Merge or Stitch means. Nothing has been read yet.
 struct MergeInputs : MergeSettings, AlignInputs {
   // Refuses a call that makes no sense.
   MergeInputs(const Procedure& procedure, const Call& call);

@@ -4,12 +4,12 @@
 #include "filters/align/layer_reader.h"
 #include "filters/align/placement_list.h"
 #include "filters/merge/merge_inputs.h"
+#include "filters/merge/panorama_view.h"
 #include "filters/merge/source_map.h"
 #include "jobs/merge_wording.h"
 #include "jobs/procedures.h"
 #include "jobs/text.h"
 #include "jobs/tile_collector.h"
-#include "jobs/whole_area.h"
 
 namespace correlate::gimp {
 namespace {
@@ -17,12 +17,16 @@ namespace {
 // Of the reduced result, of all the reduced layers, and of what is merged at full size for one look.
 constexpr std::size_t overview_pixels = 1'600'000, reduced_pixels = 12'000'000, close_up_pixels = 8'000'000;
 
+// A panorama's frames lie side by side, so all of them together need no more pixels than the result.
+constexpr std::size_t reduced_panorama_pixels = 3'000'000;
+
 // What outlasts one preview. Only one job runs at a time, and never beside the previewer.
 struct KeptForMerge {
   int level = 0;
   std::map<int, Layer> reduced;  // by layer
   std::optional<MergeInputs> measured;
   merge::Arrangement arrangement;
+  std::optional<PanoramaView> panorama;  // the last that was finished
 };
 
 // A stack and how to merge it, at one size.
@@ -51,6 +55,7 @@ struct MergePainter {
   std::optional<Layout> layout{};  // none while the layers are measured
   std::vector<Scale> scales{};     // the reduced one, and then the full size
   Raster overview{};
+  std::optional<PanoramaView> stand_in{};  // until there are scales
 
   Preview operator()(const Look& look, const Control& control) const {
     Preview preview;
@@ -74,14 +79,27 @@ struct MergePainter {
           format(_("Goal: %s."),
                  _(find_procedure(merge_name).argument("method").choices[static_cast<int>(method)].label)) +
           ' ' + preview.caption;
+    if (inputs->stitches) preview.caption = describe(*layout, scales.empty() ? 0 : scales[0].level) + ' ' + preview.caption;
+    if (layout->projected && layout->projected->is_cut_off()) (preview.caption += ' ') += cut_off_message();
     preview.subject = layout->stack.canvas();
     const Transform view =
         preview.view.emplace(look.view.value_or(Sketch::fitting(preview.subject, look.room)));
+    if (inputs->stitches && layout->projected) preview.turning = turning_of(*layout->projected, view);
+    if (stand_in && layout->projected) {
+      preview.has_sources = true;
+      preview.sketch.emplace(look.room).paint(stand_in->seen_as(*layout->projected, view, look.room), {}, appearance);
+      return preview;
+    }
+    paint(look, view, control, preview);
+    return preview;
+  }
+
+  void paint(const Look& look, const Transform& view, const Control& control, Preview& preview) const {
     const Rect sight = intersection(view.inverse().bounds_of(look.room).grown(4), preview.subject);
     const bool close_up =
         look.view && std::ldexp(view.scale(), scales[0].level) > 1.1 && sight.area() <= close_up_pixels;
     const Scale& scale = close_up ? scales.back() : scales.front();
-    if (!warns && scale.level > 0) (preview.caption += ' ') += _("Zoom in to see the result itself.");
+    if (!preview.warns && scale.level > 0) (preview.caption += ' ') += _("Zoom in to see the result itself.");
     preview.sketch.emplace(look.room);
     if (!sight.empty())
       preview.sketch->paint(
@@ -94,7 +112,6 @@ struct MergePainter {
                     [&](int frame) { return inputs->layers[layout->members[frame]].name; });
     if (layout->crop)
       preview.sketch->dim_outside(view.between_levels(scales[0].level, 0).bounds_of(*layout->crop));
-    return preview;
   }
 
   // The result, or one of its layers alone.
@@ -131,7 +148,7 @@ class MergePreview {
       if (layer.bounds.area() > largest.area()) largest = layer.bounds;
     }
     level_ = level_within(largest,
-                          std::clamp<std::size_t>(reduced_pixels * largest.area() / all, 4, overview_pixels));
+                          std::clamp<std::size_t>((inputs_->stitches ? reduced_panorama_pixels : reduced_pixels) * largest.area() / all, 4, overview_pixels));
     if (std::exchange(kept_->level, level_) != level_) kept_->reduced.clear();
   }
 
@@ -156,7 +173,12 @@ class MergePreview {
     // So that light is shown as the layers are.
     source.light_encoding = inputs_->pixels.encoding;
     Layout& layout = painter.layout.emplace(*inputs_, source, arrangement);
-    if (layout.members.size() < 2) fail(too_few_aligned());
+    if (layout.members.size() < 2) fail(too_few_aligned(inputs_->stitches));
+    if (layout.projected && kept_->panorama) {
+      MergePainter quick = painter;
+      quick.stand_in = kept_->panorama;
+      show(quick);
+    }
     const auto at_scale = [&](int level, const merge::Stack& stack) {
       return Scale{
           level, stack,
@@ -171,11 +193,12 @@ class MergePreview {
     const Rect canvas = overview.stack.canvas();
     const Layer whole = merged_part(correlator, **overview.plan, canvas, control);
     painter.overview = raster_of(whole, canvas);
+    if (layout.projected && !layout.projected->is_cut_off()) kept_->panorama = {*layout.projected, painter.overview, level};
     if (inputs_->crops) {
       WholeArea area(intersection(at_level(layout.common, level), canvas),
                      {whole.colours(), whole.pixels.type, {}});
       area.add(canvas, whole.pixels.data.get());
-      layout.crop = area.largest();
+      layout.crop = layout.crop_of(area);
     }
     show(painter);
   }
@@ -197,6 +220,7 @@ class MergePreview {
       if (inputs_->wish.method != merge::Method::automatic) same.method = inputs_->wish.method;
       return same;
     }
+    kept_->panorama.reset();
     const LayerReader reader(inputs_, *errands_, moved_);
     align::Layers layers = described_;
     layers.read = [&](int index) {

@@ -35,6 +35,9 @@ struct ClickTarget {
   Pick pick;
 };
 
+// The arguments that a drag from one point of the room to another asks for. A roll is about the middle.
+using Turning = std::function<Values(Spot from, Spot to, bool rolls)>;
+
 struct Preview {
   std::optional<Sketch> sketch;  // none for a blank
   std::string caption;
@@ -44,6 +47,7 @@ struct Preview {
   std::vector<PreviewRow> rows{};
   std::vector<ClickTarget> targets{};
   bool has_sources = false;  // whether Look::sources shows anything
+  Turning turning{};         // if a drag turns the picture
 };
 
 // Holds a result, and draws it at any size, on a worker thread.
