@@ -46,13 +46,15 @@ std::span<const Command> commands() {
 }
 
 std::vector<Option> options_of(const Command& command) {
-  const bool aligns = command.procedure == align_name, stitches = command.procedure == stitch_name, merges = stitches || command.procedure == merge_name;
+  const bool aligns = command.procedure == align_name, stitches = command.procedure == stitch_name,
+             merges = stitches || command.procedure == merge_name;
   std::vector<Option> options;
   if (aligns || merges)
     options.push_back({"reference",
                        aligns ? _("The file that stays put; by default the first")
-                       : stitches ? _("The file in the middle of the picture; by default the most suitable")
-                              : _("The file whose view and moment are kept; by default the most suitable"),
+                       : stitches
+                           ? _("The file in the middle of the picture; by default the most suitable")
+                           : _("The file whose view and moment are kept; by default the most suitable"),
                        file, _("FILE")});
   else if (command.operands != nullptr)
     options.push_back({"pattern", _("The picture to look for"), file, _("FILE")});
@@ -77,8 +79,9 @@ std::vector<Option> options_of(const Command& command) {
                        {"png", "tif", "jpg", "xcf"}});
   }
   if (aligns || merges) {
-    if (!stitches) options.push_back(
-        {"explain", _("Report which transforms were tried for each file, and why one won"), nothing});
+    if (!stitches)
+      options.push_back(
+          {"explain", _("Report which transforms were tried for each file, and why one won"), nothing});
     options.push_back({"overwrite",
                        _("Let --save replace any file, not just an unchanged result of this command"),
                        nothing});

@@ -26,7 +26,8 @@ Fields fields_of(const Outcome& outcome, Size size, bool stitches) {
     fields.emplace_back("misfit", g_variant_new_double(outcome.misfit));
     return fields;
   }
-  std::ranges::copy(named_numbers(std::array{"dx", "dy", "angle", "scale", "score"}, outcome.row), std::back_inserter(fields));
+  std::ranges::copy(named_numbers(std::array{"dx", "dy", "angle", "scale", "score"}, outcome.row),
+                    std::back_inserter(fields));
   fields.insert(fields.end(), {{"matrix", numbers_variant(elements_of(outcome.warp.nearest_homography()))},
                                {"misfit", g_variant_new_double(outcome.misfit)},
                                {"width", g_variant_new_int32(size.width)},
@@ -52,9 +53,9 @@ FileStack::FileStack(Run& run) : run_(run), memory_at_first_(available_host_memo
     }
   }
   if (entries.empty() || (entries.size() == 1 && entries[0].error.empty()))
-    refuse(request.procedure.name == align_name ? _("Give two files or more to align.")
+    refuse(request.procedure.name == align_name    ? _("Give two files or more to align.")
            : request.procedure.name == stitch_name ? _("Give two files or more to stitch.")
-                                                : _("Give two files or more to merge."));
+                                                   : _("Give two files or more to merge."));
 }
 
 std::string FileStack::name_of(const Entry& entry) const {
@@ -72,7 +73,8 @@ Layer FileStack::stored(Layer layer) {
   std::string path;
   try {
     path = scratch_file(g_get_user_cache_dir());
-    if (!g_file_set_contents_full(path.c_str(), layer.pixels.as<char>(), static_cast<gssize>(bytes), G_FILE_SET_CONTENTS_NONE, 0600, &error))
+    if (!g_file_set_contents_full(path.c_str(), layer.pixels.as<char>(), static_cast<gssize>(bytes),
+                                  G_FILE_SET_CONTENTS_NONE, 0600, &error))
       fail(format(_("Nothing can be written in \"%s\": %s"), g_get_user_cache_dir(), error->message));
     const Bytes file = bytes_of_file(path);
     layer.pixels.data = {reinterpret_cast<const std::byte*>(file.data.get()), InFile{file}};
@@ -86,7 +88,9 @@ Layer FileStack::stored(Layer layer) {
 Layer FileStack::pixels_of(int index) const {
   Layer layer = frame(index).picture.layer;
   if (const InFile* stored = std::get_deleter<InFile>(layer.pixels.data))
-    layer.pixels.data = {layer.pixels.data.get(), [file = stored->file](const std::byte*) { madvise(file.data.get(), file.size, MADV_DONTNEED); }};
+    layer.pixels.data = {layer.pixels.data.get(), [file = stored->file](const std::byte*) {
+                           madvise(file.data.get(), file.size, MADV_DONTNEED);
+                         }};
   return layer;
 }
 
@@ -199,16 +203,17 @@ void FileStack::report(const std::function<Writer(const Entry&)>& output) {
   for (const Entry& entry : entries) {
     try {
       if (!entry.error.empty()) fail(entry.error);
-      run_.results.add(entry.page, [writer = output(entry), outcome = entry.outcome,
-                                    size = entry.picture.layer.size, more = explained({}, entry), stitches = run_.request.procedure.name == stitch_name] {
-        return [draft = writer ? writer() : Draft(), outcome, size, more, stitches] {
-          const std::string path = draft ? draft() : "";
-          Fields fields = fields_of(outcome, size, stitches);
-          if (draft) fields.emplace_back("output", text_variant(path));
-          fields.insert(fields.end(), more.begin(), more.end());
-          return fields;
-        };
-      });
+      run_.results.add(entry.page,
+                       [writer = output(entry), outcome = entry.outcome, size = entry.picture.layer.size,
+                        more = explained({}, entry), stitches = run_.request.procedure.name == stitch_name] {
+                         return [draft = writer ? writer() : Draft(), outcome, size, more, stitches] {
+                           const std::string path = draft ? draft() : "";
+                           Fields fields = fields_of(outcome, size, stitches);
+                           if (draft) fields.emplace_back("output", text_variant(path));
+                           fields.insert(fields.end(), more.begin(), more.end());
+                           return fields;
+                         };
+                       });
     } catch (...) {
       run_.results.add(entry.page, explained({{"error", text_variant(error_for_one_file())}}, entry));
     }

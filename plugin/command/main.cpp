@@ -44,10 +44,10 @@ int run_command_line(const std::vector<std::string>& words) try {
   const std::string_view name = request->procedure.name;
   if (name != devices_name) start_libvips();
   Run run(*request);
-  (name == devices_name ? list_devices
-   : name == align_name ? align_files
+  (name == devices_name                        ? list_devices
+   : name == align_name                        ? align_files
    : name == merge_name || name == stitch_name ? merge_files
-                        : search_files)(run);
+                                               : search_files)(run);
   return run.results.finish() ? 0 : 1;
 } catch (...) {
   const Refusal refusal = current_refusal();

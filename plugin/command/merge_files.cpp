@@ -7,19 +7,23 @@
 namespace correlate::command {
 namespace {
 
-// Viewers show a full turn all around if it has the properties of Google's Photo Sphere. `kept` is of the result.
-std::shared_ptr<const Metadata> for_viewers(std::shared_ptr<const Metadata> metadata, const stitch::Projected& projected, const Rect& kept) {
+// Viewers show a full turn all around if it has the properties of Google's Photo Sphere. `kept` is of the
+// result.
+std::shared_ptr<const Metadata> for_viewers(std::shared_ptr<const Metadata> metadata,
+                                            const stitch::Projected& projected, const Rect& kept) {
   const Projection projection = projected.surface.projection();
   if (!projected.is_full_turn() || projection == Projection::mercator) return metadata;
   const Rect &all = projected.surface.bounds(), part = kept.moved(projected.area.x, projected.area.y);
-  return with_properties(metadata.get(), {{"Xmp.GPano.UsePanoramaViewer", "True"},
-       {"Xmp.GPano.ProjectionType", projection == Projection::cylindrical ? "cylindrical" : "equirectangular"},
-       {"Xmp.GPano.FullPanoWidthPixels", std::to_string(all.width)},
-       {"Xmp.GPano.FullPanoHeightPixels", std::to_string(all.height)},
-       {"Xmp.GPano.CroppedAreaLeftPixels", std::to_string(part.x)},
-       {"Xmp.GPano.CroppedAreaTopPixels", std::to_string(part.y)},
-       {"Xmp.GPano.CroppedAreaImageWidthPixels", std::to_string(part.width)},
-       {"Xmp.GPano.CroppedAreaImageHeightPixels", std::to_string(part.height)}});
+  return with_properties(metadata.get(),
+                         {{"Xmp.GPano.UsePanoramaViewer", "True"},
+                          {"Xmp.GPano.ProjectionType",
+                           projection == Projection::cylindrical ? "cylindrical" : "equirectangular"},
+                          {"Xmp.GPano.FullPanoWidthPixels", std::to_string(all.width)},
+                          {"Xmp.GPano.FullPanoHeightPixels", std::to_string(all.height)},
+                          {"Xmp.GPano.CroppedAreaLeftPixels", std::to_string(part.x)},
+                          {"Xmp.GPano.CroppedAreaTopPixels", std::to_string(part.y)},
+                          {"Xmp.GPano.CroppedAreaImageWidthPixels", std::to_string(part.width)},
+                          {"Xmp.GPano.CroppedAreaImageHeightPixels", std::to_string(part.height)}});
 }
 
 // What the engine makes: the one picture, or a copy of each frame with its mask.
@@ -51,7 +55,9 @@ class Merged {
     reference.layer = widened(layer, layer.pixels.type, layer.components - (opaque ? 1 : 0));
     if (layout.recipe.method == merge::Method::hdr)
       reference.space = {linear_profile(reference.space.profile), true};
-    if (layout.projected) reference.metadata = for_viewers(reference.metadata, *layout.projected, layout.crop.value_or(layout.stack.canvas()));
+    if (layout.projected)
+      reference.metadata =
+          for_viewers(reference.metadata, *layout.projected, layout.crop.value_or(layout.stack.canvas()));
     return reference;
   }
 
@@ -111,9 +117,10 @@ void merge_files(Run& run) {
            : run.outputs.save(merged.picture(files.frame(layout.reference).picture, layout), layout.name))();
     files.record(outcomes.get());
     if (layout.members.size() < 2)
-      fail(settings.stitches ? too_few_aligned(true) :
-          _("There is nothing to merge, since no file fits the reference. If they are in place already, give "
-            "--motion none."));
+      fail(settings.stitches ? too_few_aligned(true)
+                             : _("There is nothing to merge, since no file fits the reference. If they are "
+                                 "in place already, give "
+                                 "--motion none."));
   });
   files.report([&](const FileStack::Entry&) -> FileStack::Writer {
     return [&save = run.request.save]() -> Draft { return [&save] { return save; }; };

@@ -89,9 +89,11 @@ std::optional<double> exposure_in(std::string_view file) try {
   return std::nullopt;
 }
 
-std::shared_ptr<const Metadata> with_properties(const Metadata* metadata, const std::map<std::string, std::string>& properties) {
+std::shared_ptr<const Metadata> with_properties(const Metadata* metadata,
+                                                const std::map<std::string, std::string>& properties) {
   const auto lock = exiv2_alone();
-  const auto result = metadata != nullptr ? std::make_shared<Metadata>(*metadata) : std::make_shared<Metadata>();
+  const auto result =
+      metadata != nullptr ? std::make_shared<Metadata>(*metadata) : std::make_shared<Metadata>();
   for (const auto& [key, text] : properties) result->xmp[key] = text;
   return result;
 }

@@ -18,7 +18,8 @@ enum class KeptMetadata {
 std::shared_ptr<const Metadata> metadata_in(std::string_view file, KeptMetadata kept);
 
 // A copy with these XMP properties, by Exiv2's keys. `metadata` may be null.
-std::shared_ptr<const Metadata> with_properties(const Metadata* metadata, const std::map<std::string, std::string>& properties);
+std::shared_ptr<const Metadata> with_properties(const Metadata* metadata,
+                                                const std::map<std::string, std::string>& properties);
 
 // With `seal` as a property, unless that is empty. `metadata` may be null.
 std::string xmp_packet(const Metadata* metadata, const std::string& seal);

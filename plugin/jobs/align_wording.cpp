@@ -48,7 +48,9 @@ const char* describe(align::Motion motion) {
 }
 
 const char* needs_stitching_message() {
-  return _("These look like the frames of a turning camera, which fit badly on one plane. Use Stitch Panorama, or the command \"stitch\".");
+  return _(
+      "These look like the frames of a turning camera, which fit badly on one plane. Use Stitch Panorama, or "
+      "the command \"stitch\".");
 }
 
 std::string misfit_message(const std::string& layer, double misfit, const align::Options& options) {

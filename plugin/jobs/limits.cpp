@@ -17,10 +17,12 @@ void check_size(Size size) {
 void check_memory(std::size_t bytes, std::optional<Size> result) {
   const std::size_t working = 100 * mebibyte, needed = bytes + working;
   if (const auto available = available_host_memory(); available && needed > *available)
-    fail((result ? format(_("The result would be %d × %d pixels."), result->width, result->height) + ' ' : "") + format(
-        _("These layers need %d MiB of memory, and %d MiB are free. Close other images and programs, or crop "
-          "or scale the layers."),
-        static_cast<int>(needed / mebibyte), static_cast<int>(*available / mebibyte)));
+    fail((result ? format(_("The result would be %d × %d pixels."), result->width, result->height) + ' '
+                 : "") +
+         format(_("These layers need %d MiB of memory, and %d MiB are free. Close other images and programs, "
+                  "or crop "
+                  "or scale the layers."),
+                static_cast<int>(needed / mebibyte), static_cast<int>(*available / mebibyte)));
 }
 
 }  // namespace correlate::jobs

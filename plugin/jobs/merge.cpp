@@ -32,26 +32,32 @@ MergeSettings::MergeSettings(const Procedure& procedure, const Values& values)
       wish.stitching.model = stitch::Model::cameras;
       outlook.projection = static_cast<Projection>(procedure.choice<int>(values, "projection") - 1);
     }
-    if (const double field = procedure.number(values, "field-of-view"); field > 0) wish.stitching.field_of_view = field;
-    outlook.turn = {procedure.number(values, "yaw"), procedure.number(values, "pitch"), procedure.number(values, "roll")};
+    if (const double field = procedure.number(values, "field-of-view"); field > 0)
+      wish.stitching.field_of_view = field;
+    outlook.turn = {procedure.number(values, "yaw"), procedure.number(values, "pitch"),
+                    procedure.number(values, "roll")};
     return;
   }
   wish.method = procedure.choice<merge::Method>(values, "method");
   without_ghosts = procedure.word(values, "ghosts") == "remove";
   brightness = procedure.number(values, "brightness");
   if (with_masks) check_has_masks(wish.method);
-  wish.motion = procedure.word(values, "motion") == "none" ? std::nullopt
-      : std::optional(find_procedure(align_name).choice<align::Motion>(values, "motion"));
+  wish.motion = procedure.word(values, "motion") == "none"
+                    ? std::nullopt
+                    : std::optional(find_procedure(align_name).choice<align::Motion>(values, "motion"));
 }
 
 // The middle of the reference stays where it is on the canvas.
 void Layout::project(const stitch::Panorama& panorama, const stitch::Outlook& outlook) {
   const stitch::Projected& laid = projected.emplace(panorama.projected(outlook));
   if (laid.surface.projection() == Projection::rectilinear && laid.is_cut_off())
-    fail(format(_("In the rectilinear projection this panorama would be over %d × %d pixels, since it reaches more than 85° "
-           "from the middle. Choose another projection."), laid.area.width, laid.area.height));
+    fail(format(_("In the rectilinear projection this panorama would be over %d × %d pixels, since it "
+                  "reaches more than 85° "
+                  "from the middle. Choose another projection."),
+                laid.area.width, laid.area.height));
   const auto corner = [&](int index) { return spot_of({places[index].x, places[index].y}); };
-  const Spot middle = centre_of(places[reference]), shift = rounded(middle - laid.warps[reference].forward(middle - corner(reference)));
+  const Spot middle = centre_of(places[reference]),
+             shift = rounded(middle - laid.warps[reference].forward(middle - corner(reference)));
   area = laid.area.moved(pixel_at(shift).x, pixel_at(shift).y);
   cameras.resize(places.size());
   for (int index = 0; index < std::ssize(places); ++index) {
@@ -65,7 +71,8 @@ void Layout::project(const stitch::Panorama& panorama, const stitch::Outlook& ou
 }
 
 void Layout::roll_plane(double degrees) {
-  const Transform turn = Transform::taking(centre_of(area), centre_of(area), std::polar(1.0, -degrees * degree));
+  const Transform turn =
+      Transform::taking(centre_of(area), centre_of(area), std::polar(1.0, -degrees * degree));
   for (align::Placement& placement : placements) {
     cameras.push_back({0, 0, placement.similarity.degrees(), 0});
     if (degrees != 0) placement.warp = placement.warp.before(turn);
@@ -98,7 +105,9 @@ Layout::Layout(const MergeSettings& settings, const MergeSource& source,
     const align::Placement& placement = placements[index];
     const Move move{index, places[index], placement.warp};
     const char*& reason = why_skipped[index];
-    reason = placement.failure ? why_left_out(*placement.failure, arrangement.options) : overstretched(move);
+    reason = placement.failure ? why_left_out(*placement.failure, arrangement.options)
+             : projected       ? nullptr
+                               : overstretched(move);
     if (reason == nullptr && !pieces && intersection(move.bounds(), area).empty())
       reason = _("it lies wholly beside the reference");
     if (reason != nullptr) continue;
@@ -109,7 +118,8 @@ Layout::Layout(const MergeSettings& settings, const MergeSource& source,
   if (projected && projected->is_full_turn()) {
     stack.wraps = true;
     if (projected->surface.projection() == Projection::equirectangular)
-      stack.poles = {projected->area.y == 0, projected->area.bottom() == projected->surface.bounds().bottom()};
+      stack.poles = {projected->area.y == 0,
+                     projected->area.bottom() == projected->surface.bounds().bottom()};
   }
   std::size_t pixels = settings.with_masks ? 0 : area.area();
   for (const Move& move : moves) {
@@ -141,7 +151,8 @@ Layout merge_layers(const MergeSettings& settings, const MergeSource& source,
   Layout layout(settings, source, arrangement);
   if (layout.members.size() < 2) return layout;
   if (layout.projected && layout.projected->is_cut_off()) progress.note(cut_off_message());
-  if (layout.placements[layout.reference].plane == align::Plane::fails) progress.note(needs_stitching_message());
+  if (layout.placements[layout.reference].plane == align::Plane::fails)
+    progress.note(needs_stitching_message());
   merge::Plan plan;
   progress.follow([&] { plan = plan_for(layout.stack, layout.recipe, progress.control()); },
                   rest.part(0, 0.25));

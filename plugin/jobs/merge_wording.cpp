@@ -42,11 +42,16 @@ std::string name_of_copy(const std::string& layer) {
 }
 
 const char* cut_off_message() {
-  return _("Part of the panorama lies beyond the edge of this projection. The equirectangular one holds all of it.");
+  return _(
+      "Part of the panorama lies beyond the edge of this projection. The equirectangular one holds all of "
+      "it.");
 }
 
 const char* too_few_aligned(bool stitches) {
-  if (stitches) return _("There is nothing to stitch, since no two of the pictures overlap. Neighbors should share about a quarter.");
+  if (stitches)
+    return _(
+        "There is nothing to stitch, since no two of the pictures overlap. Neighbors should share about a "
+        "quarter.");
   return _(
       "There is nothing to merge, since no layer fits the reference. If they are in place already, choose "
       "the motion \"none\".");

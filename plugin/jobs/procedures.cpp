@@ -385,22 +385,31 @@ Procedure merge_procedure() {
 
 Procedure stitch_procedure() {
   const Procedure merge = merge_procedure();
-  Parameter reference = merge.argument("reference"), layers = merge.argument("layers"), output = merge.argument("output");
+  Parameter reference = merge.argument("reference"), layers = merge.argument("layers"),
+            output = merge.argument("output");
   reference.help = N_("The layer in the middle of the picture; without one, the most suitable");
   layers.help = N_("Which layers to stitch; a group counts as one");
   output.applies = nullptr;
   const auto has_camera = [](const Values& values) { return !is(values, "projection", "flat"); };
-  const auto turn = [](const char* name, const char* label, const char* help, bool (*applies)(const Values&)) {
-    return Parameter{.kind = Kind::number, .name = name, .label = label, .help = help, .range = {-360, 360, 0, 0.1, "°"},
-                     .applies = applies, .per_image = true};
+  const auto turn = [](const char* name, const char* label, const char* help,
+                       bool (*applies)(const Values&)) {
+    return Parameter{.kind = Kind::number,
+                     .name = name,
+                     .label = label,
+                     .help = help,
+                     .range = {-360, 360, 0, 0.1, "°"},
+                     .applies = applies,
+                     .per_image = true};
   };
   return {
       stitch_name.data(),
       N_("Stitch _Panorama…"),
       N_("Stitch Panorama"),
       N_("Join overlapping photographs into one level picture"),
-      N_("Finds where the camera looked in each layer, levels the horizon, and joins the layers without a seam into a "
-         "new one on top. They may be in any order and in several rows, and one that does not belong is left out."),
+      N_("Finds where the camera looked in each layer, levels the horizon, and joins the layers without a "
+         "seam into a "
+         "new one on top. They may be in any order and in several rows, and one that does not belong is left "
+         "out."),
       {
           reference,
           layers,
@@ -425,10 +434,14 @@ Procedure stitch_procedure() {
            .advanced = true,
            .applies = has_camera,
            .per_image = true},
-          turn("yaw", N_("_Turn"), N_("How many degrees the levelled view is turned to the right"), has_camera),
+          turn("yaw", N_("_Turn"), N_("How many degrees the levelled view is turned to the right"),
+               has_camera),
           turn("pitch", N_("T_ilt"), N_("How many degrees the levelled view is turned upwards"), has_camera),
           turn("roll", N_("Ro_ll"), N_("How many degrees the levelled view is turned clockwise"), nullptr),
-          {Kind::choice, "canvas", N_("Ca_nvas"), N_("What becomes of the canvas"),
+          {Kind::choice,
+           "canvas",
+           N_("Ca_nvas"),
+           N_("What becomes of the canvas"),
            {{"all", N_("Hold the whole panorama")}, {"common", N_("Crop to the largest whole rectangle")}}},
           output,
           device_argument(),
@@ -437,7 +450,8 @@ Procedure stitch_procedure() {
           {Kind::layer, "layer", N_("Layer"), N_("The new layer, or the group of copies")},
           {Kind::layers, "placed", N_("Placed"), N_("The layers that were stitched, with the reference")},
           {Kind::numbers, "cameras", N_("Cameras"),
-           N_("For each placed layer: its yaw, pitch and roll in degrees, its focal length in pixels or 0 if it is flat, and its misfit in pixels")},
+           N_("For each placed layer: its yaw, pitch and roll in degrees, its focal length in pixels or 0 if "
+              "it is flat, and its misfit in pixels")},
           merge.results[1],
           device_result(),
       },
@@ -466,7 +480,8 @@ Procedure devices_procedure() {
 
 std::span<const Procedure> procedures() {
   static const std::vector<Procedure> all{map_procedure(),      finding_procedure(), align_procedure(),
-                                          register_procedure(), merge_procedure(), stitch_procedure(), devices_procedure()};
+                                          register_procedure(), merge_procedure(),   stitch_procedure(),
+                                          devices_procedure()};
   return all;
 }
 

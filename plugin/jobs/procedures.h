@@ -16,7 +16,8 @@ constexpr const char* year = "2026";
 constexpr std::string_view map_name = "plug-in-correlate-map", find_name = "plug-in-correlate-find",
                            align_name = "plug-in-correlate-align",
                            register_name = "plug-in-correlate-register",
-                           merge_name = "plug-in-correlate-merge", stitch_name = "plug-in-correlate-stitch", devices_name = "plug-in-correlate-devices";
+                           merge_name = "plug-in-correlate-merge", stitch_name = "plug-in-correlate-stitch",
+                           devices_name = "plug-in-correlate-devices";
 
 // Where `edges` parts copies from chance.
 constexpr double edges_threshold = 0.5;

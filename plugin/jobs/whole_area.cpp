@@ -31,7 +31,9 @@ Rect WholeArea::largest(bool of_full_width) const {
         const int height = heights[rising.back()];
         rising.pop_back();
         const int left = rising.empty() ? 0 : rising.back() + 1;
-        if (const Rect rect{left, y + 1 - height, x - left, height}; rect.area() > best.area() && (!of_full_width || rect.width == within_.width)) best = rect;
+        if (const Rect rect{left, y + 1 - height, x - left, height};
+            rect.area() > best.area() && (!of_full_width || rect.width == within_.width))
+          best = rect;
       }
     }
   }

@@ -61,8 +61,8 @@ struct Attempt {
   registration::Explanation explanation{};
 };
 
-// How the pieces of a mosaic lie on one plane. Those of a turning camera are stretched more and more away from
-// the reference. Where that would have no bound, they get similarities and do not fit.
+// How the pieces of a mosaic lie on one plane. Those of a turning camera are stretched more and more away
+// from the reference. Where that would have no bound, they get similarities and do not fit.
 enum class Plane { fits, stretches, fails };
 
 struct Placement {
@@ -73,7 +73,7 @@ struct Placement {
   Lazy<double> score{};           // the NCC of the overlap; lazy, since it reads every pixel
   double misfit = 0;              // in pixels: the 90th percentile of the patches' residuals
   bool is_reference = false;
-  Plane plane = Plane::fits;  // of a mosaic's reference
+  Plane plane = Plane::fits;        // of a mosaic's reference
   std::vector<Attempt> attempts{};  // the registrations that had it as the moving frame
 };
 

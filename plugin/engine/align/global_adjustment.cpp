@@ -11,7 +11,8 @@ namespace {
 
 // In pixels: the floor of an edge's standard error, and the value for an edge that has none.
 constexpr double least_edge_error = 0.03, unknown_edge_error = 1;
-// Factors by which a corner is enlarged beyond its piece's similarity: one that shows, and one that is too much.
+// Factors by which a corner is enlarged beyond its piece's similarity: one that shows, and one that is too
+// much.
 constexpr double visible_growth = 1.3, largest_growth = 3;
 constexpr int most_adjustments = 6;
 // In pixels. A pose that is this near to whole pixels is off by rounding alone.
@@ -73,8 +74,8 @@ class Adjustment {
     return poses;
   }
 
-  // A piece with an edge to the reference may be enlarged by any factor, since that was measured directly, but
-  // none may cross the horizon.
+  // A piece with an edge to the reference may be enlarged by any factor, since that was measured directly,
+  // but none may cross the horizon.
   [[nodiscard]] Plane plane_of(const Poses& poses, const Poses& similarities) const {
     Plane plane = Plane::fits;
     for (int piece = 0; piece < std::ssize(pieces_); ++piece) {

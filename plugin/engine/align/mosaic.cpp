@@ -14,7 +14,8 @@ constexpr double doubtful_ratio = 3, usual_disagreement = 0.02;
 
 class Mosaic {
  public:
-  Mosaic(Alignment& alignment, PairSearch& search) : alignment_(alignment), search_(search), pieces_(search.pieces()) {}
+  Mosaic(Alignment& alignment, PairSearch& search)
+      : alignment_(alignment), search_(search), pieces_(search.pieces()) {}
 
   std::vector<Placement> align() {
     search_.connect(Effort::quick, {0.2, 0.5});
@@ -23,7 +24,8 @@ class Mosaic {
     if (alignment_.options.chooses_reference) alignment_.layers.reference = search_.in_largest_group();
     if (const std::set<int> doubted = measure_implied_overlaps({0.7, 0.85}); !doubted.empty()) {
       // A wrong edge has also kept other pairs between its two groups from being tried.
-      search_.regroup([&](const Edge& edge) { return !doubted.contains(edge.fixed) || !doubted.contains(edge.moving); });
+      search_.regroup(
+          [&](const Edge& edge) { return !doubted.contains(edge.fixed) || !doubted.contains(edge.moving); });
       search_.connect(Effort::quick, {0.85, 0.86});
       search_.for_each_pair({0.86, 0.88}, [&](int a, int b) {
         if (doubted.contains(a) || doubted.contains(b)) search_.attempt(a, b, Effort::quick);
@@ -32,7 +34,8 @@ class Mosaic {
     }
     if (alignment_.options.chooses_reference) centre_panorama();
     const PoseGraph graph = solve();
-    std::vector<Placement> placements = alignment_.place_all(graph, {0.9, 1}, std::bind_front(&PairSearch::failure_of, &search_));
+    std::vector<Placement> placements =
+        alignment_.place_all(graph, {0.9, 1}, std::bind_front(&PairSearch::failure_of, &search_));
     placements[alignment_.layers.reference].plane = graph.plane;
     return placements;
   }
@@ -56,7 +59,8 @@ class Mosaic {
       const auto joins = [&](const Edge& edge) { return edge.fixed == a && edge.moving == b; };
       if (overlap > 0.9 * alignment_.options.min_overlap && std::ranges::none_of(graph.edges, joins) &&
           !search_.record(a, b,
-                  register_near(alignment_.explained(search_.pair(a, b), b, a), first->inverse().after(*second))) &&
+                          register_near(alignment_.explained(search_.pair(a, b), b, a),
+                                        first->inverse().after(*second))) &&
           overlap > contradicting_overlap)
         doubted.insert({a, b});
     });
@@ -69,7 +73,8 @@ class Mosaic {
     return graph;
   }
 
-  // Pieces in perspective are seen from their middle, where one plane distorts them least. Others keep their reference.
+  // Pieces in perspective are seen from their middle, where one plane distorts them least. Others keep their
+  // reference.
   void centre_panorama() {
     const PoseGraph graph = solve();
     if (std::ranges::none_of(graph.edges,

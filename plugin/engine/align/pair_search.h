@@ -12,7 +12,8 @@ class PairSearch {
   // A pair with this many shared keypoints very likely overlaps.
   static constexpr int convincing_votes = 6;
 
-  // Ranks the pairs: first those that share the most keypoints, then those that are nearest in the layer stack.
+  // Ranks the pairs: first those that share the most keypoints, then those that are nearest in the layer
+  // stack.
   PairSearch(Alignment& alignment, Span span);
 
   // In the order of their ranks.

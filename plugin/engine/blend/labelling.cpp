@@ -64,8 +64,12 @@ class Expansion {
   }
 
  private:
-  [[nodiscard]] float cost_of(int label, Point at) const { return *costs_.data[label].at(0, labelling_.wrapped(at).x, at.y); }
-  [[nodiscard]] float seam(int one, int other, Point at) const { return costs_.seam(one, other, labelling_.wrapped(at)); }
+  [[nodiscard]] float cost_of(int label, Point at) const {
+    return *costs_.data[label].at(0, labelling_.wrapped(at).x, at.y);
+  }
+  [[nodiscard]] float seam(int one, int other, Point at) const {
+    return costs_.seam(one, other, labelling_.wrapped(at));
+  }
   [[nodiscard]] bool is_open(Point at) const {
     return area_.contains({at.x, at.y, 1, 1}) && labelling_.at(at) != label_ &&
            cost_of(label_, at) < HUGE_VALF;

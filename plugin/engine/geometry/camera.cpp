@@ -42,7 +42,8 @@ Spot Lens::point_of(const Ray& ray) const {
                ideal_rim = lens_rim * undistortion(distortion, lens_rim * lens_rim).first;
   if (!(ray.z > 0 && ideal <= ideal_rim)) {
     const auto [start, growth] = at_rim(*this);
-    return centre + (aside + 1e-100) * (radius * (lens_rim + (std::atan2(length, ray.z) - start) / growth) / length);
+    return centre +
+           (aside + 1e-100) * (radius * (lens_rim + (std::atan2(length, ray.z) - start) / growth) / length);
   }
   double distance = ideal * lens_rim / ideal_rim;
   for (int round = 0; round < 4; ++round) {

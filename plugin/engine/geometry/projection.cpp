@@ -12,7 +12,9 @@ constexpr std::array surface_reaches{11.4, 3.7, std::numbers::pi / 2, 3.1, 4.0};
 }  // namespace
 
 Surface::Surface(Projection projection, double focal) : projection_(projection), scale_(focal) {
-  const auto pixels = [](double length) { return static_cast<int>(std::clamp(std::round(length), 1.0, 1e8)); };
+  const auto pixels = [](double length) {
+    return static_cast<int>(std::clamp(std::round(length), 1.0, 1e8));
+  };
   // A full turn is a whole and even number of pixels.
   const int half_turn = pixels(std::numbers::pi * focal);
   if (wraps()) scale_ = half_turn / std::numbers::pi;
@@ -51,7 +53,8 @@ Spot Surface::point_of(const Ray& ray) const {
                                                                       : std::atan(rise)};
   }
   const Spot point = centre_of(bounds_) + scale_ * place;
-  return {std::clamp(point.real(), 0.0, bounds_.width - 1e-6), std::clamp(point.imag(), 0.0, bounds_.height - 1e-6)};
+  return {std::clamp(point.real(), 0.0, bounds_.width - 1e-6),
+          std::clamp(point.imag(), 0.0, bounds_.height - 1e-6)};
 }
 
 std::vector<Surface::Pole> Surface::poles() const {

@@ -5,7 +5,9 @@
 namespace correlate {
 
 Rotation Rotation::of(const Angles& angles) {
-  return about({0, angles.yaw * degree, 0}).after(about({angles.pitch * degree, 0, 0})).after(about({0, 0, angles.roll * degree}));
+  return about({0, angles.yaw * degree, 0})
+      .after(about({angles.pitch * degree, 0, 0}))
+      .after(about({0, 0, angles.roll * degree}));
 }
 
 // Rodrigues' formula.
@@ -29,7 +31,8 @@ Angles Rotation::angles() const {
   const double level = std::hypot(ahead().x, ahead().z), pitch = std::atan2(-ahead().y, level) / degree + 0.0;
   // Straight up or down, yaw and roll are the same thing.
   if (level < 1e-9) return {std::atan2(-right().z, right().x) / degree + 0.0, pitch, 0};
-  return {std::atan2(ahead().x, ahead().z) / degree + 0.0, pitch, std::atan2(right().y, down().y) / degree + 0.0};
+  return {std::atan2(ahead().x, ahead().z) / degree + 0.0, pitch,
+          std::atan2(right().y, down().y) / degree + 0.0};
 }
 
 }  // namespace correlate

@@ -47,7 +47,9 @@ class Rotation {
     return {a.x * ray.x + b.x * ray.y + c.x * ray.z, a.y * ray.x + b.y * ray.y + c.y * ray.z,
             a.z * ray.x + b.z * ray.y + c.z * ray.z};
   }
-  [[nodiscard]] Ray undo(const Ray& ray) const { return {inner(right(), ray), inner(down(), ray), inner(ahead(), ray)}; }
+  [[nodiscard]] Ray undo(const Ray& ray) const {
+    return {inner(right(), ray), inner(down(), ray), inner(ahead(), ray)};
+  }
   [[nodiscard]] Rotation inverse() const { return {undo({1, 0, 0}), undo({0, 1, 0}), undo({0, 0, 1})}; }
   [[nodiscard]] Rotation after(const Rotation& first) const {
     return {(*this)(first.right()), (*this)(first.down()), (*this)(first.ahead())};

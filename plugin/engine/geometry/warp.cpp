@@ -64,9 +64,11 @@ Warp Warp::projected(const Camera& camera, const Surface& surface) const {
   const auto onto = [&](Spot point) { return surface.point_of(camera.ray_of(point)); };
   const Spot axis = camera.lens.centre, middle = onto(axis);
   // One of the two steps may cross to the surface's other end.
-  const Spot step = std::min(onto(axis + 1.0) - middle, middle - onto(axis - 1.0), [](Spot a, Spot b) { return std::norm(a) < std::norm(b); });
+  const Spot step = std::min(onto(axis + 1.0) - middle, middle - onto(axis - 1.0),
+                             [](Spot a, Spot b) { return std::norm(a) < std::norm(b); });
   Warp result = *this;
-  result.view_ = std::make_shared<View>(View{camera, surface, {}, {}, Transform::taking(axis, middle, step == 0.0 ? 1 : step).after(homography_)});
+  result.view_ = std::make_shared<View>(View{
+      camera, surface, {}, {}, Transform::taking(axis, middle, step == 0.0 ? 1 : step).after(homography_)});
   return result;
 }
 
@@ -78,7 +80,8 @@ Spot Warp::forward(Spot source) const {
 Spot Warp::backward(Spot destination) const {
   if (!view_) return flat_backward(destination);
   const Ray ray = view_->camera.rotation.undo(view_->surface.ray_of(view_->to_surface(destination)));
-  return ray.z > least_cosine * ray.length() ? flat_backward(view_->camera.lens.point_of(ray)) : Spot(NAN, NAN);
+  return ray.z > least_cosine * ray.length() ? flat_backward(view_->camera.lens.point_of(ray))
+                                             : Spot(NAN, NAN);
 }
 
 Rect Warp::bounds_on_surface(const View& view, const Rect& rect) const {
@@ -92,14 +95,16 @@ Rect Warp::bounds_on_surface(const View& view, const Rect& rect) const {
   });
   if (crosses_ends) bounds = {all.x, bounds.y, all.width, bounds.height};
   for (const auto& [ray, part] : view.surface.poles())
-    if (const Spot own = flat_backward(view.camera.point_of(ray)); std::norm(own) < 1e18 && rect.contains({pixel_at(own).x, pixel_at(own).y, 1, 1}))
+    if (const Spot own = flat_backward(view.camera.point_of(ray));
+        std::norm(own) < 1e18 && rect.contains({pixel_at(own).x, pixel_at(own).y, 1, 1}))
       bounds = enclosure(bounds, part);
   return bounds;
 }
 
 Rect Warp::bounds_of(const Rect& rect) const {
   if (view_) return view_->from_surface.bounds_of(bounds_on_surface(*view_, rect));
-  return field_ ? outline_bounds(rect, 4, std::bind_front(&Warp::forward, this)) : homography_.bounds_of(rect);
+  return field_ ? outline_bounds(rect, 4, std::bind_front(&Warp::forward, this))
+                : homography_.bounds_of(rect);
 }
 
 double Warp::deviation() const {
@@ -165,7 +170,8 @@ Warp Warp::before(const Transform& last) const {
   if (!view_) return {last.after(homography_), field_, last.after(from_field_)};
   const Transform from_surface = last.after(view_->from_surface);
   Warp result = *this;
-  result.view_ = std::make_shared<View>(View{view_->camera, view_->surface, from_surface, from_surface.inverse(), last.after(view_->nearest)});
+  result.view_ = std::make_shared<View>(
+      View{view_->camera, view_->surface, from_surface, from_surface.inverse(), last.after(view_->nearest)});
   return result;
 }
 

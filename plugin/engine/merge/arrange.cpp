@@ -66,7 +66,8 @@ Arrangement arrange(Correlator& correlator, const align::Layers& layers, const W
   if (!wish.motion) return result;
 
   if (result.method == Method::seams && wish.motion == align::Motion::automatic) {
-    stitch::Stitched stitched = stitch_layers(correlator, layers, result.options, wish.stitching, control, on_placed);
+    stitch::Stitched stitched =
+        stitch_layers(correlator, layers, result.options, wish.stitching, control, on_placed);
     result.placements = std::move(stitched.placements);
     result.panorama = std::move(stitched.panorama);
   } else {
@@ -74,7 +75,8 @@ Arrangement arrange(Correlator& correlator, const align::Layers& layers, const W
     std::vector<int> order(count);
     std::iota(order.begin(), order.end(), 0);
     if (result.options.arrangement == align::Arrangement::sequence) order = result.order;
-    result.placements = align_in_order(correlator, layers, order, result.reference, result.options, control, on_placed);
+    result.placements =
+        align_in_order(correlator, layers, order, result.reference, result.options, control, on_placed);
   }
   result.reference = static_cast<int>(
       std::ranges::find_if(result.placements, &align::Placement::is_reference) - result.placements.begin());

@@ -12,7 +12,7 @@ struct Wish {
   std::optional<align::Motion> motion = align::Motion::automatic;  // none leaves the layers as they lie
   bool has_reference = false;  // without one, the layers' own is the lowest, and another may suit better
   bool scored = false, explained = false;  // as in align::Options
-  stitch::Options stitching{};  // for pieces with the automatic motion
+  stitch::Options stitching{};             // for pieces with the automatic motion
   bool operator==(const Wish&) const = default;
 };
 
@@ -20,8 +20,8 @@ struct Arrangement {
   Method method = Method::focus;  // never `automatic`
   align::Options options;
   int reference = 0;
-  std::vector<int> order;                    // of the layers as frames of the stack
-  std::vector<align::Placement> placements;  // of each layer
+  std::vector<int> order;                      // of the layers as frames of the stack
+  std::vector<align::Placement> placements;    // of each layer
   std::optional<stitch::Panorama> panorama{};  // if there is one, it has the layers' warps
 };
 

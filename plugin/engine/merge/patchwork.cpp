@@ -20,6 +20,10 @@ constexpr float negligible_gain = 5e-4F;
 constexpr float black_tone = 0.02F, largest_ratio = 0.2F;
 // That of a pixel whose darkest colour is 0.96.
 constexpr float burnt_whiteness = 0.8F;
+// Large ratios, and those near black, are taken out only in part. So it is done again while the logarithm of
+// the largest correction is over the second number.
+constexpr int most_seam_rounds = 3;
+constexpr float settled_ratio = 0.04F;
 // The widest band of the blend across a seam has about so many cells along a frame's side.
 constexpr int widest_bands = 3;
 
@@ -48,7 +52,10 @@ Patchwork::Patchwork(Plan& plan, std::size_t cells, bool side_by_side, const Pac
     : thumbnails(plan, cells, 0, pacing),
       model(thumbnails.fit_tones(side_by_side)),
       canvas(at_level(plan.stack.canvas(), plan.level)),
-      side(std::max(std::min(plan.stack.frames[plan.stack.reference].size.width, plan.stack.frames[plan.stack.reference].size.height) >> plan.level, 1)),
+      side(std::max(std::min(plan.stack.frames[plan.stack.reference].size.width,
+                             plan.stack.frames[plan.stack.reference].size.height) >>
+                        plan.level,
+                    1)),
       wrapping(plan.stack, canvas, side / 2),
       plan_(plan) {
   plan.response = model.response;
@@ -104,8 +111,10 @@ void Patchwork::expose(const Raster& factors) {
 
 float Patchwork::log_tone_at(int index, int colour, Point at) const {
   const Raster& picture = thumbnails.small[index];
-  const float gain = std::lerp(*gains[index].at(colour, at.x, at.y), *gains[index].at(3 + colour, at.x, at.y), whiteness(picture, at));
-  return std::log(std::clamp(gain * model.response.tone_of(*picture.at(colour, at.x, at.y)), 0.0F, model.response.ceiling()) +
+  const float gain = std::lerp(*gains[index].at(colour, at.x, at.y), *gains[index].at(3 + colour, at.x, at.y),
+                               whiteness(picture, at));
+  return std::log(std::clamp(gain * model.response.tone_of(*picture.at(colour, at.x, at.y)), 0.0F,
+                             model.response.ceiling()) +
                   black_tone);
 }
 
@@ -115,9 +124,14 @@ Raster Patchwork::ratios_at_seams(int index, const Raster& owned) const {
   const Raster near = blurred(owned, 2),
                ratios = with_weights(zeros(owned.bounds(), colours), zeros(owned.bounds()));
   for_each_pixel(owned.bounds(), [&](Point at) {
-    const int owner = owners_.at(at);
     const Point cell = wrapping.on_canvas(at);
-    if (owner == index || *near.at(0, at.x, at.y) < 0.02F || thumbnails.small[index].weight(cell) == 0) return;
+    if (*near.at(0, at.x, at.y) < 0.02F || thumbnails.small[index].weight(cell) == 0) return;
+    // A seam may run along the frame's end, so the cells just within count too.
+    int owner = owners_.at(at);
+    for (const auto [x, y] : neighbours_of({0, 0}))
+      if (owner == index || owner == blend::Labelling::none) owner = owners_.at({at.x + 2 * x, at.y + 2 * y});
+    if (owner == index || owner == blend::Labelling::none || thumbnails.small[owner].weight(cell) == 0)
+      return;
     float largest = 0;
     for (int c = 0; c < colours; ++c)
       largest = std::max(largest, std::abs(*ratios.at(c, at.x, at.y) =
@@ -130,11 +144,12 @@ Raster Patchwork::ratios_at_seams(int index, const Raster& owned) const {
 
 // Each frame's ratios to its neighbours are blended band by band, with the owners as weights. So a difference
 // across a seam is spread the further, the broader it is.
-void Patchwork::hide_seams(const Pacing& pacing) {
+float Patchwork::hide_seams(const Pacing& pacing) {
   const std::vector<Raster>& pictures = thumbnails.small;
   const int colours = plan_.stack.colours;
   const Rect all = wrapping.widened(canvas);
-  blend::CoarseBands bands(all, colours, std::max(2 * widest_bands * std::min(all.width, all.height) / side, 3));
+  blend::CoarseBands bands(all, colours,
+                           std::max(2 * widest_bands * std::min(all.width, all.height) / side, 3));
   std::vector<Raster> differences;
   for (int index = 0; index < std::ssize(pictures); ++index) {
     pacing.at(1.0 * index / static_cast<double>(pictures.size()));
@@ -160,6 +175,12 @@ void Patchwork::hide_seams(const Pacing& pacing) {
       update(
           gains[index], [](float& gain, float wanted, float own) { gain *= std::exp(wanted - own); }, blended,
           differences[index]);
+  float largest = 0;
+  for (int c = 0; c < colours; ++c) {
+    const auto [least, most] = extremes_of(blended.plane(c));
+    largest = std::max({largest, most, -least});
+  }
+  return largest;
 }
 
 Raster Patchwork::guide_for(int index) const {
@@ -180,8 +201,10 @@ void Patchwork::keep_whites(int index) {
   const Raster white(wrapping.widened(picture.bounds()), 1, false);
   for_each_pixel(white.bounds(), [&](Point at) {
     const Point cell = wrapping.on_canvas(at);
-    *white.at(0, at.x, at.y) =
-        model.response.ceiling() == 1 && picture.weight(cell) > 0 && whiteness(picture, cell) > burnt_whiteness ? 1 : 0;
+    *white.at(0, at.x, at.y) = model.response.ceiling() == 1 && picture.weight(cell) > 0 &&
+                                       whiteness(picture, cell) > burnt_whiteness
+                                   ? 1
+                                   : 0;
   });
   const Raster near_clipped = blurred(white, 40).cropped(picture.bounds());
   const Raster& own = gains[index];
@@ -197,7 +220,10 @@ void Patchwork::keep_whites(int index) {
 void Patchwork::join(const Pacing& pacing) {
   for (int index = 0; index < plan_.stack.count(); ++index)
     if (!gains[index].bounds().empty()) keep_whites(index);
-  if (!model.exact) hide_seams(pacing);
+  for (int round = 0; round < most_seam_rounds && !model.exact; ++round)
+    if (hide_seams(pacing.part(1.0 * round / most_seam_rounds, (round + 1.0) / most_seam_rounds)) <
+        settled_ratio)
+      break;
   const bool rendered = !std::ranges::equal(plan_.response.values(), model.response.values());
   for (int index = 0; index < plan_.stack.count(); ++index) {
     Guidance& guidance = plan_.frames[index];

@@ -33,8 +33,9 @@ class Patchwork {
   std::vector<tones::Tones> tones;  // with those gains, before `expose`
 
  private:
-  // Takes out what the model leaves of the differences across the seams.
-  void hide_seams(const Pacing& pacing);
+  // Takes out what the model leaves of the differences across the seams. Returns the logarithm of the largest
+  // correction.
+  float hide_seams(const Pacing& pacing);
   [[nodiscard]] Raster guide_for(int index) const;
   void keep_whites(int index);
   // The logarithm of the tone that a frame would give the result.

@@ -20,21 +20,27 @@ constexpr double tolerated_loss = 0.005;
 // A piece's exposure holds for about this share of its radius.
 constexpr double exposure_reach = 0.6;
 
-// The logarithm of the exposure, beside the reference's, that the pieces around each cell were taken with.
+// For each colour, the logarithm of the exposure, beside the reference's, that the pieces around each cell
+// were taken with.
 Raster exposures_around(const Patchwork& patchwork, const Plan& plan) {
   constexpr int levels = 3;
-  const Raster coarse(at_level(patchwork.canvas, levels).grown(1), 1, false);
+  const Raster coarse(at_level(patchwork.canvas, levels).grown(1), 3, false);
   for_each_pixel(coarse.bounds(), [&](Point at) {
-    double sum = 0, total = 1e-300;
+    std::array<double, 3> sums{};
+    double total = 1e-300;
     for (int index = 0; index < plan.stack.count(); ++index) {
       const Frame& frame = plan.stack.frames[index];
-      const Spot offset = frame.warp.backward((spot_of(at) + Spot(0.5, 0.5)) * std::ldexp(1.0, plan.level + levels)) - centre_of(frame.rect());
+      const Spot offset =
+          frame.warp.backward((spot_of(at) + Spot(0.5, 0.5)) * std::ldexp(1.0, plan.level + levels)) -
+          centre_of(frame.rect());
       const double weight = std::exp(-std::norm(offset / (exposure_reach * radius_of(frame.rect()))) / 2);
       if (std::isnan(weight)) continue;
-      sum += weight * std::log(patchwork.model.gain(plan.stack.reference, index)[1]);
+      for (int c = 0; c < 3; ++c)
+        sums.at(c) += weight * (patchwork.model.exposures[index].at(c) -
+                                patchwork.model.exposures[plan.stack.reference].at(c));
       total += weight;
     }
-    *coarse.at(0, at.x, at.y) = static_cast<float>(sum / total);
+    for (int c = 0; c < 3; ++c) *coarse.at(c, at.x, at.y) = static_cast<float>(sums.at(c) / total);
   });
   return enlarged(coarse, patchwork.canvas, levels);
 }
@@ -49,7 +55,7 @@ void expose_for_all(Patchwork& patchwork, Plan& plan) {
   std::vector<Cell> cells;
   patchwork.for_each_cell([&, turn = 0](int owner, Point at) mutable {
     if (turn++ % 5 != 0) return;
-    Cell cell{0, 0, *around.at(0, at.x, at.y)};
+    Cell cell{0, 0, *around.at(1, at.x, at.y)};
     for (int c = 0; c < plan.stack.colours; ++c) {
       cell.own = std::max(cell.own, *patchwork.thumbnails.small[owner].at(c, at.x, at.y));
       cell.matched = std::max(cell.matched, patchwork.tones[owner].at(c, at));
@@ -70,14 +76,19 @@ void expose_for_all(Patchwork& patchwork, Plan& plan) {
   std::vector<float> tones;
   for (const Cell& cell : cells) tones.push_back(cell.matched * std::exp(share * cell.around));
   const float peak = white == 1 ? std::max(quantile(tones, 998, 1000) * burnt_tone, 1.0F) : 1;
-  patchwork.expose(combined([&](float exposure) { return std::exp(share * exposure) / peak; }, around));
+  // Sun and shade differ in colour too, and one white balance for both would tint the other.
+  update(
+      around, [&](float& own, float green) { own = std::exp(own - (1 - share) * green) / peak; },
+      extended(around.plane(1), around.bounds()));
+  patchwork.expose(around);
   patchwork.render([peak, shoulder = tones::Shoulder(peak, 1)](float tone) { return shoulder(tone * peak); });
 }
 
 }  // namespace
 
 void plan_seams(Plan& plan, const Pacing& pacing) {
-  Patchwork patchwork(plan, std::max(seam_cells, cells_per_piece * plan.frames.size()), true, pacing.part(0, 0.5));
+  Patchwork patchwork(plan, std::max(seam_cells, cells_per_piece * plan.frames.size()), true,
+                      pacing.part(0, 0.5));
   patchwork.cut(
       [&](int index, Point at) {
         float cost =

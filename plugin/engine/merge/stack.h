@@ -39,7 +39,7 @@ struct Stack {
   int colours = 3;
   SampleType type = SampleType::u8;
   Encoding encoding{};
-  bool wraps = false;            // the canvas is a full turn, so its left and right ends join
+  bool wraps = false;           // the canvas is a full turn, so its left and right ends join
   std::array<bool, 2> poles{};  // whether its top row, and its bottom row, is then one point of the scene
 
   [[nodiscard]] int count() const { return static_cast<int>(frames.size()); }

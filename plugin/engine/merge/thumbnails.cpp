@@ -149,7 +149,8 @@ tones::Model Thumbnails::fit_tones(bool side_by_side) const {
   for (const Frame& frame : stack.frames)
     if (side_by_side)
       // A lamp moves along with a scanner's head, but not with a turning camera.
-      frames.middles.push_back(frame.warp.is_flat() ? frame.warp.forward(centre_of(frame.rect())) / radius_of(frame.rect()) : 0);
+      frames.middles.push_back(
+          frame.warp.is_flat() ? frame.warp.forward(centre_of(frame.rect())) / radius_of(frame.rect()) : 0);
   return fit_model(
       tones::matches_between(
           small, [&](int index, Point at) { return side_by_side ? place_in(index, at, small_level) : 0; }),

@@ -132,7 +132,8 @@ bool TileWork::counts_here(int index) const {
 Rect TileWork::part_that_counts(int index) const {
   const Guidance& guidance = job_.plan.frames[index];
   const bool shifted = job_.stack.frames[index].warp.whole_pixel_shift().has_value();
-  const Rect part = intersection(intersection(shifted ? bounds_[index] : on_grid(bounds_[index]), area_), job_.stack.canvas());
+  const Rect part = intersection(intersection(shifted ? bounds_[index] : on_grid(bounds_[index]), area_),
+                                 job_.stack.canvas());
   if (part.empty() || !guidance.guide || guidance.partner || job_.sinks.copy || job_.plan.detail) return part;
   const int cell = 1 << job_.plan.level;
   const Raster near = guidance.guide->cropped(at_level(part, job_.plan.level).grown(1));
@@ -140,7 +141,10 @@ Rect TileWork::part_that_counts(int index) const {
   for_each_pixel(near.bounds(), [&](Point at) {
     if (*near.at(0, at.x, at.y) > 0) cells = enclosure(cells, Rect{at.x, at.y, 1, 1}.grown(1));
   });
-  return cells.empty() ? cells : intersection(part, on_grid({cells.x * cell, cells.y * cell, cells.width * cell, cells.height * cell}));
+  return cells.empty()
+             ? cells
+             : intersection(
+                   part, on_grid({cells.x * cell, cells.y * cell, cells.width * cell, cells.height * cell}));
 }
 
 void TileWork::for_each_tile(int turns, const std::function<void()>& work) {

@@ -44,7 +44,8 @@ class PatchGrid {
 
   // Adds a correspondence for each patch that matches: from its place to where the pose alone puts it.
   void measure(std::vector<Correspondence>& all) const {
-    for (const auto& [moving, fixed, axis, variance, contrast] : track_patches(anchor_.pair, patches_, std::bind_front(&PatchGrid::on_moving, this))) {
+    for (const auto& [moving, fixed, axis, variance, contrast] :
+         track_patches(anchor_.pair, patches_, std::bind_front(&PatchGrid::on_moving, this))) {
       const Spot step = anchor_.warp.nearest_homography().step_at(fixed * fixed_pixel_, axis * fixed_pixel_);
       all.push_back({warp_.nearest_homography()(moving * moving_pixel_),
                      anchor_.warp.forward(fixed * fixed_pixel_),
@@ -67,7 +68,8 @@ class PatchGrid {
 std::optional<double> misfit_of(std::span<const Correspondence> all, const DisplacementField& field,
                                 double pixel) {
   std::vector<double> distances;
-  for (const Correspondence& one : all) distances.push_back(one.sure_length(one.moving - one.fixed - field(one.fixed), pixel));
+  for (const Correspondence& one : all)
+    distances.push_back(one.sure_length(one.moving - one.fixed - field(one.fixed), pixel));
   return distances.empty() ? std::nullopt : std::optional(quantile(std::move(distances), 9, 10));
 }
 

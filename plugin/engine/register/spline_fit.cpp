@@ -67,7 +67,8 @@ class NormalEquations {
   Eigen::VectorXd right_;
 };
 
-void add_stiffness(const DisplacementField& field, double pixel, const Stiffness& usual, NormalEquations& equations) {
+void add_stiffness(const DisplacementField& field, double pixel, const Stiffness& usual,
+                   NormalEquations& equations) {
   const auto [width, height] = field.grid();
   const auto add = [&](std::initializer_list<int> points, std::initializer_list<double> factors,
                        double weight) {
@@ -95,7 +96,8 @@ void add_stiffness(const DisplacementField& field, double pixel, const Stiffness
 
 }  // namespace
 
-void fit_spline(DisplacementField& field, std::span<const Correspondence> correspondences, double pixel, const Stiffness& stiffness) {
+void fit_spline(DisplacementField& field, std::span<const Correspondence> correspondences, double pixel,
+                const Stiffness& stiffness) {
   for (const double outlier_distance : outlier_distances) {
     NormalEquations equations(field.grid());
     add_stiffness(field, pixel, stiffness, equations);

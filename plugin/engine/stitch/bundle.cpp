@@ -1,5 +1,5 @@
-// Bundle adjustment, after Brown and Lowe: Levenberg-Marquardt on the reprojection errors, with Cauchy's loss.
-// Errors are measured in the frames' pixels, since as angles they could be lowered by a longer lens.
+// Bundle adjustment, after Brown and Lowe: Levenberg-Marquardt on the reprojection errors, with Cauchy's
+// loss. Errors are measured in the frames' pixels, since as angles they could be lowered by a longer lens.
 #include "stitch/bundle.h"
 
 #include <Eigen/SparseCholesky>
@@ -10,22 +10,24 @@
 namespace correlate::stitch {
 namespace {
 
-// So many points of an overlap are used. They share their errors, and count as at most the second number.
-constexpr std::size_t most_points = 80;
-constexpr double independent_points = 30;
-// In pixels: the least scale of the loss.
+// So many points are used in all, and at least so many of an overlap. Residuals beyond the noise come from
+// parallax, which neighbours share, so an overlap's points then count as only the last number.
+constexpr std::size_t all_points = 8000, least_sample = 60;
+constexpr double independent_points = 5;
+// In pixels: the least scale of the loss, which noise alone gives.
 constexpr double least_scale = 0.1;
 // A residual of this many times the median has half the weight.
 constexpr double outlier_medians = 2;
-// Standard deviations of the priors, in the order of the lens's unknowns; and of a frame's own zoom, which has
-// Cauchy's distribution, since a few frames may have been zoomed a lot.
-constexpr std::array<double, Rig::lens_size> usual_lens{3, 0.01, 0.01, 0.1, 0.05, 0.02};
+// Standard deviations of the priors, in the order of the lens's unknowns; and of a frame's own zoom, which
+// has Cauchy's distribution, since a few frames may have been zoomed a lot.
+constexpr std::array<double, Rig::lens_size> usual_lens{3, 0.01, 0.01, 0.05, 0.025, 0.01};
 constexpr double usual_zoom = 2e-4;
 constexpr int most_rounds = 30;
 // A round that lowers the cost by less than this share is the last.
-constexpr double settled_share = 2e-3;
+constexpr double settled_share = 1e-4;
 
-// Each frame has three unknowns that turn it, and its zoom. An overlap has those of two frames, and the lens's.
+// Each frame has three unknowns that turn it, and its zoom. An overlap has those of two frames, and the
+// lens's.
 constexpr int frame_size = 4, overlap_size = 2 * frame_size + Rig::lens_size;
 using Vector = Eigen::Matrix<double, overlap_size, 1>;
 using Matrix = Eigen::Matrix<double, overlap_size, overlap_size>;
@@ -41,12 +43,14 @@ Rig stepped(Rig rig, const Eigen::Ref<const Eigen::VectorXd>& step) {
 }
 
 // Of each point, along its axis and across it, in standard deviations.
-std::vector<Spot> residuals_of(const Rig& rig, int fixed, int moving, std::span<const Correspondence> points, double scale) {
+std::vector<Spot> residuals_of(const Rig& rig, int fixed, int moving, std::span<const Correspondence> points,
+                               double scale) {
   const Camera onto = rig.camera(fixed), from = rig.camera(moving);
   std::vector<Spot> residuals(points.size());
   std::ranges::transform(points, residuals.begin(), [&](const Correspondence& one) {
     const Spot gap = (onto.point_of(from.ray_of(one.moving)) - one.fixed) * std::conj(one.axis);
-    return Spot(gap.real() / std::sqrt(one.variance[0] + scale * scale), gap.imag() / std::sqrt(one.variance[1] + scale * scale));
+    return Spot(gap.real() / std::sqrt(one.variance[0] + scale * scale),
+                gap.imag() / std::sqrt(one.variance[1] + scale * scale));
   });
   return residuals;
 }
@@ -71,7 +75,8 @@ struct Term {
     const Rig two{{rig.frames[overlap.fixed], rig.frames[overlap.moving]}, rig.lens};
     const auto flattened = [&](const Rig& of) -> Eigen::VectorXd {
       const std::vector<Spot> all = residuals_of(of, 0, 1, overlap.points, scale);
-      return Eigen::Map<const Eigen::VectorXd>(reinterpret_cast<const double*>(all.data()), 2 * std::ssize(all));
+      return Eigen::Map<const Eigen::VectorXd>(reinterpret_cast<const double*>(all.data()),
+                                               2 * std::ssize(all));
     };
     const Eigen::VectorXd now = flattened(two);
     Eigen::MatrixXd jacobian(now.size(), overlap_size);
@@ -95,8 +100,9 @@ class Bundle {
   Bundle(Rig& rig, std::span<const Overlap> overlaps) : rig_(rig), first_lens_(rig.count() * frame_size) {
     for (const auto& [fixed, moving, points] : overlaps) {
       Term& term = terms_.emplace_back(Term{{fixed, moving, {}}});
-      const std::size_t count = std::min(points.size(), most_points);
-      for (std::size_t i = 0; i < count; ++i) term.overlap.points.push_back(points[i * points.size() / count]);
+      const std::size_t count = std::min(points.size(), std::max(all_points / overlaps.size(), least_sample));
+      for (std::size_t i = 0; i < count; ++i)
+        term.overlap.points.push_back(points[i * points.size() / count]);
     }
   }
 
@@ -118,18 +124,23 @@ class Bundle {
  private:
   void set_scales(Outliers outliers) {
     std::vector<double> medians(terms_.size());
-    std::ranges::transform(terms_, medians.begin(), [&](const Term& term) { return median_residual(rig_, term.overlap); });
+    std::ranges::transform(terms_, medians.begin(),
+                           [&](const Term& term) { return median_residual(rig_, term.overlap); });
     const double usual = std::max(outlier_medians * quantile(medians, 1, 2), least_scale);
     for (std::size_t i = 0; i < terms_.size(); ++i) {
       Term& term = terms_[i];
       term.scale = outliers == Outliers::among_points ? std::max(outlier_medians * medians[i], usual) : usual;
-      term.weight = std::pow(term.scale / usual, 2) * std::min(independent_points / static_cast<double>(term.overlap.points.size()), 1.0);
+      term.weight = std::pow(term.scale / usual, 2) *
+                    std::min(independent_points / static_cast<double>(term.overlap.points.size()) +
+                                 std::pow(least_scale / usual, 2),
+                             1.0);
     }
   }
 
   [[nodiscard]] double cost(const Rig& rig) const {
     const double focal = std::exp(rig.lens[Rig::log_focal]);
-    if (!rig.focal_is_known && !(focal > shortest_focal / 1.1 && focal < 1.1 * longest_focal)) return HUGE_VAL;
+    if (!rig.focal_is_known && !(focal > shortest_focal / 1.1 && focal < 1.1 * longest_focal))
+      return HUGE_VAL;
     double sum = 0;
     for (const Term& term : terms_) sum += term.cost(rig);
     for (const Rig::Frame& frame : rig.frames) sum += std::log1p(std::pow(frame.zoom / usual_zoom, 2));
@@ -151,17 +162,20 @@ class Bundle {
       const double zoom = rig_.frames[index].zoom;
       expect_zero(index * frame_size + 3, zoom, 1 / (usual_zoom * usual_zoom + zoom * zoom));
     }
-    for (int k = 0; k < Rig::lens_size; ++k) expect_zero(first_lens_ + k, rig_.lens.at(k), std::pow(usual_lens.at(k), -2));
+    for (int k = 0; k < Rig::lens_size; ++k)
+      expect_zero(first_lens_ + k, rig_.lens.at(k), std::pow(usual_lens.at(k), -2));
     if (rig_.focal_is_known) expect_zero(first_lens_ + Rig::log_focal, 0, held);
     for (const Term& term : terms_) {
       const auto unknown = [&](int k) {
-        return k < 2 * frame_size ? (k < frame_size ? term.overlap.fixed : term.overlap.moving) * frame_size + k % frame_size
-                                  : first_lens_ + k - 2 * frame_size;
+        return k < 2 * frame_size
+                   ? (k < frame_size ? term.overlap.fixed : term.overlap.moving) * frame_size + k % frame_size
+                   : first_lens_ + k - 2 * frame_size;
       };
       for (int row = 0; row < overlap_size; ++row) {
         gradient[unknown(row)] += term.gradient[row];
         for (int column = 0; column < overlap_size; ++column)
-          entries.emplace_back(unknown(row), unknown(column), term.normals(row, column) * (row == column ? 1 + damping : 1));
+          entries.emplace_back(unknown(row), unknown(column),
+                               term.normals(row, column) * (row == column ? 1 + damping : 1));
       }
     }
     Eigen::SparseMatrix<double> normals(gradient.size(), gradient.size());

@@ -25,7 +25,8 @@ std::vector<Correspondence> halfway_points(const Rig& rig, int index, std::span<
     for (Correspondence one : points) {
       if (index == fixed) std::swap(one.fixed, one.moving);
       const Spot theirs = from_other.point_of(one.fixed);
-      if (index == moving) one.axis = std::polar(1.0, std::arg(from_other.point_of(one.fixed + one.axis) - theirs));
+      if (index == moving)
+        one.axis = std::polar(1.0, std::arg(from_other.point_of(one.fixed + one.axis) - theirs));
       one.fixed = (own.forward(one.moving) + theirs) / 2.0;
       all.push_back(one);
     }
@@ -42,7 +43,8 @@ void fit_corrections(Rig& rig, std::span<const Overlap> overlaps, double pixel) 
       Rig::Frame& frame = rig.frames[index];
       const std::vector<Correspondence> points = halfway_points(before, index, overlaps);
       if (points.empty()) return;
-      DisplacementField field = frame.correction ? *frame.correction : DisplacementField(frame.bounds, cell_of(frame.bounds));
+      DisplacementField field =
+          frame.correction ? *frame.correction : DisplacementField(frame.bounds, cell_of(frame.bounds));
       fit_spline(field, points, pixel, panorama_stiffness);
       frame.correction = std::make_shared<DisplacementField>(std::move(field));
     });
@@ -54,10 +56,13 @@ std::vector<double> misfits_of(const Rig& rig, std::span<const Overlap> overlaps
   for (const auto& [fixed, moving, points] : overlaps) {
     const Transfer transfer(rig, moving, fixed);
     for (const Correspondence& one : points)
-      distances[fixed].push_back(distances[moving].emplace_back(one.sure_length(transfer(one.moving) - one.fixed, pixel)));
+      distances[fixed].push_back(
+          distances[moving].emplace_back(one.sure_length(transfer(one.moving) - one.fixed, pixel)));
   }
   std::vector<double> misfits(distances.size());
-  std::ranges::transform(distances, misfits.begin(), [](const std::vector<double>& own) { return own.empty() ? 0 : quantile(own, 9, 10); });
+  std::ranges::transform(distances, misfits.begin(), [](const std::vector<double>& own) {
+    return own.empty() ? 0 : quantile(own, 9, 10);
+  });
   return misfits;
 }
 

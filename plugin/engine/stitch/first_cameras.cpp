@@ -1,5 +1,5 @@
-// A turning camera's frames differ by the homography K R K⁻¹. So each edge tells the focal length and a rotation,
-// and the rotations are chained as a mosaic's transforms are.
+// A turning camera's frames differ by the homography K R K⁻¹. So each edge tells the focal length and a
+// rotation, and the rotations are chained as a mosaic's transforms are.
 #include "stitch/first_cameras.h"
 
 #include <Eigen/Geometry>
@@ -12,9 +12,11 @@ namespace {
 
 // The ratio between the focal lengths that are tried.
 constexpr double focal_step = 1.12;
-// In radians. A chain of rotations may miss an edge that closes it by this much.
-constexpr double largest_gap = 0.7;
-// Once it is closed, the edge is right if its residual is at most so many pixels and so many times the usual one.
+// In radians. Parallax can make a lens seem a third too long, and a chain of rotations then misses an edge
+// that closes it by this much.
+constexpr double largest_gap = 2.5;
+// Once it is closed, the edge is right if its residual is at most so many pixels and so many times the usual
+// one.
 constexpr double closing_pixels = 1, closing_ratio = 4;
 
 // The nearest rotation to a matrix whose determinant is positive or 0.
@@ -46,7 +48,8 @@ void fit_lens(Rig& rig, std::span<const Overlap> overlaps) {
   for (Overlap& overlap : apart) std::tie(overlap.fixed, overlap.moving) = std::pair(0, 1);
   Rig trial = rig;
   double least = HUGE_VAL;
-  for (int step = 0; !rig.focal_is_known && shortest_focal * std::pow(focal_step, step) < longest_focal; ++step) {
+  for (int step = 0; !rig.focal_is_known && shortest_focal * std::pow(focal_step, step) < longest_focal;
+       ++step) {
     trial.lens[Rig::log_focal] = std::log(shortest_focal * std::pow(focal_step, step));
     double cost = 0;
     for (std::size_t i = 0; i < overlaps.size(); ++i)
@@ -78,7 +81,8 @@ Transform homography_of(const Rig& two) {
 // Lets the cameras give way to an overlap that closes a loop, if they then fit it and the others.
 void close_loop(Rig& rig, std::vector<Overlap>& agreeing, const Overlap& overlap) {
   const Correspondence& one = overlap.points[overlap.points.size() / 2];
-  if (angle_between(rig.camera(overlap.fixed).ray_of(one.fixed), rig.camera(overlap.moving).ray_of(one.moving)) > largest_gap)
+  if (angle_between(rig.camera(overlap.fixed).ray_of(one.fixed),
+                    rig.camera(overlap.moving).ray_of(one.moving)) > largest_gap)
     return;
   const auto usual_residual = [&](const Rig& of) {
     std::vector<double> residuals(agreeing.size());
@@ -99,7 +103,8 @@ void close_loop(Rig& rig, std::vector<Overlap>& agreeing, const Overlap& overlap
 
 }  // namespace
 
-std::vector<Overlap> place_cameras(Rig& rig, int root, std::vector<align::Edge> edges, std::span<const Overlap> overlaps) {
+std::vector<Overlap> place_cameras(Rig& rig, int root, std::vector<align::Edge> edges,
+                                   std::span<const Overlap> overlaps) {
   fit_lens(rig, overlaps);
   for (std::size_t i = 0; i < edges.size(); ++i) {
     edges[i].measured.transform = homography_of(turned_pair(rig, overlaps[i]));
@@ -112,13 +117,18 @@ std::vector<Overlap> place_cameras(Rig& rig, int root, std::vector<align::Edge> 
     const std::optional<Transform>& pose = graph.poses[index];
     rig.frames[index] = {pieces[index], pose.has_value()};
     if (!pose) continue;
-    const Transform turn = pinhole_of(rig.camera(root).lens).inverse().after(*pose).after(pinhole_of(rig.camera(index).lens));
-    rig.frames[index].rotation = rotation_of(Eigen::Matrix<double, 3, 3, Eigen::RowMajor>(turn.matrix().data()));
+    const Transform turn =
+        pinhole_of(rig.camera(root).lens).inverse().after(*pose).after(pinhole_of(rig.camera(index).lens));
+    rig.frames[index].rotation =
+        rotation_of(Eigen::Matrix<double, 3, 3, Eigen::RowMajor>(turn.matrix().data()));
   }
   std::vector<Overlap> agreeing, others;
   for (const Overlap& overlap : overlaps) {
-    const auto is_own = [&](const align::Edge& edge) { return edge.fixed == overlap.fixed && edge.moving == overlap.moving; };
-    if (rig.frames[overlap.fixed].placed) (std::ranges::any_of(graph.edges, is_own) ? agreeing : others).push_back(overlap);
+    const auto is_own = [&](const align::Edge& edge) {
+      return edge.fixed == overlap.fixed && edge.moving == overlap.moving;
+    };
+    if (rig.frames[overlap.fixed].placed)
+      (std::ranges::any_of(graph.edges, is_own) ? agreeing : others).push_back(overlap);
   }
   if (agreeing.empty()) return {};
   adjust_bundle(rig, agreeing, Outliers::among_points);

@@ -1,5 +1,5 @@
-// People seldom twist a camera, so its rows are nearly at right angles to the plumb line (Brown and Lowe). Upright
-// edges tell more exactly where that line is, if the scene has many.
+// People seldom twist a camera, so its rows are nearly at right angles to the plumb line (Brown and Lowe).
+// Upright edges tell more exactly where that line is, if the scene has many.
 #include "stitch/levelling.h"
 
 #include <Eigen/Eigenvalues>
@@ -9,8 +9,8 @@
 namespace correlate::stitch {
 namespace {
 
-// Standard deviations of a camera's twist, and of the mean of the cameras' pitch. Frames share much of their twist,
-// so they count as at most the third number.
+// Standard deviations of a camera's twist, and of the mean of the cameras' pitch. Frames share much of their
+// twist, so they count as at most the third number.
 constexpr double usual_twist = 1.5 * degree, usual_pitch = 25 * degree, independent_frames = 4;
 // A cell of this side holds a straight edge if less than this share of its gradients' energy is along it.
 constexpr int edge_cell = 12;
@@ -27,7 +27,8 @@ Eigen::Vector3d vector_of(const Ray& ray) {
 }
 
 // For each straight edge, the normal of the plane through it and the camera.
-void add_edges(const Raster& picture, double pixel, const Camera& camera, std::vector<Eigen::Vector3d>& normals) {
+void add_edges(const Raster& picture, double pixel, const Camera& camera,
+               std::vector<Eigen::Vector3d>& normals) {
   const Raster smooth = blurred(picture, 2);
   const double least_energy = std::pow(range_of(smooth) * edge_cell / 100, 2);
   for (const Rect& cell : cut_evenly(smooth.bounds().grown(-3), edge_cell)) {
@@ -63,14 +64,17 @@ Guess guess_from_cameras(const Rig& rig) {
   // Frames that go round from head to foot lie on their sides.
   const bool sideways = downs.norm() < 0.5 * count && rights.norm() > 0.9 * count;
   const Eigen::Vector3d mean = (sideways ? rights : downs).normalized();
-  Eigen::Matrix3d precision = (Eigen::Matrix3d::Identity() - mean * mean.transpose()) / (usual_pitch * usual_pitch);
+  Eigen::Matrix3d precision =
+      (Eigen::Matrix3d::Identity() - mean * mean.transpose()) / (usual_pitch * usual_pitch);
   for (const Rotation& camera : cameras) {
     const Eigen::Vector3d row = vector_of(sideways ? camera.down() : camera.right());
     // One that looks straight up or down can have any twist.
     const double uprightness = 1 - std::pow(mean.dot(vector_of(camera.ahead())), 2);
-    precision += uprightness * std::min(independent_frames / count, 1.0) / (usual_twist * usual_twist) * row * row.transpose();
+    precision += uprightness * std::min(independent_frames / count, 1.0) / (usual_twist * usual_twist) * row *
+                 row.transpose();
   }
-  const Eigen::Vector3d down = Eigen::SelfAdjointEigenSolver<Eigen::Matrix3d>(precision).eigenvectors().col(0);
+  const Eigen::Vector3d down =
+      Eigen::SelfAdjointEigenSolver<Eigen::Matrix3d>(precision).eigenvectors().col(0);
   return {down.dot(mean) < 0 ? -down : down, precision};
 }
 
@@ -90,11 +94,14 @@ Eigen::Vector3d plumb_line(const Guess& guess, const std::vector<Eigen::Vector3d
   double most = at_guess;
   for (const double step : {edge_error / 2, edge_error / 8, edge_error / 32}) {
     const auto steps = [&](int axis) {
-      const double reach = std::min(3 / std::sqrt(axes.eigenvalues()[axis] - axes.eigenvalues()[0]), usual_pitch);
+      const double reach =
+          std::min(3 / std::sqrt(axes.eigenvalues()[axis] - axes.eigenvalues()[0]), usual_pitch);
       return step == edge_error / 2 ? static_cast<int>(reach / step) + 2 : 3;
     };
     for_each_pixel({-steps(1), -steps(2), 2 * steps(1) + 1, 2 * steps(2) + 1}, [&, centre = best](Point at) {
-      const Eigen::Vector3d down = (centre + step * (at.x * axes.eigenvectors().col(1) + at.y * axes.eigenvectors().col(2))).normalized();
+      const Eigen::Vector3d down =
+          (centre + step * (at.x * axes.eigenvectors().col(1) + at.y * axes.eigenvectors().col(2)))
+              .normalized();
       if (const double own = evidence(down); own > most) std::tie(most, best) = std::pair(own, down);
     });
   }

@@ -6,15 +6,16 @@
 namespace correlate::stitch {
 namespace {
 
-// So many pairs are tried to tell whether the camera has turned, until so many have been found. One that shares
-// more than the last number tells nothing, since the camera has hardly moved.
+// So many pairs are tried to tell whether the camera has turned, until so many have been found. One that
+// shares more than the last number tells nothing, since the camera has hardly moved.
 constexpr int most_probes = 8, ample_probes = 3;
 constexpr double standing_overlap = 0.85;
 // The most edges between two frames that count as near.
 constexpr int nearby_edges = 3;
 // The most proposals that are verified for a pair.
 constexpr std::size_t most_proposals = 2;
-// Along a chain of edges the errors add up, so two frames may overlap though they seem this many radians too far apart.
+// Along a chain of edges the errors add up, so two frames may overlap though they seem this many radians too
+// far apart.
 constexpr double chain_slack = 0.3;
 
 }  // namespace
@@ -23,7 +24,8 @@ bool Links::try_keypoints(int a, int b, bool finished) {
   if (!tried_.emplace(a, b).second) return false;
   const align::FramePair pair = search.pair(a, b);
   const registration::Proposals proposals = propose_from_keypoints(pair);
-  for (const registration::Proposal& proposal : std::span(proposals).first(std::min(proposals.size(), most_proposals))) {
+  for (const registration::Proposal& proposal :
+       std::span(proposals).first(std::min(proposals.size(), most_proposals))) {
     if (proposal.inverted) continue;
     registration::Candidate candidate(pair, proposal);
     if (!candidate.trusted()) continue;
@@ -56,7 +58,9 @@ bool Links::show_perspective() {
     }
     const align::Registration& found = search.edges().back().measured;
     shown = found.model == models::perspective;
-    ++(align::overlap_between(search.pieces()[a], {}, search.pieces()[b], found.transform) < standing_overlap ? plain : failed);
+    ++(align::overlap_between(search.pieces()[a], {}, search.pieces()[b], found.transform) < standing_overlap
+           ? plain
+           : failed);
   });
   return shown;
 }
@@ -64,7 +68,8 @@ bool Links::show_perspective() {
 void Links::connect(Span span) {
   search.for_each_pair(span.part(0, 0.8), [&](int a, int b) {
     const int votes = search.votes_of(a, b);
-    if (search.connected(a, b) ? votes >= align::PairSearch::convincing_votes && !are_near(a, b) : votes > 1 || b == a + 1)
+    if (search.connected(a, b) ? votes >= align::PairSearch::convincing_votes && !are_near(a, b)
+                               : votes > 1 || b == a + 1)
       try_keypoints(a, b);
   });
   for (const align::Effort effort : {align::Effort::quick, align::Effort::usual, align::Effort::thorough})
@@ -77,7 +82,8 @@ bool Links::close_loops(const Rig& rig) {
     for (int a = 0; a < b; ++a) {
       const Camera one = rig.camera(a), other = rig.camera(b);
       const double angle = angle_between(one.rotation.ahead(), other.rotation.ahead());
-      if (rig.frames[a].placed && rig.frames[b].placed && angle < one.lens.reach() + other.lens.reach() + chain_slack)
+      if (rig.frames[a].placed && rig.frames[b].placed &&
+          angle < one.lens.reach() + other.lens.reach() + chain_slack)
         near.emplace_back(angle, a, b);
     }
   }

@@ -8,7 +8,8 @@ namespace correlate::stitch {
 // Finds just enough pairs to tell roughly where each frame looks. The other overlaps follow from the cameras.
 class Links {
  public:
-  Links(align::Alignment& alignment, align::PairSearch ranked) : search(std::move(ranked)), alignment_(alignment) {}
+  Links(align::Alignment& alignment, align::PairSearch ranked)
+      : search(std::move(ranked)), alignment_(alignment) {}
 
   // Whether the likeliest pairs differ by a perspective, as those of a turning camera do.
   bool show_perspective();

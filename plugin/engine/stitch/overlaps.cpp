@@ -14,27 +14,35 @@ constexpr double patches_per_cell = 1.5;
 constexpr std::size_t least_points = 5;
 constexpr double least_matching_share = 0.1;
 
-std::optional<Overlap> measure(align::Alignment& alignment, int fixed, int moving, const Mapping& onto_moving, int level) {
+std::optional<Overlap> measure(align::Alignment& alignment, int fixed, int moving, const Mapping& onto_moving,
+                               int level) {
   const align::FramePair pair = alignment.pair(alignment.frames[fixed], alignment.frames[moving], {});
   const double pixel = std::ldexp(1.0, level);
   const auto mapping = [&](Spot point) { return onto_moving(point * pixel) / pixel; };
   registration::Patches patches{pair.fixed.level(level), pair.moving.level(level), {}, {false, true}};
-  lay_patches(patches, patches.fixed.bounds(),
-              std::max(cell_of(pair.fixed.bounds()) / patches_per_cell / pixel, registration::least_patch_stride), mapping);
+  lay_patches(
+      patches, patches.fixed.bounds(),
+      std::max(cell_of(pair.fixed.bounds()) / patches_per_cell / pixel, registration::least_patch_stride),
+      mapping);
   if (patches.areas.size() < least_points) return std::nullopt;
   Overlap overlap{fixed, moving, track_patches(pair, patches, mapping)};
   if (overlap.points.size() < least_points ||
-      static_cast<double>(overlap.points.size()) < least_matching_share * static_cast<double>(patches.areas.size()))
+      static_cast<double>(overlap.points.size()) <
+          least_matching_share * static_cast<double>(patches.areas.size()))
     return std::nullopt;
   for (Correspondence& one : overlap.points)
-    one = {one.moving * pixel, one.fixed * pixel, one.axis, {one.variance[0] * pixel * pixel, one.variance[1] * pixel * pixel}};
+    one = {one.moving * pixel,
+           one.fixed * pixel,
+           one.axis,
+           {one.variance[0] * pixel * pixel, one.variance[1] * pixel * pixel}};
   return overlap;
 }
 
 // Whether they share enough to hold a few patches; without touching their pixels, which may have to be read.
 bool meet(const Rig& rig, int a, int b) {
   const Camera one = rig.camera(a), other = rig.camera(b);
-  if (angle_between(one.rotation.ahead(), other.rotation.ahead()) > one.lens.reach() + other.lens.reach()) return false;
+  if (angle_between(one.rotation.ahead(), other.rotation.ahead()) > one.lens.reach() + other.lens.reach())
+    return false;
   const Rect& own = rig.frames[a].bounds;
   return std::ranges::count_if(cut_evenly(own, static_cast<int>(cell_of(own))), [&](const Rect& cell) {
            const Point there = pixel_at(other.point_of(one.ray_of(centre_of(cell))));
@@ -63,7 +71,8 @@ double cell_of(const Rect& frame) {
 Overlap measure_edge(align::Alignment& alignment, const align::Edge& edge) {
   const Transform& transform = edge.measured.transform;
   const Rect &fixed = alignment.frames[edge.fixed].bounds(), &moving = alignment.frames[edge.moving].bounds();
-  if (std::optional<Overlap> overlap = measure(alignment, edge.fixed, edge.moving, std::bind_front(&Warp::backward, Warp(transform)),
+  if (std::optional<Overlap> overlap =
+          measure(alignment, edge.fixed, edge.moving, std::bind_front(&Warp::backward, Warp(transform)),
                   level_within(fixed, Pyramid::small_area)))
     return *overlap;
   // It has been verified, on patches of another size or with matched tones.
@@ -91,11 +100,13 @@ std::vector<Overlap> measure_overlaps(align::Alignment& alignment, const Rig& ri
 
 double score_of(align::Alignment& alignment, const Rig& rig, const Overlap& overlap) {
   const int level = level_within(rig.frames[overlap.fixed].bounds, Pyramid::small_area);
-  const auto mapping = [transfer = Transfer(rig, overlap.fixed, overlap.moving), pixel = std::ldexp(1.0, level)](Spot point) {
+  const auto mapping = [transfer = Transfer(rig, overlap.fixed, overlap.moving),
+                        pixel = std::ldexp(1.0, level)](Spot point) {
     return transfer(point * pixel) / pixel;
   };
   const Raster fixed = alignment.frames[overlap.fixed].level(level);
-  return remapped_score(fixed, alignment.frames[overlap.moving].level(level), mapping, Measure::normalized).score;
+  return remapped_score(fixed, alignment.frames[overlap.moving].level(level), mapping, Measure::normalized)
+      .score;
 }
 
 }  // namespace correlate::stitch

@@ -11,7 +11,8 @@ namespace {
 constexpr double widest_rectilinear = 55 * degree;
 // The highest latitudes at which a cylinder, and Mercator's projection, stretch things about as much.
 constexpr double highest_cylindrical = 45 * degree, highest_mercator = 68 * degree;
-// Of a full turn, the reference is among the frames that are at most this much further from the horizon than the nearest.
+// Of a full turn, the reference is among the frames that are at most this much further from the horizon than
+// the nearest.
 constexpr double horizon_band = 10 * degree;
 
 // So many pixels make a radian, on the small surface from which the field is judged.
@@ -22,7 +23,8 @@ Projected laid_on(const Panorama& panorama, const Surface& surface, const Rotati
   for (const std::optional<Shot>& shot : panorama.shots) {
     Warp& warp = result.warps.emplace_back();
     if (!shot) continue;
-    warp = shot->correction.projected({shot->camera.lens, view.inverse().after(shot->camera.rotation)}, surface);
+    warp =
+        shot->correction.projected({shot->camera.lens, view.inverse().after(shot->camera.rotation)}, surface);
     result.area = enclosure(result.area, warp.bounds_of({0, 0, shot->size.width, shot->size.height}));
   }
   return result;
@@ -63,7 +65,8 @@ Projection suitable_projection(const Panorama& panorama, const Rotation& view) {
   }
   if (widest <= widest_rectilinear) return Projection::rectilinear;
   // Viewers expect a full turn to be equirectangular.
-  if (highest > highest_mercator || laid_on(panorama, {Projection::equirectangular, survey_focal}, view).is_full_turn())
+  if (highest > highest_mercator ||
+      laid_on(panorama, {Projection::equirectangular, survey_focal}, view).is_full_turn())
     return Projection::equirectangular;
   return highest <= highest_cylindrical ? Projection::cylindrical : Projection::mercator;
 }
@@ -73,7 +76,8 @@ Projection suitable_projection(const Panorama& panorama, const Rotation& view) {
 bool Projected::is_cut_off() const {
   const Rect& all = surface.bounds();
   return surface.projection() != Projection::equirectangular &&
-         (area.y == all.y || area.bottom() == all.bottom() || (!surface.wraps() && (area.x == all.x || area.right() == all.right())));
+         (area.y == all.y || area.bottom() == all.bottom() ||
+          (!surface.wraps() && (area.x == all.x || area.right() == all.right())));
 }
 
 void Panorama::centre(std::optional<int> given) {
@@ -96,11 +100,16 @@ void Panorama::centre(std::optional<int> given) {
     reference = quantile(level, 1, 2).second;
   } else {
     const auto [top, bottom] = std::ranges::minmax(rays, {}, &Ray::y);
-    const Ray aim = Rotation::of({middle / degree, -(std::asin(top.y) + std::asin(bottom.y)) / 2 / degree, 0}).ahead();
-    reference = std::ranges::max_element(placed, {}, [&](const auto& one) { return inner(ahead(one), aim); })->first;
+    const Ray aim =
+        Rotation::of({middle / degree, -(std::asin(top.y) + std::asin(bottom.y)) / 2 / degree, 0}).ahead();
+    reference =
+        std::ranges::max_element(placed, {}, [&](const auto& one) { return inner(ahead(one), aim); })->first;
   }
   if (given || all_round)
-    middle = std::ranges::find(placed, reference, &std::pair<int, const Shot*>::first)->second->camera.rotation.angles().yaw * degree;
+    middle = std::ranges::find(placed, reference, &std::pair<int, const Shot*>::first)
+                 ->second->camera.rotation.angles()
+                 .yaw *
+             degree;
   for (std::optional<Shot>& shot : shots)
     if (shot) shot->camera.rotation = Rotation::about({0, -middle, 0}).after(shot->camera.rotation);
 }
@@ -108,7 +117,10 @@ void Panorama::centre(std::optional<int> given) {
 Projected Panorama::projected(const Outlook& outlook) const {
   const Rotation view = Rotation::of(outlook.turn);
   const std::optional<Shot>& middle = shots[reference];
-  return laid_on(*this, {outlook.projection ? *outlook.projection : suitable_projection(*this, view), middle ? middle->focal() : 1}, view);
+  return laid_on(*this,
+                 {outlook.projection ? *outlook.projection : suitable_projection(*this, view),
+                  middle ? middle->focal() : 1},
+                 view);
 }
 
 }  // namespace correlate::stitch

@@ -38,7 +38,8 @@ struct Projected {
 
 // Levelled cameras. Nothing in it depends on the projection.
 struct Panorama {
-  // Turns the given layer to the middle. Without one, it turns the scene's middle there, and chooses the reference.
+  // Turns the given layer to the middle. Without one, it turns the scene's middle there, and chooses the
+  // reference.
   void centre(std::optional<int> given);
   [[nodiscard]] Projected projected(const Outlook& outlook) const;
 

@@ -1,4 +1,5 @@
-// What the steps of stitching share. Coordinates are those of the frames as they are measured, which are reduced if they are large.
+// What the steps of stitching share. Coordinates are those of the frames as they are measured, which are
+// reduced if they are large.
 #pragma once
 
 #include <memory>

@@ -13,13 +13,13 @@
 namespace correlate::stitch {
 namespace {
 
-// The most pixels of a frame at the last level at which it is measured, and at the first. Patches are located to
-// a small part of a pixel, so larger frames would take longer and gain nothing.
+// The most pixels of a frame at the last level at which it is measured, and at the first. Patches are located
+// to a small part of a pixel, so larger frames would take longer and gain nothing.
 constexpr std::size_t finest_pixels = 1'600'000, coarsest_pixels = 100'000;
 // In halves of the diagonal. Through a longer lens, turning looks just like moving along a plane.
 constexpr double longest_telling_focal = 25;
-// The layers are of a plane if cameras leave this many times the residual that a homography for each pair does,
-// and so many pixels more.
+// The layers are of a plane if cameras leave this many times the residual that a homography for each pair
+// does, and so many pixels more.
 constexpr double plane_ratio = 3, plane_pixels = 0.3;
 // In pixels. Frames that fit this well are not bent.
 constexpr double negligible_misfit = 0.3;
@@ -29,7 +29,9 @@ bool is_of_a_plane(const Rig& rig, std::span<const Overlap> overlaps) {
   for (const Overlap& overlap : overlaps) {
     by_cameras.push_back(median_residual(rig, overlap));
     const Point middle = pixel_at(overlap.points[overlap.points.size() / 2].moving);
-    const Transform start = linearized(Transfer(rig, overlap.moving, overlap.fixed), Rect{middle.x, middle.y, 1, 1}.grown(8)).value_or(Transform());
+    const Transform start =
+        linearized(Transfer(rig, overlap.moving, overlap.fixed), Rect{middle.x, middle.y, 1, 1}.grown(8))
+            .value_or(Transform());
     const Transform fitted = robust_fit(overlap.points, start, models::perspective).transform;
     std::vector<double> residuals;
     for (const Correspondence& one : overlap.points) residuals.push_back(std::abs(one.residual(fitted)));
@@ -56,7 +58,8 @@ class Stitching {
     if (alignment_.options.chooses_reference) reference = links_.search.in_largest_group();
     if (field_of_view) {
       const Rect& own = rig_.frames[reference].bounds;
-      rig_.lens[Rig::log_focal] = std::log(std::max(own.width, own.height) / 2.0 / std::tan(*field_of_view * degree / 2) / radius_of(own));
+      rig_.lens[Rig::log_focal] = std::log(std::max(own.width, own.height) / 2.0 /
+                                           std::tan(*field_of_view * degree / 2) / radius_of(own));
       rig_.focal_is_known = true;
     }
     place();
@@ -81,11 +84,15 @@ class Stitching {
         continue;
       }
       const int small = level_within(rig_.frames[index].bounds, coarsest_pixels);
-      shot = {layers.places[index].size(), rig_.corrected(index).after(Transform::scaling(1 / pixel)), rig_.camera(index), pixel,
-              tones::mean_value(alignment_.frames[index].level(small))};
-      placements[index] = {.failure = std::nullopt, .motion = align::Motion::flexible, .score = score(index), .misfit = pixel * misfits[index]};
+      shot = {layers.places[index].size(), rig_.corrected(index).after(Transform::scaling(1 / pixel)),
+              rig_.camera(index), pixel, tones::mean_value(alignment_.frames[index].level(small))};
+      placements[index] = {.failure = std::nullopt,
+                           .motion = align::Motion::flexible,
+                           .score = score(index),
+                           .misfit = pixel * misfits[index]};
     }
-    panorama.centre(alignment_.options.chooses_reference ? std::nullopt : std::optional(alignment_.layers.reference));
+    panorama.centre(alignment_.options.chooses_reference ? std::nullopt
+                                                         : std::optional(alignment_.layers.reference));
     alignment_.layers.reference = panorama.reference;
     return {alignment_.completed(placements), panorama};
   }
@@ -124,8 +131,12 @@ class Stitching {
 
   // Against the frame with which it shares the most points.
   double score(int index) {
-    const auto shared = [&](const Overlap& one) { return one.fixed == index || one.moving == index ? one.points.size() : 0; };
-    return alignment_.options.scored && !overlaps_.empty() ? score_of(alignment_, rig_, *std::ranges::max_element(overlaps_, {}, shared)) : 0;
+    const auto shared = [&](const Overlap& one) {
+      return one.fixed == index || one.moving == index ? one.points.size() : 0;
+    };
+    return alignment_.options.scored && !overlaps_.empty()
+               ? score_of(alignment_, rig_, *std::ranges::max_element(overlaps_, {}, shared))
+               : 0;
   }
 
   align::Alignment& alignment_;
@@ -139,7 +150,8 @@ class Stitching {
 align::Layers reduced_layers(const align::Layers& layers, int level, const Control& control) {
   if (level == 0) return layers;
   align::Layers reduced{{}, layers.reference, {}, {}, {}};
-  for (const Rect& place : layers.places) reduced.places.push_back(at_level({0, 0, place.width, place.height}, level));
+  for (const Rect& place : layers.places)
+    reduced.places.push_back(at_level({0, 0, place.width, place.height}, level));
   reduced.read = [&layers, level, &control](int index) {
     const PreparedLayer whole(layers.read(index), control);
     return read_raster(whole, whole.layer().rect(), 1, level).prepared()->layer();
@@ -153,17 +165,21 @@ Stitched stitch_layers(Correlator& correlator, const align::Layers& layers, cons
                        const Options& options, const Control& control, const align::OnPlaced& on_placed) {
   if (options.model == Model::plane) return {align_layers(correlator, layers, flat, control, on_placed)};
   const int level = level_within(std::ranges::max(layers.places, {}, &Rect::area), finest_pixels);
-  align::Alignment alignment(correlator, reduced_layers(layers, level, control), flat, control);
-  if (!flat.chooses_reference && alignment.frames.blank(layers.reference)) throw Error(Fault::blank_reference);
+  const align::Layers reduced = reduced_layers(layers, level, control);
+  align::Alignment alignment(correlator, reduced, flat, control);
+  if (!flat.chooses_reference && alignment.frames.blank(layers.reference))
+    throw Error(Fault::blank_reference);
   const align::PairSearch search(alignment, {0, 0.2});
   Stitching stitching(alignment, search, level);
-  const bool asked = options.model == Model::cameras || options.field_of_view, turns = asked || stitching.shows_perspective();
+  const bool asked = options.model == Model::cameras || options.field_of_view,
+             turns = asked || stitching.shows_perspective();
   if (turns) stitching.find_cameras(options.field_of_view);
   if (asked || !stitching.suits_plane()) return stitching.finish(layers);
 
   alignment.on_placed = on_placed;
-  const std::vector<align::Placement> on_plane = level == 0 ? alignment.completed(align_ranked(alignment, search))
-                                                            : align_layers(correlator, layers, flat, control, on_placed);
+  const std::vector<align::Placement> on_plane =
+      level == 0 ? alignment.completed(align_ranked(alignment, search))
+                 : align_layers(correlator, layers, flat, control, on_placed);
   if (std::ranges::count(on_plane, align::Plane::fails, &align::Placement::plane) == 0) return {on_plane};
   if (!turns) stitching.find_cameras(std::nullopt);
   return stitching.finish(layers);

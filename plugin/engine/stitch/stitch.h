@@ -20,8 +20,8 @@ struct Stitched {
   std::optional<Panorama> panorama{};
 };
 
-// Finds how overlapping pieces belong together: as the frames of a turning camera, or on one plane as a mosaic
-// with the options `flat`.
+// Finds how overlapping pieces belong together: as the frames of a turning camera, or on one plane as a
+// mosaic with the options `flat`.
 Stitched stitch_layers(Correlator& correlator, const align::Layers& layers, const align::Options& flat,
                        const Options& options, const Control& control, const align::OnPlaced& on_placed = {});
 

@@ -18,8 +18,7 @@ PreviewPane::PreviewPane(const Procedure& procedure, EngineTask& engine, std::fu
     : procedure_(procedure),
       engine_(engine),
       on_verdict_(std::move(on_verdict)),
-      list_(procedure.defaults().contains("layers") ? std::optional(ResultList())
-                                                                         : std::nullopt),
+      list_(procedure.defaults().contains("layers") ? std::optional(ResultList()) : std::nullopt),
       box_(gtk_box_new(GTK_ORIENTATION_VERTICAL, 6)),
       icon_(gtk_image_new_from_icon_name(GIMP_ICON_DIALOG_WARNING, GTK_ICON_SIZE_LARGE_TOOLBAR)),
       caption_(host::new_paragraph(viewport_.look().room.width - 40)) {

@@ -30,11 +30,11 @@ Values run_command(const Procedure& procedure, Call call, EngineTask& engine) {
   if (call.mode == RunMode::repeated)
     if (const std::string note = replace_lost_device(call.arguments); !note.empty())
       gimp_message(note.c_str());
-  const auto command = procedure.name == map_name     ? correlation_map
-                       : procedure.name == find_name  ? find_in_layer
-                       : procedure.name == align_name ? align_by_content
+  const auto command = procedure.name == map_name                                      ? correlation_map
+                       : procedure.name == find_name                                   ? find_in_layer
+                       : procedure.name == align_name                                  ? align_by_content
                        : procedure.name == merge_name || procedure.name == stitch_name ? merge_in_image
-                                                      : register_layers;
+                                                                                       : register_layers;
   return command(procedure, call, engine);
 }
 

@@ -33,7 +33,10 @@ bool list_placements(const AlignInputs& inputs, std::span<const std::optional<al
   preview.caption =
       format(pending > 0 ? _("Layers aligned so far: %d of %d.") : _("Layers aligned: %d of %d."), aligned,
              count - 1);
-  const bool needs_stitching = inputs.options.arrangement == align::Arrangement::mosaic && std::ranges::any_of(placements, [](const auto& one) { return one && one->plane != align::Plane::fits; });
+  const bool needs_stitching = inputs.options.arrangement == align::Arrangement::mosaic &&
+                               std::ranges::any_of(placements, [](const auto& one) {
+                                 return one && one->plane != align::Plane::fits;
+                               });
   if (needs_stitching) {
     (preview.caption += ' ') += needs_stitching_message();
   } else if (skipped >= 0) {

@@ -79,7 +79,8 @@ struct MergePainter {
           format(_("Goal: %s."),
                  _(find_procedure(merge_name).argument("method").choices[static_cast<int>(method)].label)) +
           ' ' + preview.caption;
-    if (inputs->stitches) preview.caption = describe(*layout, scales.empty() ? 0 : scales[0].level) + ' ' + preview.caption;
+    if (inputs->stitches)
+      preview.caption = describe(*layout, scales.empty() ? 0 : scales[0].level) + ' ' + preview.caption;
     if (layout->projected && layout->projected->is_cut_off()) (preview.caption += ' ') += cut_off_message();
     preview.subject = layout->stack.canvas();
     const Transform view =
@@ -87,7 +88,8 @@ struct MergePainter {
     if (inputs->stitches && layout->projected) preview.turning = turning_of(*layout->projected, view);
     if (stand_in && layout->projected) {
       preview.has_sources = true;
-      preview.sketch.emplace(look.room).paint(stand_in->seen_as(*layout->projected, view, look.room), {}, appearance);
+      preview.sketch.emplace(look.room).paint(stand_in->seen_as(*layout->projected, view, look.room), {},
+                                              appearance);
       return preview;
     }
     paint(look, view, control, preview);
@@ -147,8 +149,10 @@ class MergePreview {
       all += layer.bounds.area();
       if (layer.bounds.area() > largest.area()) largest = layer.bounds;
     }
-    level_ = level_within(largest,
-                          std::clamp<std::size_t>((inputs_->stitches ? reduced_panorama_pixels : reduced_pixels) * largest.area() / all, 4, overview_pixels));
+    level_ = level_within(
+        largest, std::clamp<std::size_t>(
+                     (inputs_->stitches ? reduced_panorama_pixels : reduced_pixels) * largest.area() / all, 4,
+                     overview_pixels));
     if (std::exchange(kept_->level, level_) != level_) kept_->reduced.clear();
   }
 
@@ -193,7 +197,8 @@ class MergePreview {
     const Rect canvas = overview.stack.canvas();
     const Layer whole = merged_part(correlator, **overview.plan, canvas, control);
     painter.overview = raster_of(whole, canvas);
-    if (layout.projected && !layout.projected->is_cut_off()) kept_->panorama = {*layout.projected, painter.overview, level};
+    if (layout.projected && !layout.projected->is_cut_off())
+      kept_->panorama = {*layout.projected, painter.overview, level};
     if (inputs_->crops) {
       WholeArea area(intersection(at_level(layout.common, level), canvas),
                      {whole.colours(), whole.pixels.type, {}});

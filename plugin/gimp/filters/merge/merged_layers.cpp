@@ -85,14 +85,15 @@ int MergedLayers::install_in_new_image(const Rect& canvas, bool for_viewing, con
 bool MergedLayers::covers(const Rect& part) const {
   const Rect own = part.moved(-layout_.area.x, -layout_.area.y);
   return part.empty() || (layout_.crop && layout_.crop->contains(own)) ||
-         (layout_.stack.frames[layout_.stack.reference].warp.whole_pixel_shift() && layout_.stack.bounds_of(layout_.stack.reference).contains(own));
+         (layout_.stack.frames[layout_.stack.reference].warp.whole_pixel_shift() &&
+          layout_.stack.bounds_of(layout_.stack.reference).contains(own));
 }
 
 int MergedLayers::install(const std::optional<Rect>& crop, bool for_viewing, const RowsMoved& moved) {
   const std::string& name = layout_.name;
   const Rect now = host::describe_image(image_).canvas(),
              wanted = (layout_.crop = crop) ? crop->moved(layout_.area.x, layout_.area.y)
-                      : layout_.projected ? layout_.area
+                      : layout_.projected   ? layout_.area
                       : layout_.recipe.method == merge::Method::seams ? enclosure(now, layout_.area)
                                                                       : now;
   if (layout_.recipe.method == merge::Method::hdr && !inputs_.holds_light())

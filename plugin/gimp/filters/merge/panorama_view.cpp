@@ -21,19 +21,24 @@ Raster PanoramaView::seen_as(const stitch::Projected& other, const Transform& vi
     const Ray ray = other.view(other.surface.ray_of(back(point) + corner_of(other)));
     return (projected.surface.point_of(projected.view.undo(ray)) - corner_of(projected)) / pixel;
   };
-  return remapped(halved(picture, halvings), mapping, intersection(view.bounds_of({0, 0, other.area.width, other.area.height}), room), 4);
+  return remapped(halved(picture, halvings), mapping,
+                  intersection(view.bounds_of({0, 0, other.area.width, other.area.height}), room), 4);
 }
 
 Turning turning_of(const stitch::Projected& projected, const Transform& view) {
-  return [surface = projected.surface, before = projected.view, middle = view(spot_of({projected.area.width, projected.area.height}) / 2.0),
-          onto = Transform::translation(corner_of(projected)).after(view.inverse())](Spot from, Spot to, bool rolls) {
+  return [surface = projected.surface, before = projected.view,
+          middle = view(spot_of({projected.area.width, projected.area.height}) / 2.0),
+          onto = Transform::translation(corner_of(projected)).after(view.inverse())](Spot from, Spot to,
+                                                                                     bool rolls) {
     Rotation turned;
     if (rolls) {
       turned = before.after(Rotation::about({0, 0, std::arg((from - middle) * std::conj(to - middle))}));
     } else {
-      // What is under the pointer follows it. Sideways that is about the upright axis, so the horizon stays level.
+      // What is under the pointer follows it. Sideways that is about the upright axis, so the horizon stays
+      // level.
       const Ray start = surface.ray_of(onto(from)), aside = surface.ray_of(onto({to.real(), from.imag()}));
-      const Rotation yaw = Rotation::about({0, std::atan2(start.x, start.z) - std::atan2(aside.x, aside.z), 0});
+      const Rotation yaw =
+          Rotation::about({0, std::atan2(start.x, start.z) - std::atan2(aside.x, aside.z), 0});
       turned = before.after(yaw).after(Rotation::taking(surface.ray_of(onto(to)), aside));
     }
     const auto [yaw, pitch, roll] = turned.angles();
@@ -43,10 +48,15 @@ Turning turning_of(const stitch::Projected& projected, const Transform& view) {
 
 std::string describe(const Layout& layout, int crop_level) {
   const Rect all = layout.stack.canvas(),
-             kept = layout.crop ? intersection(Transform().between_levels(crop_level, 0).bounds_of(*layout.crop), all) : all;
+             kept = layout.crop
+                        ? intersection(Transform().between_levels(crop_level, 0).bounds_of(*layout.crop), all)
+                        : all;
   const std::vector<Choice>& choices = find_procedure(stitch_name).argument("projection").choices;
-  const Choice& projection = layout.projected ? choices[static_cast<int>(layout.projected->surface.projection()) + 1] : choices.back();
-  return format(layout.crop && crop_level > 0 ? _("%s: about %d × %d pixels.") : _("%s: %d × %d pixels."), _(projection.label), kept.width, kept.height);
+  const Choice& projection = layout.projected
+                                 ? choices[static_cast<int>(layout.projected->surface.projection()) + 1]
+                                 : choices.back();
+  return format(layout.crop && crop_level > 0 ? _("%s: about %d × %d pixels.") : _("%s: %d × %d pixels."),
+                _(projection.label), kept.width, kept.height);
 }
 
 }  // namespace correlate::gimp
