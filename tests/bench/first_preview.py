@@ -1,9 +1,10 @@
-"""How long Align's dialog takes to show its first result."""
+"""How long Align's and Stitch's dialogs take to show their first results."""
 
 import sys
 import time
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import ImageGrab
 
@@ -12,8 +13,7 @@ from resampling import TILTS, colour_scene
 sys.path.append(str(Path(__file__).parents[1] / "gimp"))
 from desktop import new_desktop  # noqa: E402
 from pictures import tilted  # noqa: E402
-
-TITLE = "Align Layers by Content"
+from spheres import Camera, room  # noqa: E402
 
 
 def time_one_opening(desktop):
@@ -25,7 +25,7 @@ def time_one_opening(desktop):
     last, changes = screen(), []
     desktop.xdotool("key", "ctrl+shift+f")
     start = time.perf_counter()
-    while time.perf_counter() - start < 4:
+    while time.perf_counter() - start < 6:
         time.sleep(0.05)
         now = screen()
         # The status bar changes too, by a little.
@@ -36,14 +36,19 @@ def time_one_opening(desktop):
     return changes[0], changes[-1]
 
 
-def report(folder):
-    scene = colour_scene(6000, 4000)
-    (folder / "desktop").mkdir()
-    with new_desktop(folder / "desktop") as desktop:
-        desktop.show(scene, tilted(scene, TILTS[0]))
-        desktop.open_dialog(TITLE)
+def dozen_frames():
+    scene, camera = room(2000), Camera((1000, 750), 1150, distortion=-0.04, vignetting=0.2)
+    views = (camera.view(scene, (yaw, pitch, 0)) for pitch in (-12, 13) for yaw in range(0, 200, 34))
+    return [cv2.resize(view, (4000, 3000), interpolation=cv2.INTER_CUBIC) for view in views]
+
+
+def report_dialog(folder, title, layers):
+    folder.mkdir()
+    with new_desktop(folder) as desktop:
+        desktop.show(*layers)
+        desktop.open_dialog(title)
         desktop.keys("alt+o")
-        desktop.wait_for(lambda: True, "the alignment")
+        desktop.wait_for(lambda: True, "the result")
         desktop.keys("ctrl+z")
         times = []
         for _ in range(3):
@@ -52,6 +57,12 @@ def report(folder):
             desktop.keys("Escape")
             desktop.wait_for(lambda: True, "the dialog to close")
     opened, shown = np.median(times, axis=0)
-    print(
-        f"  Align's dialog on colour layers of 6000×4000 opens in {opened:.2f} s, and has a result {shown - opened:.2f} s later"
-    )
+    height, width = layers[0].shape[:2]
+    print(f"  {title} on {len(layers)} colour layers of {width}×{height} opens in {opened:.2f} s,", end=" ")
+    print(f"and has a result {shown - opened:.2f} s later")
+
+
+def report(folder):
+    scene = colour_scene(6000, 4000)
+    report_dialog(folder / "align", "Align Layers by Content", [scene, tilted(scene, TILTS[0])])
+    report_dialog(folder / "stitch", "Stitch Panorama", dozen_frames())

@@ -27,7 +27,7 @@ SETS = {
     "mountain": ((0.71, 1.65), 1, False),
     "times-square": ((1.7, 4.87), 0.5, False),
     "campus-360": ((3.36, 9.08), 0.5, True),
-    "atrium-360": ((9, 9), 0.5, True),
+    "atrium-360": ((1.03, 3.41), 0.5, True),
 }
 HUGIN = """
 pto_gen -o p.pto "$@"

@@ -67,6 +67,18 @@ DEFAULTS = {
         "output": "layer",
         "device": "auto",
     },
+    "stitch": {
+        "reference": -1,
+        "layers": "visible",
+        "projection": "auto",
+        "field_of_view": 0,
+        "yaw": 0,
+        "pitch": 0,
+        "roll": 0,
+        "canvas": "all",
+        "output": "layer",
+        "device": "auto",
+    },
 }
 DEFAULTS["register"] = {name: value for name, value in DEFAULTS["align"].items() if name not in ("apply", "canvas")}
 # Writes any value as JSON, since Script-Fu's own printing differs between the versions.
@@ -263,6 +275,12 @@ class Gimp:
         """The new layer, and the skipped ones."""
         results = self.filter("merge", image, drawable or self.layers(image)[0], options)
         return results[0], results[-2]
+
+    def stitch(self, image, **options):
+        """The new layer, the rows of `yaw pitch roll focal misfit` by layer, and the skipped layers."""
+        layer, *results = self.filter("stitch", image, self.layers(image)[0], options)
+        placed, rows, skipped = results[:3] if V3 else results[1::2]
+        return layer, dict(zip(placed, np.reshape(rows, (-1, 5)), strict=True)), skipped
 
     def size(self, image):
         return tuple(self.call(f"gimp-image-{'get-' if V3 else ''}{side}", image) for side in ("width", "height"))

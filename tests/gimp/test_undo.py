@@ -20,6 +20,7 @@ CALLS = {
     "find a path": ("find", {"output": "path"}),
     "merge": ("merge", {"method": "mean"}),
     "merge pieces": ("merge", {"method": "seams", "output": "masks"}),
+    "stitch": ("stitch", {"projection": "cylindrical", "field_of_view": 50}),
 }
 
 

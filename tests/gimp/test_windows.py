@@ -15,6 +15,7 @@ from scipy.ndimage import label
 from desktop import HEIGHT, WIDTH, new_desktop
 from driver import V3, wait_until
 from pictures import buttons_on_panels, photograph, turned
+from spheres import Camera, room
 from xcf import Layer
 
 # At the right end of the status bar, left of the dock.
@@ -264,6 +265,29 @@ def test_merge_forgets_the_motion_for_another_image_and_hides_what_sticks_out(de
     desktop.open_dialog("Stack and Blend Layers", words="focus stack")
     desktop.keys("alt+o")
     desktop.wait_for(lambda: not gimp.call("gimp-item-get-visible", upper), "the source to be hidden")
+
+
+def test_the_stitch_dialog_turns_the_panorama_by_a_drag(desktop):
+    gimp, scene = desktop.gimp, room()
+    image, *layers = desktop.show(*(Camera().view(scene, (yaw, 0, 0)) for yaw in (-35, 0, 35, 70)))
+    dialog = desktop.open_dialog("Stitch Panorama")
+
+    def height_of_picture():
+        red, _, blue = desktop.screenshot("stitch.png", dialog)[20:440, 20:640, :3].transpose(2, 0, 1).astype(int)
+        return (red > blue + 20).any(1).sum()
+
+    wait_until(lambda: 150 < height_of_picture() < 250, "the level panorama", seconds=30)
+    desktop.xdotool("mousemove", "--window", dialog, 560, 230, "mousedown", 3)
+    for y in range(240, 370, 20):
+        desktop.xdotool("mousemove", "--window", dialog, 560, y, "sleep", 0.05)
+    desktop.xdotool("mouseup", 3)
+    wait_until(lambda: height_of_picture() > 330, "the rolled panorama", seconds=30)
+    desktop.wait_until_still(dialog)
+    desktop.keys("alt+o")
+    desktop.wait_for(lambda: len(gimp.layers(image)) == 5, "the panorama")
+    assert gimp.size(image)[1] > 600 and not any(gimp.call("gimp-item-get-visible", layer) for layer in layers)
+    desktop.keys("ctrl+z")
+    desktop.wait_for(lambda: gimp.size(image) == (480, 360) and gimp.layers(image) == layers[::-1], "Undo")
 
 
 def fringes_in(desktop, dialog, name):

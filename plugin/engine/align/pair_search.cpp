@@ -23,17 +23,19 @@ PairSearch::PairSearch(Alignment& alignment, Span span)
   std::iota(groups_.begin(), groups_.end(), 0);
   for (const Rect& place : alignment.layers.places) pieces_.push_back({0, 0, place.width, place.height});
   std::vector<std::vector<registration::Keypoint>> keypoints(pieces_.size());
-  for (int b = 0; b < alignment_.count(); ++b) {
+  // Hosts read the lowest first.
+  for (int b = alignment_.count() - 1; b >= 0; --b) {
     if (alignment_.frames.blank(b)) {
       failures_[b] = Failure::blank;
     } else if (pieces_.size() > 2) {
       keypoints[b] = alignment_.frames[b].keypoints(level_within(pieces_[b], ranking_pixels));
     }
+    alignment_.tell(span.at(1 - 1.0 * b / alignment_.count()));
+  }
+  for (int b = 0; b < alignment_.count(); ++b)
     for (int a = 0; a < b; ++a)
       if (std::max(failures_[a], failures_[b]) != Failure::blank && within_reach(a, b))
         pairs_.emplace_back(a, b);
-    alignment_.tell(span.at((b + 1.0) / alignment_.count()));
-  }
   votes_ = shared_keypoints(keypoints);
   std::ranges::stable_sort(pairs_, {}, [&](const PiecePair& pair) {
     return std::pair(-votes_of(pair.first, pair.second), pair.second - pair.first);

@@ -47,7 +47,7 @@ bool aligns_alike(Wish wish, const Arrangement& found, Wish another) {
 }
 
 Arrangement arrange(Correlator& correlator, const align::Layers& layers, const Wish& wish,
-                    const Control& control, const align::OnPlaced& on_placed) {
+                    const Control& control, const stitch::Onlooker& onlooker) {
   const auto count = static_cast<int>(layers.places.size());
   Arrangement result{
       wish.method, {}, layers.reference, std::vector<int>(count), std::vector<align::Placement>(count)};
@@ -67,7 +67,7 @@ Arrangement arrange(Correlator& correlator, const align::Layers& layers, const W
 
   if (result.method == Method::seams && wish.motion == align::Motion::automatic) {
     stitch::Stitched stitched =
-        stitch_layers(correlator, layers, result.options, wish.stitching, control, on_placed);
+        stitch_layers(correlator, layers, result.options, wish.stitching, control, onlooker);
     result.placements = std::move(stitched.placements);
     result.panorama = std::move(stitched.panorama);
   } else {
@@ -75,8 +75,8 @@ Arrangement arrange(Correlator& correlator, const align::Layers& layers, const W
     std::vector<int> order(count);
     std::iota(order.begin(), order.end(), 0);
     if (result.options.arrangement == align::Arrangement::sequence) order = result.order;
-    result.placements =
-        align_in_order(correlator, layers, order, result.reference, result.options, control, on_placed);
+    result.placements = align_in_order(correlator, layers, order, result.reference, result.options, control,
+                                       onlooker.on_placed);
   }
   result.reference = static_cast<int>(
       std::ranges::find_if(result.placements, &align::Placement::is_reference) - result.placements.begin());

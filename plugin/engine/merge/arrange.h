@@ -30,6 +30,6 @@ bool aligns_alike(Wish wish, const Arrangement& found, Wish another);
 
 // Settles the method and the reference, and aligns the layers in the way that suits them.
 Arrangement arrange(Correlator& correlator, const align::Layers& layers, const Wish& wish,
-                    const Control& control, const align::OnPlaced& on_placed = {});
+                    const Control& control, const stitch::Onlooker& onlooker = {});
 
 }  // namespace correlate::merge

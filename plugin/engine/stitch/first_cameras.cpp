@@ -12,6 +12,8 @@ namespace {
 
 // The ratio between the focal lengths that are tried.
 constexpr double focal_step = 1.12;
+// As logarithms: a smaller zoom may be parallax, and no larger one is believed.
+constexpr double least_zoom = 0.05, most_zoom = 2;
 // In radians. Parallax can make a lens seem a third too long, and a chain of rotations then misses an edge
 // that closes it by this much.
 constexpr double largest_gap = 2.5;
@@ -31,7 +33,8 @@ Rotation rotation_of(const Eigen::Matrix3d& matrix) {
 
 // The overlap's two frames alone, with the moving one turned onto the fixed one by Kabsch's method.
 Rig turned_pair(const Rig& rig, const Overlap& overlap) {
-  Rig two{{{rig.frames[overlap.fixed].bounds}, {rig.frames[overlap.moving].bounds}}, rig.lens};
+  Rig two{{rig.frames[overlap.fixed], rig.frames[overlap.moving]}, rig.lens};
+  two.frames[0].rotation = {};
   const Lens fixed = two.camera(0).lens, moving = two.camera(1).lens;
   Eigen::Matrix3d moment = Eigen::Matrix3d::Zero();
   for (const Correspondence& one : overlap.points) {
@@ -46,6 +49,7 @@ Rig turned_pair(const Rig& rig, const Overlap& overlap) {
 void fit_lens(Rig& rig, std::span<const Overlap> overlaps) {
   std::vector<Overlap> apart(overlaps.begin(), overlaps.end());
   for (Overlap& overlap : apart) std::tie(overlap.fixed, overlap.moving) = std::pair(0, 1);
+  std::fill(rig.lens.begin() + Rig::centre_x, rig.lens.end(), 0);
   Rig trial = rig;
   double least = HUGE_VAL;
   for (int step = 0; !rig.focal_is_known && shortest_focal * std::pow(focal_step, step) < longest_focal;
@@ -63,6 +67,37 @@ void fit_lens(Rig& rig, std::span<const Overlap> overlaps) {
   }
   adjust_bundle(trial, apart, Outliers::among_overlaps);
   rig.lens = trial.lens;
+}
+
+// The root mean square of the angles between an overlap's points, as one of its frames has them.
+double spread_of(const Lens& lens, const Overlap& overlap, Spot Correspondence::* side) {
+  double sum = 0;
+  for (std::size_t i = 0, count = overlap.points.size(); i < count; ++i)
+    sum += std::pow(angle_between(lens.ray_of(overlap.points[i].*side),
+                                  lens.ray_of(overlap.points[(i + count / 2) % count].*side)),
+                    2);
+  return std::sqrt(sum / static_cast<double>(overlap.points.size()));
+}
+
+// Gives each frame the zoom with which its points spread as they do in a neighbour. Returns whether any has
+// one.
+bool find_zooms(Rig& rig, int root, std::span<const Overlap> overlaps) {
+  std::vector<int> known{root};
+  for (std::size_t next = 0; next < known.size(); ++next) {
+    for (const Overlap& overlap : overlaps) {
+      const int from = known[next], to = overlap.fixed + overlap.moving - from;
+      if ((overlap.fixed != from && overlap.moving != from) || std::ranges::count(known, to) > 0) continue;
+      double& zoom = rig.frames[known.emplace_back(to)].zoom = rig.frames[from].zoom;
+      for (int round = 0; round < 4; ++round)
+        zoom += (to == overlap.moving ? 1 : -1) *
+                std::log(spread_of(rig.camera(overlap.moving).lens, overlap, &Correspondence::moving) /
+                         spread_of(rig.camera(overlap.fixed).lens, overlap, &Correspondence::fixed));
+      if (!(std::abs(zoom - rig.frames[from].zoom) > least_zoom && std::abs(zoom) > least_zoom &&
+            std::abs(zoom) < most_zoom))
+        zoom = std::abs(zoom) > least_zoom ? rig.frames[from].zoom : 0;
+    }
+  }
+  return std::ranges::any_of(rig.frames, [](const Rig::Frame& frame) { return frame.zoom != 0; });
 }
 
 // From a camera's rays to its pixels, without the distortion.
@@ -105,7 +140,9 @@ void close_loop(Rig& rig, std::vector<Overlap>& agreeing, const Overlap& overlap
 
 std::vector<Overlap> place_cameras(Rig& rig, int root, std::vector<align::Edge> edges,
                                    std::span<const Overlap> overlaps) {
+  for (Rig::Frame& frame : rig.frames) frame.zoom = 0;
   fit_lens(rig, overlaps);
+  if (find_zooms(rig, root, overlaps)) fit_lens(rig, overlaps);
   for (std::size_t i = 0; i < edges.size(); ++i) {
     edges[i].measured.transform = homography_of(turned_pair(rig, overlaps[i]));
     edges[i].measured.model = models::perspective;
@@ -115,7 +152,7 @@ std::vector<Overlap> place_cameras(Rig& rig, int root, std::vector<align::Edge> 
   const align::PoseGraph graph = consistent_graph(pieces, root, edges);
   for (int index = 0; index < rig.count(); ++index) {
     const std::optional<Transform>& pose = graph.poses[index];
-    rig.frames[index] = {pieces[index], pose.has_value()};
+    rig.frames[index].placed = pose.has_value();
     if (!pose) continue;
     const Transform turn =
         pinhole_of(rig.camera(root).lens).inverse().after(*pose).after(pinhole_of(rig.camera(index).lens));

@@ -66,38 +66,45 @@ class Stitching {
     if (!overlaps_.empty() && links_.close_loops(rig_)) place();
   }
 
-  Stitched finish(const align::Layers& layers) {
+  Stitched finish(const align::Layers& layers, const Onlooker& onlooker) {
+    if (onlooker.on_first_cameras && !overlaps_.empty()) onlooker.on_first_cameras(levelled(layers));
     std::vector<double> misfits(rig_.count());
     const int coarsest = level_within(rig_.frames[alignment_.layers.reference].bounds, coarsest_pixels);
     for (int level = coarsest; level >= 0 && !overlaps_.empty(); --level) {
       const Span span = Span{0.45, 1}.part(1 - (level + 1.0) / (coarsest + 1), 1 - level / (coarsest + 1.0));
       misfits = refine(level, span);
     }
-    level_horizon(rig_, alignment_.frames);
-    Panorama panorama;
-    std::vector<align::Placement> placements(rig_.count());
-    const double pixel = std::ldexp(1.0, level_);
-    for (int index = 0; index < rig_.count(); ++index) {
-      std::optional<Shot>& shot = panorama.shots.emplace_back();
-      if (!rig_.frames[index].placed) {
-        placements[index].failure = links_.search.failure_of(index);
-        continue;
-      }
-      const int small = level_within(rig_.frames[index].bounds, coarsest_pixels);
-      shot = {layers.places[index].size(), rig_.corrected(index).after(Transform::scaling(1 / pixel)),
-              rig_.camera(index), pixel, tones::mean_value(alignment_.frames[index].level(small))};
-      placements[index] = {.failure = std::nullopt,
-                           .motion = align::Motion::flexible,
-                           .score = score(index),
-                           .misfit = pixel * misfits[index]};
-    }
-    panorama.centre(alignment_.options.chooses_reference ? std::nullopt
-                                                         : std::optional(alignment_.layers.reference));
+    const Panorama panorama = levelled(layers);
     alignment_.layers.reference = panorama.reference;
+    std::vector<align::Placement> placements(rig_.count());
+    for (int index = 0; index < rig_.count(); ++index)
+      placements[index] = rig_.frames[index].placed
+                              ? align::Placement{.failure = std::nullopt,
+                                                 .motion = align::Motion::flexible,
+                                                 .score = score(index),
+                                                 .misfit = std::ldexp(misfits[index], level_)}
+                              : align::Placement{links_.search.failure_of(index)};
     return {alignment_.completed(placements), panorama};
   }
 
  private:
+  Panorama levelled(const align::Layers& layers) {
+    level_horizon(rig_, alignment_.frames);
+    Panorama panorama{std::vector<std::optional<Shot>>(rig_.count())};
+    const double pixel = std::ldexp(1.0, level_);
+    for (int index = 0; index < rig_.count(); ++index) {
+      if (!rig_.frames[index].placed) continue;
+      const Raster small =
+          alignment_.frames[index].level(level_within(rig_.frames[index].bounds, coarsest_pixels));
+      panorama.shots[index] = {layers.places[index].size(),
+                               rig_.corrected(index).after(Transform::scaling(1 / pixel)), rig_.camera(index),
+                               pixel, tones::mean_value(small)};
+    }
+    panorama.centre(alignment_.options.chooses_reference ? std::nullopt
+                                                         : std::optional(alignment_.layers.reference));
+    return panorama;
+  }
+
   void place() {
     const std::vector<align::Edge>& edges = links_.search.edges();
     while (of_edges_.size() < edges.size()) {
@@ -162,8 +169,9 @@ align::Layers reduced_layers(const align::Layers& layers, int level, const Contr
 }  // namespace
 
 Stitched stitch_layers(Correlator& correlator, const align::Layers& layers, const align::Options& flat,
-                       const Options& options, const Control& control, const align::OnPlaced& on_placed) {
-  if (options.model == Model::plane) return {align_layers(correlator, layers, flat, control, on_placed)};
+                       const Options& options, const Control& control, const Onlooker& onlooker) {
+  if (options.model == Model::plane)
+    return {align_layers(correlator, layers, flat, control, onlooker.on_placed)};
   const int level = level_within(std::ranges::max(layers.places, {}, &Rect::area), finest_pixels);
   const align::Layers reduced = reduced_layers(layers, level, control);
   align::Alignment alignment(correlator, reduced, flat, control);
@@ -174,15 +182,15 @@ Stitched stitch_layers(Correlator& correlator, const align::Layers& layers, cons
   const bool asked = options.model == Model::cameras || options.field_of_view,
              turns = asked || stitching.shows_perspective();
   if (turns) stitching.find_cameras(options.field_of_view);
-  if (asked || !stitching.suits_plane()) return stitching.finish(layers);
+  if (asked || !stitching.suits_plane()) return stitching.finish(layers, onlooker);
 
-  alignment.on_placed = on_placed;
+  alignment.on_placed = onlooker.on_placed;
   const std::vector<align::Placement> on_plane =
       level == 0 ? alignment.completed(align_ranked(alignment, search))
-                 : align_layers(correlator, layers, flat, control, on_placed);
+                 : align_layers(correlator, layers, flat, control, onlooker.on_placed);
   if (std::ranges::count(on_plane, align::Plane::fails, &align::Placement::plane) == 0) return {on_plane};
   if (!turns) stitching.find_cameras(std::nullopt);
-  return stitching.finish(layers);
+  return stitching.finish(layers, onlooker);
 }
 
 }  // namespace correlate::stitch

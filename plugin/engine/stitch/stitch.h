@@ -20,9 +20,15 @@ struct Stitched {
   std::optional<Panorama> panorama{};
 };
 
+// For a preview, which can show something before the work is done.
+struct Onlooker {
+  align::OnPlaced on_placed{};                              // on a plane
+  std::function<void(const Panorama&)> on_first_cameras{};  // to within a few pixels
+};
+
 // Finds how overlapping pieces belong together: as the frames of a turning camera, or on one plane as a
 // mosaic with the options `flat`.
 Stitched stitch_layers(Correlator& correlator, const align::Layers& layers, const align::Options& flat,
-                       const Options& options, const Control& control, const align::OnPlaced& on_placed = {});
+                       const Options& options, const Control& control, const Onlooker& onlooker = {});
 
 }  // namespace correlate::stitch

@@ -123,8 +123,10 @@ Chosen chosen_items(int image) {
 }
 
 void choose_items(int image, const Chosen& chosen) {
-  if (chosen.layers[0] != none) gimp_image_set_active_layer(image, chosen.layers[0]);
-  if (chosen.channels[0] != none) gimp_image_set_active_channel(image, chosen.channels[0]);
+  for (const int layer : chosen.layers)
+    if (layer != none) gimp_image_set_active_layer(image, layer);
+  for (const int channel : chosen.channels)
+    if (channel != none) gimp_image_set_active_channel(image, channel);
 }
 
 std::vector<int> with_linked(int image, std::vector<int> drawables) {

@@ -19,6 +19,8 @@ constexpr std::size_t overview_pixels = 1'600'000, reduced_pixels = 12'000'000, 
 
 // A panorama's frames lie side by side, so all of them together need no more pixels than the result.
 constexpr std::size_t reduced_panorama_pixels = 3'000'000;
+// Of a panorama while its cameras are refined.
+constexpr std::size_t sketch_pixels = 600'000;
 
 // What outlasts one preview. Only one job runs at a time, and never beside the previewer.
 struct KeptForMerge {
@@ -74,6 +76,10 @@ struct MergePainter {
     const bool warns = list_placements(listed, placements, why_skipped, look.row, misfit_shows, preview);
     if (!inputs->wish.motion && !warns) preview.caption = _("The layers are merged as they lie.");
     if (!layout) return preview;
+    for (const int index : layout->members)
+      if (layout->projected && index != layout->reference)
+        preview.rows[index].result =
+            format(_("%.0f° right, %.0f° up"), layout->cameras[index][0], layout->cameras[index][1]);
     if (inputs->wish.method == merge::Method::automatic)
       preview.caption =
           format(_("Goal: %s."),
@@ -160,12 +166,6 @@ class MergePreview {
                   const std::function<void(PreviewPainter)>& show) const {
     MergePainter painter{inputs_, appearance_,
                          std::vector<std::optional<align::Placement>>(inputs_->layers.size())};
-    const merge::Arrangement arrangement =
-        measure(correlator, control, [&](int index, const align::Placement& placement) {
-          painter.placements[index] = placement;
-          show(painter);
-        });
-    std::ranges::copy(arrangement.placements, painter.placements.begin());
     const auto reader = [inputs = inputs_, errands = errands_, moved = moved_, control](int index,
                                                                                         const Rect& area) {
       const Rect part = area.moved(inputs->layers[index].bounds.x, inputs->layers[index].bounds.y);
@@ -176,6 +176,15 @@ class MergePreview {
     MergeSource source = inputs_->source(described_, reader);
     // So that light is shown as the layers are.
     source.light_encoding = inputs_->pixels.encoding;
+    const auto on_placed = [&](int index, const align::Placement& placement) {
+      painter.placements[index] = placement;
+      show(painter);
+    };
+    const auto on_first_cameras = [&](const stitch::Panorama& panorama) {
+      show(sketched(painter, source, panorama));
+    };
+    const merge::Arrangement arrangement = measure(correlator, control, {on_placed, on_first_cameras});
+    std::ranges::copy(arrangement.placements, painter.placements.begin());
     Layout& layout = painter.layout.emplace(*inputs_, source, arrangement);
     if (layout.members.size() < 2) fail(too_few_aligned(inputs_->stitches));
     if (layout.projected && kept_->panorama) {
@@ -197,7 +206,7 @@ class MergePreview {
     const Rect canvas = overview.stack.canvas();
     const Layer whole = merged_part(correlator, **overview.plan, canvas, control);
     painter.overview = raster_of(whole, canvas);
-    if (layout.projected && !layout.projected->is_cut_off())
+    if (layout.projected && (!kept_->panorama || !layout.projected->is_cut_off()))
       kept_->panorama = {*layout.projected, painter.overview, level};
     if (inputs_->crops) {
       WholeArea area(intersection(at_level(layout.common, level), canvas),
@@ -209,6 +218,30 @@ class MergePreview {
   }
 
  private:
+  // A small panorama from the first cameras.
+  MergePainter sketched(MergePainter painter, const MergeSource& source,
+                        const stitch::Panorama& panorama) const {
+    merge::Arrangement first{merge::Method::seams,
+                             {},
+                             panorama.reference,
+                             {},
+                             std::vector<align::Placement>(panorama.shots.size()),
+                             panorama};
+    for (int index = 0; index < std::ssize(panorama.shots); ++index)
+      if (panorama.shots[index]) first.order.push_back(index);
+    // What the settings rule out is told once the cameras are known, so that they need not be found again.
+    try {
+      painter.layout.emplace(*inputs_, source, first);
+    } catch (const Refusal&) {
+      return painter;
+    }
+    const Layout& layout = *painter.layout;
+    if (!layout.projected) return painter;
+    const int level = std::max(level_, level_within(layout.stack.canvas(), sketch_pixels));
+    painter.stand_in = {*layout.projected, laid_over(reduced_stack(layout, level)), level};
+    return painter;
+  }
+
   const Layer& reduced(int index, const std::function<Layer()>& read) const {
     const int id = inputs_->layers[index].id;
     if (kept_->reduced.contains(id)) return kept_->reduced.at(id);
@@ -218,7 +251,7 @@ class MergePreview {
   }
 
   merge::Arrangement measure(Correlator& correlator, const Control& control,
-                             const align::OnPlaced& on_placed) const {
+                             const stitch::Onlooker& onlooker) const {
     if (kept_->measured && kept_->measured->measures_as(*inputs_) &&
         aligns_alike(kept_->measured->wish, kept_->arrangement, inputs_->wish)) {
       merge::Arrangement same = kept_->arrangement;
@@ -233,7 +266,7 @@ class MergePreview {
       reduced(index, [&] { return layer; });
       return layer;
     };
-    kept_->arrangement = arrange(correlator, layers, inputs_->wish, control, on_placed);
+    kept_->arrangement = arrange(correlator, layers, inputs_->wish, control, onlooker);
     kept_->measured.emplace(*inputs_);
     return kept_->arrangement;
   }

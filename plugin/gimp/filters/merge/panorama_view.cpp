@@ -25,6 +25,22 @@ Raster PanoramaView::seen_as(const stitch::Projected& other, const Transform& vi
                   intersection(view.bounds_of({0, 0, other.area.width, other.area.height}), room), 4);
 }
 
+Raster laid_over(const merge::Stack& stack) {
+  const Raster all = with_weights(zeros(stack.canvas(), stack.colours), zeros(stack.canvas()));
+  for (int index = 0; index < stack.count(); ++index) {
+    const merge::Frame& frame = stack.frames[index];
+    const Raster own =
+        remapped(read_raster(PreparedLayer(frame.read(frame.rect()).layer), frame.rect(), stack.colours),
+                 std::bind_front(&Warp::backward, frame.warp), stack.bounds_of(index));
+    for_each_pixel(own.bounds(), [&](Point at) {
+      if (own.weight(at) <= all.weight(at)) return;
+      for (int plane = 0; plane < all.planes(); ++plane)
+        *all.at(plane, at.x, at.y) = *own.at(plane, at.x, at.y);
+    });
+  }
+  return all;
+}
+
 Turning turning_of(const stitch::Projected& projected, const Transform& view) {
   return [surface = projected.surface, before = projected.view,
           middle = view(spot_of({projected.area.width, projected.area.height}) / 2.0),

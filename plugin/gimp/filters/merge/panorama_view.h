@@ -15,6 +15,9 @@ struct PanoramaView {
   [[nodiscard]] Raster seen_as(const stitch::Projected& other, const Transform& view, const Rect& room) const;
 };
 
+// The frames one over another, with no care for seams or light.
+Raster laid_over(const merge::Stack& stack);
+
 // `view` takes the panorama's area to the room.
 Turning turning_of(const stitch::Projected& projected, const Transform& view);
 
