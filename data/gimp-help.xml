@@ -4,5 +4,6 @@
   <help-item id="plug-in-correlate-find" ref="find-matches.html" title="Find Matches"/>
   <help-item id="plug-in-correlate-align" ref="align-layers.html" title="Align Layers by Content"/>
   <help-item id="plug-in-correlate-merge" ref="merge-layers.html" title="Stack and Blend Layers"/>
+  <help-item id="plug-in-correlate-stitch" ref="stitch-panorama.html" title="Stitch Panorama"/>
   <help-missing ref="scripting.html"/>
 </gimp-help>

@@ -83,7 +83,7 @@ struct Detail {
 // A tone curve for a blend, whose values may have left the range from 0 to 1.
 struct Development {
   float veil;        // is taken off all but the deepest shadows
-  float lift;  // is added to black, and less to lighter values
+  float lift;        // is added to black, and less to lighter values
   float gain;        // then multiplies them
   float knee, bend;  // as in tones::Shoulder
   float brightness;  // the slope at black of a last curve, which keeps black and white

@@ -56,14 +56,15 @@ INLINE floats lightest_of(const floats* value) {
 
 // As `whiteness` in patchwork.cpp.
 INLINE floats whiteness(const floats* value, int colours) {
-  const floats warm = SMALLER(value[0], value[1]), darkest = colours == 1 ? value[0] : SMALLER(warm, value[2]),
+  const floats warm = SMALLER(value[0], value[1]),
+               darkest = colours == 1 ? value[0] : SMALLER(warm, value[2]),
                t = saturated((darkest - 0.6f) * 2.5f);
   return t * t;
 }
 
 // Multiplies a pixel's tones by the gains there. Those for clipped values count by the share `clipped`.
-INLINE void retone(floats* value, floats clipped, global const float* cells, struct Field gains, global const float* curves,
-                   struct Merging job, int x, int y) {
+INLINE void retone(floats* value, floats clipped, global const float* cells, struct Field gains,
+                   global const float* curves, struct Merging job, int x, int y) {
   if (gains.channels == 0) return;
   FOR_EACH_COLOUR(c, job.colours) {
     floats gain = field_at(cells, gains, c, x, y);

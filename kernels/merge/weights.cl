@@ -80,7 +80,8 @@ kernel void merge_weigh_exposure(UNITS, WEIGHING) {
   }
 }
 
-// The light, weighted by the inverse of its variance. The darkest frame has a weight of 1, and counts even where it is clipped.
+// The light, weighted by the inverse of its variance. The darkest frame has a weight of 1, and counts even
+// where it is clipped.
 kernel void merge_weigh_light(UNITS, WEIGHING) {
   FOR_EACH_UNIT {
     global float* row = band_row(pyramid, band, 0, unit);

@@ -151,7 +151,7 @@ Layout merge_layers(const MergeSettings& settings, const MergeSource& source,
   Layout layout(settings, source, arrangement);
   if (layout.members.size() < 2) return layout;
   if (layout.projected && layout.projected->is_cut_off()) progress.note(cut_off_message());
-  if (layout.placements[layout.reference].plane == align::Plane::fails)
+  if (!settings.stitches && layout.placements[layout.reference].plane == align::Plane::fails)
     progress.note(needs_stitching_message());
   merge::Plan plan;
   progress.follow([&] { plan = plan_for(layout.stack, layout.recipe, progress.control()); },

@@ -1,7 +1,10 @@
 #!/usr/bin/python3
-"""Makes the pictures of docs/merge-layers.md: illustrate.py BUILD FOLDER"""
+"""Makes the pictures of docs/merge-layers.md and docs/stitch-panorama.md: illustrate.py BUILD FOLDER"""
 
+import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -9,6 +12,9 @@ import numpy as np
 from library import Library
 from merge_scenes import in_eight_bits, near_object, picture
 from photographs import GAMMA
+
+sys.path.append(str(Path(__file__).parents[1] / "gimp"))
+from spheres import Camera, room  # noqa: E402
 
 RANDOM = np.random.default_rng(0)
 
@@ -40,7 +46,34 @@ def jobs():
     yield "seams", "auto", [in_eight_bits(part) for part in (cat[:, :380], 0.8 * cat[:, 260:])], (0, 1)
 
 
+def full_turn():
+    walls = (
+        "coffee.png",
+        "astronaut.png",
+        "chelsea.png",
+        "rocket.jpg",
+        "hubble_deep_field.jpg",
+        "hubble_deep_field.jpg",
+    )
+    scene, camera, random = room(700, walls, 12), Camera((420, 560), 340, -0.05, 0.25), np.random.default_rng(3)
+    return [camera.view(scene, (yaw, *random.normal(0, 2, 2)), random.uniform(0.9, 1.2)) for yaw in range(0, 360, 40)]
+
+
+def illustrate_stitch(build, folder):
+    frames = [frame[..., ::-1] for frame in full_turn()]
+    with tempfile.TemporaryDirectory() as scratch:
+        for number, frame in enumerate(frames):
+            cv2.imwrite(f"{scratch}/{number}.png", frame)
+        words = ["stitch", "--canvas", "common", "--save", f"{scratch}/turn.png", scratch]
+        subprocess.run([f"{build}/plugin/command/gimp-correlate", *words], check=True, capture_output=True)
+        rows = [np.hstack([np.pad(frame, ((0, 30), (8, 8), (0, 0)), constant_values=255) for frame in frames])]
+        rows.append(cv2.imread(f"{scratch}/turn.png"))
+    small = [cv2.resize(row, (1000, 1000 * len(row) // row.shape[1]), interpolation=cv2.INTER_AREA) for row in rows]
+    cv2.imwrite(f"{folder}/stitch-turn.jpg", np.vstack(small), [cv2.IMWRITE_JPEG_QUALITY, 86])
+
+
 def main(build, folder):
+    illustrate_stitch(build, folder)
     library = Library(build, "built-in")
     for method, motion, frames, shown in jobs():
         result = library.merge(frames, method, motion, area=(0, 0, 640, 480))[..., :3]

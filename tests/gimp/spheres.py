@@ -20,10 +20,10 @@ def degrees_apart(one, other):
     return np.degrees(np.linalg.norm(cv2.Rodrigues(one.T @ other)[0]))
 
 
-def room(side=900, seed=0):
+def room(side=900, walls=WALLS, grain=45):
     """A function from rays to colours: a cube with a photograph on each face, and some grain on all."""
-    grain = cv2.GaussianBlur(np.random.default_rng(seed).normal(0, 45, (side, 6 * side)), (0, 0), 2)[..., None]
-    faces = [cv2.resize(photograph(name), (side, side), interpolation=cv2.INTER_CUBIC) for name in WALLS]
+    grain = cv2.GaussianBlur(np.random.default_rng(0).normal(0, grain, (side, 6 * side)), (0, 0), 2)[..., None]
+    faces = [cv2.resize(photograph(name), (side, side), interpolation=cv2.INTER_CUBIC) for name in walls]
     strip = np.float32(np.hstack(faces) * 0.7 + 40 + grain)
 
     def colours(rays):

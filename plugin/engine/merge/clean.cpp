@@ -12,10 +12,11 @@ constexpr std::size_t clean_cells = 100'000;
 constexpr float outvoted_cost = 0.6F;
 // That cost falls by a factor of e over so many cells around, so that a seam clears soft edges and shadows.
 constexpr double margin_cells = 2;
-// A slow passer-by may agree with themselves, so the ground is also taken to go on as it is where this share of the
-// frames agree.
+// A slow passer-by may agree with themselves, so the ground is also taken to go on as it is where this share
+// of the frames agree.
 constexpr float sure_share = 0.65F;
-// This is the cost of a tone that is at least the second number away from that. It falls as more frames agree.
+// This is the cost of a tone that is at least the second number away from that. It falls as more frames
+// agree.
 constexpr float unlike_cost = 0.4F, unlike_tone = 0.2F;
 // The reference is not resampled, so it wins a tie.
 constexpr float other_frame_cost = 0.002F;
@@ -73,7 +74,8 @@ void plan_clean(Plan& plan, const Pacing& pacing) {
       for (int c = 0; c < colours; ++c)
         unlike = std::max(unlike, std::abs(patchwork.tones[index].at(c, at) - *ground.at(c, at.x, at.y)));
       float& value = *cost.at(0, at.x, at.y);
-      value = outvoted_cost * value + unlike_cost * std::min(unlike / unlike_tone, 1.0F) / (1 + *most_votes.at(0, at.x, at.y) / 2) +
+      value = outvoted_cost * value +
+              unlike_cost * std::min(unlike / unlike_tone, 1.0F) / (1 + *most_votes.at(0, at.x, at.y) / 2) +
               (index == plan.stack.reference ? 0 : other_frame_cost);
     });
     ++index;

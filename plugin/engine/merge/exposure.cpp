@@ -51,8 +51,8 @@ records::Development development_for(const Raster& fused, const Raster& darkest,
   const tones::Shoulder shoulder(gain * (quantile(highlights, highlight_rank, 1000) - veil) + fine_overshoot,
                                  lightest_highlight);
   const float lift = std::clamp(darkest_area - quantile(greys, dark_rank, 1000), 0.0F, most_lift);
-  return {veil, lift, gain, shoulder.knee, shoulder.bend,
-          static_cast<float>(std::pow(slope_per_stop, plan.recipe.brightness))};
+  return {veil,          lift,          gain,
+          shoulder.knee, shoulder.bend, static_cast<float>(std::pow(slope_per_stop, plan.recipe.brightness))};
 }
 
 }  // namespace

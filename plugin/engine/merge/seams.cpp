@@ -12,6 +12,12 @@ constexpr std::size_t seam_cells = 200'000, cells_per_piece = 8000;
 // For each cell: the cost at a piece's corner, where lenses are worst and blending has no room, and where it
 // is clipped.
 constexpr float corner_cost = 0.01F, clipped_cost = 0.1F;
+// Automatic exposure differs by up to so many stops in an overlap. Pieces that differ by more are a bracket,
+// and for each further stop, clipping costs the second number more, and black, which is mostly noise, the
+// third.
+constexpr float usual_stops = 2, bracket_clipped_cost = 0.7F, bracket_dark_cost = 0.05F;
+// A value from which on a cell is not dark at all.
+constexpr float dark_value = 0.2F;
 // A tone over the first is burnt out. One under the second is lost in the shadows, if it was darkened by the
 // third, which is a stop.
 constexpr float burnt_tone = 1.03F, lost_tone = 0.25F, much_darker = 0.73F;
@@ -84,21 +90,43 @@ void expose_for_all(Patchwork& patchwork, Plan& plan) {
   patchwork.render([peak, shoulder = tones::Shoulder(peak, 1)](float tone) { return shoulder(tone * peak); });
 }
 
+void cut_pieces(Patchwork& patchwork, const Plan& plan, const Control& control) {
+  const std::vector<Raster>& pictures = patchwork.thumbnails.small;
+  const auto stops_of = [&](int index) {
+    return patchwork.model.exposures[index][1] * static_cast<float>(tones::tone_gamma / std::numbers::ln2);
+  };
+  std::vector<std::pair<float, float>> ranges(patchwork.canvas.area(), {HUGE_VALF, -HUGE_VALF});
+  for (int index = 0; index < plan.stack.count(); ++index)
+    for_each_pixel(pictures[index].bounds(), [&, stops = stops_of(index)](Point at) {
+      auto& [darkest, lightest] = ranges[patchwork.canvas.index_of(at.x, at.y)];
+      if (pictures[index].weight(at) > 0)
+        std::tie(darkest, lightest) = std::pair(std::min(darkest, stops), std::max(lightest, stops));
+    });
+  const int colours = plan.stack.colours;
+  patchwork.cut(
+      [&](int index, Point at) {
+        const auto [darkest, lightest] = ranges[patchwork.canvas.index_of(at.x, at.y)];
+        const float stops = stops_of(index),
+                    darkness =
+                        std::clamp(1 - *pictures[index].at(colours / 2, at.x, at.y) / dark_value, 0.0F, 1.0F);
+        float cost = corner_cost *
+                         static_cast<float>(std::norm(patchwork.thumbnails.place_in(index, at, plan.level))) +
+                     bracket_dark_cost * darkness * std::max(lightest - stops - usual_stops, 0.0F);
+        for (int c = 0; c < colours; ++c)
+          if (patchwork.tones[index].deviation_at(c, at) == 0)
+            cost += (clipped_cost + bracket_clipped_cost * std::max(stops - darkest - usual_stops, 0.0F)) /
+                    static_cast<float>(colours);
+        return cost;
+      },
+      control);
+}
+
 }  // namespace
 
 void plan_seams(Plan& plan, const Pacing& pacing) {
   Patchwork patchwork(plan, std::max(seam_cells, cells_per_piece * plan.frames.size()), true,
                       pacing.part(0, 0.5));
-  patchwork.cut(
-      [&](int index, Point at) {
-        float cost =
-            corner_cost * static_cast<float>(std::norm(patchwork.thumbnails.place_in(index, at, plan.level)));
-        for (int c = 0; c < plan.stack.colours; ++c)
-          if (patchwork.tones[index].deviation_at(c, at) == 0)
-            cost += clipped_cost / static_cast<float>(plan.stack.colours);
-        return cost;
-      },
-      pacing.control);
+  cut_pieces(patchwork, plan, pacing.control);
   if (!patchwork.model.exact) expose_for_all(patchwork, plan);
   patchwork.join(pacing.part(0.8, 1));
 }

@@ -57,7 +57,8 @@ class Scrolling {
         at_rest += at(one, line, track) != at(next, line, track) ? 1 : 0;
         if (line + step < end) scrolled += at(one, line + step, track) != at(next, line, track) ? 1 : 0;
         if (line > first && line + step < end && at(next, line, track) != at(next, line - 1, track) &&
-            at(next, line, track) != at(one, line, track) && at(next, line, track) == at(one, line + step, track) &&
+            at(next, line, track) != at(one, line, track) &&
+            at(next, line, track) == at(one, line + step, track) &&
             at(next, line - 1, track) == at(one, line + step - 1, track))
           ++scrolling_[track];
         if (line > first) steps += at(one, line, track) != at(one, line - 1, track) ? 1 : 0;
@@ -164,10 +165,14 @@ void continue_sidebars(Stack& stack, const Control& control) {
               const Point to = scrolling.pixel(line, track),
                           from = scrolling.pixel(line + step < scrolling.end() ? line + step : plain, track);
               if (!excerpt.bounds().contains({to.x, to.y, 1, 1})) continue;
-              std::byte* own = pixels + excerpt.bounds().index_of(to.x, to.y) * excerpt.layer.components * sample;
-              const auto on_top = [&](Point at) { return top.pixels.data.get() + all.index_of(at.x, at.y) * top.components * sample; };
+              std::byte* own =
+                  pixels + excerpt.bounds().index_of(to.x, to.y) * excerpt.layer.components * sample;
+              const auto on_top = [&](Point at) {
+                return top.pixels.data.get() + all.index_of(at.x, at.y) * top.components * sample;
+              };
               // Whatever differs from the first screenshot may be part of the page.
-              if (scrolling.may_hold_scroll_bar(track) || std::memcmp(own, on_top(to), top.colours() * sample) == 0)
+              if (scrolling.may_hold_scroll_bar(track) ||
+                  std::memcmp(own, on_top(to), top.colours() * sample) == 0)
                 std::memcpy(own, on_top(from), top.colours() * sample);
             }
           }

@@ -13,7 +13,7 @@ namespace {
 // So many points are used in all, and at least so many of an overlap. Residuals beyond the noise come from
 // parallax, which neighbours share, so an overlap's points then count as only the last number.
 constexpr std::size_t all_points = 8000, least_sample = 60;
-constexpr double independent_points = 5;
+constexpr double independent_points = 2;
 // In pixels: the least scale of the loss, which noise alone gives.
 constexpr double least_scale = 0.1;
 // A residual of this many times the median has half the weight.

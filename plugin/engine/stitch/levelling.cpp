@@ -12,6 +12,11 @@ namespace {
 // Standard deviations of a camera's twist, and of the mean of the cameras' pitch. Frames share much of their
 // twist, so they count as at most the third number.
 constexpr double usual_twist = 1.5 * degree, usual_pitch = 25 * degree, independent_frames = 4;
+// Now and then a camera is held quite askew, so the errors have Student's distribution with these degrees of
+// freedom.
+constexpr double freedom = 4;
+// The tangents of the least and the greatest angle around the guess that is searched.
+constexpr double least_reach = 0.15, most_reach = 1.5;
 // A cell of this side holds a straight edge if less than this share of its gradients' energy is along it.
 constexpr int edge_cell = 12;
 constexpr double straight_share = 0.03;
@@ -48,7 +53,8 @@ void add_edges(const Raster& picture, double pixel, const Camera& camera,
 
 struct Guess {
   Eigen::Vector3d down;
-  Eigen::Matrix3d precision;  // the cost of a direction d is dᵀ precision d / 2
+  Eigen::Matrix3d
+      precision;  // dᵀ precision d is the square of how many standard deviations a direction d is off
 };
 
 Guess guess_from_cameras(const Rig& rig) {
@@ -78,7 +84,7 @@ Guess guess_from_cameras(const Rig& rig) {
   return {down.dot(mean) < 0 ? -down : down, precision};
 }
 
-// The likeliest direction within three standard deviations of the guess, on finer and finer grids.
+// The likeliest direction near the guess, on finer and finer grids.
 Eigen::Vector3d plumb_line(const Guess& guess, const std::vector<Eigen::Vector3d>& normals) {
   const double share = std::min(cell_share, independent_edges / static_cast<double>(normals.size() + 1));
   const auto evidence = [&](const Eigen::Vector3d& down) {
@@ -86,7 +92,7 @@ Eigen::Vector3d plumb_line(const Guess& guess, const std::vector<Eigen::Vector3d
     for (const Eigen::Vector3d& normal : normals)
       if (const double off = normal.dot(down) / edge_error; std::abs(off) < 6)
         sum += std::log1p(upright_odds / ((1 + off * off) * (1 + off * off)));
-    return share * sum - down.dot(guess.precision * down) / 2;
+    return share * sum - freedom / 2 * std::log1p(down.dot(guess.precision * down) / freedom);
   };
   const Eigen::SelfAdjointEigenSolver<Eigen::Matrix3d> axes(guess.precision);
   Eigen::Vector3d best = guess.down;
@@ -94,8 +100,8 @@ Eigen::Vector3d plumb_line(const Guess& guess, const std::vector<Eigen::Vector3d
   double most = at_guess;
   for (const double step : {edge_error / 2, edge_error / 8, edge_error / 32}) {
     const auto steps = [&](int axis) {
-      const double reach =
-          std::min(3 / std::sqrt(axes.eigenvalues()[axis] - axes.eigenvalues()[0]), usual_pitch);
+      const double reach = std::clamp(3 / std::sqrt(axes.eigenvalues()[axis] - axes.eigenvalues()[0]),
+                                      least_reach, most_reach);
       return step == edge_error / 2 ? static_cast<int>(reach / step) + 2 : 3;
     };
     for_each_pixel({-steps(1), -steps(2), 2 * steps(1) + 1, 2 * steps(2) + 1}, [&, centre = best](Point at) {

@@ -12,8 +12,8 @@ constexpr int most_probes = 8, ample_probes = 3;
 constexpr double standing_overlap = 0.85;
 // The most edges between two frames that count as near.
 constexpr int nearby_edges = 3;
-// The most proposals that are verified for a pair.
-constexpr std::size_t most_proposals = 2;
+// A proposal with this share of the best one's keypoints is its rival.
+constexpr double rival_share = 0.5;
 // Along a chain of edges the errors add up, so two frames may overlap though they seem this many radians too
 // far apart.
 constexpr double chain_slack = 0.3;
@@ -24,15 +24,14 @@ bool Links::try_keypoints(int a, int b, bool finished) {
   if (!tried_.emplace(a, b).second) return false;
   const align::FramePair pair = search.pair(a, b);
   const registration::Proposals proposals = propose_from_keypoints(pair);
-  for (const registration::Proposal& proposal :
-       std::span(proposals).first(std::min(proposals.size(), most_proposals))) {
-    if (proposal.inverted) continue;
-    registration::Candidate candidate(pair, proposal);
-    if (!candidate.trusted()) continue;
-    if (finished) candidate.finish(pair);
-    return search.record(a, b, align::Registration{candidate.refined(), candidate.verification()});
-  }
-  return false;
+  if (proposals.empty() || proposals[0].inverted) return false;
+  // A picture that repeats itself needs the full search, which weighs the rivals.
+  if (proposals.size() > 1 && proposals[1].strength > rival_share * proposals[0].strength)
+    return search.attempt(a, b, align::Effort::usual);
+  registration::Candidate candidate(pair, proposals[0]);
+  if (!candidate.trusted()) return false;
+  if (finished) candidate.finish(pair);
+  return search.record(a, b, align::Registration{candidate.refined(), candidate.verification()});
 }
 
 bool Links::are_near(int a, int b) const {

@@ -25,7 +25,8 @@ float compare(const float* one, std::ptrdiff_t own, const float* other, std::ptr
     const float difference = one[c * own] - other[c * theirs], first = one[(colours + c) * own],
                 second = other[(colours + c) * theirs], of_darker = difference < 0 ? first : second;
     const float rendering = slack * (std::min(one[c * own], other[c * theirs]) + lightest_share * lightest);
-    const float square = difference * difference / (first * first + second * second + edge * edge + rendering * rendering);
+    const float square =
+        difference * difference / (first * first + second * second + edge * edge + rendering * rendering);
     most = std::max(most, of_darker < 0 ? 0 : square);
   }
   return most;
