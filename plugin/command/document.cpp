@@ -74,6 +74,10 @@ VImage in_srgb(const VImage& image, int colours, SampleType type, const std::vec
   return scaled_to(image.bands() > colours ? rgb.bandjoin(shares[colours]) : rgb, type);
 }
 
+SampleType sample_type_for(const TiffPlane& plane) {
+  return plane.is_float ? SampleType::f32 : plane.bits > 8 ? SampleType::u16 : SampleType::u8;
+}
+
 // As floats: lightness up to 100, a and b about 0, and alpha up to 1.
 VImage lab_floats(const VImage& image) {
   if (image.coding() == VIPS_CODING_LABQ) return image.LabQ2Lab();
@@ -115,6 +119,13 @@ VImage plain_samples(VImage image, const TiffPlane& plane, std::string& change) 
   if (plane.bits > 8 && plane.bits < 16)
     note(format(_("its samples of %d bits are scaled to 16"), plane.bits));
   return image;
+}
+
+VImage upright(const VImage& stored, int orientation) {
+  // Turning needs the rows in another order than the decoder's.
+  VImage image = stored.copy_memory().copy();
+  image.set(VIPS_META_ORIENTATION, orientation);
+  return image.autorot();
 }
 
 }  // namespace
@@ -193,10 +204,7 @@ Picture Document::read(int page, Allocator allocator) const try {
   const bool lab = plane != nullptr && plane->lab,
              inks = plane != nullptr ? plane->inks : image.interpretation() == VIPS_INTERPRETATION_CMYK;
   if (lab || inks) {
-    const SampleType type = !lab              ? sample_type_of(image)
-                            : plane->is_float ? SampleType::f32
-                            : plane->bits > 8 ? SampleType::u16
-                                              : SampleType::u8;
+    const SampleType type = lab ? sample_type_for(*plane) : sample_type_of(image);
     if (image.bands() > 3) image = image.copy_memory();
     image = in_srgb(lab ? lab_floats(image) : image, lab ? 3 : 4, type, picture.space.profile);
     picture.space.profile.clear();
@@ -208,14 +216,10 @@ Picture Document::read(int page, Allocator allocator) const try {
   if (image.bands() > 4) fail(format(_("The file has %d channels. Save it as gray or RGB."), image.bands()));
   // GIMP has turned what it has read.
   const bool by_gimp = loader_.empty() || (plane != nullptr && plane->reader == TiffPlane::Reader::gimp);
-  if (const int orientation = by_gimp            ? 0
-                              : plane != nullptr ? plane->orientation
-                                                 : vips_image_get_orientation(coded.image.get_image());
-      orientation > 1) {
-    // Turning needs the rows in another order than the decoder's.
-    image = image.copy_memory().copy();
-    image.set(VIPS_META_ORIENTATION, orientation);
-    image = image.autorot();
+  const int orientation =
+      plane != nullptr ? plane->orientation : vips_image_get_orientation(coded.image.get_image());
+  if (orientation > 1 && !by_gimp) {
+    image = upright(image, orientation);
     if (orientation > 4) std::swap(picture.pixels_per_mm[0], picture.pixels_per_mm[1]);
   }
   picture.layer = layer_of(image, allocator);

@@ -123,6 +123,7 @@ class Search {
         find_copies(*find_, source, page.file == 0 && page.index == 0, run_.engine, progress, {});
     if (!copies.advice.empty()) progress.note(_("The first file has no match.") + copies.advice);
     std::vector<GVariant*> matches;
+    matches.reserve(copies.findings.matches.size());
     for (const auto& [pose, score] : copies.findings.matches)
       matches.push_back(dictionary_of(named_numbers(std::array{"x", "y", "angle", "scale", "score"},
                                                     row_of(pose, copies.pattern.rect(), score))));

@@ -138,6 +138,7 @@ Transforms::Transforms(const Request& request, FileStack& stack)
                     "counts. Give one for each line, in the same order."),
                   static_cast<int>(lines_.size()), static_cast<int>(stack.entries.size())));
   std::vector<Line> pages;
+  pages.reserve(stack.entries.size());
   for (const FileStack::Entry& entry : stack.entries)
     pages.push_back(
         {valid_text(request.names[entry.page.file]), entry.page.count > 1 ? entry.page.index + 1 : 0});

@@ -113,8 +113,10 @@ class Bundle {
       parallel_for(static_cast<int>(terms_.size()), [&](int i) { terms_[i].linearize(rig_); });
       const double before = cost(rig_);
       Rig next = stepped(rig_, step(damping));
-      for (; !(cost(next) <= before); next = stepped(rig_, step(damping)))
-        if ((damping *= 30) > 1e3) return;
+      for (; !(cost(next) <= before); next = stepped(rig_, step(damping))) {
+        damping *= 30;
+        if (damping > 1e3) return;
+      }
       damping = std::max(damping / 30, 1e-9);
       rig_ = next;
       if (cost(rig_) > (1 - settled_share) * before) return;

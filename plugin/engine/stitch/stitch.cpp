@@ -34,6 +34,7 @@ bool is_of_a_plane(const Rig& rig, std::span<const Overlap> overlaps) {
             .value_or(Transform());
     const Transform fitted = robust_fit(overlap.points, start, models::perspective).transform;
     std::vector<double> residuals;
+    residuals.reserve(overlap.points.size());
     for (const Correspondence& one : overlap.points) residuals.push_back(std::abs(one.residual(fitted)));
     by_homographies.push_back(quantile(residuals, 1, 2));
   }

@@ -107,7 +107,8 @@ class Fit {
   Model model() {
     for (int round = 0; round < rounds_for_exposures + rounds_for_all; ++round)
       step(round >= rounds_for_exposures);
-    if ((exposure_scatter_ = scatter_about_plane()))
+    exposure_scatter_ = scatter_about_plane();
+    if (exposure_scatter_)
       for (int round = 0; round < rounds_for_gradient; ++round) step(true);
     Model model{response(), std::vector<Colour>(frames_.count), {}, noise_};
     for (int frame = 0; frame < frames_.count; ++frame)
