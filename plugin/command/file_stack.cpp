@@ -66,7 +66,10 @@ std::string FileStack::name_of(const Entry& entry) const {
 Layer FileStack::stored(Layer layer) {
   const std::size_t bytes = layer.size.area() * layer.components * sample_size(layer.pixels.type);
   const bool short_of_memory = 2 * available_host_memory().value_or(0) < memory_at_first_;
-  if (!short_of_memory && (held_ += bytes) <= most_held_bytes) return layer;
+  if (!short_of_memory) {
+    const std::size_t held = held_ += bytes;
+    if (held <= most_held_bytes) return layer;
+  }
   // The temporary folder may itself be memory.
   g_mkdir_with_parents(g_get_user_cache_dir(), 0700);
   g_autoptr(GError) error = nullptr;

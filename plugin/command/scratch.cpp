@@ -47,7 +47,7 @@ std::unique_lock<std::recursive_mutex> undisturbed() {
 }
 
 void end_process(int status) {
-  const auto lock = undisturbed();
+  [[maybe_unused]] const auto lock = undisturbed();
   std::error_code left_to_the_janitor;
   for (const auto& [parent, folder] : scratch_folders) fs::remove_all(folder, left_to_the_janitor);
   _exit(status);

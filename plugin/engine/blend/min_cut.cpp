@@ -11,7 +11,7 @@ MinCut::MinCut(const Rect& area)
 
 void MinCut::solve() {
   for (Node& node : nodes_)
-    node.tree = static_cast<std::int8_t>(node.excess > 0 ? source : node.excess < 0 ? sink : 0);
+    node.tree = static_cast<std::int16_t>(node.excess > 0 ? source : node.excess < 0 ? sink : 0);
   for (int node = 0; node < std::ssize(nodes_); ++node)
     for (int side = 0, tree = nodes_[node].tree; side < 4 && tree != 0; ++side)
       if (nodes_[node + steps_[side]].tree != tree && outwards(node, side, tree) > 0) activate(node);
@@ -41,7 +41,7 @@ int MinCut::grow(int node) {
     if (next.tree == 0) activate(node + steps_[side]);
     if (next.tree != 0 && (next.time > own.time || next.depth <= own.depth)) continue;
     next.tree = own.tree;
-    next.parent = static_cast<std::int8_t>(side ^ 1);
+    next.parent = static_cast<std::int16_t>(side ^ 1);
     next.time = own.time;
     next.depth = own.depth + 1;
   }
@@ -67,9 +67,12 @@ void MinCut::augment(int from, int side) {
     const int tree = nodes_[node].tree;
     for (int up = nodes_[node].parent; up != terminal; up = nodes_[node += steps_[up]].parent) {
       outwards(node, up, tree) += flow;
-      if ((outwards(node + steps_[up], up ^ 1, tree) -= flow) <= 0) cut_off(node);
+      float& left = outwards(node + steps_[up], up ^ 1, tree);
+      left -= flow;
+      if (left <= 0) cut_off(node);
     }
-    if ((nodes_[node].excess -= static_cast<float>(tree) * flow) == 0) cut_off(node);
+    nodes_[node].excess -= static_cast<float>(tree) * flow;
+    if (nodes_[node].excess == 0) cut_off(node);
   }
 }
 
@@ -105,7 +108,7 @@ void MinCut::adopt(int node) {
     }
   }
   if (parent != orphan) {
-    own.parent = static_cast<std::int8_t>(parent);
+    own.parent = static_cast<std::int16_t>(parent);
     own.time = time_;
     own.depth = nearest + 1;
     return;

@@ -25,12 +25,12 @@ class MinCut {
   [[nodiscard]] bool is_chosen(Point pixel) const { return nodes_[index_of(pixel)].tree == source; }
 
  private:
-  static constexpr std::int8_t source = 1, sink = -1, terminal = 4, orphan = 5;
+  static constexpr std::int16_t source = 1, sink = -1, terminal = 4, orphan = 5;
   struct Node {
     std::array<float, 4> capacities{};
     float excess = 0;         // the capacity from the source, or less that to the sink
     int time = 0, depth = 1;  // when the distance to its terminal was last known, and that distance
-    std::int8_t tree = 0, parent = terminal;
+    std::int16_t tree = 0, parent = terminal;
     bool active = false;
   };
 

@@ -59,7 +59,7 @@ Difference::Difference(const View& frame, const View& partner, const tones::Mode
 Raster Difference::evidence() const {
   const Raster lighting = exponential(
       model_.exact ? zeros(shared_.bounds(), ratios_.channels()) : tones::trend_of(ratios_), gain_);
-  const float slack = least_colour_error + colour_error * std::abs(std::log(gain_[1]));
+  const float rendering_error = least_colour_error + colour_error * std::abs(std::log(gain_[1]));
   const auto compare = [&](const Raster& own, const Raster& theirs, int levels) {
     const Raster squares(own.bounds(), 1, false);
     const float own_grain = tones::grain_of(own), their_grain = tones::grain_of(theirs);
@@ -69,7 +69,7 @@ Raster Difference::evidence() const {
                              finer),
           other(theirs, strip, enlarged(lighting, strip, levels), model_, their_grain, finer);
       for (int y = strip.y; y < strip.bottom(); ++y)
-        one.disagreements(other, y, slack, squares.row(0, y).data());
+        one.disagreements(other, y, rendering_error, squares.row(0, y).data());
     });
     update(
         squares, [](float& square, float shared) { square = std::min(square, 4 * most_evidence) * shared; },

@@ -80,6 +80,7 @@ void expose_for_all(Patchwork& patchwork, Plan& plan) {
   while (share < 0.95F && loses_much(share)) share += 0.1F;
   if (share == 0) return;
   std::vector<float> tones;
+  tones.reserve(cells.size());
   for (const Cell& cell : cells) tones.push_back(cell.matched * std::exp(share * cell.around));
   const float peak = white == 1 ? std::max(quantile(tones, 998, 1000) * burnt_tone, 1.0F) : 1;
   // Sun and shade differ in colour too, and one white balance for both would tint the other.

@@ -50,31 +50,34 @@ class Scrolling {
     first_ = compared_ ? std::min(first_, first) : first;
     end_ = compared_ ? std::max(end_, end) : end;
     compared_ = true;
-    for (int track = 0; track < tracks_; ++track) {
-      double at_rest = 0, scrolled = 0;
-      int steps = 0;
-      for (int line = first; line < end; ++line) {
-        at_rest += at(one, line, track) != at(next, line, track) ? 1 : 0;
-        if (line + step < end) scrolled += at(one, line + step, track) != at(next, line, track) ? 1 : 0;
-        if (line > first && line + step < end && at(next, line, track) != at(next, line - 1, track) &&
-            at(next, line, track) != at(one, line, track) &&
-            at(next, line, track) == at(one, line + step, track) &&
-            at(next, line - 1, track) == at(one, line + step - 1, track))
-          ++scrolling_[track];
-        if (line > first) steps += at(one, line, track) != at(one, line - 1, track) ? 1 : 0;
-      }
-      at_rest /= end - first;
-      scrolled /= end - first - step;
-      // A scroll bar's handle only changes its place, so the track's sum stays the same.
-      double change = 0, size = 0;
-      for (int line = 0; line < lines_; ++line) {
-        change += at(one, line, track) - at(next, line, track);
-        size += std::abs(at(one, line, track) - at(next, line, track));
-      }
-      const bool scroll_bar = may_hold_scroll_bar(track) && steps <= most_scroll_bar_steps &&
-                              (scrolled > 0 || std::abs(change) < 0.05 * size);
-      scores_[track] += scroll_bar ? scrolled + at_rest : scrolled - sidebar_odds * at_rest;
+    for (int track = 0; track < tracks_; ++track) score_track(one, next, step, track, first, end);
+  }
+
+  // On the lines from `first` to `end`, which are no header or footer.
+  void score_track(const Raster& one, const Raster& next, int step, int track, int first, int end) {
+    double at_rest = 0, scrolled = 0;
+    int steps = 0;
+    for (int line = first; line < end; ++line) {
+      at_rest += at(one, line, track) != at(next, line, track) ? 1 : 0;
+      if (line + step < end) scrolled += at(one, line + step, track) != at(next, line, track) ? 1 : 0;
+      if (line > first && line + step < end && at(next, line, track) != at(next, line - 1, track) &&
+          at(next, line, track) != at(one, line, track) &&
+          at(next, line, track) == at(one, line + step, track) &&
+          at(next, line - 1, track) == at(one, line + step - 1, track))
+        ++scrolling_[track];
+      if (line > first) steps += at(one, line, track) != at(one, line - 1, track) ? 1 : 0;
     }
+    at_rest /= end - first;
+    scrolled /= end - first - step;
+    // A scroll bar's handle only changes its place, so the track's sum stays the same.
+    double change = 0, size = 0;
+    for (int line = 0; line < lines_; ++line) {
+      change += at(one, line, track) - at(next, line, track);
+      size += std::abs(at(one, line, track) - at(next, line, track));
+    }
+    const bool scroll_bar = may_hold_scroll_bar(track) && steps <= most_scroll_bar_steps &&
+                            (scrolled > 0 || std::abs(change) < 0.05 * size);
+    scores_[track] += scroll_bar ? scrolled + at_rest : scrolled - sidebar_odds * at_rest;
   }
 
   // Those that lie in a bar at either side.

@@ -111,6 +111,7 @@ std::vector<Point> coinciding(std::span<const Witness> witnesses, int level, flo
     }
   }
   std::vector<Point> places;
+  places.reserve(all.size());
   for (const auto& [key, at] : all) places.push_back(at);
   return places;
 }

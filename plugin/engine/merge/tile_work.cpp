@@ -259,7 +259,8 @@ records::Field TileWork::fetch_field(const std::optional<Raster>& field, device:
   for (int c = 0; field && c < record.channels; ++c) {
     const float first = record.uniform[c] = field->nearest(c, cells.x, cells.y);
     for_each_pixel(cells, [&](Point at) {
-      if ((*next++ = field->nearest(c, at.x, at.y)) != first) record.pitch = cells.width;
+      *next = field->nearest(c, at.x, at.y);
+      if (*next++ != first) record.pitch = cells.width;
     });
   }
   into.reserve(job_.context.backend(), record.pitch > 0 ? values.size() * sizeof(float) : 0);

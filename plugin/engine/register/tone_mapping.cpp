@@ -70,6 +70,7 @@ std::vector<ToneCurve> curves_between(const std::vector<Tones>& dark, const std:
   }
   const tones::Model model = fit_model(matches, {2, colours, srgb_encoding});
   std::vector<ToneCurve> curves;
+  curves.reserve(colours);
   for (int c = 0; c < colours; ++c)
     curves.emplace_back(dark[c].front(), dark[c].back(), [&, gain = model.gain(0, 1).at(c)](float value) {
       return std::min(white * model.response.value_of(gain * model.response.tone_of(value / white)),
