@@ -29,6 +29,8 @@ SETS = {
     "campus-360": ((3.36, 9.08), 0.5, True),
     "atrium-360": ((1.03, 3.41), 0.5, True),
 }
+# The 90th percentiles differ by up to this factor between processors, whose rounding changes which patches match.
+SPREAD = 1.05
 HUGIN = """
 pto_gen -o p.pto "$@"
 cpfind --multirow -o p.pto p.pto
@@ -108,7 +110,7 @@ def passes(name, options, folder):
     for path in folder.glob("*.jpg") if options.keep else ():
         shutil.copy(path, options.keep / f"{name}-{path.name}")
     closed = b"GPano" in (folder / "ours.jpg").read_bytes()
-    return len(copies) == len(files) and closed == full_turn and (ours <= share * np.array(hugins)).all()
+    return len(copies) == len(files) and closed == full_turn and (ours <= SPREAD * share * np.array(hugins)).all()
 
 
 def main():

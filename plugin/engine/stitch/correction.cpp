@@ -13,7 +13,7 @@ namespace {
 // Stiffer than a stack's, since a seam can go around what is left, whereas a bent line shows anywhere. Beyond
 // the overlaps it fades within a few cells.
 constexpr registration::Stiffness panorama_stiffness{0.3, 1.5, 5};
-constexpr int sweeps = 2;
+constexpr int sweeps = 3;
 
 // A frame's points, each from where it is to go to the pixel that shows it.
 std::vector<Correspondence> halfway_points(const Rig& rig, int index, std::span<const Overlap> overlaps) {

@@ -79,9 +79,10 @@ Guess guess_from_cameras(const Rig& rig) {
     precision += uprightness * std::min(independent_frames / count, 1.0) / (usual_twist * usual_twist) * row *
                  row.transpose();
   }
-  const Eigen::Vector3d down =
-      Eigen::SelfAdjointEigenSolver<Eigen::Matrix3d>(precision).eigenvectors().col(0);
-  return {down.dot(mean) < 0 ? -down : down, precision};
+  // The least twist with the cameras' mean held, or frames that were only rolled would seem to look straight
+  // down.
+  const Eigen::Matrix3d regular = precision + 1e-6 * Eigen::Matrix3d::Identity();
+  return {(regular.inverse() * mean).normalized(), precision};
 }
 
 // The likeliest direction near the guess, on finer and finer grids.
@@ -94,14 +95,14 @@ Eigen::Vector3d plumb_line(const Guess& guess, const std::vector<Eigen::Vector3d
         sum += std::log1p(upright_odds / ((1 + off * off) * (1 + off * off)));
     return share * sum - freedom / 2 * std::log1p(down.dot(guess.precision * down) / freedom);
   };
-  const Eigen::SelfAdjointEigenSolver<Eigen::Matrix3d> axes(guess.precision);
+  const Eigen::Matrix3d across = Eigen::Matrix3d::Identity() - guess.down * guess.down.transpose();
+  const Eigen::SelfAdjointEigenSolver<Eigen::Matrix3d> axes(across * guess.precision * across);
   Eigen::Vector3d best = guess.down;
   const double at_guess = evidence(best);
   double most = at_guess;
   for (const double step : {edge_error / 2, edge_error / 8, edge_error / 32}) {
     const auto steps = [&](int axis) {
-      const double reach = std::clamp(3 / std::sqrt(axes.eigenvalues()[axis] - axes.eigenvalues()[0]),
-                                      least_reach, most_reach);
+      const double reach = std::clamp(3 / std::sqrt(axes.eigenvalues()[axis]), least_reach, most_reach);
       return step == edge_error / 2 ? static_cast<int>(reach / step) + 2 : 3;
     };
     for_each_pixel({-steps(1), -steps(2), 2 * steps(1) + 1, 2 * steps(2) + 1}, [&, centre = best](Point at) {
