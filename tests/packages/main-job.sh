@@ -20,4 +20,6 @@ check_main_job() {
   rm -rf maps
   "$1" map --pattern sample-pattern.png --output-dir maps sample-scene.png | grep '"score":1.0'
   [[ -s maps/sample-scene.png.map.png ]]
+  # GIMP must find the plug-in too.
+  headless_gimp -b '(gimp-message (car (car (reverse (plug-in-correlate-devices RUN-NONINTERACTIVE)))))' 2>&1 | grep CPU
 }
