@@ -5,5 +5,8 @@
   <help-item id="plug-in-correlate-align" ref="align-layers.html" title="Align Layers by Content"/>
   <help-item id="plug-in-correlate-merge" ref="merge-layers.html" title="Stack and Blend Layers"/>
   <help-item id="plug-in-correlate-stitch" ref="stitch-panorama.html" title="Stitch Panorama"/>
+  <help-item id="plug-in-correlate-replace" ref="replace-matches.html" title="Replace Matches"/>
+  <help-item id="plug-in-correlate-graft" ref="take-from-layer.html" title="Take from Another Layer"/>
+  <help-item id="plug-in-correlate-tile" ref="seamless-tile.html" title="Make Seamless Tile"/>
   <help-missing ref="scripting.html"/>
 </gimp-help>

@@ -3,14 +3,15 @@
   <id>org.gimp.GIMP.gimp_correlate</id>
   <extends>org.gimp.GIMP</extends>
   <name>Correlate</name>
-  <summary>Merge, stitch and align layers, and find every copy of a thing</summary>
+  <summary>Find, align, merge, stitch and retouch by correlation</summary>
   <description>
     <p>
-      Adds five filters to GIMP. Stack and Blend Layers makes one picture of a focus stack, a bracket, a burst or
+      Adds eight filters to GIMP. Stack and Blend Layers makes one picture of a focus stack, a bracket, a burst or
       overlapping pieces. Stitch Panorama joins photographs into a level panorama.
       Find Matches selects every copy of a thing. Align Layers by Content registers
       a stack of frames, or joins scans and screenshots. Correlation Map shows how well a pattern matches each
-      place. They run on the processor, or through OpenCL on a graphics card.
+      place. Replace Matches, Take from Another Layer and Make Seamless Tile retouch with what they find.
+      They run on the processor, or through OpenCL on a graphics card.
     </p>
   </description>
   <metadata_license>CC0-1.0</metadata_license>

@@ -25,7 +25,7 @@ support = static_library('test-support',
 )
 linux = host_machine.system() == 'linux'
 groups = ['align', 'core', 'dispatcher', 'edges', 'find', 'flexible', 'hard_cases', 'kernel_paths', 'merge', 'property',
-          'register', 'resample', 'slices', 'stitch', 'tones'] + (linux ? ['cgroups', 'drivers'] : [])
+          'register', 'resample', 'retouch', 'slices', 'stitch', 'tones'] + (linux ? ['cgroups', 'drivers'] : [])
 sources = []
 foreach name : groups
   sources += 'engine' / name + '_test.cpp'

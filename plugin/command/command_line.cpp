@@ -15,7 +15,8 @@ namespace {
 
 void print_overview() {
   std::string text =
-      _("Finds patterns in image files, or aligns and merges them, and prints a line of JSON for each.");
+      _("Finds patterns in image files, or aligns, merges and retouches them, and prints a line of JSON for "
+        "each.");
   text += '\n';
   for (const Command& command : commands())
     text += format("\n  gimp-correlate %s %s\n      %s\n", command.word,
@@ -150,6 +151,38 @@ void take_outputs(const Options& options, Request& request) {
   if (!format_of(request.extension)) refuse(_("--format needs one of png, tif, jpg and xcf."));
 }
 
+void take_selection(const char* typed, Request& request) {
+  g_auto(GStrv) parts = g_regex_split_simple(
+      R"(^\s*(-?\d{1,8})\s*[, ]\s*(-?\d{1,8})\s*[, ]\s*(\d{1,8})\s*[, ]\s*(\d{1,8})\s*$)", typed, G_REGEX_RAW,
+      {});
+  if (g_strv_length(parts) > 4) {
+    request.selected =
+        Rect{std::stoi(parts[1]), std::stoi(parts[2]), std::stoi(parts[3]), std::stoi(parts[4])};
+  } else if (g_file_test(typed, G_FILE_TEST_EXISTS)) {
+    request.mask = absolute(typed);
+  } else {
+    refuse(format(_("--selection needs X,Y,WIDTH,HEIGHT in whole pixels or the name of a file, not \"%s\"."),
+                  valid_text(typed).c_str()));
+  }
+}
+
+void take_retouching(const Options& options, Request& request) {
+  const bool grafts = request.procedure.name == graft_name;
+  request.source = path_for(options, grafts ? "source" : "replacement");
+  if (options["selection"] != nullptr) take_selection(options["selection"], request);
+  if (grafts && request.source.empty()) refuse(_("Give the picture to take from with --source."));
+  if (grafts && options["selection"] == nullptr && request.arguments.at("area") == Value("selection"))
+    refuse(_("Give the part to mend with --selection, or take whatever is different with --area changes."));
+  if (request.files.empty()) refuse(_("Give one file or more to work on."));
+  if (request.save.empty() == request.output_folder.empty() ||
+      (!request.save.empty() && !format_of(request.save)))
+    refuse(
+        _("Give either a folder with --output-dir, or with --save a file whose name ends in .png, .tif, .jpg "
+          "or .xcf."));
+  if (!request.save.empty() && request.files.size() > 1)
+    refuse(_("--save is for one picture. Give --output-dir for several files or pages."));
+}
+
 Request parse_command(const Command& command, const std::vector<std::string>& words) {
   g_set_prgname(format("gimp-correlate %s", command.word).c_str());
   Options options(command);
@@ -180,8 +213,10 @@ Request parse_command(const Command& command, const std::vector<std::string>& wo
     if (!format_of(request.save))
       refuse(_("Give a file for the picture with --save. Its name must end in .png, .tif, .jpg or .xcf."));
     if (procedure.word(request.arguments, "output") == "masks") check_keeps_layers(request.save);
-  } else if (request.pattern.empty() || files.empty()) {
+  } else if (request.arguments.contains("pattern") && (request.pattern.empty() || files.empty())) {
     refuse(_("Give the picture to look for with --pattern, and one file or more to search."));
+  } else if (command.procedure != map_name && command.procedure != find_name) {
+    take_retouching(options, request);
   }
   request.gimp = words_of_gimp(options["gimp"]);
   return request;
@@ -206,7 +241,8 @@ std::optional<Request> parse_command_line(std::vector<std::string> words) {
   const auto command = std::ranges::find_if(
       commands(), [&](const Command& one) { return g_ascii_strcasecmp(one.word, first.c_str()) == 0; });
   if (command == commands().end())
-    refuse(_("Start with one of the commands map, find, align, merge, stitch and devices."));
+    refuse(_(
+        "Start with one of the commands map, find, align, merge, stitch, replace, graft, tile and devices."));
   words.erase(words.begin());
   return parse_command(*command, words);
 }

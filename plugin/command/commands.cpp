@@ -40,6 +40,14 @@ std::span<const Command> commands() {
       Command{"align", N_("[--save FILE.xcf | --output-dir FOLDER] FILE..."), align_name},
       Command{"merge", N_("--save FILE [--method WORD] FILE..."), merge_name},
       Command{"stitch", N_("--save FILE [--projection WORD] FILE..."), stitch_name},
+      Command{"replace",
+              N_("--pattern FILE [--replacement FILE] (--save FILE | --output-dir FOLDER) SCENE..."),
+              replace_name},
+      Command{
+          "graft",
+          N_("--source FILE (--selection AREA | --area changes) (--save FILE | --output-dir FOLDER) FILE..."),
+          graft_name},
+      Command{"tile", N_("(--save FILE | --output-dir FOLDER) FILE..."), tile_name},
       Command{"devices", nullptr, devices_name},
   };
   return all;
@@ -48,6 +56,8 @@ std::span<const Command> commands() {
 std::vector<Option> options_of(const Command& command) {
   const bool aligns = command.procedure == align_name, stitches = command.procedure == stitch_name,
              merges = stitches || command.procedure == merge_name;
+  const bool grafts = command.procedure == graft_name, replaces = command.procedure == replace_name,
+             retouches = grafts || replaces || command.procedure == tile_name;
   std::vector<Option> options;
   if (aligns || merges)
     options.push_back({"reference",
@@ -56,8 +66,17 @@ std::vector<Option> options_of(const Command& command) {
                            ? _("The file in the middle of the picture; by default the most suitable")
                            : _("The file whose view and moment are kept; by default the most suitable"),
                        file, _("FILE")});
-  else if (command.operands != nullptr)
+  if (find_procedure(command.procedure).defaults().contains("pattern"))
     options.push_back({"pattern", _("The picture to look for"), file, _("FILE")});
+  if (replaces)
+    options.push_back({"replacement",
+                       _("The picture to put in each match's place; without one, the matches are erased"),
+                       file, _("FILE")});
+  if (grafts) options.push_back({"source", _("The picture to take from"), file, _("FILE")});
+  if (retouches && !replaces)
+    options.push_back({"selection",
+                       _("A rectangle as X,Y,WIDTH,HEIGHT, or a picture that is white where it selects"),
+                       file, _("AREA")});
   for (const Parameter& parameter : find_procedure(command.procedure).arguments)
     if (is_offered(command, parameter)) options.push_back(option_for(parameter));
   if (aligns) {
@@ -66,10 +85,10 @@ std::vector<Option> options_of(const Command& command) {
                        _("FILE")});
     options.push_back({"save", _("Write all the layers into this XCF file"), file, _("FILE")});
   }
-  if (merges)
+  if (merges || retouches)
     options.push_back(
         {"save", _("Write the picture into this PNG, TIFF, JPEG or XCF file"), file, _("FILE")});
-  if (aligns || command.procedure == map_name) {
+  if (aligns || retouches || command.procedure == map_name) {
     options.push_back(
         {"output-dir", _("Write a picture for each file into this folder"), folder, _("FOLDER")});
     options.push_back({"format",
@@ -78,8 +97,8 @@ std::vector<Option> options_of(const Command& command) {
                        _("WORD"),
                        {"png", "tif", "jpg", "xcf"}});
   }
-  if (aligns || merges) {
-    if (!stitches)
+  if (aligns || merges || retouches) {
+    if (!stitches && !retouches)
       options.push_back(
           {"explain", _("Report which transforms were tried for each file, and why one won"), nothing});
     options.push_back({"overwrite",
@@ -92,7 +111,7 @@ std::vector<Option> options_of(const Command& command) {
                        _("WORD"),
                        {"safe", "all", "none"}});
   }
-  if (aligns || merges || command.procedure == map_name)
+  if (aligns || merges || retouches || command.procedure == map_name)
     options.push_back(
         {"quality", _("Of JPEG files, from 1 to 100") + std::string(" [90]"), other, _("NUMBER")});
   options.push_back(

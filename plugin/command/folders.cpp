@@ -17,7 +17,7 @@ constexpr const char* picture_extensions =
 bool is_output(const fs::path& file, const Request& request) {
   return resolved(file) == resolved(request.save) ||
          (resolved(file.parent_path()) == resolved(request.output_folder) &&
-          has_extension(file.string(), R"((map|aligned)(-\d+)?\.\w+)"));
+          has_extension(file.string(), R"((map|aligned|retouched|tile)(-\d+)?\.\w+)"));
 }
 
 std::vector<std::string> pictures_in(const std::string& folder, const Request& request) {

@@ -44,10 +44,11 @@ int run_command_line(const std::vector<std::string>& words) try {
   const std::string_view name = request->procedure.name;
   if (name != devices_name) start_libvips();
   Run run(*request);
-  (name == devices_name                        ? list_devices
-   : name == align_name                        ? align_files
-   : name == merge_name || name == stitch_name ? merge_files
-                                               : search_files)(run);
+  const std::map<std::string_view, void (*)(Run&)> verbs{
+      {map_name, map_files},     {find_name, find_in_files}, {align_name, align_files},
+      {merge_name, merge_files}, {stitch_name, merge_files}, {replace_name, replace_in_files},
+      {graft_name, graft_files}, {tile_name, tile_files},    {devices_name, list_devices}};
+  verbs.at(name)(run);
   return run.results.finish() ? 0 : 1;
 } catch (...) {
   const Refusal refusal = current_refusal();

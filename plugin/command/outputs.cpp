@@ -62,11 +62,14 @@ Outputs::Outputs(const Request& request, HeadlessGimp& gimp, Listener listener)
     : request_(request),
       gimp_(gimp),
       listener_(std::move(listener)),
-      product_(request.procedure.name == map_name     ? "map"
-               : request.procedure.name == align_name ? "aligned"
-                                                      : "merged") {
+      product_(request.procedure.name == map_name                                               ? "map"
+               : request.procedure.name == align_name                                           ? "aligned"
+               : request.procedure.name == tile_name                                            ? "tile"
+               : request.procedure.name == replace_name || request.procedure.name == graft_name ? "retouched"
+                                                                                                : "merged") {
   if (!request.writes_pictures()) return;
-  inputs_.insert(resolved(request.pattern));
+  for (const std::string& file : {request.pattern, request.source, request.mask})
+    inputs_.insert(resolved(file));
   for (const std::string& file : request.files) inputs_.insert(resolved(file));
   if (request.save.empty()) return;
   if (const std::string obstacle = obstacle_to_saving(); !obstacle.empty()) refuse(obstacle);
@@ -96,23 +99,18 @@ void Outputs::make_folders() const {
   if (!request_.output_folder.empty()) make_folder(request_.output_folder);
 }
 
-Bytes Outputs::encoded(const Picture& picture, const std::string& path, const std::string& layer_name,
+Bytes Outputs::encoded(const Product& product, const std::string& path, const std::string& layer_name,
                        const Seal& seal) const {
+  if (const auto* image = std::get_if<XcfImage>(&product)) return gimp_.as_xcf(*image, seal.text());
+  const auto& picture = std::get<Picture>(product);
   const FileFormat kind = format_of(path).value();
   if (kind != FileFormat::xcf)
     return Encoder{kind, request_.quality, true, seal.text(), listener_.note}(picture);
   return gimp_.as_xcf({picture.layer.size, picture, {{layer_name, [&] { return picture; }}}}, seal.text());
 }
 
-Draft Outputs::save(const Picture& picture, const std::string& layer_name) const {
-  return saved(encoded(picture, request_.save, layer_name, {product_}));
-}
-
-Draft Outputs::save(const XcfImage& image) const {
-  return saved(gimp_.as_xcf(image, Seal{product_}.text()));
-}
-
-Draft Outputs::saved(const Bytes& file) const {
+Draft Outputs::save(const Product& product, const std::string& layer_name) const {
+  const Bytes file = encoded(product, request_.save, layer_name, {product_});
   Seal{product_}.close(file);
   const fs::path target = resolved(request_.save);
   return [this, target, draft = write_draft(file, target.parent_path(), request_.save)] {
@@ -124,16 +122,16 @@ Draft Outputs::saved(const Bytes& file) const {
   };
 }
 
-Draft Outputs::put_in_folder(const Picture& picture, std::size_t file, const Document& source,
+Draft Outputs::put_in_folder(const Product& product, std::size_t file, const Document& source,
                              int page) const {
   const fs::path name = fs::path(request_.files[file]).filename();
   const std::string stem = (request_.output_folder / name).string() +
                            (source.pages() > 1 ? format(".p%d.", page + 1) : ".") + product_;
-  const std::string extension = !request_.extension.empty()                    ? request_.extension
-                                : picture.layer.pixels.type <= SampleType::u16 ? ".png"
-                                                                               : ".tif";
+  const std::string extension = !request_.extension.empty() ? request_.extension
+                                : std::get<Picture>(product).layer.pixels.type <= SampleType::u16 ? ".png"
+                                                                                                  : ".tif";
   const Seal seal{product_, source.identity(page)};
-  const Bytes bytes = encoded(picture, extension, name, seal);
+  const Bytes bytes = encoded(product, extension, name, seal);
   seal.close(bytes);
   return [=, this, draft = write_draft(bytes, request_.output_folder, stem + extension)] {
     const FolderLock lock(request_.output_folder);

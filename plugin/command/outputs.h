@@ -14,6 +14,9 @@ namespace correlate::command {
 // A whole file on the disk, which only lacks its name. Calling it gives it that, and returns the path.
 using Draft = std::function<std::string()>;
 
+// One picture, or the layers of an XCF file.
+using Product = std::variant<Picture, XcfImage>;
+
 // The files that a run writes. One is replaced only if the command wrote it, nobody has changed it since,
 // and it is no input; in an output folder, only if it was made of the same source.
 class Outputs {
@@ -24,17 +27,15 @@ class Outputs {
   // For when nothing else can turn out to be wrong usage.
   void make_folders() const;
 
-  // For any thread. These two write the file of --save.
-  [[nodiscard]] Draft save(const Picture& picture, const std::string& layer_name) const;
-  [[nodiscard]] Draft save(const XcfImage& image) const;
+  // For any thread. This writes the file of --save. The name is for a picture's layer in an XCF.
+  [[nodiscard]] Draft save(const Product& product, const std::string& layer_name = {}) const;
   // `page` is counted from 0.
-  [[nodiscard]] Draft put_in_folder(const Picture& picture, std::size_t file, const Document& source,
+  [[nodiscard]] Draft put_in_folder(const Product& product, std::size_t file, const Document& source,
                                     int page) const;
 
  private:
-  [[nodiscard]] Bytes encoded(const Picture& picture, const std::string& path, const std::string& layer_name,
+  [[nodiscard]] Bytes encoded(const Product& product, const std::string& path, const std::string& layer_name,
                               const Seal& seal) const;
-  [[nodiscard]] Draft saved(const Bytes& file) const;
   // Why the file of --save may not be replaced; empty if it may.
   [[nodiscard]] std::string obstacle_to_saving() const;
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "command/metadata.h"
+#include "geometry/rect.h"
 #include "jobs/procedures.h"
 
 namespace correlate::command {
@@ -11,7 +12,10 @@ struct Request {
   Values arguments;
   std::vector<std::string> files{}, names{};  // the latter as the user wrote them
   std::string pattern{}, transforms{};
-  int reference = -1;  // among the files
+  std::string source{};            // of a graft, or the replacement
+  std::optional<Rect> selected{};  // a selection is this rectangle,
+  std::string mask{};              // or this file
+  int reference = -1;              // among the files
   std::string save{}, output_folder{};
   std::string extension{};  // of the pictures in that folder; by default as their precision needs
   bool overwrite = false, explain = false;

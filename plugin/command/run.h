@@ -22,7 +22,11 @@ struct Run {
 };
 
 // Each adds a line for every page of the request's files.
-void search_files(Run& run);  // by map or find
+void map_files(Run& run);
+void find_in_files(Run& run);
+void replace_in_files(Run& run);
+void graft_files(Run& run);
+void tile_files(Run& run);
 void align_files(Run& run);
 void merge_files(Run& run);
 

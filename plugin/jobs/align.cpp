@@ -4,6 +4,7 @@
 
 #include "jobs/align_wording.h"
 #include "jobs/limits.h"
+#include "jobs/procedures.h"
 #include "jobs/text.h"
 
 namespace correlate::jobs {
@@ -23,6 +24,11 @@ AlignSettings::AlignSettings(const Procedure& procedure, const Values& values)
     refuse(
         _("Layers cannot be turned or scaled by whole pixels. Apply the moves exactly (\"transform\"), or "
           "choose a motion that only shifts."));
+}
+
+std::optional<align::Motion> motion_in(const Procedure& procedure, const Values& values) {
+  if (procedure.word(values, "motion") == "none") return std::nullopt;
+  return find_procedure(align_name).choice<align::Motion>(values, "motion");
 }
 
 std::vector<Outcome> Placed::outcomes() const {

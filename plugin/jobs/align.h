@@ -19,6 +19,9 @@ struct AlignSettings {
   std::string device;
 };
 
+// Of a procedure that has Align's motions and "none".
+std::optional<align::Motion> motion_in(const Procedure& procedure, const Values& values);
+
 // Its yaw, pitch and roll, and its focal length.
 using CameraRow = std::array<double, 4>;
 

@@ -13,10 +13,10 @@ class Painter {
   Painter(const ScoreMap& map, Output output, bool linear) : output_(output), low_(map.lowest()) {
     const double range = map.highest() - low_;
     stretch_ = range > 0 ? 1 / range : 0;
-    if (output == Output::heat && colours == 3) {
+    if (is_coloured(output) && colours == 3) {
       for (int step = 0; step <= last_heat_step; ++step) {
         const auto colour = heat_colour(static_cast<double>(step) / last_heat_step);
-        Pixel& pixel = ramp_.emplace_back(grey(1));
+        Pixel& pixel = ramp_.emplace_back(grey(static_cast<double>(step) / last_heat_step));
         for (int c = 0; c < colours; ++c)
           pixel[c] = to_sample<Sample>(linear ? colour[c] : srgb_encoding.stored_for(colour[c]));
       }
@@ -63,10 +63,10 @@ class Painter {
     }
   }
 
-  static Pixel grey(double share) {
+  [[nodiscard]] Pixel grey(double share) const {
     Pixel pixel;
     pixel.fill(to_sample<Sample>(share));
-    pixel.back() = to_sample<Sample>(1);
+    pixel.back() = to_sample<Sample>(output_ == Output::peaks ? glow_alpha(share) : 1);
     return pixel;
   }
 

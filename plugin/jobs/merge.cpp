@@ -42,9 +42,7 @@ MergeSettings::MergeSettings(const Procedure& procedure, const Values& values)
   without_ghosts = procedure.word(values, "ghosts") == "remove";
   brightness = procedure.number(values, "brightness");
   if (with_masks) check_has_masks(wish.method);
-  wish.motion = procedure.word(values, "motion") == "none"
-                    ? std::nullopt
-                    : std::optional(find_procedure(align_name).choice<align::Motion>(values, "motion"));
+  wish.motion = motion_in(procedure, values);
 }
 
 // The middle of the reference stays where it is on the canvas.

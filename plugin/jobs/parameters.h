@@ -46,8 +46,11 @@ struct Parameter {
   bool added_later = false;
   // It describes an image's layers, so for another image a dialog goes back to the opening value.
   bool per_image = false;
-  const char* unset = nullptr;  // of an item: what a dialog calls none
-  bool leads = false;           // a dialog shows it first
+  const char* unset = nullptr;        // of an item: what a dialog calls none
+  bool leads = false;                 // a dialog shows it first
+  const char* shown_after = nullptr;  // or after this argument
+  // The switch with which the filter chooses it. A dialog turns that off once the user gives a value.
+  const char* chosen_by = nullptr;
 
   [[nodiscard]] bool is_item() const { return kind <= Kind::layer; }
   [[nodiscard]] bool is_list() const { return kind >= Kind::layers; }

@@ -30,7 +30,7 @@ Parameter channels_argument(std::vector<Choice> choices) {
           N_("Whether brightness or all three colors are compared"), std::move(choices)};
 }
 constexpr Choice by_luminance{"luminance", N_("Luminance")}, by_color{"color", N_("Color")};
-constexpr Choice normalized{"normalized", N_("Look, in any light (normalized)")};
+constexpr Choice normalized{"normalized", N_("Any brightness (normalized)")};
 constexpr Choice difference{"difference", N_("Same colors (difference)")};
 constexpr Choice edges{"edges", N_("Outline, on any ground (edges)")};
 
@@ -108,7 +108,10 @@ Procedure map_procedure() {
            "output",
            N_("O_utput"),
            N_("How the scores are shown"),
-           {{"heat", N_("Heat map")}, {"gray", N_("Gray")}, {"values", N_("Exact values")}}},
+           {{"heat", N_("Heat map")},
+            {"gray", N_("Gray")},
+            {"values", N_("Exact values")},
+            {"peaks", N_("Only the good places glow")}}},
           {Kind::choice,
            "method",
            N_("Me_thod"),
@@ -132,7 +135,7 @@ Procedure map_procedure() {
 }
 
 Procedure finding_procedure() {
-  return {
+  Procedure procedure{
       find_name.data(),
       N_("_Find Matches…"),
       N_("Find Matches"),
@@ -149,7 +152,7 @@ Procedure finding_procedure() {
            N_("_Threshold"),
            N_("The lowest score that is a match; 1 finds exact copies only"),
            {},
-           {-1, 1, 0.8, 0.01},
+           {-1, 1, usual_threshold, 0.01},
            false,
            nullptr,
            std::nullopt,
@@ -180,12 +183,23 @@ Procedure finding_procedure() {
            "output",
            N_("O_utput"),
            N_("How the matches are marked"),
-           {{"selection", N_("Selection")}, {"path", N_("Path")}, {"none", N_("Nothing")}}},
+           {{"selection", N_("Selection")},
+            {"path", N_("Path")},
+            {"none", N_("Nothing")},
+            {"numbers", N_("New layer that numbers them")}}},
           device_argument(),
           later_switch("sample-merged", N_("Search all visible la_yers"),
                        N_("Search the picture as it is seen, without the pattern's layer"), false),
-          later_switch("isolate", N_("I_gnore the ground around the thing"),
+          later_switch("isolate", N_("I_gnore the pattern's background"),
                        N_("Of a loosely selected pattern, only the thing in it counts"), true),
+          later_switch("faint", N_("Faint mar_k, such as dust"),
+                       N_("The pattern's noise and its background's gradient do not count; scores are lower"),
+                       false),
+          later_switch(
+              "automatic", N_("_Find the threshold automatically"),
+              N_("Puts the threshold into the gap between the copies' scores and the others, and treats the "
+                 "pattern's background in the way that widens that gap"),
+              true),
       },
       {
           {Kind::numbers, "matches", N_("Matches"),
@@ -194,6 +208,13 @@ Procedure finding_procedure() {
           device_result(),
       },
   };
+  const auto named = [&](std::string_view name) {
+    return std::ranges::find(procedure.arguments, name, &Parameter::name);
+  };
+  for (const char* name : {"threshold", "isolate", "faint"}) named(name)->chosen_by = "automatic";
+  named("automatic")->shown_after = "threshold";
+  named("faint")->shown_after = "isolate";
+  return procedure;
 }
 
 Procedure align_procedure() {
@@ -458,6 +479,121 @@ Procedure stitch_procedure() {
   };
 }
 
+Procedure replace_procedure() {
+  const Procedure find = finding_procedure();
+  Parameter pattern = find.argument("pattern"), isolate = find.argument("isolate");
+  pattern.help = N_("What to look for; without one, the selected part of the layer");
+  pattern.unset = N_("The selection");
+  isolate.added_later = false;
+  return {
+      replace_name.data(),
+      N_("_Replace Matches…"),
+      N_("Replace Matches"),
+      N_("Erase or replace every copy of a thing"),
+      N_("Finds every copy of a pattern, and hides each under other parts of the layer or under a "
+         "replacement. "
+         "The changes go into a new layer."),
+      {
+          pattern,
+          {.kind = Kind::drawable,
+           .name = "replacement",
+           .label = N_("P_ut in their place"),
+           .help = N_("What to put in each match's place, at its angle and size; without one, the matches "
+                      "are erased"),
+           .unset = N_("Nothing (erase them)")},
+          find.argument("measure"),
+          find.argument("threshold"),
+          find.argument("max-matches"),
+          find.argument("min-overlap"),
+          find.argument("max-angle"),
+          find.argument("max-scale"),
+          isolate,
+          {.kind = Kind::choice,
+           .name = "lighting",
+           .label = N_("Lighti_ng"),
+           .help = N_("Whether each replacement gets the brightness and color by which its match differs "
+                      "from the pattern"),
+           .choices = {{"match", N_("As on each match")}, {"keep", N_("Keep")}},
+           .applies = [](const Values& values) { return values.at("replacement") != Value(-1); }},
+          device_argument(),
+          find.argument("faint"),
+          find.argument("automatic"),
+      },
+      {
+          {Kind::layer, "layer", N_("Layer"), N_("The new layer, or none if nothing was found")},
+          find.results[0],
+          device_result(),
+      },
+  };
+}
+
+Procedure graft_procedure() {
+  return {
+      graft_name.data(),
+      N_("_Take from Another Layer…"),
+      N_("Take from Another Layer"),
+      N_("Mend a part with another shot, or take over only what was edited"),
+      N_("Aligns another picture of the same scene, matches its colors, and adds it as a new layer with a "
+         "mask whose "
+         "edge runs where the two agree."),
+      {
+          {.kind = Kind::drawable,
+           .name = "source",
+           .label = N_("So_urce"),
+           .help = N_("The picture to take from; without one, the visible layer next above, or else below"),
+           .unset = N_("The layer above, or else below")},
+          {Kind::choice,
+           "area",
+           N_("_Take"),
+           N_("At least the selected part, or wherever the source shows other things"),
+           {{"selection", N_("The selected part")}, {"changes", N_("Whatever is different")}}},
+          merge_procedure().argument("motion"),
+          {Kind::choice,
+           "colors",
+           N_("Color_ing"),
+           N_("Whether the source gets the colors of the picture that it mends"),
+           {{"match", N_("Match this picture")}, {"keep", N_("Keep")}}},
+          device_argument(),
+      },
+      {
+          {Kind::layer, "layer", N_("Layer"), N_("The aligned copy of the source, with its mask")},
+          device_result(),
+      },
+  };
+}
+
+Procedure tile_procedure() {
+  return {
+      tile_name.data(),
+      N_("Make Seam_less Tile…"),
+      N_("Make Seamless Tile"),
+      N_("Make a straight, evenly lit tile of a texture"),
+      N_("Finds how a texture repeats, and makes a new image that tiles without a seam. A texture with no "
+         "repeat is "
+         "cut where its opposite edges agree best."),
+      {
+          {.kind = Kind::integer,
+           .name = "size",
+           .label = N_("Least si_ze"),
+           .help = N_("The tile's sides are at least so many pixels long; 0 gives one repeat"),
+           .range = {0, 65536, 0, 1, N_("px")}},
+          {Kind::choice,
+           "lighting",
+           N_("Lighti_ng"),
+           N_("Whether uneven light is taken out"),
+           {{"even", N_("Make it even")}, {"keep", N_("Keep")}}},
+          device_argument(),
+      },
+      {
+          {Kind::layer, "layer", N_("Layer"), N_("The tile, in a new image")},
+          {Kind::numbers, "lattice", N_("Lattice"),
+           N_("The x and y of the two shortest steps after which the texture looks the same; empty if it "
+              "does not repeat")},
+          device_result(),
+      },
+  };
+}
+
 Procedure devices_procedure() {
   return {
       devices_name.data(),
@@ -479,9 +615,9 @@ Procedure devices_procedure() {
 }  // namespace
 
 std::span<const Procedure> procedures() {
-  static const std::vector<Procedure> all{map_procedure(),      finding_procedure(), align_procedure(),
-                                          register_procedure(), merge_procedure(),   stitch_procedure(),
-                                          devices_procedure()};
+  static const std::vector<Procedure> all{
+      map_procedure(),    finding_procedure(), align_procedure(), register_procedure(), merge_procedure(),
+      stitch_procedure(), replace_procedure(), graft_procedure(), tile_procedure(),     devices_procedure()};
   return all;
 }
 

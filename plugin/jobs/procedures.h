@@ -17,10 +17,11 @@ constexpr std::string_view map_name = "plug-in-correlate-map", find_name = "plug
                            align_name = "plug-in-correlate-align",
                            register_name = "plug-in-correlate-register",
                            merge_name = "plug-in-correlate-merge", stitch_name = "plug-in-correlate-stitch",
-                           devices_name = "plug-in-correlate-devices";
+                           replace_name = "plug-in-correlate-replace", graft_name = "plug-in-correlate-graft",
+                           tile_name = "plug-in-correlate-tile", devices_name = "plug-in-correlate-devices";
 
-// Where `edges` parts copies from chance.
-constexpr double edges_threshold = 0.5;
+// Where `edges` usually parts copies from chance, and where the other measures do.
+constexpr double edges_threshold = 0.5, usual_threshold = 0.8;
 
 std::span<const Procedure> procedures();
 const Procedure& find_procedure(std::string_view name);

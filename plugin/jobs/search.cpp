@@ -1,18 +1,24 @@
 #include "jobs/search.h"
 
+#include "find/faint.h"
 #include "find/isolate.h"
 #include "jobs/limits.h"
 #include "jobs/text.h"
 
 namespace correlate::jobs {
 
-Comparison Inputs::compare(const Terms& terms, const Control& control) const {
-  const auto prepared = std::make_shared<PreparedLayer>(scene, control);
+Layer Inputs::thing(const Terms& terms) const {
+  return terms.isolate && !terms.faint ? find::isolated(pattern, terms.measure) : pattern;
+}
+
+Comparison Inputs::compare(const Terms& terms, const Control& control, SharedLayer prepared) const {
+  if (!prepared || prepared->background()) prepared = std::make_shared<PreparedLayer>(scene, control);
+  const bool filtered = terms.faint && terms.measure == Measure::normalized;
   return {prepared,
           pattern.pixels.data == scene.pixels.data
               ? prepared
               : std::make_shared<PreparedLayer>(
-                    terms.isolate ? find::isolated(pattern, terms.measure) : pattern, control),
+                    filtered ? find::without_noise_and_gradient(pattern) : thing(terms), control),
           terms.measure,
           terms.channels,
           terms.min_overlap,

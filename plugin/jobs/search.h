@@ -10,7 +10,7 @@ struct Terms {
   Measure measure;
   Channels channels;
   double min_overlap;
-  bool isolate = false;
+  bool isolate = false, faint = false;
 };
 
 struct Inputs {
@@ -18,7 +18,13 @@ struct Inputs {
   Point origin{};                  // of the scene, on the canvas
   std::optional<Rect> searched{};  // where in the scene the pattern's centre must be, if that is limited
 
-  [[nodiscard]] Comparison compare(const Terms& terms, const Control& control) const;
+  std::optional<Point> cut_from{};  // where the pattern lies in the scene, if it is a part of it
+
+  // `prepared` is the scene, if that has been surveyed already.
+  [[nodiscard]] Comparison compare(const Terms& terms, const Control& control,
+                                   SharedLayer prepared = nullptr) const;
+  // The part of the pattern that counts.
+  [[nodiscard]] Layer thing(const Terms& terms) const;
 };
 
 // Where a host has a scene and a pattern. All but `read` is what it expects, before anything has been read.

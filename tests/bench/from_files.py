@@ -61,11 +61,17 @@ def report_merge(command, device, folder, count, size):
     print()
 
 
-def report(engine, _names, _gpu):
+def find_command():
     command = os.environ.get("CORRELATE_COMMAND") or shutil.which("gimp-correlate")
     if not command:
         return print("\nThe command is not timed, since it is not installed and CORRELATE_COMMAND does not name it")
     print("\nThe command, from files to files")
+    return command
+
+
+def report(engine, _names, _gpu):
+    if not (command := find_command()):
+        return
     report_find(command, engine.common["device"], engine.folder)
     for count, size in ((3, (4000, 3000)), (5, (6000, 4000))):
         report_merge(command, engine.common["device"], engine.folder, count, size)

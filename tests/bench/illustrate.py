@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Makes the pictures of docs/merge-layers.md and docs/stitch-panorama.md: illustrate.py BUILD FOLDER"""
+"""Makes the pictures of the pages on merging, stitching and retouching: illustrate.py BUILD FOLDER"""
 
 import subprocess
 import sys
@@ -9,6 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+import retouch_scenes as scenes
 from library import Library
 from merge_scenes import in_eight_bits, near_object, picture
 from photographs import GAMMA
@@ -72,7 +73,63 @@ def illustrate_stitch(build, folder):
     cv2.imwrite(f"{folder}/stitch-turn.jpg", np.vstack(small), [cv2.IMWRITE_JPEG_QUALITY, 86])
 
 
+def illustrate_retouching(build, folder):
+    random = np.random.default_rng(5)
+
+    def retouched(verb, picture, *words, **others):
+        with tempfile.TemporaryDirectory() as scratch:
+            for name, pixels in {"picture": picture, **others}.items():
+                cv2.imwrite(f"{scratch}/{name}.png", pixels)
+            words += tuple(word for name in others for word in (f"--{name}", f"{scratch}/{name}.png"))
+            words = [verb, *words, "--save", f"{scratch}/result.png", f"{scratch}/picture.png"]
+            subprocess.run([f"{build}/plugin/command/gimp-correlate", *words], check=True, capture_output=True)
+            return cv2.imread(f"{scratch}/result.png")
+
+    def keep(name, *rows):
+        framed = [
+            np.hstack([np.pad(one, ((4, 4), (4, 4), (0, 0)), constant_values=255) for one in row]) for row in rows
+        ]
+        whole = np.vstack(framed)
+        small = cv2.resize(whole, (1000, 1000 * len(whole) // whole.shape[1]), interpolation=cv2.INTER_AREA)
+        cv2.imwrite(f"{folder}/{name}.jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 86])
+
+    badge, wall = scenes.badge(56), scenes.small("brick.png")
+    tagged = scenes.side_lit(scenes.pasted_on(wall, badge, 7, random)[0])
+    cat = np.dstack(
+        [cv2.resize(scenes.small("chelsea.png")[:, 80:380], (56, 56), interpolation=cv2.INTER_AREA), badge[..., 3]]
+    )
+    keep(
+        "replace",
+        [
+            tagged,
+            retouched("replace", tagged, pattern=badge),
+            retouched("replace", tagged, pattern=badge, replacement=cat),
+        ],
+    )
+
+    original = scenes.small("rocket.jpg")
+    edit = np.uint8(255 * with_balloon(original[..., ::-1] / 255, 470)[..., ::-1] ** (1.15, 1, 0.85))
+    source = scenes.as_jpeg(cv2.resize(edit[9:, 14:], None, fx=0.6, fy=0.6, interpolation=cv2.INTER_AREA), 80)
+    beside = np.full_like(original, 255)
+    beside[: len(source), : source.shape[1]] = source
+    keep("graft", [original, beside, retouched("graft", original, "--area", "changes", source=source)])
+
+    rows = []
+    for texture in (scenes.side_lit(wall), scenes.side_lit(scenes.small("gravel.png"))):
+        tile = retouched("tile", texture)
+        rows += [
+            texture,
+            cv2.resize(
+                np.tile(tile, (3, 3, 1))[: 3 * min(tile.shape[:2]), : 3 * min(tile.shape[:2])],
+                (512, 512),
+                interpolation=cv2.INTER_AREA,
+            ),
+        ]
+    keep("tile", rows)
+
+
 def main(build, folder):
+    illustrate_retouching(build, folder)
     illustrate_stitch(build, folder)
     library = Library(build, "built-in")
     for method, motion, frames, shown in jobs():

@@ -20,6 +20,7 @@ import jobs
 import merging
 import peers
 import resampling
+import retouching
 import whole_call
 from timing import median_seconds
 
@@ -197,6 +198,7 @@ PARTS = {
     "merge-quality": merging.compare_quality,
     "merge": merging.compare_speed,
     "command": from_files.report,
+    "retouch": retouching.report,
 }
 
 

@@ -13,6 +13,7 @@ import numpy as np
 import jobs
 import merging
 import resampling
+import retouching
 from library import Library
 from timing import median_seconds, once
 
@@ -93,6 +94,7 @@ def report(engine, device):
         report_find_and_align(gimp, scene, device)
         resampling.report_whole_align(gimp, device)
         report_merge(gimp, device, folder)
+        retouching.report_whole_calls(gimp, device)
         resampling.report_round_trips(gimp, Library(engine.build, device))
 
 

@@ -79,6 +79,21 @@ DEFAULTS = {
         "output": "layer",
         "device": "auto",
     },
+    "replace": {
+        "pattern": -1,
+        "replacement": -1,
+        "measure": "normalized",
+        "threshold": 0.8,
+        "max_matches": 1000,
+        "min_overlap": 1,
+        "max_angle": 0,
+        "max_scale": 1,
+        "isolate": False,
+        "lighting": "match",
+        "device": "auto",
+    },
+    "graft": {"source": -1, "area": "selection", "motion": "auto", "colors": "match", "device": "auto"},
+    "tile": {"size": 0, "lighting": "even", "device": "auto"},
 }
 DEFAULTS["register"] = {name: value for name, value in DEFAULTS["align"].items() if name not in ("apply", "canvas")}
 # Writes any value as JSON, since Script-Fu's own printing differs between the versions.
@@ -281,6 +296,26 @@ class Gimp:
         layer, *results = self.filter("stitch", image, self.layers(image)[0], options)
         placed, rows, skipped = results[:3] if V3 else results[1::2]
         return layer, dict(zip(placed, np.reshape(rows, (-1, 5)), strict=True)), skipped
+
+    def replace(self, image, scene, **options):
+        """The new layer, and Find's rows."""
+        results = self.filter("replace", image, scene, options)
+        return results[0], np.reshape(results[-2], (-1, 5))
+
+    def graft(self, image, target, **options):
+        return self.filter("graft", image, target, options)[0]
+
+    def tile(self, image, texture, **options):
+        """The new layer, and the rows of the lattice."""
+        results = self.filter("tile", image, texture, options)
+        return results[0], np.reshape(results[-2], (-1, 2))
+
+    def seen(self, image):
+        """The picture that the visible layers make."""
+        copy = self.call("gimp-image-duplicate", image)
+        pixels = self.pixels(self.call("gimp-image-flatten", copy))
+        self.call("gimp-image-delete", copy)
+        return pixels
 
     def size(self, image):
         return tuple(self.call(f"gimp-image-{'get-' if V3 else ''}{side}", image) for side in ("width", "height"))

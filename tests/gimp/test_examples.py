@@ -38,6 +38,27 @@ def test_erase_copies(gimp, cat):
     assert np.array_equal(read(result), expected)
 
 
+def test_heal_copies(gimp, cat):
+    result, ground = gimp.scratch(".png"), np.full_like(cat[0], 90)
+    scene = ground.copy()
+    scene[20:50, 30:70] = scene[90:120, 130:170] = cat[1]
+    assert run_example(gimp, "heal-copies", saved(gimp, scene), saved(gimp, cat[1]), result) == 2
+    assert np.array_equal(read(result), ground)
+
+
+def test_take_edit(gimp, cat):
+    result, edited = gimp.scratch(".png"), cat[0].copy()
+    edited[20:50, 30:70] = (0, 0, 255)
+    run_example(gimp, "take-edit", saved(gimp, cat[0]), saved(gimp, edited[4:, 6:]), result)
+    assert np.abs(np.int16(read(result)) - edited).max() <= 1
+
+
+def test_make_tile(gimp, cat):
+    result = gimp.scratch(".png")
+    lattice = run_example(gimp, "make-tile", saved(gimp, np.tile(cat[1], (6, 5, 1))), 0, result)
+    assert np.allclose(lattice, (40, 0, 0, 30), atol=0.05) and read(result).shape == cat[1].shape
+
+
 def test_join_scans(gimp):
     world, result = photograph("coffee.png")[:200], gimp.scratch(".png")
     scans = [saved(gimp, world[:, left : left + 260]) for left in (170, 340, 0)] + [

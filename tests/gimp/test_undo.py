@@ -18,9 +18,12 @@ CALLS = {
     "map": ("map", {}),
     "find a selection": ("find", {"threshold": 0, "min_overlap": 0.1}),
     "find a path": ("find", {"output": "path"}),
+    "find and number": ("find", {"output": "numbers"}),
+    "replace": ("replace", {}),
+    "graft": ("graft", {}),
     "merge": ("merge", {"method": "mean"}),
     "merge pieces": ("merge", {"method": "seams", "output": "masks"}),
-    "stitch": ("stitch", {"projection": "cylindrical", "field_of_view": 50}),
+    "stitch": ("stitch", {"projection": "equirectangular", "field_of_view": 50}),
 }
 
 
@@ -129,6 +132,8 @@ def test_undo_and_redo(desktop, image, call):
         ("find a path", "gimp_image_undo_group_end 0"),
         ("merge", "gimp_image_undo_group_end 0"),
         ("merge pieces", "gimp_image_insert_layer 2"),
+        ("replace", "gimp_image_undo_group_end 0"),
+        ("graft", "gimp_image_undo_group_end 1"),
     ],
 )
 def test_one_undo_restores_all_after_a_cancel(desktop, image, call, moment):

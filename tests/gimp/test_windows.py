@@ -59,7 +59,7 @@ def outlines_in(desktop, dialog, name):
 def test_map_dialog_undo_and_repeat(desktop, cat):
     gimp = desktop.gimp
     image, scene, pattern = desktop.show(Layer(cat[0], name="cat"), Layer(cat[1], name="eye"))
-    assert (gimp.folder / "profile/pluginrc").read_bytes().count(b'(menu-path "<Image>/Filters/Correlate")') == 4
+    assert (gimp.folder / "profile/pluginrc").read_bytes().count(b'(menu-path "<Image>/Filters/Correlate")') == 8
     dialog = desktop.open_dialog("Correlation Map")
     desktop.keys("alt+e", "Down", "alt+v", "alt+d", "Down")
     wait_until(lambda: outlines_in(desktop, dialog, "map.png") == 1, "the preview")
@@ -84,15 +84,14 @@ def test_map_dialog_undo_and_repeat(desktop, cat):
 def test_find_dialog_undo_and_repeat(desktop):
     gimp = desktop.gimp
     image, _ = desktop.show(photograph("coins.png"))
-    gimp.call("gimp-image-select-rectangle", image, 2, 80, 37, 41, 38)
+    gimp.call("gimp-image-select-rectangle", image, 2, 76, 33, 49, 46)
     before = gimp.call("gimp-selection-bounds", image)
     dialog = desktop.open_dialog("Find Matches")
-    # The coins are alike only in their outlines.
-    desktop.keys("alt+g")
-    wait_until(lambda: outlines_in(desktop, dialog, "find.png") == 4, "the preview", seconds=40)
-    desktop.enter("t", "0,7")
+    # The coins are alike only in their outlines, and score far under the usual threshold.
+    wait_until(lambda: 22 <= outlines_in(desktop, dialog, "find.png") <= 24, "the preview", seconds=40)
+    desktop.enter("t", "0,8")
     wait_until(lambda: outlines_in(desktop, dialog, "find.png") == 6, "the preview to follow", seconds=20)
-    for keys, bounds in (("alt+o", [1, 23, 37, 357, 216]), ("ctrl+z", before), ("ctrl+f", [1, 23, 37, 357, 216])):
+    for keys, bounds in (("alt+o", [1, 19, 33, 361, 220]), ("ctrl+z", before), ("ctrl+f", [1, 19, 33, 361, 220])):
         desktop.keys(keys)
         desktop.wait_for(lambda bounds=bounds: gimp.call("gimp-selection-bounds", image) == bounds, keys)
 
@@ -183,7 +182,7 @@ def test_a_preset_is_loaded_although_its_device_is_gone(desktop):
     desktop.keys("alt+l")
     wait_until(lambda: outlines_in(desktop, dialog, "preset.png") == 6, "the preset's preview", seconds=20)
     desktop.keys("alt+o")
-    desktop.wait_for(lambda: gimp.call("gimp-selection-bounds", image) == [1, 23, 37, 357, 216], "OK")
+    desktop.wait_for(lambda: gimp.call("gimp-selection-bounds", image) == [1, 19, 33, 361, 220], "OK")
     (last,) = gimp.folder.rglob("*find.last")
     assert "Abacus" not in last.read_text()
 

@@ -103,7 +103,8 @@ std::pair<Point, ExactScore> settle(const Comparison& comparison, const ScoreMap
   return {best, exact};
 }
 
-// The top of a quadratic through the peak and its neighbours, relative to the peak.
+}  // namespace
+
 std::pair<double, double> peak_offset(const ScoreMap& map, Point peak, Measure measure) {
   const auto height = [&](int dx, int dy) {
     const float value = map.at(peak.x + dx, peak.y + dy);
@@ -122,8 +123,6 @@ std::pair<double, double> peak_offset(const ScoreMap& map, Point peak, Measure m
   }
   return {std::clamp(x, -0.5, 0.5), std::clamp(y, -0.5, 0.5)};
 }
-
-}  // namespace
 
 std::optional<Match> best_match(const Comparison& comparison, const ScoreMap& map, const Control& control) {
   if (map.strips.empty()) return std::nullopt;

@@ -13,6 +13,9 @@ struct Match {
   double score = 0;     // recomputed directly, but for `phase`
 };
 
+// The top of a quadratic through a peak and its neighbours, relative to the peak.
+std::pair<double, double> peak_offset(const ScoreMap& map, Point peak, Measure measure);
+
 // The best placement; of equal ones the topmost, then the leftmost. None if nothing is scored.
 std::optional<Match> best_match(const Comparison& comparison, const ScoreMap& map,
                                 const Control& control = {});

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "core/quantile.h"
-#include "image/filters.h"
+#include "image/morphology.h"
 #include "platform/host_memory.h"
 
 namespace correlate::find {
@@ -108,24 +108,9 @@ Raster beyond_flood(const Raster& picture, const Raster& selected, const Raster&
 
 // Clears the specks, and returns the bounds of what is left.
 Rect keep_large_parts(const Raster& mask) {
-  const Raster open = combined(std::identity(), mask);
-  std::vector<std::vector<Point>> parts;
+  const std::vector<std::vector<Point>> parts = components_of(mask);
   std::size_t largest = 0;
-  for_each_pixel(mask.bounds(), [&](Point seed) {
-    if (value_at(open, seed) == 0) return;
-    std::vector<Point>& part = parts.emplace_back();
-    const auto join = [&](Point at) {
-      if (value_at(open, at) == 0) return;
-      *open.at(0, at.x, at.y) = 0;
-      part.push_back(at);
-    };
-    join(seed);
-    for (std::size_t next = 0; next < part.size();) {
-      const Point at = part[next++];
-      for_each_pixel({at.x - 1, at.y - 1, 3, 3}, join);
-    }
-    largest = std::max(largest, part.size());
-  });
+  for (const std::vector<Point>& part : parts) largest = std::max(largest, part.size());
   Rect bounds;
   for (const std::vector<Point>& part : parts) {
     for (const Point at : part) {

@@ -74,6 +74,11 @@ double safe_gain(const PreparedLayer& layer);
 
 // The pixels of the picture halved `levels` times that `area` touches.
 Rect at_level(const Rect& area, int levels);
+// The pixels of the picture that `area` of it stands for, once it is halved `levels` times.
+inline Rect at_level_zero(const Rect& area, int levels) {
+  const int side = 1 << levels;
+  return {area.x * side, area.y * side, area.width * side, area.height * side};
+}
 // The first level at which `area` has at most so many pixels.
 int level_within(const Rect& area, std::size_t pixels);
 

@@ -1,6 +1,7 @@
 #include "resample/resample.h"
 
 #include "core/parallel.h"
+#include "image/filters.h"
 #include "image/lanes.h"
 
 namespace correlate {
@@ -285,6 +286,11 @@ Raster resampled(const Raster& source, const Transform& warp, const Rect& area) 
     warp_rows(source, to_index, result.cropped(strip));
   });
   return result;
+}
+
+Raster antialiased(Raster source, Transform warp, const Rect& area) {
+  for (; warp.scale_at(centre_of(area)) > 1.5; warp = warp.between_levels(0, 1)) source = halved(source);
+  return resampled(source, warp, area);
 }
 
 Raster remapped(const Raster& source, const Mapping& mapping, const Rect& area, int block) {

@@ -45,6 +45,7 @@ Editor::Editor(GtkWidget* dialog, const Procedure& procedure, Call call, EngineT
       subject_(host::new_paragraph(form_width)),
       note_(host::new_paragraph(form_width)) {
   preview_.on_turn = [this](const Values& values) { set(values); };
+  preview_.on_choice = [this](const Values& values) { show_choices(values); };
   GtkSizeGroup* labels = gtk_size_group_new(GTK_SIZE_GROUP_HORIZONTAL);
   GtkWidget* column = new_form(false, labels);
   GtkWidget* expander = gtk_expander_new_with_mnemonic(_("Ad_vanced"));
@@ -87,7 +88,7 @@ Editor::Editor(GtkWidget* dialog, const Procedure& procedure, Call call, EngineT
     if (parameter.per_image && !was_last_image(procedure_, call_.image))
       call_.arguments[parameter.name] = procedure_.opening_settings().at(parameter.name);
   set(likely_arguments(procedure_, call_));
-  if (call_.arguments.contains("pattern") || procedure_.name == align_name)
+  if (procedure_.name != merge_name && procedure_.name != stitch_name)
     timer_ = g_timeout_add(
         milliseconds,
         [](gpointer self) -> gboolean {
@@ -120,6 +121,11 @@ GtkWidget* Editor::new_form(bool advanced, GtkSizeGroup* labels) {
     gtk_box_pack_start(GTK_BOX(row), field.widget, TRUE, TRUE, 0);
     gtk_box_pack_start(GTK_BOX(form), row, FALSE, FALSE, 0);
     if (parameter.leads) gtk_box_reorder_child(GTK_BOX(form), row, 0);
+    if (int place = 0; parameter.shown_after != nullptr) {
+      gtk_container_child_get(GTK_CONTAINER(form), rows_.at(parameter.shown_after), "position", &place,
+                              nullptr);
+      gtk_box_reorder_child(GTK_BOX(form), row, place + 1);
+    }
     g_signal_connect_swapped(field.emitter, field.signal,
                              G_CALLBACK(+[](Editor* self) { self->changed(true); }), this);
   }
@@ -157,6 +163,17 @@ void Editor::changed(bool by_user) noexcept {
   while_muted([&] { read_fields(by_user); });
 }
 
+// The preview has them already, so it is not made anew.
+void Editor::show_choices(const Values& values) noexcept {
+  while_muted([&] {
+    for (const auto& [name, value] : values) {
+      if (call_.arguments.at(name) == value) continue;
+      fields_.at(name).write(value);
+      call_.arguments[name] = suggestions_[name].seen = fields_.at(name).read();
+    }
+  });
+}
+
 void Editor::follow_suggestions(bool by_user) {
   for (const Parameter& parameter : procedure_.arguments) {
     if (parameter.suggestion == nullptr) continue;
@@ -182,6 +199,10 @@ void Editor::follow_selection() {
 }
 
 void Editor::read_fields(bool by_user) {
+  for (const Parameter& parameter : procedure_.arguments)
+    if (by_user && parameter.chosen_by != nullptr &&
+        fields_.at(parameter.name).read() != call_.arguments.at(parameter.name))
+      fields_.at(parameter.chosen_by).write(0);
   for (const auto& [name, field] : fields_) call_.arguments[name] = field.read();
   follow_suggestions(by_user);
   if (on_change && by_user) on_change(call_.arguments);

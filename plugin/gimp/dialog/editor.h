@@ -26,6 +26,7 @@ class Editor {
   void while_muted(const std::function<void()>& change) noexcept;
   void changed(bool by_user) noexcept;
   void read_fields(bool by_user);
+  void show_choices(const Values& values) noexcept;
   void follow_suggestions(bool by_user);
   void follow_selection();
 

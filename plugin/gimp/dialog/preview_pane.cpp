@@ -48,10 +48,13 @@ PreviewPane::~PreviewPane() {
 void PreviewPane::update(const Call& call) {
   // A click overrules the threshold, but means nothing for another search.
   Values search = call.arguments;
-  for (const char* name : {"threshold", "max-matches", "output", "device"}) search.erase(name);
+  for (const char* name : {"threshold", "isolate", "faint", "automatic", "max-matches", "output",
+                           "replacement", "lighting", "device"})
+    search.erase(name);
   if (std::exchange(search_, search) != search) viewport_.forget_picks();
   stop();
   call_ = call;
+  call_->picks = picks();
   wanted_ = true;
   on_verdict_(true);
 }
@@ -68,6 +71,8 @@ void PreviewPane::tick() {
     // Only once the last step of a drag has been drawn, or none would ever be.
     if (call_ && captioned_ && !wanted_)
       if (const std::optional<Values> turn = viewport_.take_turn()) on_turn(*turn);
+    // A match that is clicked must be retouched anew.
+    if (call_ && procedure_.name == replace_name && call_->picks != picks()) update(Call(*call_));
     if (call_ && !wanted_) repaint();
     if (call_ && !job_.valid() && !painting_.valid() && std::exchange(wanted_, false)) launch(Call(*call_));
     errands_.serve();
@@ -126,6 +131,7 @@ void PreviewPane::show(const Preview& preview) {
   viewport_.show(preview);
   if (list_) list_->show(preview.rows);
   caption(preview.caption, preview.warns);
+  if (!preview.chosen.empty()) on_choice(preview.chosen);
   captioned_ = true;
 }
 

@@ -29,7 +29,8 @@ class PreviewPane {
   // Shows the exception that is being handled, and turns OK off.
   void show_problem();
 
-  std::function<void(const Values&)> on_turn;  // by a drag
+  std::function<void(const Values&)> on_turn;    // by a drag
+  std::function<void(const Values&)> on_choice;  // by the filter itself
 
  private:
   void tick();

@@ -6,6 +6,9 @@
 #include "filters/find/find_command.h"
 #include "filters/map/map_command.h"
 #include "filters/merge/merge_command.h"
+#include "filters/retouch/graft_filter.h"
+#include "filters/retouch/replace_filter.h"
+#include "filters/retouch/tile_filter.h"
 #include "jobs/known_devices.h"
 #include "jobs/procedures.h"
 #include "jobs/wording.h"
@@ -30,12 +33,11 @@ Values run_command(const Procedure& procedure, Call call, EngineTask& engine) {
   if (call.mode == RunMode::repeated)
     if (const std::string note = replace_lost_device(call.arguments); !note.empty())
       gimp_message(note.c_str());
-  const auto command = procedure.name == map_name                                      ? correlation_map
-                       : procedure.name == find_name                                   ? find_in_layer
-                       : procedure.name == align_name                                  ? align_by_content
-                       : procedure.name == merge_name || procedure.name == stitch_name ? merge_in_image
-                                                                                       : register_layers;
-  return command(procedure, call, engine);
+  const std::map<std::string_view, decltype(&correlation_map)> commands{
+      {map_name, correlation_map},      {find_name, find_in_layer},     {align_name, align_by_content},
+      {register_name, register_layers}, {merge_name, merge_in_image},   {stitch_name, merge_in_image},
+      {replace_name, replace_in_layer}, {graft_name, graft_into_layer}, {tile_name, tile_from_layer}};
+  return commands.at(procedure.name)(procedure, call, engine);
 }
 
 }  // namespace correlate::gimp

@@ -11,23 +11,6 @@
 namespace correlate::gimp {
 namespace {
 
-// The item's place in its stack, after that of each group around it; the topmost is 0.
-std::vector<int> stacking_path(int image, int item) {
-  std::vector<int> path;
-  for (; item != host::none; item = host::id_of(gimp_item_get_parent(host::item_of(item))))
-    path.insert(path.begin(), gimp_image_get_item_position(host::image_of(image), host::item_of(item)));
-  return path;
-}
-
-host::Drawable chosen_drawable(const Call& call, int id) {
-  const auto drawable = host::describe_drawable(id);
-  if (!drawable) refuse(_("There is no layer to search. Select one layer, or pass one drawable."));
-  if (drawable->image != call.image)
-    refuse(format(_("\"%s\" belongs to another image. Pass the image that the scene is in."),
-                  drawable->name.c_str()));
-  return *drawable;
-}
-
 // The last pattern, the selection, or else a smaller layer of the image.
 int likely_pattern(const Call& call) {
   const auto scene = host::describe_drawable(call.drawables.size() == 1 ? call.drawables[0] : host::none);
@@ -64,6 +47,15 @@ int visible_picture(int copy, const Roles& roles) {
 }
 
 }  // namespace
+
+host::Drawable chosen_drawable(const Call& call, int id) {
+  const auto drawable = host::describe_drawable(id);
+  if (!drawable) refuse(_("There is no layer to search. Select one layer, or pass one drawable."));
+  if (drawable->image != call.image)
+    refuse(format(_("\"%s\" belongs to another image. Pass the image that the scene is in."),
+                  drawable->name.c_str()));
+  return *drawable;
+}
 
 std::optional<Rect> selection_on(const host::Drawable& drawable) {
   const std::optional<Rect> selection = selection_bounds(drawable.image);
@@ -132,6 +124,8 @@ const char* selection_limits_message() {
 }
 
 Values likely_arguments(const Procedure& procedure, Call call) {
+  if (procedure.name == graft_name)
+    call.arguments["area"] = selection_bounds(call.image) ? "selection" : "changes";
   if (!call.arguments.contains("pattern")) return call.arguments;
   call.arguments["pattern"] = likely_pattern(call);
   try {
@@ -173,6 +167,7 @@ Inputs read_inputs(const Roles& roles, const RowsMoved& moved, Allocator allocat
   } else if (!roles.pattern && roles.selection) {
     const Rect area = intersection(*roles.selection, scene.bounds());
     inputs.pattern = scene.read(area, pattern_moved);
+    inputs.cut_from = Point{area.x - inputs.origin.x, area.y - inputs.origin.y};
     inputs.pattern.selection = read_selection(roles.scene.image, area, pattern_moved);
   }
   return inputs;

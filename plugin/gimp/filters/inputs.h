@@ -7,6 +7,9 @@
 
 namespace correlate::gimp {
 
+// Refuses one that is not in the call's image.
+host::Drawable chosen_drawable(const Call& call, int id);
+
 // The selection's bounds on the canvas, if there is one. Refuses one that misses the drawable.
 std::optional<Rect> selection_on(const host::Drawable& drawable);
 

@@ -3,6 +3,7 @@
 #include "filters/align/align_inputs.h"
 #include "filters/inputs.h"
 #include "filters/merge/merge_inputs.h"
+#include "filters/retouch/graft_filter.h"
 #include "jobs/merge_wording.h"
 #include "jobs/procedures.h"
 
@@ -40,6 +41,13 @@ std::string subject_of(const Roles& roles, bool map) {
 std::string subject_of(const Procedure& procedure, const Call& call) try {
   if (procedure.name == stitch_name)
     return _("Drag the picture to turn it; with Shift or the right button, to roll it. Zoom in to pan.");
+  if (procedure.name == tile_name)
+    return _("The tile is made of the selected part, or of the whole layer, and opens as a new image.");
+  if (procedure.name == graft_name) {
+    const GraftRoles roles(call, {procedure, call.arguments});
+    return format(_("Mending \"%s\" with a part of \"%s\"."), roles.target.name.c_str(),
+                  roles.source.name.c_str());
+  }
   if (procedure.name == merge_name) return purpose_of(MergeInputs(procedure, call).wish.method);
   return procedure.name == align_name ? subject_of(AlignInputs(procedure, call))
                                       : subject_of(Roles(call), procedure.name == map_name);

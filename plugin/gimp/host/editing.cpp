@@ -53,6 +53,17 @@ WholeDrawables::~WholeDrawables() {
   gimp_image_remove_channel(handle, host::channel_of(selection_));
 }
 
+void insert_above(const host::Drawable& layer, Point offset, int neighbour) {
+  const auto image = host::image_of(layer.image);
+  const bool beside = neighbour != host::none && gimp_item_is_layer(host::item_of(neighbour));
+  const int parent = beside ? host::id_of(gimp_item_get_parent(host::item_of(neighbour))) : host::none;
+  const int position =
+      beside ? std::max(gimp_image_get_item_position(image, host::item_of(neighbour)), 0) : 0;
+  const Edit edit(layer.image);
+  gimp_layer_set_offsets(host::layer_of(layer.id), offset.x, offset.y);
+  require(gimp_image_insert_layer(image, host::layer_of(layer.id), host::layer_of(parent), position));
+}
+
 void set_canvas(int image, const Rect& area) {
   if (area == host::describe_image(image).canvas()) return;
   // GIMP 3.0 leaves no undo step for resizing a channel that was copied, as a saved selection is. Flipping it
@@ -83,6 +94,13 @@ std::vector<int> with_descendants(int layer) {
     if (gimp_item_is_group(host::item_of(all[i])))
       for (const int child : host::children_of(all[i])) all.push_back(child);
   return all;
+}
+
+std::vector<int> stacking_path(int image, int item) {
+  std::vector<int> path;
+  for (; item != host::none; item = host::id_of(gimp_item_get_parent(host::item_of(item))))
+    path.insert(path.begin(), gimp_image_get_item_position(host::image_of(image), host::item_of(item)));
+  return path;
 }
 
 int layer_behind(int drawable) {

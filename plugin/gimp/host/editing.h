@@ -47,11 +47,16 @@ class WholeDrawables {
   std::vector<int> inactive_;           // as GimpChannelType
 };
 
+// Puts a new layer just above another, or on top for `none` or a channel. That is one undo step.
+void insert_above(const host::Drawable& layer, Point offset, int neighbour);
+
 // Makes `area` of the canvas the whole of it. For within an undo step.
 void set_canvas(int image, const Rect& area);
 
 // The layer and, if it is a group, all that it holds.
 std::vector<int> with_descendants(int layer);
+// The item's place in its stack, after that of each group around it; the topmost is 0.
+std::vector<int> stacking_path(int image, int item);
 // The layer of a mask, or else the drawable itself.
 int layer_behind(int drawable);
 // The layer of the image's own stack that is or holds `layer`.

@@ -30,6 +30,7 @@ GimpPDBArgType type_of(Kind kind) {
     case Kind::number:
       return GIMP_PDB_FLOAT;
     case Kind::integer:
+    case Kind::boolean:
       return GIMP_PDB_INT32;
     case Kind::layers:
       return GIMP_PDB_INT32ARRAY;

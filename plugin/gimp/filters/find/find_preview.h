@@ -4,7 +4,8 @@
 
 namespace correlate::gimp {
 
-// The scene, with the matches and the near misses outlined and scored.
+// The scene, with the matches and the near misses outlined and scored. For Replace, the matches are
+// retouched.
 Previewer find_previewer(const Procedure& procedure);
 
 }  // namespace correlate::gimp

@@ -8,8 +8,8 @@
 namespace correlate::gimp {
 namespace {
 
-host::Drawable painted_layer(const ScoreMap& map, Output output, int image, const std::string& name,
-                             const RowsMoved& moved) {
+host::Drawable layer_of_map(const ScoreMap& map, Output output, int image, const std::string& name,
+                            const RowsMoved& moved) {
   const host::Image format = host::describe_image(image);
   const host::Drawable layer =
       host::describe_drawable(host::new_layer(image, name, map.placements().size(), output != Output::values))
@@ -22,21 +22,10 @@ host::Drawable painted_layer(const ScoreMap& map, Output output, int image, cons
   return layer;
 }
 
-void insert_above(const host::Drawable& layer, Point offset, int neighbour) {
-  const auto image = host::image_of(layer.image);
-  const bool beside = neighbour != host::none && gimp_item_is_layer(host::item_of(neighbour));
-  const int parent = beside ? host::id_of(gimp_item_get_parent(host::item_of(neighbour))) : host::none;
-  const int position =
-      beside ? std::max(gimp_image_get_item_position(image, host::item_of(neighbour)), 0) : 0;
-  const Edit edit(layer.image);
-  gimp_layer_set_offsets(host::layer_of(layer.id), offset.x, offset.y);
-  require(gimp_image_insert_layer(image, host::layer_of(layer.id), host::layer_of(parent), position));
-}
-
 host::Drawable in_new_image(const host::Image& format, const ScoreMap& map, Output output, Point offset,
                             const std::string& name, const RowsMoved& moved) {
   OwnedImage image(new_image(format));
-  const host::Drawable layer = painted_layer(map, output, image.id(), name, moved);
+  const host::Drawable layer = layer_of_map(map, output, image.id(), name, moved);
   insert_above(layer, offset, host::none);
   image.release();
   return layer;
@@ -53,7 +42,7 @@ host::Drawable add_map_layer(const ScoreMap& map, Output output, const host::Dra
   if (format.model == host::Model::indexed)
     return in_new_image({format.size, host::Model::rgb, SampleType::u8, false}, map, output, offset, name,
                         moved);
-  const host::Drawable layer = painted_layer(map, output, scene.image, name, moved);
+  const host::Drawable layer = layer_of_map(map, output, scene.image, name, moved);
   insert_above(layer, offset, layer_behind(scene.id));
   return layer;
 }

@@ -1,6 +1,7 @@
 #include "filters/merge/merge_inputs.h"
 
 #include "filters/merge/provenance.h"
+#include "host/painted_layer.h"
 
 namespace correlate::gimp {
 
@@ -17,8 +18,7 @@ MergeInputs::MergeInputs(const Procedure& procedure, const Call& call)
                   "out to merge them. An earlier result is not merged with its own sources."),
           is_merged_from),
       pixels{image.model == host::Model::gray ? 1 : 3, layers[reference].type, encoding_of(call.image)} {
-  if (image.model == host::Model::indexed)
-    fail(_("An indexed image has too few colors for merged layers. Convert it with Image > Mode > RGB."));
+  require_full_colour(call.image);
   // A reference that was last used in another image is not among the layers.
   wish.has_reference = layers[reference].id == std::get<int>(call.arguments.at("reference")) ||
                        (wish.has_reference && call.mode != RunMode::repeated);

@@ -1,6 +1,7 @@
 #include "filters/preview/backdrop.h"
 
 #include "filters/preview/stages.h"
+#include "image/filters.h"
 
 namespace correlate::gimp {
 
@@ -15,18 +16,23 @@ Preview Backdrop::seen(const Look& look) const {
   const Rect subject = layer_->layer().rect().moved(origin_.x, origin_.y);
   const Transform view = look.view.value_or(Sketch::fitting(subject, look.room));
   Sketch sketch(look.room);
-  paint(sketch, view, look.room);
+  paint(sketch, view, look);
   return {sketch, "", false, view, subject};
 }
 
-void Backdrop::paint(Sketch& sketch, const Transform& view, const Rect& room) const {
+void Backdrop::paint(Sketch& sketch, const Transform& view, const Look& look) const {
   const Transform own = view.after(Transform::translation(spot_of(origin_)));
   const int level = std::clamp(static_cast<int>(std::floor(0.5 - std::log2(view.scale()))), 0, level_);
-  const Rect sight = intersection(own.inverse().bounds_of(room).grown(4 << level), layer_->layer().rect());
+  const Rect sight =
+      intersection(own.inverse().bounds_of(look.room).grown(4 << level), layer_->layer().rect());
   if (sight.empty()) return;
-  sketch.paint(level == level_ ? overview_.cropped(at_level(sight, level))
-                               : read_raster(*layer_, sight, layer_->layer().colours(), level),
-               own.between_levels(level, 0), appearance_);
+  Raster part = level == level_ ? overview_.cropped(at_level(sight, level))
+                                : read_raster(*layer_, sight, layer_->layer().colours(), level);
+  if (retouch && !look.before) {
+    part = with_weights(part, weights_of(part));
+    retouch(part, level, look);
+  }
+  sketch.paint(part, own.between_levels(level, 0), appearance_);
 }
 
 }  // namespace correlate::gimp

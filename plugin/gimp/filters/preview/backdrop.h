@@ -11,7 +11,10 @@ class Backdrop {
 
   // With its sketch, view and subject.
   [[nodiscard]] Preview seen(const Look& look) const;
-  void paint(Sketch& sketch, const Transform& view, const Rect& room) const;
+  void paint(Sketch& sketch, const Transform& view, const Look& look) const;
+
+  // Changes a copy of part of the layer, halved `level` times, unless the look is that of before.
+  std::function<void(const Raster& part, int level, const Look&)> retouch;
 
  private:
   SharedLayer layer_;

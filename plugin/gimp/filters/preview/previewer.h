@@ -48,6 +48,7 @@ struct Preview {
   std::vector<ClickTarget> targets{};
   bool has_sources = false;  // whether Look::sources shows anything
   Turning turning{};         // if a drag turns the picture
+  Values chosen{};           // the arguments that the filter has chosen by itself
 };
 
 // Holds a result, and draws it at any size, on a worker thread.

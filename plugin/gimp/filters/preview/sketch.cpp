@@ -17,12 +17,6 @@ Transform Sketch::fitting(const Rect& subject, const Rect& room) {
   return Transform::taking(centre_of(subject), centre_of(room), scale);
 }
 
-Raster Sketch::seen(Raster picture, const Transform& view, const Rect& area) {
-  Transform back = view.inverse();
-  for (; back.scale_at(centre_of(area)) > 1.5; back = back.between_levels(0, 1)) picture = halved(picture);
-  return resampled(picture, back, area);
-}
-
 std::uint32_t& Sketch::pixel(int x, int y) const {
   return reinterpret_cast<std::uint32_t*>(
       cairo_image_surface_get_data(surface_.get()))[whole_.index_of(x, y)];
@@ -46,7 +40,8 @@ void Sketch::paint(const Rect& area, const std::function<Colour(Point)>& colour_
 
 void Sketch::paint(const Raster& picture, const Transform& view, const Appearance& appearance) {
   if (intersection(view.bounds_of(picture.bounds()), whole_).empty()) return;
-  const Raster shown = seen(picture, view, intersection(view.bounds_of(picture.bounds()), whole_));
+  const Raster shown =
+      antialiased(picture, view.inverse(), intersection(view.bounds_of(picture.bounds()), whole_));
   paint(shown.bounds(), [&](Point at) {
     const auto stored = [&](int c) { return double{*shown.at(c % shown.channels(), at.x, at.y)}; };
     const std::array<double, 3> seen = appearance.on_screen({stored(0), stored(1), stored(2)});

@@ -24,8 +24,6 @@ class Sketch {
 
   // The pose that shows all of `subject`, as large as fits, in the middle of `room`.
   static Transform fitting(const Rect& subject, const Rect& room);
-  // A picture as it looks from `view`, in `area` of the sketch.
-  static Raster seen(Raster picture, const Transform& view, const Rect& area);
 
   // Over a checkerboard.
   void paint(const Rect& area, const std::function<Colour(Point)>& colour_at);

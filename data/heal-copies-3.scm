@@ -1,0 +1,12 @@
+;; For GIMP 3: hides every copy of a pattern under other parts of the picture, and returns how many there were.
+(define (heal-copies scene-file pattern-file result-file)
+  (let* ((open (lambda (file) (car (gimp-file-load RUN-NONINTERACTIVE file))))
+         (image (open scene-file))
+         (pattern-image (open pattern-file))
+         (layer (car (gimp-image-flatten image)))
+         (pattern (car (gimp-image-merge-visible-layers pattern-image CLIP-TO-IMAGE)))
+         (results (plug-in-correlate-replace #:image image #:drawables (vector layer) #:pattern pattern)))
+    (gimp-image-flatten image)
+    (gimp-file-save RUN-NONINTERACTIVE image result-file -1)
+    (for-each gimp-image-delete (list image pattern-image))
+    (/ (vector-length (list-ref results 1)) 5)))

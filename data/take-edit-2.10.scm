@@ -1,0 +1,10 @@
+;; For GIMP 2.10: brings only what was edited in another version of a picture onto the original.
+(define (take-edit original-file edited-file result-file)
+  (let* ((open (lambda (file) (car (gimp-file-load RUN-NONINTERACTIVE file file))))
+         (image (open original-file))
+         (edited-image (open edited-file))
+         (layer (car (gimp-image-flatten image)))
+         (edited (car (gimp-image-flatten edited-image))))
+    (plug-in-correlate-graft RUN-NONINTERACTIVE image layer edited "changes" "auto" "match" "auto")
+    (gimp-file-save RUN-NONINTERACTIVE image (car (gimp-image-flatten image)) result-file result-file)
+    (for-each gimp-image-delete (list image edited-image))))

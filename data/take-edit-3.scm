@@ -1,0 +1,11 @@
+;; For GIMP 3: brings only what was edited in another version of a picture onto the original.
+(define (take-edit original-file edited-file result-file)
+  (let* ((open (lambda (file) (car (gimp-file-load RUN-NONINTERACTIVE file))))
+         (image (open original-file))
+         (edited-image (open edited-file))
+         (layer (car (gimp-image-flatten image)))
+         (edited (car (gimp-image-flatten edited-image))))
+    (plug-in-correlate-graft #:image image #:drawables (vector layer) #:source edited #:area "changes")
+    (gimp-image-flatten image)
+    (gimp-file-save RUN-NONINTERACTIVE image result-file -1)
+    (for-each gimp-image-delete (list image edited-image))))

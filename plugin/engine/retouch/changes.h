@@ -1,0 +1,24 @@
+#pragma once
+
+#include "retouch/overlay.h"
+#include "retouch/pairing.h"
+#include "retouch/reduced.h"
+#include "tones/colour_map.h"
+
+namespace correlate::retouch {
+
+// What turns the source's colours into the target's.
+struct Recolouring {
+  // Of part of the source that lies on the target, halved `level` times.
+  void apply(const Raster& source, int level = 0) const;
+
+  tones::ColourMap map;
+  std::optional<Reduced> offsets;  // which are added after that
+};
+
+// Where the source shows other things than the target, within `area`: white pieces, whose weights are the
+// mask. Blur, compression, noise and small misfits do not count.
+Overlay changes_in(const Pairing& pairing, const Recolouring& recolouring, const Rect& area,
+                   const Control& control);
+
+}  // namespace correlate::retouch

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/control.h"
+#include "image/raster.h"
+
+namespace correlate::retouch {
+
+// The tile of this size that a picture makes if what it has beyond that is joined to its top and its left, as
+// in Kwatra et al., Graphcut Textures. The picture begins at 0, and has no weights.
+Raster wrapped_around(const Raster& picture, Size size, const Control& control);
+
+}  // namespace correlate::retouch
