@@ -182,7 +182,7 @@ def test_a_preset_is_loaded_although_its_device_is_gone(desktop):
     desktop.keys("alt+l")
     wait_until(lambda: outlines_in(desktop, dialog, "preset.png") == 6, "the preset's preview", seconds=20)
     desktop.keys("alt+o")
-    desktop.wait_for(lambda: gimp.call("gimp-selection-bounds", image) == [1, 19, 33, 361, 220], "OK")
+    desktop.wait_for(lambda: gimp.call("gimp-selection-bounds", image) == [1, 23, 37, 357, 216], "OK")
     (last,) = gimp.folder.rglob("*find.last")
     assert "Abacus" not in last.read_text()
 
