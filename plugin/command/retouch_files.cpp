@@ -18,8 +18,8 @@ class Selection {
   // Its bounds in a scene, and the share of each pixel there. None if there is no selection.
   [[nodiscard]] std::optional<std::pair<Rect, Samples>> in(const Layer& scene) const {
     if (!rectangle_ && !mask_) return std::nullopt;
-    const Raster shares = mask_ ? shares_of((**mask_).layer, scene.size)
-                                : above(zeros(intersection(*rectangle_, scene.rect())), -1);
+    const Raster shares =
+        mask_ ? shares_of((**mask_).layer, scene.size) : ones(intersection(*rectangle_, scene.rect()));
     const Rect bounds = bounds_within(shares);
     if (bounds.empty())
       fail(_("The selection misses the picture. Give a rectangle within it, or a mask with some white."));

@@ -29,10 +29,6 @@ Rect any_part(Random& random, const Picture& picture) {
           between(random, 1, std::min(picture.height - y, 40))};
 }
 
-Raster ones(const Rect& area) {
-  return combined([](float) { return 1.0F; }, zeros(area));
-}
-
 void check_sane(const Raster& raster, unsigned seed) {
   for_each_pixel(raster.bounds(), [&](Point at) {
     for (int c = 0; c < raster.channels(); ++c)

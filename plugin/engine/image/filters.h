@@ -78,6 +78,10 @@ inline Raster zeros(const Rect& area, int channels = 1) {
   return extended(Raster({}, channels, false), area);
 }
 
+inline Raster ones(const Rect& area) {
+  return combined([](float) { return 1.0F; }, zeros(area));
+}
+
 // The luminance of three channels, or the one that there is; without weights.
 Raster grey_of(const Raster& raster);
 
@@ -109,5 +113,10 @@ inline Raster premultiplied(const Raster& values, const Raster& of) {
 
 // `values`, weighted by the first channel of `weights`.
 Raster with_weights(const Raster& values, const Raster& weights);
+
+// A weighted copy in `area`, with no weight beyond its own bounds.
+inline Raster framed(const Raster& raster, const Rect& area) {
+  return with_weights(extended(raster, area), extended(weights_of(raster), area));
+}
 
 }  // namespace correlate

@@ -39,9 +39,7 @@ Raster shared_by(const Raster& one, const Raster& other) {
 }  // namespace
 
 View::View(const Raster& picture, const Rect& canvas, int times)
-    : fine(picture.bounds() == canvas && picture.weighted()
-               ? picture
-               : with_weights(extended(picture, canvas), extended(weights_of(picture), canvas))),
+    : fine(picture.bounds() == canvas && picture.weighted() ? picture : framed(picture, canvas)),
       cells(halved(fine, times)),
       levels(times) {}
 

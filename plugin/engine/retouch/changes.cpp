@@ -159,6 +159,14 @@ void close_gaps(const Raster& mask) {
 
 }  // namespace
 
+Reduced membrane_outside(const Reduced& differences, const Raster& excluded, float usual,
+                         std::size_t most_cells) {
+  const Raster& all = differences.raster;
+  const int times = level_within(all.bounds(), most_cells);
+  const Raster known = with_weights(all, premultiplied(complement(excluded), all));
+  return {blend::membrane(halved(known, times), usual), differences.level + times};
+}
+
 void Recolouring::apply(const Raster& source, int level) const {
   map.apply(source);
   if (offsets)
@@ -182,7 +190,7 @@ Overlay changes_in(const Pairing& pairing, const Recolouring& recolouring, const
   const Raster coarse = halved(evidence, times);
   Overlay changes;
   for (const std::vector<Point>& cells :
-       components_of(dilated(cut_out(coarse, complement(zeros(coarse.bounds())), control), 3))) {
+       components_of(dilated(cut_out(coarse, ones(coarse.bounds()), control), 3))) {
     Rect bounds;
     for (const Point at : cells) bounds = enclosure(bounds, {at.x, at.y, 1, 1});
     const Raster near = zeros(bounds.grown(1));
@@ -197,7 +205,7 @@ Overlay changes_in(const Pairing& pairing, const Recolouring& recolouring, const
     if (bounds_within(mask).empty() || pixels.empty()) continue;
     const Raster alpha =
         combined([](float share) { return std::clamp(3 * share - 1, 0.0F, 1.0F); }, outline.in(pixels));
-    changes.add(with_weights(above(alpha, -1), alpha));
+    changes.add(with_weights(ones(pixels), alpha));
   }
   return changes;
 }

@@ -7,6 +7,10 @@
 
 namespace correlate::retouch {
 
+// The membrane of the differences outside a mask, on at most so many cells. `usual` is their usual size.
+Reduced membrane_outside(const Reduced& differences, const Raster& excluded, float usual,
+                         std::size_t most_cells);
+
 // What turns the source's colours into the target's.
 struct Recolouring {
   // Of part of the source that lies on the target, halved `level` times.

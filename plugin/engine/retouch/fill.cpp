@@ -88,7 +88,7 @@ blend::Labelling cut_between(std::span<const View> views, std::span<const Donor>
 // Of each label, at full size. They add up to 1, and in the hole the scene has none.
 std::vector<Raster> shares_of(const blend::Labelling& labelling, std::span<const View> views,
                               const Site& site) {
-  std::vector<Raster> shares{complement(zeros(site.box))};
+  std::vector<Raster> shares{ones(site.box)};
   for (int label = 1; label < std::ssize(views); ++label) {
     const Raster mask = labelling.mask_of(label, labelling.area);
     shares.push_back(

@@ -33,11 +33,7 @@ struct Overview {
   }
 
   [[nodiscard]] Reduced offsets_outside(const Raster& excluded, std::size_t most_cells) const {
-    const int times = level_within(differences.bounds(), most_cells);
-    return {blend::membrane(
-                halved(with_weights(differences, premultiplied(complement(excluded), differences)), times),
-                usual),
-            level + times};
+    return membrane_outside({differences, level}, excluded, usual, most_cells);
   }
 
   int level;
@@ -47,7 +43,7 @@ struct Overview {
 };
 
 void add_mask(Graft& graft, const Raster& alpha) {
-  if (!alpha.bounds().empty()) graft.mask.add(with_weights(above(alpha, -1), alpha));
+  if (!alpha.bounds().empty()) graft.mask.add(with_weights(ones(alpha.bounds()), alpha));
 }
 
 void take_changes(Graft& graft, const std::optional<Raster>& selection, const Control& control) {

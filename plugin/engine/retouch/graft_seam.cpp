@@ -63,14 +63,12 @@ GraftSeam::GraftSeam(const Pairing& pairing, const tones::ColourMap& colours, co
 
 // They fade out around the area, since they say nothing of the rest of the copy.
 Reduced GraftSeam::offsets_outside(const Raster& excluded, std::size_t most_cells) const {
-  const int times = level_within(differences_.bounds(), most_cells);
-  const Raster known = with_weights(differences_, premultiplied(complement(excluded), differences_));
-  const Raster offsets = blend::membrane(halved(known, times), usual_);
+  const auto [offsets, level] = membrane_outside({differences_, level_}, excluded, usual_, most_cells);
   const Rect &inner = offsets.bounds(), outer = inner.grown(std::max(inner.width, inner.height));
-  const Raster fixed = complement(zeros(outer));
+  const Raster fixed = ones(outer);
   update(fixed.cropped(outer.grown(-1)), [](float& weight) { weight = 0; });
   update(fixed.cropped(inner), [](float& weight) { weight = 1; });
-  return {filled_in(with_weights(extended(offsets, outer), fixed)), level_ + times};
+  return {filled_in(with_weights(extended(offsets, outer), fixed)), level};
 }
 
 Reduced GraftSeam::offsets() const {

@@ -5,10 +5,6 @@
 
 namespace correlate::retouch {
 
-Raster framed(const Raster& raster, const Rect& area) {
-  return with_weights(extended(raster, area), extended(weights_of(raster), area));
-}
-
 Raster shared_pixels(const Raster& one, const Raster& other) {
   return above(combined(std::ranges::min, weights_of(one), weights_of(other)), 0.5F);
 }

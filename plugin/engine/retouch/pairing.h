@@ -19,8 +19,6 @@ struct Pairing {
   Warp warp;  // from the source to the target
 };
 
-// A weighted copy in `area`, with no weight beyond its own bounds.
-Raster framed(const Raster& raster, const Rect& area);
 // A mask of where both have pixels.
 Raster shared_pixels(const Raster& one, const Raster& other);
 

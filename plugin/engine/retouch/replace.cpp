@@ -77,7 +77,7 @@ class Replacements {
     if (used.empty()) return;
     const Raster own = read_raster(PreparedLayer(layer), used, colours);
     // With a clear rim, for a smooth outline.
-    picture_ = with_weights(extended(own, used.grown(4)), extended(weights_of(own), used.grown(4)));
+    picture_ = framed(own, used.grown(4));
     centring_ = centre_of_thing(substitution.pattern, scene.layer().size) -
                 centre_of_thing(layer, scene.layer().size);
     const Rect thing = weighted_bounds(substitution.thing);

@@ -3,7 +3,7 @@
 #include "blend/labelling.h"
 #include "blend/membrane.h"
 #include "core/parallel.h"
-#include "image/morphology.h"
+#include "image/filters.h"
 
 namespace correlate::retouch {
 namespace {
@@ -78,7 +78,7 @@ Raster joined_down(const Raster& picture, int height, bool cyclic, const Control
   const Raster distances = halved(blend::distances(top, bottom), level);
   const Rect& cells = distances.bounds();
   const float usual =
-      blend::usual_value(distances, above(distances, -1)) + extremes_of(distances).second / 100 + 1e-30F;
+      blend::usual_value(distances, ones(cells)) + extremes_of(distances).second / 100 + 1e-30F;
   // The first rows go on from the tile's last, and the last lead to the rest of it.
   const int kept = cells.height >= 6 ? 2 : 1;
   blend::Costs costs{
