@@ -1,5 +1,5 @@
 project('gimp-correlate', 'cpp',
-  version: '0.1.0',
+  version: '1.0.0',
   license: 'GPL-3.0-or-later',
   meson_version: '>= 1.0',
   # One translation unit per target: most of the time goes into the standard headers.
@@ -13,6 +13,11 @@ add_project_arguments(
   compiler.get_supported_arguments('-fno-math-errno', '-fno-trapping-math', '-Wshadow', '-Wno-subobject-linkage', '-Wpedantic', '-Wno-deprecated-enum-float-conversion',
                                    '-Wno-deprecated-anon-enum-enum-conversion', '-Wno-deprecated-enum-enum-conversion'),
   language: 'cpp')
+
+if not compiler.compiles('#include <thread>\nstd::jthread worker;', name: 'std::jthread')
+  error('The C++ library has no std::jthread. Build with libstdc++ 12 or libc++ 20, or a later one; on macOS, ' +
+        'use the Clang and libc++ of LLVM 20. For libc++ 18 and 19, add -Dcpp_args=-fexperimental-library.')
+endif
 
 gimp = get_option('gimp')
 plugin_home = ''
@@ -34,10 +39,7 @@ subdir('plugin/engine')
 if gimp != 'none'
   subdir('plugin/jobs')
   subdir('plugin/gimp')
-  # The command relies on POSIX signals.
-  if host_machine.system() != 'windows'
-    subdir('plugin/command')
-  endif
+  subdir('plugin/command')
   subdir('po')
   subdir('data')
 endif

@@ -4,6 +4,8 @@
 project=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 downloads=${XDG_CACHE_HOME:-$HOME/.cache}/gimp-correlate-tools
 debian=$(sed -n 's/^VERSION_ID="\(.*\)"/\1/p' /etc/os-release)
+# shellcheck disable=SC2034  # for the packages
+id=org.gimp.GIMP.Plugin.Correlate version=$(sed -n "s/^  version: '\(.*\)',/\1/p" "$project/meson.build")
 
 fail() {
   echo "${0##*/}: $*" >&2
@@ -65,4 +67,18 @@ build() {
     cat "$folder/log" >&2
     fail "the build in $folder failed"
   fi
+}
+
+# Puts the upstream tarballs of Debian's source packages into the current folder.
+download_sources() {
+  local apt=(apt-get -qq -o Dir::Etc::SourceList="$PWD/sources.list" -o Dir::Etc::SourceParts=- -o Dir::State::Lists="$PWD/lists"
+    -o Dir::Cache="$PWD" -o APT::Sandbox::User="$(id -un)")
+  if [[ ! -d lists ]]; then
+    as_root apt-get update -qq
+    # shellcheck disable=SC2016  # these are apt's own fields
+    apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) main' 'Origin: Debian' 'Component: main' | sort -u >sources.list
+    mkdir -p lists/partial
+    "${apt[@]}" update
+  fi
+  "${apt[@]}" source --download-only --only-source "$@" >/dev/null
 }

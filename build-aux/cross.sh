@@ -1,42 +1,35 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2154  # common.sh sets $downloads and $project
-# For build-aux/test: building the engine and its tests for another system.
+# Building for another system.
 
 # Debian's source of CMocka, built into PREFIX.
 cross_cmocka() (
-  local prefix=$1 system=$2 compiler=$3 apt
-  mkdir -p "$prefix/source/lists/partial"
+  local prefix=$1 system=$2 compiler=$3
+  mkdir -p "$prefix/source"
   cd "$prefix/source" || exit
-  # shellcheck disable=SC2016  # these are apt's own fields
-  apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) main' 'Origin: Debian' 'Component: main' | sort -u >sources.list
-  apt=(apt-get -qq -o Dir::Etc::SourceList="$PWD/sources.list" -o Dir::Etc::SourceParts=- -o Dir::State::Lists="$PWD/lists"
-    -o Dir::Cache="$PWD" -o APT::Sandbox::User="$(id -un)")
-  "${apt[@]}" update
-  "${apt[@]}" source --download-only cmocka
+  download_sources cmocka
   tar -xf cmocka_*.orig.tar.xz
   cmake -S cmocka-* -B build -G Ninja -DCMAKE_SYSTEM_NAME="${system^}" -DCMAKE_C_COMPILER="$compiler" \
     -DCMAKE_INSTALL_PREFIX="$prefix" -DCMAKE_INSTALL_LIBDIR=lib -DWITH_EXAMPLES=OFF
   cmake --build build --target install
 )
 
-# cross_build FOLDER SYSTEM PROCESSOR TRIPLET [COMPILER'S SUFFIX [MESON OPTION...]]
-cross_build() {
-  local folder=$1 system=$2 processor=$3 triplet=$4 suffix=${5:-} prefix=$downloads/$4
-  need_packages cmake xz-utils
-  if [[ ! -f $prefix/lib/pkgconfig/cmocka.pc ]]; then
-    rm -rf "$prefix"
-    as_root apt-get update -qq
-    cross_cmocka "$prefix" "$system" "$triplet-gcc$suffix" >/dev/null
-  fi
+# write_cross_file PREFIX SYSTEM PROCESSOR TRIPLET [COMPILER'S SUFFIX]     makes PREFIX/meson.ini, for the libraries there
+write_cross_file() {
+  local prefix=$1 system=$2 processor=$3 triplet=$4 suffix=${5:-}
   ln -sfn -t "$prefix/include" /usr/include/CL /usr/include/eigen3/Eigen
   cat >"$prefix/meson.ini" <<END
 [binaries]
+c = '$triplet-gcc$suffix'
 cpp = ['ccache', '$triplet-g++$suffix']
 ar = '$triplet-ar'
 strip = '$triplet-strip'
+windres = '$triplet-windres'
 pkgconfig = 'pkgconf'
 [built-in options]
 cpp_args = ['-isystem', '$prefix/include']
+c_link_args = ['-L$prefix/lib']
+cpp_link_args = ['-L$prefix/lib']
 [properties]
 pkg_config_libdir = '$prefix/lib/pkgconfig'
 needs_exe_wrapper = true
@@ -46,5 +39,16 @@ cpu_family = '$processor'
 cpu = '$processor'
 endian = 'little'
 END
+}
+
+# cross_build FOLDER SYSTEM PROCESSOR TRIPLET [COMPILER'S SUFFIX [MESON OPTION...]]     the engine and its tests
+cross_build() {
+  local folder=$1 prefix=$downloads/$4
+  need_packages cmake xz-utils
+  if [[ ! -f $prefix/lib/pkgconfig/cmocka.pc ]]; then
+    rm -rf "$prefix"
+    cross_cmocka "$prefix" "$2" "$4-gcc${5:-}" >/dev/null
+  fi
+  write_cross_file "$prefix" "${@:2:4}"
   build "$folder" --cross-file "$prefix/meson.ini" -Dgimp=none -Dwerror=true -Doptimization=2 "${@:6}"
 }

@@ -1,5 +1,7 @@
 install_man('gimp-correlate.1')
-install_data('org.gimp.GIMP.gimp_correlate.metainfo.xml', install_dir: get_option('datadir') / 'metainfo')
+configure_file(input: 'org.gimp.GIMP.Plugin.Correlate.metainfo.xml.in', output: '@BASENAME@',
+               configuration: {'VERSION': meson.project_version(), 'GIMP': gimp_3 ? '3.0' : '2.10'},
+               install_dir: get_option('datadir') / 'metainfo')
 
 # What the dialogs' Help buttons open.
 help_home = plugin_home / 'help' / 'en'

@@ -85,7 +85,7 @@ class AlignFiles {
     for (int index = count - 1; index >= 0; --index) {
       const FileStack::Entry& entry = stack_.frame(index);
       const Rect bounds = move_of(entry).bounds();
-      image.layers.push_back({std::filesystem::path(stack_.name_of(entry)).filename(),
+      image.layers.push_back({std::filesystem::path(stack_.name_of(entry)).filename().string(),
                               [this, &entry, bounds] { return moved(entry, bounds); },
                               {bounds.x - canvas_.x, bounds.y - canvas_.y}});
     }

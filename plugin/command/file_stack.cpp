@@ -1,10 +1,11 @@
 #include "command/file_stack.h"
 
-#include <sys/mman.h>
+#include <glib/gstdio.h>
 
 #include "command/explain.h"
 #include "command/scratch.h"
 #include "core/parallel.h"
+#include "platform/files.h"
 
 namespace correlate::command {
 namespace {
@@ -75,7 +76,7 @@ Layer FileStack::stored(Layer layer) {
   g_autoptr(GError) error = nullptr;
   std::string path;
   try {
-    path = scratch_file(g_get_user_cache_dir());
+    path = scratch_file(g_get_user_cache_dir()).string();
     if (!g_file_set_contents_full(path.c_str(), layer.pixels.as<char>(), static_cast<gssize>(bytes),
                                   G_FILE_SET_CONTENTS_NONE, 0600, &error))
       fail(format(_("Nothing can be written in \"%s\": %s"), g_get_user_cache_dir(), error->message));
@@ -84,7 +85,7 @@ Layer FileStack::stored(Layer layer) {
   } catch (const Refusal&) {
     if (short_of_memory) throw;
   }
-  unlink(path.c_str());
+  g_unlink(path.c_str());
   return layer;
 }
 
@@ -92,7 +93,7 @@ Layer FileStack::pixels_of(int index) const {
   Layer layer = frame(index).picture.layer;
   if (const InFile* stored = std::get_deleter<InFile>(layer.pixels.data))
     layer.pixels.data = {layer.pixels.data.get(), [file = stored->file](const std::byte*) {
-                           madvise(file.data.get(), file.size, MADV_DONTNEED);
+                           release_mapped_pages({file.data.get(), file.size});
                          }};
   return layer;
 }

@@ -5,10 +5,7 @@
 (define (layers-of image) (vector->list (car (reverse (gimp-image-get-layers image)))))
 (define (load-file name) (car (apply gimp-file-load RUN-NONINTERACTIVE name (if gimp-3 '() (list name)))))
 
-(define (say-done)
-  (let ((port (open-output-file "/dev/stdout")))
-    (display "gimp-correlate: done\n" port)
-    (close-output-port port)))
+(define (say word) (display (string-append "gimp-correlate: " word "\n")))
 
 (define opened #f)
 (define (open-file name)

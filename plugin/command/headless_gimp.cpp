@@ -5,6 +5,8 @@
 #include "command/encode.h"
 #include "command/scratch.h"
 #include "configuration.h"
+#include "platform/files.h"
+#include "platform/terminal.h"
 
 namespace correlate::command {
 namespace {
@@ -31,11 +33,14 @@ struct Exchanged {
     if (!(std::ofstream(path, std::ios::binary) << tiff.view() << std::flush))
       fail(format(_("Nothing can be written in \"%s\": %s"), g_get_tmp_dir(), g_strerror(errno)));
   }
-  ~Exchanged() { unlink(path.c_str()); }
+  ~Exchanged() {
+    std::error_code left_to_the_janitor;
+    fs::remove(path, left_to_the_janitor);
+  }
   Exchanged(const Exchanged&) = delete;
   Exchanged& operator=(const Exchanged&) = delete;
 
-  [[nodiscard]] std::string name() const { return scheme_string(path.filename()); }
+  [[nodiscard]] std::string name() const { return scheme_string(path.filename().string()); }
 
   fs::path path;
 };
@@ -47,7 +52,11 @@ std::vector<std::string> installed_gimp() {
   std::vector<std::string> names{major + "." + std::to_string(CORRELATE_GIMP_MINOR), major};
   for (int minor = highest_minor; minor > CORRELATE_GIMP_MINOR; --minor)
     names.push_back(major + "." + std::to_string(minor));
-  names.insert(names.end(), {"gimp-console", "flatpak"});
+  names.emplace_back("gimp-console");
+  const std::vector<std::string> in_path = names;
+  for (const fs::path& folder : gimp_program_folders(CORRELATE_GIMP_MAJOR))
+    for (const std::string& name : in_path) names.push_back((folder / name).string());
+  names.emplace_back("flatpak");
   for (const std::string& name : names)
     if (g_autofree char* path = g_find_program_in_path(name.c_str()); path != nullptr)
       return name == "flatpak" ? std::vector<std::string>{name, "run", "--die-with-parent", "org.gimp.GIMP"}
@@ -68,17 +77,18 @@ Picture with_profile(Picture picture) {
 void HeadlessGimp::start() {
   std::vector<std::string> command = command_.empty() ? installed_gimp() : command_;
   if (char* whole = g_find_program_in_path(command[0].c_str())) command[0] = taken(whole);
-  // Empty settings, so that no preference changes how a file is read.
+  // Empty settings in place of the user's, so that no preference changes how a file is read. The system's stay,
+  // since a Flatpak's lead GIMP to its extensions, which may have loaders.
   const fs::path settings = exchange_file(".gimprc");
   std::ofstream(settings).flush();
-  command.insert(command.end(), {"--no-interface", "--no-data", "--no-fonts", "--gimprc", settings,
-                                 "--batch-interpreter=plug-in-script-fu-eval", "-b", "(load \"/dev/stdin\")",
+  command.insert(command.end(), {"--no-interface", "--no-data", "--no-fonts", "--gimprc", settings.string(),
+                                 "--batch-interpreter=plug-in-script-fu-eval", "-b", "-",
                                  CORRELATE_GIMP_MAJOR < 3 ? "--batch=(gimp-quit 0)" : "--quit"});
   std::vector<const char*> words(command.size() + 1);
   std::ranges::transform(command, words.begin(), &std::string::c_str);
   g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(static_cast<GSubprocessFlags>(
       G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_MERGE));
-  g_subprocess_launcher_set_cwd(launcher, settings.parent_path().c_str());
+  g_subprocess_launcher_set_cwd(launcher, settings.parent_path().string().c_str());
   g_subprocess_launcher_unsetenv(launcher, "PWD");
   g_autoptr(GError) error = nullptr;
   process_ = g_subprocess_launcher_spawnv(launcher, words.data(), &error);
@@ -95,22 +105,27 @@ void HeadlessGimp::stop() {
   opened_.clear();
 }
 
-// An error ends the script, and so GIMP, just as a crash does. The next file gets a new one.
+// After an error, as after a crash, the next file gets a new GIMP.
 void HeadlessGimp::run(const std::string& expression, const char* failure) {
-  const std::string script = (process_ == nullptr ? file_procedures : "") + expression + "\n(say-done)\n";
+  const std::string script = (process_ == nullptr ? file_procedures : "") + ("(begin " + expression) + " (say \"done\"))\n(say \"ready\")\n";
   if (process_ == nullptr) start();
   g_output_stream_write_all(g_subprocess_get_stdin_pipe(process_), script.data(), script.size(), nullptr,
                             nullptr, nullptr);
   std::string cause = _("it ended unexpectedly, perhaps for lack of memory.");
+  bool done = false;
   while (char* read = g_data_input_stream_read_line(output_, nullptr, nullptr, nullptr)) {
-    const std::string line = taken(read);
-    if (line.ends_with("gimp-correlate: done")) return;
+    const std::string line = taken(g_strchomp(read));
+    if (line.ends_with("gimp-correlate: ready")) {
+      if (done) return;
+      break;
+    }
+    done |= line.ends_with("gimp-correlate: done");
     // Among GIMP's warnings, this is Script-Fu's line on the call that failed.
     if (line.find("Error:") != std::string::npos) cause = valid_text(line);
   }
   stop();
   g_autoptr(GRegex) own_words =
-      g_regex_new(R"(^.* failed: | \(/dev/stdin.*|[^\s'"]*\.gimp-correlate-[^\s'"]*)", {}, {}, nullptr);
+      g_regex_new(R"(^.* failed: |^.*(?=Error:)|[^\s'"]*\.gimp-correlate-[^\s'"]*)", {}, {}, nullptr);
   fail(format(failure,
               taken(g_regex_replace_literal(own_words, cause.c_str(), -1, 0, "", {}, nullptr)).c_str()));
 }
@@ -122,14 +137,14 @@ Bytes HeadlessGimp::as_tiff(const std::string& path, int layer) {
     // GIMP chooses its loader by the last one or two extensions.
     const fs::path name = fs::path(path).filename();
     const Exchanged link(valid_text(name.stem().extension().string() + name.extension().string()));
-    fs::create_symlink(path, link.path);
+    make_alias(path, link.path);
     run(format("(open-file %s)", link.name().c_str()), failure);
     opened_ = path;
   }
   const Exchanged tiff(".tif");
   run(format("(export-picture %d %s)", layer, tiff.name().c_str()), failure);
   if (!fs::exists(tiff.path)) fail(_("The file has no visible layer."));
-  return bytes_of_file(tiff.path);
+  return bytes_of_file(tiff.path.string());
 }
 
 Bytes HeadlessGimp::as_xcf(const XcfImage& image, const std::string& seal) {
@@ -155,7 +170,7 @@ Bytes HeadlessGimp::as_xcf(const XcfImage& image, const std::string& seal) {
   }
   const Exchanged xcf(".xcf");
   run(format("(save-image %s %s)", scheme_string(seal).c_str(), xcf.name().c_str()), failure);
-  return bytes_of_file(xcf.path);
+  return bytes_of_file(xcf.path.string());
 }
 
 }  // namespace correlate::command

@@ -1,8 +1,6 @@
 #include "command/libvips.h"
 
-#include <fcntl.h>
 #include <gio/gio.h>
-#include <unistd.h>
 
 #include "jobs/limits.h"
 
@@ -19,12 +17,11 @@ Bytes bytes_of_file(const std::string& path) {
   g_autoptr(GError) error = nullptr;
   Bytes bytes;
   if (g_file_test(path.c_str(), G_FILE_TEST_IS_REGULAR)) {
-    const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) fail(format(_("The file cannot be read: %s"), g_strerror(errno)));
+    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> opened(std::fopen(path.c_str(), "rb"), std::fclose);
+    if (!opened) fail(format(_("The file cannot be read: %s"), g_strerror(errno)));
     const std::shared_ptr<GMappedFile> file(
-        g_mapped_file_new_from_fd(descriptor, TRUE, &error),
+        g_mapped_file_new_from_fd(fileno(opened.get()), TRUE, &error),
         [](GMappedFile* mapped) { g_clear_pointer(&mapped, g_mapped_file_unref); });
-    close(descriptor);
     if (file) bytes = {{file, g_mapped_file_get_contents(file.get())}, g_mapped_file_get_length(file.get())};
   } else if (char* piped = nullptr; g_file_get_contents(path.c_str(), &piped, &bytes.size, &error)) {
     bytes.data.reset(piped, g_free);

@@ -10,6 +10,7 @@
 #include "jobs/installation.h"
 #include "jobs/known_devices.h"
 #include "jobs/wording.h"
+#include "platform/terminal.h"
 
 namespace correlate::command {
 namespace {
@@ -23,7 +24,7 @@ fs::path plug_in_folder(const char* program) {
   const fs::path own = resolved(found != nullptr ? found : program).parent_path();
   for (const fs::path& folder :
        {own, own / fs::path(CORRELATE_PLUG_IN).lexically_relative(CORRELATE_PROGRAMS)})
-    if (g_file_test((folder / CORRELATE_DRIVER_HOST).c_str(), G_FILE_TEST_EXISTS)) return folder;
+    if (g_file_test((folder / CORRELATE_DRIVER_HOST).string().c_str(), G_FILE_TEST_EXISTS)) return folder;
   return CORRELATE_PLUG_IN;
 }
 
@@ -37,10 +38,10 @@ void list_devices(Run& run) {
 
 int run_command_line(const std::vector<std::string>& words) try {
   static_cast<void>(std::setlocale(LC_ALL, ""));
-  set_plug_in_folder(plug_in_folder(words.at(0).c_str()).c_str());
+  set_plug_in_folder(plug_in_folder(words.at(0).c_str()).string().c_str());
   const std::optional<Request> request = parse_command_line(words);
   if (!request) return 0;
-  end_on_signals();
+  handle_termination(end_process);
   const std::string_view name = request->procedure.name;
   if (name != devices_name) start_libvips();
   Run run(*request);

@@ -68,7 +68,7 @@ class Merged {
     for (int frame = 0; frame < layout.stack.count(); ++frame) {
       const Rect bounds = layout.stack.bounds_of(frame);
       const std::string name =
-          std::filesystem::path(files.name_of(files.frame(layout.members[frame]))).filename();
+          std::filesystem::path(files.name_of(files.frame(layout.members[frame]))).filename().string();
       XcfLayer& copy = image.layers.emplace_back(
           XcfLayer{name_of_copy(name),
                    [this, &reference, frame] { return Picture{pixels_[frame].layer(), reference.space}; },

@@ -8,7 +8,7 @@ configure_file(input: 'configuration.h.in', output: 'configuration.h', configura
   'SCRIPT': import('fs').read('files.scm'),
 })
 
-command_needs = [jobs]
+command_needs = [jobs, terminal]
 foreach name, version : {'gio-2.0': '2.66', 'json-glib-1.0': '1', 'vips-cpp': '8.12', 'exiv2': '0.27.4', 'libtiff-4': '4.5',
                          'libxxhash': '0.8', 'zlib': '1.2.9'}
   command_needs += dependency(name, version: '>= ' + version, include_type: 'system')
@@ -17,7 +17,7 @@ command = executable('gimp-correlate',
   'align_files.cpp', 'command_line.cpp', 'commands.cpp', 'completion.cpp', 'document.cpp', 'encode.cpp', 'explain.cpp', 'file_stack.cpp',
   'folders.cpp', 'headless_gimp.cpp', 'libvips.cpp', 'main.cpp', 'merge_files.cpp', 'metadata.cpp', 'outputs.cpp',
   'picture.cpp', 'results.cpp', 'retouch_files.cpp', 'retouched.cpp', 'scenes.cpp',
-  'scratch.cpp', 'seal.cpp', 'search_files.cpp', 'tiff_tags.cpp', 'transforms.cpp',
+  'scratch.cpp', 'seal.cpp', 'search_files.cpp', 'tiff_tags.cpp', 'transforms.cpp', resources,
   dependencies: command_needs,
   cpp_args: '-DVIPS_DISABLE_COMPAT',  # or Rect would be a macro
   install: true,

@@ -1,10 +1,8 @@
 #include "command/outputs.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include "command/encode.h"
 #include "command/scratch.h"
+#include "platform/files.h"
 #include "platform/folder_lock.h"
 
 namespace correlate::command {
@@ -12,47 +10,37 @@ namespace {
 
 namespace fs = std::filesystem;
 
-[[noreturn]] void fail_to_write(const std::string& path, const fs::path& draft) {
-  const char* cause = g_strerror(errno);
-  unlink(draft.c_str());
-  fail(format(_("\"%s\" could not be written: %s"), valid_text(path).c_str(), cause));
+[[noreturn]] void fail_to_write(const std::string& path, const fs::path& draft, const std::string& cause) {
+  std::error_code left_to_the_janitor;
+  fs::remove(draft, left_to_the_janitor);
+  fail(format(_("\"%s\" could not be written: %s"), valid_text(path).c_str(), cause.c_str()));
 }
 
 // In the file system of `folder`, so that it can be renamed. A full disk may show only on closing.
 fs::path write_draft(const Bytes& file, const fs::path& folder, const std::string& path) {
   fs::path draft = scratch_file(folder);
-  FILE* stream = std::fopen(draft.c_str(), "wbxe");
-  if (stream == nullptr) fail_to_write(path, draft);
+  FILE* stream = std::fopen(draft.string().c_str(), "wbx");
+  if (stream == nullptr) fail_to_write(path, draft, g_strerror(errno));
   const bool whole = std::fwrite(file.data.get(), 1, file.size, stream) == file.size;
-  if (std::fclose(stream) != 0 || !whole) fail_to_write(path, draft);
+  if (std::fclose(stream) != 0 || !whole) fail_to_write(path, draft, g_strerror(errno));
   return draft;
 }
 
-// What it replaces hands on who may read it, and is not given up before the new bytes are on the disk.
 void publish(const fs::path& draft, const std::string& path) {
-  if (struct stat old{}; stat(path.c_str(), &old) == 0) {
-    const int descriptor = open(draft.c_str(), O_WRONLY | O_CLOEXEC);
-    const bool same_group =
-        fchown(descriptor, old.st_uid, old.st_gid) == 0 || fchown(descriptor, -1, old.st_gid) == 0;
-    fchmod(descriptor, old.st_mode & (same_group ? 0777U : 0707U));
-    const bool stored = fsync(descriptor) == 0 || errno == EINVAL;
-    close(descriptor);
-    if (!stored) fail_to_write(path, draft);
-  }
-  if (std::rename(draft.c_str(), path.c_str()) != 0) fail_to_write(path, draft);
+  if (const std::error_code error = put_in_place(draft, path)) fail_to_write(path, draft, error.message());
 }
 
 // A link that leads nowhere counts, too.
 bool is_taken(const std::string& path) {
-  struct stat found{};
-  return lstat(path.c_str(), &found) == 0;
+  std::error_code unknown;
+  return fs::exists(fs::symlink_status(path, unknown));
 }
 
 void make_folder(const fs::path& folder) {
   std::error_code error;
   fs::create_directories(folder, error);
   if (error)
-    refuse(format(_("The folder \"%s\" cannot be made: %s"), valid_text(folder).c_str(),
+    refuse(format(_("The folder \"%s\" cannot be made: %s"), valid_text(folder.string()).c_str(),
                   error.message().c_str()));
 }
 
@@ -117,7 +105,7 @@ Draft Outputs::save(const Product& product, const std::string& layer_name) const
     const FolderLock lock(target.parent_path());
     // The work may have taken minutes.
     if (const std::string obstacle = obstacle_to_saving(); !obstacle.empty()) fail(obstacle);
-    publish(draft, target);
+    publish(draft, target.string());
     return request_.save;
   };
 }
@@ -131,7 +119,7 @@ Draft Outputs::put_in_folder(const Product& product, std::size_t file, const Doc
                                 : std::get<Picture>(product).layer.pixels.type <= SampleType::u16 ? ".png"
                                                                                                   : ".tif";
   const Seal seal{product_, source.identity(page)};
-  const Bytes bytes = encoded(product, extension, name, seal);
+  const Bytes bytes = encoded(product, extension, name.string(), seal);
   seal.close(bytes);
   return [=, this, draft = write_draft(bytes, request_.output_folder, stem + extension)] {
     const FolderLock lock(request_.output_folder);

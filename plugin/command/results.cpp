@@ -123,7 +123,10 @@ Listener Results::listener(Span span) {
 }
 
 void Results::show_progress(const std::string& text) {
-  if (on_terminal_ && text != shown_) std::cerr << "\r\033[K" << (shown_ = text) << std::flush;
+  if (!on_terminal_ || text == shown_) return;
+  // With spaces, since Windows' console takes no escape sequence unasked.
+  std::cerr << '\r' + std::string(shown_.size(), ' ') + '\r' + text << std::flush;
+  shown_ = text;
 }
 
 }  // namespace correlate::command

@@ -13,7 +13,5 @@ std::filesystem::path scratch_file(const std::filesystem::path& parent, const st
 std::unique_lock<std::recursive_mutex> undisturbed();
 // Removes the scratch folders, and ends the process without waiting for its other threads.
 [[noreturn]] void end_process(int status);
-// From now on, SIGINT, SIGTERM and SIGHUP do that, with the status that a shell would report.
-void end_on_signals();
 
 }  // namespace correlate::command

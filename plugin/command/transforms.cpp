@@ -72,8 +72,10 @@ std::vector<Line> lines_of(const std::string& path) {
   g_autofree char* text = nullptr;
   g_autoptr(GError) error = nullptr;
   gsize length = 0;
-  if (!g_file_get_contents(path == "-" ? "/dev/stdin" : path.c_str(), &text, &length, &error))
-    refuse(error->message);
+  g_autoptr(GIOChannel) input = path == "-" ? g_io_channel_unix_new(0) : g_io_channel_new_file(path.c_str(), "r", &error);
+  if (input != nullptr && g_io_channel_set_encoding(input, nullptr, &error) == G_IO_STATUS_NORMAL)
+    g_io_channel_read_to_end(input, &text, &length, &error);
+  if (error != nullptr) refuse(format(_("\"%s\" cannot be read: %s"), valid_text(path).c_str(), error->message));
   const std::string name = valid_text(path);
   if (!g_utf8_validate_len(text, length, nullptr))
     refuse(format(_("\"%s\" is not UTF-8 text. Save it with that encoding."), name.c_str()));

@@ -195,8 +195,10 @@ retouch_library = static_library('correlate-retouch',
 engine = declare_dependency(link_with: [retouch_library, merge_library, stitch_library, align_library, engine_library, tones_library], include_directories: engine_includes,
                             dependencies: engine_needs)
 
-driver_host = executable('correlate-opencl', 'device/isolated/driver_host.cpp',
+driver_host = executable('correlate-opencl', 'device/isolated/driver_host.cpp', resources,
   dependencies: engine,
+  link_args: runtime_linking,
+  win_subsystem: 'windows',
   install: gimp != 'none',
   install_dir: plugin_home,
 )

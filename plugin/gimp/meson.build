@@ -58,7 +58,8 @@ else
   plugin_sources += files('v2/dialog.cpp', 'v2/host.cpp', 'v2/host_widgets.cpp', 'v2/last_values.cpp', 'v2/main.cpp')
 endif
 
-plugin = executable('correlate', plugin_sources,
+plugin = executable('correlate', plugin_sources, resources,
+  link_args: runtime_linking,
   include_directories: host_folder,
   cpp_args: plugin_flags,
   dependencies: [jobs, libgimp],

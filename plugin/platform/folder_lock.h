@@ -1,13 +1,13 @@
 #pragma once
 
-#include <string>
+#include <filesystem>
 
 namespace correlate {
 
 // While it lasts, other processes wait for theirs. A file system without locks gives none.
 class FolderLock {
  public:
-  explicit FolderLock(const std::string& folder);
+  explicit FolderLock(const std::filesystem::path& folder);
   ~FolderLock();
   FolderLock(const FolderLock&) = delete;
   FolderLock& operator=(const FolderLock&) = delete;

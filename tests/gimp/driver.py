@@ -153,7 +153,10 @@ class Gimp:
     def __init__(self, folder, environment=None, windows=False):
         self.folder, self.numbers = Path(folder), itertools.count()
         profile = self.folder / "profile"
-        shutil.copytree(Path(os.environ["CORRELATE_PLUGIN_DIR"]) / "correlate", profile / "plug-ins/correlate")
+        profile.mkdir(parents=True)
+        # Without this, GIMP has the plug-in already.
+        if plug_ins := os.environ.get("CORRELATE_PLUGIN_DIR"):
+            shutil.copytree(Path(plug_ins) / "correlate", profile / "plug-ins/correlate")
         (profile / "gimprc").write_text(
             '(config-version "3.0.99")\n(show-welcome-dialog no)\n(check-updates no)\n' if V3 else ""
         )

@@ -1,7 +1,5 @@
 #include "host/spool.h"
 
-#include <glib/gstdio.h>
-
 #include <cstring>
 #include <utility>
 
@@ -9,6 +7,7 @@
 #include "device/memory_budget.h"
 #include "host/call.h"
 #include "host/host.h"
+#include "platform/files.h"
 
 namespace correlate::gimp {
 
@@ -20,15 +19,9 @@ std::size_t Spool::append(const std::byte* from, std::size_t bytes) {
   const std::size_t held = part_in_memory(offset, bytes);
   if (held > 0) copy_bytes(memory_.get() + offset, from, held);
   if (held == bytes) return offset;
-  if (!file_.is_open()) {
-    file_.open(path_, std::ios::in | std::ios::out | std::ios::trunc | std::ios::binary);
-    check();
-    g_remove(path_.c_str());
-  }
-  file_.seekp(static_cast<std::streamoff>(offset + held - room_))
-      .write(reinterpret_cast<const char*>(from + held), static_cast<std::streamsize>(bytes - held))
-      .flush();
-  check();
+  if (!file_) file_.reset(open_transient_file(path_));
+  check(file_ && fseeko(file_.get(), static_cast<off_t>(offset + held - room_), SEEK_SET) == 0 &&
+        std::fwrite(from + held, bytes - held, 1, file_.get()) == 1 && std::fflush(file_.get()) == 0);
   return offset;
 }
 
@@ -36,17 +29,16 @@ void Spool::read(std::size_t offset, std::byte* to, std::size_t bytes) {
   const std::size_t held = part_in_memory(offset, bytes);
   if (held > 0) std::memcpy(to, memory_.get() + offset, held);
   if (held == bytes) return;
-  file_.seekg(static_cast<std::streamoff>(offset + held - room_))
-      .read(reinterpret_cast<char*>(to + held), static_cast<std::streamsize>(bytes - held));
-  check();
+  check(fseeko(file_.get(), static_cast<off_t>(offset + held - room_), SEEK_SET) == 0 &&
+        std::fread(to + held, bytes - held, 1, file_.get()) == 1);
 }
 
 std::size_t Spool::part_in_memory(std::size_t offset, std::size_t bytes) const {
   return std::min(offset + bytes, room_) - std::min(offset, room_);
 }
 
-void Spool::check() const {
-  if (file_) return;
+void Spool::check(bool succeeded) const {
+  if (succeeded) return;
   const char* cause = g_strerror(errno);
   fail(
       format(_("The new pixels could not be kept in \"%s\": %s. Make room there, or choose another temporary "

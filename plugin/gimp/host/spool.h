@@ -1,12 +1,12 @@
 #pragma once
 
-#include <fstream>
+#include <cstdio>
 #include <memory>
 #include <string>
 
 namespace correlate::gimp {
 
-// For pixels that wait to go into the image. The first of them stay in memory, and the rest go to a nameless
+// For pixels that wait to go into the image. The first of them stay in memory, and the rest go to a
 // file in GIMP's temporary folder. Nothing of it outlasts the process, however that ends.
 class Spool {
  public:
@@ -21,12 +21,12 @@ class Spool {
 
  private:
   [[nodiscard]] std::size_t part_in_memory(std::size_t offset, std::size_t bytes) const;
-  void check() const;
+  void check(bool succeeded) const;
 
   std::size_t room_, size_ = 0;
   std::shared_ptr<std::byte> memory_;
   std::string path_;
-  std::fstream file_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_{nullptr, std::fclose};
 };
 
 }  // namespace correlate::gimp

@@ -1,10 +1,9 @@
 #include "platform/process.h"
 
-#include <array>
 #include <random>
 #include <system_error>
 
-#include "platform/windows/api.h"
+#include "platform/windows/launch.h"
 
 namespace correlate {
 namespace {
@@ -27,17 +26,6 @@ std::size_t transfer(Handle pipe, std::chrono::milliseconds patience, const auto
   CloseHandle(pending.hEvent);
   if (!open) throw Channel::Closed();
   return count;
-}
-
-std::wstring environment_with(const Environment& more) {
-  std::wstring block;
-  // Of two settings of one name, the first counts.
-  for (const auto& [name, value] : more) block += std::filesystem::path(name + '=' + value).native() + L'\0';
-  wchar_t* own = GetEnvironmentStringsW();
-  for (const wchar_t* setting = own; *setting != 0; setting += std::wcslen(setting) + 1)
-    (block += setting) += L'\0';
-  FreeEnvironmentStringsW(own);
-  return block;
 }
 
 }  // namespace
@@ -94,35 +82,15 @@ ChildProcess::ChildProcess(const std::filesystem::path& program, const Environme
   HANDLE own = CreateNamedPipeW(name.c_str(),
                                 PIPE_ACCESS_DUPLEX | FILE_FLAG_OVERLAPPED | FILE_FLAG_FIRST_PIPE_INSTANCE,
                                 PIPE_REJECT_REMOTE_CLIENTS, 1, pipe_bytes, pipe_bytes, 0, nullptr);
-  SECURITY_ATTRIBUTES inherited{sizeof inherited, nullptr, TRUE};
-  STARTUPINFOEXW startup{};
-  startup.StartupInfo.cb = sizeof startup;
-  startup.StartupInfo.dwFlags = STARTF_USESTDHANDLES;
-  HANDLE& other = startup.StartupInfo.hStdInput;
-  other = CreateFileW(name.c_str(), GENERIC_READ | GENERIC_WRITE, 0, &inherited, OPEN_EXISTING,
-                      FILE_FLAG_OVERLAPPED, nullptr);
-  // It inherits nothing else, or a pipe would outlast the process that it belongs to.
-  alignas(std::max_align_t) std::array<std::byte, 256> attributes{};
-  SIZE_T room = attributes.size();
-  startup.lpAttributeList = reinterpret_cast<LPPROC_THREAD_ATTRIBUTE_LIST>(attributes.data());
-  InitializeProcThreadAttributeList(startup.lpAttributeList, 1, 0, &room);
-  UpdateProcThreadAttribute(startup.lpAttributeList, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST, &other,
-                            sizeof other, nullptr, nullptr);
-  PROCESS_INFORMATION child{};
-  const BOOL started =
-      CreateProcessW(program.c_str(), nullptr, nullptr, nullptr, TRUE,
-                     CREATE_NO_WINDOW | CREATE_UNICODE_ENVIRONMENT | EXTENDED_STARTUPINFO_PRESENT,
-                     environment_with(more).data(), nullptr, &startup.StartupInfo, &child);
-  const auto error = static_cast<int>(GetLastError());
-  DeleteProcThreadAttributeList(startup.lpAttributeList);
-  CloseHandle(other);
-  if (started == FALSE) {
+  HANDLE other =
+      CreateFileW(name.c_str(), GENERIC_READ | GENERIC_WRITE, 0, nullptr, OPEN_EXISTING, FILE_FLAG_OVERLAPPED, nullptr);
+  try {
+    peer_ = portable(windows::launch(program, L"", other, more));
+  } catch (const std::system_error&) {
     CloseHandle(own);
-    throw std::system_error(error, std::system_category(), program.string());
+    throw;
   }
-  CloseHandle(child.hThread);
   stream_ = portable(own);
-  peer_ = portable(child.hProcess);
 }
 
 ChildProcess::~ChildProcess() {

@@ -1,13 +1,12 @@
 #include <malloc.h>
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <thread>
 
 #include "platform/opencl_drivers.h"
 #include "platform/processors.h"
-#include "platform/windows/api.h"
+#include "platform/windows/launch.h"
 
 namespace correlate {
 namespace {
@@ -61,9 +60,7 @@ int usable_processors() {
 
 // The store's folder changes whenever a driver is installed.
 std::vector<OpenclDriver> installed_opencl_drivers() {
-  std::array<wchar_t, MAX_PATH> name{};
-  GetSystemDirectoryW(name.data(), name.size());
-  const std::filesystem::path system = name.data();
+  const std::filesystem::path system = windows::system_folder();
   return {{"OpenCL", {}, {system / "OpenCL.dll", system / "DriverStore" / "FileRepository"}}};
 }
 
