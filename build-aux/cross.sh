@@ -20,7 +20,7 @@ write_cross_file() {
   ln -sfn -t "$prefix/include" /usr/include/CL /usr/include/eigen3/Eigen
   cat >"$prefix/meson.ini" <<END
 [binaries]
-c = '$triplet-gcc$suffix'
+c = ['ccache', '$triplet-gcc$suffix']
 cpp = ['ccache', '$triplet-g++$suffix']
 ar = '$triplet-ar'
 strip = '$triplet-strip'

@@ -52,7 +52,8 @@ std::vector<std::string> installed_gimp() {
   std::vector<std::string> names{major + "." + std::to_string(CORRELATE_GIMP_MINOR), major};
   for (int minor = highest_minor; minor > CORRELATE_GIMP_MINOR; --minor)
     names.push_back(major + "." + std::to_string(minor));
-  names.emplace_back("gimp-console");
+  // Within a Flatpak there may be only the program with windows, which is then told to show none.
+  names.insert(names.end(), {"gimp-console", "gimp"});
   const std::vector<std::string> in_path = names;
   for (const fs::path& folder : gimp_program_folders(CORRELATE_GIMP_MAJOR))
     for (const std::string& name : in_path) names.push_back((folder / name).string());

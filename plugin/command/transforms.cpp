@@ -100,7 +100,7 @@ std::vector<Line> in_order_of(const std::vector<Line>& pages, const std::vector<
   for (Path (Path::*part)() const : {&Path::lexically_normal, &Path::filename, &Path::stem}) {
     const auto sorted_names = [&](const std::vector<Line>& all) {
       Names names;
-      for (const Line& one : all) names.emplace_back((Path(one.file).*part)(), one.page, names.size());
+      for (const Line& one : all) names.emplace_back((Path(one.file).*part)().string(), one.page, names.size());
       std::ranges::sort(names);
       return names;
     };

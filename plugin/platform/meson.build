@@ -26,5 +26,6 @@ resources = on_windows ? import('windows').compile_resources('windows/program.rc
 # For those that run wherever GIMP does, which may bring an older C++ runtime, or Clang's.
 runtime_linking = []
 if get_option('static_runtime')
-  runtime_linking = on_windows ? ['-static'] : ['-static-libstdc++', '-static-libgcc', '-Wl,--exclude-libs,ALL']
+  # The runtime comes first, or the linker would take some of it from a C++ library among GIMP's.
+  runtime_linking = on_windows ? ['-static', '-lstdc++'] : ['-static-libstdc++', '-static-libgcc', '-Wl,--exclude-libs,ALL']
 endif

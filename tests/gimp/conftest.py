@@ -11,6 +11,10 @@ from driver import Gimp
 from pictures import photograph
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "native: reaches into Linux's processes, locales or drivers, so not in Flatpak or Wine")
+
+
 @pytest.fixture(scope="session")
 def running_gimp(tmp_path_factory):
     with Gimp(tmp_path_factory.mktemp("gimp")) as gimp:

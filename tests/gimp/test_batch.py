@@ -87,6 +87,7 @@ def test_find_and_devices(run):
     assert any("Portable" in device["name"] and "CPU" in device["details"] for device in run("devices"))
 
 
+@pytest.mark.native
 @pytest.mark.parametrize(
     ("places", "device"),
     [("-j2", r"{= \$_ = qw(auto cpu)[slot() - 1] =}"), ('--sshlogin 1/alpha,1/beta --workdir "$PWD"', "auto")],
@@ -371,6 +372,7 @@ def test_help_and_version():
     assert "--max-angle" in options and all(option in manual for option in options)
 
 
+@pytest.mark.native
 def test_memory_stays_flat_over_a_thousand_files(run, environment, cat):
     xcf.write(Path("scene.xcf"), [xcf.Layer(cat[0])])
     words = [COMMAND, "map", "--pattern", "eye.png", "--output-dir", "out", *["scene.xcf", *["scene.png"] * 99] * 15]
@@ -386,6 +388,7 @@ def test_memory_stays_flat_over_a_thousand_files(run, environment, cat):
     assert command.returncode == 0 and sizes[1] - sizes[0] < 20
 
 
+@pytest.mark.native
 def test_gimp_is_found_at_run_time_or_given(run, environment, monkeypatch, cat):
     xcf.write(Path("scene.xcf"), [xcf.Layer(cat[0])])
     real = shutil.which(f"gimp-console-{SUFFIX}")
@@ -421,6 +424,7 @@ def test_gimp_is_found_at_run_time_or_given(run, environment, monkeypatch, cat):
         assert run("map", "--gimp", f"gimp-{SUFFIX}", "--pattern", "eye.png", "scene.xcf")[0]["score"] == 1
 
 
+@pytest.mark.native
 def test_a_folder_that_is_gone_is_an_error(run, monkeypatch):
     Path("gone").mkdir()
     monkeypatch.chdir("gone")
@@ -428,6 +432,7 @@ def test_a_folder_that_is_gone_is_an_error(run, monkeypatch):
     assert run("map", "--pattern", "eye.png", "scene.png", status=1, notes=["No such file or directory"]) == []
 
 
+@pytest.mark.native
 def test_progress_a_crash_of_gimp_and_ctrl_c(run, environment, cat):
     xcf.write(Path("scene.xcf"), [xcf.Layer(cat[0])])
     terminal, its_end = pty.openpty()

@@ -41,6 +41,7 @@ def use_every_filter(gimp, cat, device):
     return result.device
 
 
+@pytest.mark.native
 @pytest.mark.parametrize("missing", ["drivers", "loader"])
 def test_without_opencl(tmp_path, cat, missing):
     (tmp_path / "empty").mkdir()
@@ -62,6 +63,7 @@ def test_a_named_device_is_the_one_used(gimp, cat):
     assert use_every_filter(gimp, cat, "auto") == "built-in"
 
 
+@pytest.mark.native
 def test_drivers_that_crash(tmp_path, cat):
     with Gimp(tmp_path, with_drivers(tmp_path, "crash-listing", "crash-computing")) as gimp:
         for _ in range(2):
@@ -79,6 +81,7 @@ def test_drivers_that_crash(tmp_path, cat):
             gimp.map(image, scene, pattern, device="bad")
 
 
+@pytest.mark.native
 def test_a_dialog_outlasts_a_driver_that_hangs(tmp_path, cat):
     with new_desktop(tmp_path, **with_drivers(tmp_path, "hang-listing")) as desktop:
         image, *_ = desktop.show(*cat)
@@ -89,6 +92,7 @@ def test_a_dialog_outlasts_a_driver_that_hangs(tmp_path, cat):
         desktop.wait_for(lambda: len(desktop.gimp.layers(image)) == 3, "the map")
 
 
+@pytest.mark.native
 def test_cancel_ends_a_driver_that_hangs(tmp_path, cat):
     with Gimp(tmp_path, with_drivers(tmp_path, "hang-compiling")) as gimp, ThreadPoolExecutor() as pool:
         image, scene, pattern = gimp.open(*cat)

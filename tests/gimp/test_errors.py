@@ -94,6 +94,7 @@ def test_more_than_the_memory_there_is(gimp):
         gimp.map(image, *layers)
 
 
+@pytest.mark.native
 def test_killed_while_computing_it_leaves_nothing(gimp):
     image, scene = gimp.open(np.random.default_rng(1).integers(0, 256, (900, 900), np.uint8))
     with ThreadPoolExecutor() as pool:
@@ -114,6 +115,7 @@ def test_killed_while_computing_it_leaves_nothing(gimp):
     assert all("crashed" in line or "gimp_wire_read" in line for line in gimp.complaints())
 
 
+@pytest.mark.native
 def test_two_devices_in_a_decimal_comma_locale(tmp_path, cat):
     subprocess.run(["localedef", "-i", "de_DE", "-f", "UTF-8", tmp_path / "de_DE.UTF-8"], check=True)
     environment = {

@@ -217,3 +217,18 @@ def test_a_filtered_layer_gives_the_map_of_what_is_visible(gimp, cat, grouped):
         gimp.map(image, scene, layer, measure="raw", extent="full").score for layer in (pattern, visible)
     )
     assert filtered == pytest.approx(plain, rel=2e-3)
+
+
+@pytest.mark.skipif(not V3, reason="GIMP 2.10 has no non-destructive filters")
+def test_the_filters_of_a_text_layer_count(gimp, cat):
+    image, scene = gimp.open(cat[0])
+    text = gimp.call("gimp-text-layer-new", image, "Tom", gimp.call("gimp-context-get-font"), 30, 0)
+    gimp.call("gimp-image-insert-layer", image, text, 0, 0)
+    gimp.call("gimp-drawable-append-filter", text, gimp.call("gimp-drawable-filter-new", text, "gegl:invert-gamma", ""))
+    gimp.call("gimp-item-set-visible", scene, False)
+    visible = gimp.call("gimp-layer-new-from-visible", image, image, "visible")
+    gimp.call("gimp-image-insert-layer", image, visible, 0, 0)
+    filtered, plain = (gimp.map(image, scene, layer, measure="raw", extent="full").score for layer in (text, visible))
+    # Without its filter the text is black, and gives 0.
+    assert filtered == pytest.approx(plain, rel=2e-3) and plain > 1
+    assert gimp.call("gimp-item-is-text-layer", text)

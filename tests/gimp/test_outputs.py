@@ -87,6 +87,7 @@ def test_runs_side_by_side_keep_their_outputs_apart(run, environment):
     Image.open(outputs[0]).verify()
 
 
+@pytest.mark.native
 @pytest.mark.parametrize("name", ["all.png", "all.tif", "all.jpg"])
 def test_a_file_that_lacks_its_last_bytes_replaces_nothing(run, photographs, environment, name):
     words = *MERGE, "--save", name, "p"
@@ -103,6 +104,7 @@ def test_a_file_that_lacks_its_last_bytes_replaces_nothing(run, photographs, env
     assert contents() == before and not list(Path().glob(".*"))
 
 
+@pytest.mark.native
 def test_a_killed_command_leaves_nothing_behind(run, environment, tmp_path):
     Path("temporary").mkdir()
     words = [COMMAND, *MAP, "--format", "xcf", *["scene.png"] * 500]

@@ -106,6 +106,7 @@ def undo_redo_and_undo(desktop, image, before):
         assert state_of(gimp, image) == expected, keys
 
 
+@pytest.mark.native
 @pytest.mark.parametrize("call", CALLS)
 def test_undo_and_redo(desktop, image, call):
     gimp, (name, options) = desktop.gimp, CALLS[call]
@@ -119,6 +120,7 @@ def test_undo_and_redo(desktop, image, call):
     assert not gimp.complaints()
 
 
+@pytest.mark.native
 @pytest.mark.parametrize(
     ("call", "moment"),
     [

@@ -339,6 +339,7 @@ def test_the_align_dialog_shows_each_layer_up_close(tmp_path):
         assert "may show double. Choose the automatic motion" in gimp.messages()
 
 
+@pytest.mark.native
 def test_a_change_of_precision_under_way_is_an_error_that_loses_nothing(tmp_path):
     world = photograph("hubble_deep_field.jpg")
     frames = [turned(world, step)[100:770, 100:900] for step in range(40)]
@@ -360,6 +361,7 @@ def test_a_change_of_precision_under_way_is_an_error_that_loses_nothing(tmp_path
         assert not gimp.complaints()
 
 
+@pytest.mark.native
 def test_a_click_on_cancel_leaves_the_image_clean(desktop):
     gimp = desktop.gimp
     image, scene = desktop.show(np.random.default_rng(1).integers(0, 256, (1000, 1000), np.uint8))
@@ -376,6 +378,7 @@ def test_a_click_on_cancel_leaves_the_image_clean(desktop):
     assert not gimp.call("gimp-image-is-dirty", image)
 
 
+@pytest.mark.native
 @pytest.mark.parametrize("moving", [False, True], ids=["resampling", "moving"])
 def test_a_cancelled_alignment_loses_nothing(desktop, moving):
     gimp, world = desktop.gimp, photograph("hubble_deep_field.jpg")
@@ -418,6 +421,7 @@ def test_a_cancelled_alignment_loses_nothing(desktop, moving):
     assert not [line for line in gimp.complaints() if "CRITICAL" in line]
 
 
+@pytest.mark.native
 def test_in_german_without_opencl(tmp_path, cat):
     subprocess.run(["localedef", "-i", "de_DE", "-f", "UTF-8", tmp_path / "de_DE.UTF-8"], check=True)
     (tmp_path / "vendors").mkdir()
