@@ -14,7 +14,7 @@ mkdir gimp-correlate
 cp -r bin/gimp-correlate.exe correlate/{correlate-opencl.exe,locale,LICENSE} "$libraries"/bin/gspawn-win64-helper*.exe gimp-correlate
 # Debian's record of each library's authors and licence.
 mkdir gimp-correlate/licenses
-for package in zlib1g libffi8 libpcre2-8-0 gettext libglib2.0-0t64 libexpat1 libpng16-16t64 libjpeg62-turbo libtiff6 liblcms2-2 \
+for package in zlib1g libffi8 libpcre2-8-0 gettext libglib2.0-0t64 libexpat1 libpng16-16t64 libjpeg62-turbo libtiff6 libwebp7 liblcms2-2 \
   libjson-glib-1.0-0 libexif12 libxxhash0 libexiv2-28 libvips42t64 mingw-w64-common gcc-mingw-w64-base; do
   cp "/usr/share/doc/$package/copyright" "gimp-correlate/licenses/$(dpkg-query -W -f '${source:Package}_${source:Upstream-Version}' $package).txt"
 done

@@ -8,12 +8,18 @@
 namespace correlate::command {
 namespace {
 
+// libvips is built with the libraries that are at hand.
+bool has_loader(const std::string& name) {
+  return vips_type_find("VipsOperation", name.c_str()) != 0;
+}
+
 // Empty if GIMP is to read the file. libvips has more loaders, but not all are fit for strangers' files.
 std::string loader_for(const Bytes& bytes, const std::string& path) {
   // Most cameras' raw files start as TIFFs do.
   if (has_extension(path, "3fr|arw|cr2|cr3|dcr|dng|erf|iiq|kdc|mef|mos|nef|nrw|pef|sr2|srf|srw")) return "";
   const std::string start(bytes.view().substr(0, 4));
-  if (g_regex_match_simple(R"(^(BM|P[1-6]\s))", start.c_str(), G_REGEX_RAW, {})) return "magickload_buffer";
+  if (g_regex_match_simple(R"(^(BM|P[1-6]\s))", start.c_str(), G_REGEX_RAW, {}))
+    return has_loader("magickload_buffer") ? "magickload_buffer" : "";
   if (start.starts_with("II*") || start.starts_with("II+") || start.starts_with(std::string("MM\0", 3)))
     return "tiffload_buffer";
   const char* type = vips_foreign_find_load_buffer(bytes.data.get(), bytes.size);
@@ -21,11 +27,38 @@ std::string loader_for(const Bytes& bytes, const std::string& path) {
   std::string name = type != nullptr ? vips_nickname_find(g_type_from_name(type)) : "";
   if (g_regex_match_simple("^(jpeg|png|webp|gif|heif|jxl|jp2k|pdf|rad)load", name.c_str(), {}, {}))
     return name;
+  // GIMP would make one picture of the pages.
+  for (const char* kind : {"gif", "pdf", "webp"})
+    if (has_extension(path, kind) && !has_loader(format("%sload_buffer", kind)))
+      fail(format(_("This build of the command cannot read .%s files. Export the pages as PNG or TIFF."),
+                  kind));
   if (bytes.size == 0 || has_extension(path, "bmp|gif|jpe?g|pdf|png|tiff?|webp"))
     fail(
         _("The command cannot open the file, since it does not start as a picture does. Copy or download it "
           "again."));
   return "";
+}
+
+// ImageMagick refuses a BMP that misstates its length, as many do, and GIMP takes one that lacks rows.
+void settle_bmp_length(const Bytes& file) {
+  constexpr std::size_t header_bytes = 34, pixels_at = 10, version_at = 14, width_at = 18, height_at = 22,
+                        bits_at = 28, compression_at = 30;
+  if (file.size < header_bytes) return;
+  const auto number = [&](std::size_t at) {
+    std::int32_t word = 0;
+    std::memcpy(&word, file.data.get() + at, sizeof word);
+    return std::int64_t{GINT32_FROM_LE(word)};
+  };
+  const double row_bytes =
+      4 * std::ceil(static_cast<double>(number(width_at) * (number(bits_at) & 0xffff)) / 32);
+  const bool plain_rows =
+      number(version_at) >= 40 && (number(compression_at) == 0 || number(compression_at) == 3);
+  // The last row need not be padded.
+  if (plain_rows && row_bytes * static_cast<double>(std::abs(number(height_at))) >
+                        static_cast<double>(std::ssize(file.view()) - number(pixels_at) + 3))
+    fail_as_damaged("BMP");
+  const std::uint32_t length = GUINT32_TO_LE(file.size);
+  std::memcpy(file.data.get() + 2, &length, sizeof length);
 }
 
 bool has_pages(const std::string& loader) {
@@ -138,12 +171,13 @@ Document::Document(std::string path, HeadlessGimp& gimp, KeptMetadata kept) try
   bytes_ = bytes_of_file(path_);
   hash_ = Lazy<std::uint64_t>([bytes = bytes_] { return hash_of(bytes.view()); });
   loader_ = loader_for(bytes_, path_);
-  // ImageMagick refuses a BMP that misstates its length, as many do.
-  if (const std::uint32_t length = GUINT32_TO_LE(bytes_.size);
-      bytes_.view().starts_with("BM") && bytes_.size > 6)
-    std::memcpy(bytes_.data.get() + 2, &length, sizeof length);
+  if (bytes_.view().starts_with("BM")) settle_bmp_length(bytes_);
   if (loader_.starts_with("tiff")) {
     tiff_ = tiff_pages_of(path_, bytes_.size);
+    for (TiffPage& page : tiff_)
+      for (TiffPlane& plane : page)
+        if (plane.reader == TiffPlane::Reader::magick && !has_loader("magickload_buffer"))
+          plane.reader = TiffPlane::Reader::gimp;
     pages_ = static_cast<int>(tiff_.size());
   } else if (has_pages(loader_)) {
     pages_ = vips_image_get_n_pages(loaded(loader_, bytes_).get_image());

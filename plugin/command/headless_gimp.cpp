@@ -54,6 +54,7 @@ std::vector<std::string> installed_gimp() {
     names.push_back(major + "." + std::to_string(minor));
   // Within a Flatpak there may be only the program with windows, which is then told to show none.
   names.insert(names.end(), {"gimp-console", "gimp"});
+  for (std::string& name : names) name += CORRELATE_PROGRAM_SUFFIX;
   const std::vector<std::string> in_path = names;
   for (const fs::path& folder : gimp_program_folders(CORRELATE_GIMP_MAJOR))
     for (const std::string& name : in_path) names.push_back((folder / name).string());
@@ -78,8 +79,8 @@ Picture with_profile(Picture picture) {
 void HeadlessGimp::start() {
   std::vector<std::string> command = command_.empty() ? installed_gimp() : command_;
   if (char* whole = g_find_program_in_path(command[0].c_str())) command[0] = taken(whole);
-  // Empty settings in place of the user's, so that no preference changes how a file is read. The system's stay,
-  // since a Flatpak's lead GIMP to its extensions, which may have loaders.
+  // Empty settings in place of the user's, so that no preference changes how a file is read. The system's
+  // stay, since a Flatpak's lead GIMP to its extensions, which may have loaders.
   const fs::path settings = exchange_file(".gimprc");
   std::ofstream(settings).flush();
   command.insert(command.end(), {"--no-interface", "--no-data", "--no-fonts", "--gimprc", settings.string(),
@@ -108,7 +109,8 @@ void HeadlessGimp::stop() {
 
 // After an error, as after a crash, the next file gets a new GIMP.
 void HeadlessGimp::run(const std::string& expression, const char* failure) {
-  const std::string script = (process_ == nullptr ? file_procedures : "") + ("(begin " + expression) + " (say \"done\"))\n(say \"ready\")\n";
+  const std::string script = (process_ == nullptr ? file_procedures : "") + ("(begin " + expression) +
+                             " (say \"done\"))\n(say \"ready\")\n";
   if (process_ == nullptr) start();
   g_output_stream_write_all(g_subprocess_get_stdin_pipe(process_), script.data(), script.size(), nullptr,
                             nullptr, nullptr);

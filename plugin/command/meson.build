@@ -5,6 +5,7 @@ configure_file(input: 'configuration.h.in', output: 'configuration.h', configura
   'GIMP_MINOR': release[1],
   'PLUG_IN': get_option('prefix') / plugin_home,
   'PROGRAMS': get_option('prefix') / get_option('bindir'),
+  'PROGRAM_SUFFIX': on_windows ? '.exe' : '',
   'SCRIPT': import('fs').read('files.scm'),
 })
 

@@ -73,8 +73,8 @@ void graft_files(Run& run) {
           .moved(area.x, area.y);
     };
     add_retouched(run, scene,
-                  {name_of_graft(valid_text(std::filesystem::path(run.request.source).filename().string())), area,
-                   pixels, graft.mask, true},
+                  {name_of_graft(valid_text(std::filesystem::path(run.request.source).filename().string())),
+                   area, pixels, graft.mask, true},
                   [taken] {
                     const std::array<double, 4> bounds{1.0 * taken.x, 1.0 * taken.y, 1.0 * taken.width,
                                                        1.0 * taken.height};

@@ -59,7 +59,8 @@ void add_output(Run& run, const Scene& scene, std::function<Product(const std::s
     refuse(_("--save is for one picture. Give --output-dir for several files or pages."));
   run.results.add(scene.page, [&run, page = scene.page, document = scene.document, make = std::move(make),
                                fields = std::move(fields)] {
-    const std::string name = valid_text(std::filesystem::path(run.request.files[page.file]).filename().string());
+    const std::string name =
+        valid_text(std::filesystem::path(run.request.files[page.file]).filename().string());
     const Product product = make(name);
     const Draft draft = run.request.save.empty()
                             ? run.outputs.put_in_folder(product, page.file, *document, page.index)

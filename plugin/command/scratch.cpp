@@ -23,7 +23,8 @@ fs::path scratch_file(const fs::path& parent, const std::string& extension) {
     const fs::path folder = parent / (".gimp-correlate-" + taken(g_uuid_string_random()));
     start_janitor(folder);
     if (g_mkdir(folder.string().c_str(), 0700) != 0)
-      fail(format(_("Nothing can be written in \"%s\": %s"), valid_text(parent.string()).c_str(), g_strerror(errno)));
+      fail(format(_("Nothing can be written in \"%s\": %s"), valid_text(parent.string()).c_str(),
+                  g_strerror(errno)));
     scratch_folders[parent] = folder;
   }
   static int count = 0;

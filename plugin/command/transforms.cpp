@@ -72,10 +72,12 @@ std::vector<Line> lines_of(const std::string& path) {
   g_autofree char* text = nullptr;
   g_autoptr(GError) error = nullptr;
   gsize length = 0;
-  g_autoptr(GIOChannel) input = path == "-" ? g_io_channel_unix_new(0) : g_io_channel_new_file(path.c_str(), "r", &error);
+  g_autoptr(GIOChannel) input =
+      path == "-" ? g_io_channel_unix_new(0) : g_io_channel_new_file(path.c_str(), "r", &error);
   if (input != nullptr && g_io_channel_set_encoding(input, nullptr, &error) == G_IO_STATUS_NORMAL)
     g_io_channel_read_to_end(input, &text, &length, &error);
-  if (error != nullptr) refuse(format(_("\"%s\" cannot be read: %s"), valid_text(path).c_str(), error->message));
+  if (error != nullptr)
+    refuse(format(_("\"%s\" cannot be read: %s"), valid_text(path).c_str(), error->message));
   const std::string name = valid_text(path);
   if (!g_utf8_validate_len(text, length, nullptr))
     refuse(format(_("\"%s\" is not UTF-8 text. Save it with that encoding."), name.c_str()));
@@ -100,7 +102,8 @@ std::vector<Line> in_order_of(const std::vector<Line>& pages, const std::vector<
   for (Path (Path::*part)() const : {&Path::lexically_normal, &Path::filename, &Path::stem}) {
     const auto sorted_names = [&](const std::vector<Line>& all) {
       Names names;
-      for (const Line& one : all) names.emplace_back((Path(one.file).*part)().string(), one.page, names.size());
+      for (const Line& one : all)
+        names.emplace_back((Path(one.file).*part)().string(), one.page, names.size());
       std::ranges::sort(names);
       return names;
     };

@@ -12,7 +12,9 @@ from pictures import photograph
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "native: reaches into Linux's processes, locales or drivers, so not in Flatpak or Wine")
+    config.addinivalue_line(
+        "markers", "native: reaches into Linux's processes, locales or drivers, so not in Flatpak or Wine"
+    )
 
 
 @pytest.fixture(scope="session")

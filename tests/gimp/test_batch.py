@@ -361,7 +361,7 @@ def test_help_and_version():
     def output(*words):
         return subprocess.run([COMMAND, *words], capture_output=True, text=True, check=True).stdout
 
-    assert output("--version").startswith("gimp-correlate 0.")
+    assert re.fullmatch(r"gimp-correlate \d+\.\d+\.\d+\n", output("--version"))
     assert "gimp-correlate align" in output("--help")
     manual = (Path(__file__).parents[2] / "data/gimp-correlate.1").read_text().replace("\\-", "-")
     options = {

@@ -216,6 +216,7 @@ ASKING = {
 }
 
 
+@pytest.mark.native
 @pytest.mark.parametrize("shell", ASKING)
 def test_completion(shell):
     (script,) = (Path(COMMAND).parents[1] / "share").glob(f"{shell}*/*/*gimp-correlate*")

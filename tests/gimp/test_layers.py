@@ -231,4 +231,4 @@ def test_the_filters_of_a_text_layer_count(gimp, cat):
     filtered, plain = (gimp.map(image, scene, layer, measure="raw", extent="full").score for layer in (text, visible))
     # Without its filter the text is black, and gives 0.
     assert filtered == pytest.approx(plain, rel=2e-3) and plain > 1
-    assert gimp.call("gimp-item-is-text-layer", text)
+    assert gimp.call("gimp-text-layer-get-text", text) == "Tom"

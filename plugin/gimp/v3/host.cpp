@@ -153,19 +153,21 @@ int copy_into(int image, int drawable) {
   require(copy != nullptr && gimp_image_insert_layer(image_of(image), copy, nullptr, 0));
   if (!may_have_filters(GIMP_DRAWABLE(copy))) return id_of(copy);
   if (G_OBJECT_TYPE(copy) == GIMP_TYPE_LAYER) {
-    require(gimp_item_set_lock_content(GIMP_ITEM(copy), FALSE) && gimp_drawable_merge_filters(GIMP_DRAWABLE(copy)));
+    require(gimp_item_set_lock_content(GIMP_ITEM(copy), FALSE) &&
+            gimp_drawable_merge_filters(GIMP_DRAWABLE(copy)));
   } else {
-    // GIMP computes the pixels of groups and of text, link and vector layers, so it merges no filters into them.
-    // Flattening does, but would also apply their looks as layers.
+    // GIMP computes the pixels of groups and of text, link and vector layers, so it merges no filters into
+    // them. Flattening does, but would also apply their looks as layers.
     require(gimp_item_set_visible(GIMP_ITEM(copy), TRUE) && gimp_layer_set_opacity(copy, 100) &&
             gimp_layer_set_mode(copy, GIMP_LAYER_MODE_NORMAL));
     copy = gimp_image_merge_visible_layers(image_of(image), GIMP_EXPAND_AS_NECESSARY);
     require(copy != nullptr);
   }
   if (may_have_filters(GIMP_DRAWABLE(copy)))
-    fail(format(_("GIMP cannot apply the filters of \"%s\" for this plug-in. Make a layer with Layer > New from "
-                  "Visible, and use that."),
-                describe_drawable(drawable).value().name.c_str()));
+    fail(format(
+        _("GIMP cannot apply the filters of \"%s\" for this plug-in. Make a layer with Layer > New from "
+          "Visible, and use that."),
+        describe_drawable(drawable).value().name.c_str()));
   return id_of(copy);
 }
 

@@ -6,7 +6,8 @@
 
 namespace correlate {
 
-FolderLock::FolderLock(const std::filesystem::path& folder) : descriptor_(open(folder.c_str(), O_RDONLY | O_CLOEXEC)) {
+FolderLock::FolderLock(const std::filesystem::path& folder)
+    : descriptor_(open(folder.c_str(), O_RDONLY | O_CLOEXEC)) {
   flock(descriptor_, LOCK_EX);
 }
 

@@ -17,8 +17,8 @@ std::error_code put_in_place(const std::filesystem::path& draft, const std::file
     HANDLE file = CreateFileW(draft.c_str(), GENERIC_WRITE, 0, nullptr, OPEN_EXISTING, 0, nullptr);
     const bool stored = FlushFileBuffers(file) != FALSE;
     CloseHandle(file);
-    done = stored && ReplaceFileW(path.c_str(), draft.c_str(), nullptr, REPLACEFILE_IGNORE_MERGE_ERRORS, nullptr,
-                                  nullptr) != FALSE;
+    done = stored && ReplaceFileW(path.c_str(), draft.c_str(), nullptr, REPLACEFILE_IGNORE_MERGE_ERRORS,
+                                  nullptr, nullptr) != FALSE;
   }
   return {done ? 0 : static_cast<int>(GetLastError()), std::system_category()};
 }

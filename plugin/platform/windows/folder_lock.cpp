@@ -13,8 +13,7 @@ namespace correlate {
 
 // Windows locks no folder, so this is a file that nobody may share, and that goes when it is closed.
 FolderLock::FolderLock(const std::filesystem::path& folder) : descriptor_(-1) {
-  const std::filesystem::path path =
-      folder / ".gimp-correlate-lock";
+  const std::filesystem::path path = folder / ".gimp-correlate-lock";
   for (int tries = 0; tries < 200 && _wsopen_s(&descriptor_, path.c_str(), _O_CREAT | _O_TEMPORARY | _O_RDWR,
                                                _SH_DENYRW, _S_IWRITE) == EACCES;
        ++tries)

@@ -21,8 +21,8 @@ void handle_termination(void (*end)(int)) {
   SetConsoleCtrlHandler(on_event, TRUE);
 }
 
-// A shell that waits for the end of a pipe that only this process holds open. It expands the folder's name after
-// it has parsed the command, so no character in that name is taken for syntax.
+// A shell that waits for the end of a pipe that only this process holds open. It expands the folder's name
+// after it has parsed the command, so no character in that name is taken for syntax.
 void start_janitor(const std::filesystem::path& folder) {
   HANDLE reading = nullptr, writing = nullptr;
   if (CreatePipe(&reading, &writing, nullptr, 0) == FALSE) return;
@@ -41,7 +41,8 @@ std::vector<std::filesystem::path> gimp_program_folders(int major_version) {
   std::vector<std::filesystem::path> folders;
   if (const wchar_t* for_one = _wgetenv(L"LOCALAPPDATA"))
     folders.push_back(std::filesystem::path(for_one) / "Programs" / own);
-  if (const wchar_t* for_all = _wgetenv(L"ProgramFiles")) folders.push_back(std::filesystem::path(for_all) / own);
+  if (const wchar_t* for_all = _wgetenv(L"ProgramFiles"))
+    folders.push_back(std::filesystem::path(for_all) / own);
   return folders;
 }
 
