@@ -89,7 +89,7 @@ void HeadlessGimp::start() {
   std::vector<const char*> words(command.size() + 1);
   std::ranges::transform(command, words.begin(), &std::string::c_str);
   g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(static_cast<GSubprocessFlags>(
-      G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_MERGE));
+      G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_SILENCE));
   g_subprocess_launcher_set_cwd(launcher, settings.parent_path().string().c_str());
   g_subprocess_launcher_unsetenv(launcher, "PWD");
   g_autoptr(GError) error = nullptr;
@@ -123,7 +123,7 @@ void HeadlessGimp::run(const std::string& expression, const char* failure) {
       break;
     }
     done |= line.ends_with("gimp-correlate: done");
-    // Among GIMP's warnings, this is Script-Fu's line on the call that failed.
+    // Among the prompts and results, this is the line on the call that failed.
     if (line.find("Error:") != std::string::npos) cause = valid_text(line);
   }
   stop();
