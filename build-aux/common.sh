@@ -47,7 +47,10 @@ gimp_packages+=(libjson-glib-dev libvips-dev libexiv2-dev libtiff-dev liblcms2-d
 export gimp gimp_packages engine_packages
 
 headless_gimp() {
-  LC_ALL=C.UTF-8 gimp-console -i -d -f --batch-interpreter=plug-in-script-fu-eval "$@" -b '(gimp-quit 0)'
+  # After an error, GIMP 3 runs no further script.
+  local quit=--quit
+  [[ $gimp == 3 ]] || quit='--batch=(gimp-quit 0)'
+  LC_ALL=C.UTF-8 gimp-console -i -d -f --batch-interpreter=plug-in-script-fu-eval "$@" "$quit"
 }
 
 # The build that the packages are made from, and that the tests install elsewhere.

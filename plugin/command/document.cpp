@@ -8,11 +8,6 @@
 namespace correlate::command {
 namespace {
 
-// libvips is built with the libraries that are at hand.
-bool has_loader(const std::string& name) {
-  return vips_type_find("VipsOperation", name.c_str()) != 0;
-}
-
 // Empty if GIMP is to read the file. libvips has more loaders, but not all are fit for strangers' files.
 std::string loader_for(const Bytes& bytes, const std::string& path) {
   // Most cameras' raw files start as TIFFs do.
@@ -174,10 +169,6 @@ Document::Document(std::string path, HeadlessGimp& gimp, KeptMetadata kept) try
   if (bytes_.view().starts_with("BM")) settle_bmp_length(bytes_);
   if (loader_.starts_with("tiff")) {
     tiff_ = tiff_pages_of(path_, bytes_.size);
-    for (TiffPage& page : tiff_)
-      for (TiffPlane& plane : page)
-        if (plane.reader == TiffPlane::Reader::magick && !has_loader("magickload_buffer"))
-          plane.reader = TiffPlane::Reader::gimp;
     pages_ = static_cast<int>(tiff_.size());
   } else if (has_pages(loader_)) {
     pages_ = vips_image_get_n_pages(loaded(loader_, bytes_).get_image());

@@ -41,6 +41,10 @@ void start_libvips() {
   vips_concurrency_set(1);
 }
 
+bool has_loader(const std::string& name) {
+  return vips_type_find("VipsOperation", name.c_str()) != 0;
+}
+
 std::string libvips_trouble() {
   const std::string all = taken(vips_error_buffer_copy());
   return valid_text(all.substr(0, all.find('\n')));

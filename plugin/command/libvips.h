@@ -22,6 +22,8 @@ struct Bytes {
 Bytes bytes_of_file(const std::string& path);
 
 void start_libvips();
+// libvips is built with the libraries that are at hand.
+bool has_loader(const std::string& name);
 // The first line of what libvips says of its last failure.
 std::string libvips_trouble();
 

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstring>
 
+#include "command/libvips.h"
 #include "jobs/limits.h"
 #include "platform/host_memory.h"
 
@@ -114,7 +115,10 @@ class Tiff {
             format(_("such samples of %d bits in tiles or planes, or with premultiplied alpha"), plane.bits));
       return gimp;
     }
-    return odd_bits || tiled_planes ? magick : libvips;
+    if (!odd_bits && !tiled_planes) return libvips;
+    if (has_loader("magickload_buffer")) return magick;
+    if (odd_bits) fail_as_unreadable(format(_("integers of %d bits"), plane.bits));
+    return gimp;
   }
 
   std::string errors_, warnings_;

@@ -12,9 +12,7 @@ from pictures import photograph
 
 
 def pytest_configure(config):
-    config.addinivalue_line(
-        "markers", "native: reaches into Linux's processes, locales or drivers, so not in Flatpak or Wine"
-    )
+    config.addinivalue_line("markers", "native: needs Debian's own processes, drivers or libraries")
 
 
 @pytest.fixture(scope="session")

@@ -18,6 +18,7 @@ from command import COMMAND, ODD_PROFILE, has_odd_profile
 from pictures import read
 
 
+@pytest.mark.native
 def test_every_kind_of_tiff_looks_as_it_should(run, cat, tmp_path):
     kinds = tiff_kinds.write_all(tmp_path, cat[0])
     still = {"matrix": [1, 0, 0, 0, 1, 0, 0, 0, 1], "width": 200, "height": 150}

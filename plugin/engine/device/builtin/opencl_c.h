@@ -43,10 +43,13 @@ inline int clamp(int value, int low, int high) {
 inline float4 fmax(float4 a, float4 b) {
   return {max(a.x, b.x), max(a.y, b.y), max(a.z, b.z), max(a.w, b.w)};
 }
-inline float fabs(float value) {
+// Templates, so that they give way where the C++ library has put its own in this scope, as libc++ does.
+template <int = 0>
+float fabs(float value) {
   return __builtin_fabsf(value);
 }
-inline float sqrt(float value) {
+template <int = 0>
+float sqrt(float value) {
   return __builtin_sqrtf(value);
 }
 IN_REGISTERS inline float8 fabs(const float8& value) {

@@ -19,7 +19,8 @@ class Record {
     for (const std::filesystem::path& file : driver.files) {
       std::error_code missing;
       key_ += '\n' + std::to_string(std::filesystem::file_size(file, missing)) + ' ' +
-              std::to_string(std::filesystem::last_write_time(file, missing).time_since_epoch().count());
+              std::to_string(static_cast<std::int64_t>(
+                  std::filesystem::last_write_time(file, missing).time_since_epoch().count()));
     }
   }
 
