@@ -202,6 +202,9 @@ class Gimp:
 
     def send(self, script):
         self.post(script)
+        self.answer()
+
+    def answer(self):
         # The server answers in small pieces, and would wait 40 ms for the first to be acknowledged.
         self.connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
         _, failed, length = struct.unpack(">cBH", self.connection.recv(4, socket.MSG_WAITALL))
