@@ -2,7 +2,7 @@
 # shellcheck disable=SC2154  # build-aux/package sets the variables, and runs this in an empty folder
 # The packages that are built against this system's GIMP.
 
-need_packages dpkg-dev zip >&2
+need_packages dpkg-dev >&2
 root=debian/gimp-correlate docs=debian/gimp-correlate/usr/share/doc/gimp-correlate
 
 # stage STATIC-RUNTIME     installs into $root. Only the linking differs, so the second time is quick.
@@ -23,9 +23,7 @@ name=$folder/gimp-correlate-$version-gimp$gimp-linux-$(uname -m)
 tar -C "$id" --owner=0 --group=0 -czf "$name.tar.gz" correlate
 echo "$name.tar.gz"
 if [[ $gimp == 3 ]]; then
-  # GIMP takes an entry for the folder itself for a file outside it.
-  zip -qrD extension.zip "$id"
-  mv extension.zip "$name.gex"
+  "$project/build-aux/make-gex.py" "$id" "$name.gex"
   echo "$name.gex"
 fi
 
