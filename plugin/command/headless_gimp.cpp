@@ -84,8 +84,14 @@ void HeadlessGimp::start() {
   const fs::path settings = exchange_file(".gimprc");
   std::ofstream(settings).flush();
   command.insert(command.end(), {"--no-interface", "--no-data", "--no-fonts", "--gimprc", settings.string(),
-                                 "--batch-interpreter=plug-in-script-fu-eval", "-b", "-",
-                                 CORRELATE_GIMP_MAJOR < 3 ? "--batch=(gimp-quit 0)" : "--quit"});
+                                 "--batch-interpreter=plug-in-script-fu-eval"});
+  // Script-Fu's console reads from the pipe. GIMP 2.10 takes "-" for it too, but then skips the script that
+  // quits.
+  if (CORRELATE_GIMP_MAJOR < 3)
+    command.insert(command.end(),
+                   {"-b", "(plug-in-script-fu-text-console RUN-NONINTERACTIVE)", "-b", "(gimp-quit 0)"});
+  else
+    command.insert(command.end(), {"-b", "-", "--quit"});
   std::vector<const char*> words(command.size() + 1);
   std::ranges::transform(command, words.begin(), &std::string::c_str);
   g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(static_cast<GSubprocessFlags>(
