@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <mutex>
 #include <thread>
 
 #include "platform/opencl_drivers.h"
@@ -45,6 +46,9 @@ void SharedPages::operator()(std::byte*) const {
 }
 
 std::optional<std::size_t> available_host_memory() {
+  // Wine keeps the answer for a second, and gives zeros to a thread that asks while another is first.
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
   MEMORYSTATUSEX status{};
   status.dwLength = sizeof status;
   if (GlobalMemoryStatusEx(&status) == FALSE) return std::nullopt;
