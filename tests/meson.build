@@ -5,6 +5,11 @@ timed = get_option('b_sanitize') == 'none' and not meson.is_cross_build()
 executable('correlate-bench', 'bench/engine_bench.cpp', dependencies: engine_here, build_by_default: timed)
 shared_module('correlate-arrays', 'bench/library.cpp', dependencies: engine_here, name_prefix: '', build_by_default: timed)
 
+if gimp != 'none' and timed
+  executable('transfer-floor', 'bench/transfer_floor.cpp', dependencies: libgimp, cpp_args: plugin_flags)
+  executable('coding-floor', 'bench/coding_floor.cpp', dependencies: dependency('vips-cpp', include_type: 'system'))
+endif
+
 loader = dependency('OpenCL', required: false)
 if loader.found() and compiler.has_header('vkFFT.h')
   executable('fft-bench', 'bench/fft_bench.cpp', dependencies: [engine, loader])
@@ -25,7 +30,7 @@ support = static_library('test-support',
 )
 linux = host_machine.system() == 'linux'
 groups = ['align', 'core', 'dispatcher', 'edges', 'find', 'flexible', 'hard_cases', 'kernel_paths', 'merge', 'property',
-          'register', 'resample', 'retouch', 'slices', 'stitch', 'tones'] + (linux ? ['cgroups', 'drivers'] : [])
+          'register', 'resample', 'retouch', 'slices', 'stitch', 'tones'] + (linux ? ['cgroups', 'drivers', 'lobby'] : [])
 sources = []
 foreach name : groups
   sources += 'engine' / name + '_test.cpp'

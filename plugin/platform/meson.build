@@ -1,9 +1,11 @@
 on_windows = host_machine.system() == 'windows'
-posix_sources = ['posix/files.cpp', 'posix/folder_lock.cpp', 'posix/opencl_loader.cpp', 'posix/pages.cpp', 'posix/process.cpp']
+posix_sources = ['posix/files.cpp', 'posix/folder_lock.cpp', 'posix/opencl_loader.cpp', 'posix/pages.cpp', 'posix/process.cpp',
+                 'posix/rendezvous.cpp']
 platform_sources = files({
   'darwin': posix_sources + ['macos/system.cpp'],
   'linux': posix_sources + ['linux/cgroups.cpp', 'linux/opencl_drivers.cpp', 'linux/system.cpp'],
-  'windows': ['windows/files.cpp', 'windows/folder_lock.cpp', 'windows/launch.cpp', 'windows/process.cpp', 'windows/system.cpp'],
+  'windows': ['windows/files.cpp', 'windows/folder_lock.cpp', 'windows/launch.cpp', 'windows/process.cpp', 'windows/rendezvous.cpp',
+              'windows/system.cpp'],
 }[host_machine.system()])
 # On its own, since the system's headers define macros with everyday names.
 platform = declare_dependency(

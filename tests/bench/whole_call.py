@@ -14,11 +14,12 @@ import jobs
 import merging
 import resampling
 import retouching
+from interfaces import used_gimp
 from library import Library
 from timing import median_seconds, once
 
 sys.path.append(str(Path(__file__).parents[1] / "gimp"))
-from driver import V3, VERSION, Gimp  # noqa: E402
+from driver import V3, VERSION  # noqa: E402
 from pictures import turned  # noqa: E402
 
 
@@ -46,14 +47,6 @@ def with_peak_memory(gimp, call):
     done.set()
     watcher.join()
     return result, max(peaks) * 1024
-
-
-def used_gimp(folder):
-    """With empty caches of ours, in a GIMP that has been quit before, which is when it saves those of its colours."""
-    caches = {"XDG_CACHE_HOME": str(folder / "cache"), "CUDA_CACHE_PATH": str(folder / "nvidia")}
-    with Gimp(folder / "earlier", caches) as earlier:
-        earlier.quit()
-    return Gimp(folder, caches)
 
 
 def report(engine, device):

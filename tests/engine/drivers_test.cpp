@@ -1,9 +1,7 @@
 // Drivers that crash or hang, through the real ICD loader, beside a PoCL that works.
-#include <fstream>
 #include <thread>
 
-#include "correlate/dispatcher.h"
-#include "support/harness.h"
+#include "support/drivers.h"
 #include "support/search.h"
 
 namespace testing::drivers_tests {
@@ -12,41 +10,6 @@ namespace {
 using namespace correlate;
 using namespace std::chrono_literals;
 using isolated::Quarantine;
-
-// While it lives, these are the system's drivers.
-class Drivers {
- public:
-  explicit Drivers(const std::string& misbehaviour, bool with_pocl = true)
-      : library_(folder_.path + "/" + misbehaviour + ".so") {
-    std::filesystem::copy_file(CORRELATE_BAD_DRIVER, library_);
-    std::ofstream(folder_.path + "/bad.icd") << library_ << '\n';
-    if (with_pocl) std::ofstream(folder_.path + "/pocl.icd") << "libpocl.so.2\n";
-    setenv("OCL_ICD_VENDORS", folder_.path.c_str(), 1);
-    if (misbehaviour.starts_with("hang")) setup.patience.silent = 2s;
-    if (misbehaviour.starts_with("spin")) setup.patience = {1s, 2s};
-  }
-  ~Drivers() { unsetenv("OCL_ICD_VENDORS"); }
-  Drivers(const Drivers&) = delete;
-  Drivers& operator=(const Drivers&) = delete;
-
-  [[nodiscard]] isolated::Inventory list() const {
-    return isolated::list_devices(setup, Quarantine::respect);
-  }
-  [[nodiscard]] Dispatcher engine(const std::string& request) const {
-    return {request, Method::automatic, std::bind_front(isolated::list_devices, setup), setup.cache};
-  }
-  [[nodiscard]] std::uintmax_t loads() const {
-    return std::filesystem::exists(library_ + ".loads") ? std::filesystem::file_size(library_ + ".loads") : 0;
-  }
-  void update() const { std::ofstream(library_, std::ios::app) << "newer"; }
-
- private:
-  ScratchFolder folder_;
-  std::string library_;
-
- public:
-  isolated::Setup setup{CORRELATE_DRIVER_HOST, device::Cache(folder_.path + "/cache")};
-};
 
 // A bad driver lets some launches pass, and one search may take no more than those.
 Task repeated(const Search& search) {

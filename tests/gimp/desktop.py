@@ -86,8 +86,10 @@ class Desktop:
 
 
 @contextlib.contextmanager
-def new_display():
+def new_display(framebuffer=None):
+    """`framebuffer` is a folder, which gets a file that maps the screen."""
     command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x900x24", "-nolisten", "tcp"]
+    command += ["-fbdir", framebuffer] if framebuffer else []
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
         try:
             yield ":" + server.stdout.readline().strip()
@@ -96,8 +98,8 @@ def new_display():
 
 
 @contextlib.contextmanager
-def new_desktop(folder, **variables):
-    with new_display() as display:
+def new_desktop(folder, framebuffer=None, **variables):
+    with new_display(framebuffer) as display:
         environment = {"DISPLAY": display, "NO_AT_BRIDGE": "1", **variables}
         with subprocess.Popen(["openbox"], env=os.environ | environment, stderr=subprocess.DEVNULL) as manager:
             try:

@@ -153,7 +153,7 @@ class Gimp:
     def __init__(self, folder, environment=None, windows=False):
         self.folder, self.numbers = Path(folder), itertools.count()
         profile = self.folder / "profile"
-        profile.mkdir(parents=True)
+        profile.mkdir(parents=True, exist_ok=True)
         # Without this, GIMP has the plug-in already.
         if plug_ins := os.environ.get("CORRELATE_PLUGIN_DIR"):
             shutil.copytree(Path(plug_ins) / "correlate", profile / "plug-ins/correlate")
@@ -365,8 +365,8 @@ class Gimp:
         lines = self.messages().splitlines()
         return [line for line in lines if re.search("ERROR|CRITICAL|WARNING|Warning|inconsistent|crashed", line)]
 
-    def plug_in_processes(self, name="correlate", parent=None):
-        program = (self.folder / "profile/plug-ins/correlate" / name).resolve()
+    def plug_in_processes(self, name="correlate", parent=None, folder="correlate"):
+        program = (self.folder / "profile/plug-ins" / folder / name).resolve()
         # The path is not enough, since tests in another root have the same one.
         wanted = program, parent or self.process.pid
         return [int(folder.name) for folder in Path("/proc").glob("[0-9]*") if program_and_parent(folder) == wanted]

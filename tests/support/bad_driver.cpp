@@ -1,6 +1,7 @@
 // An ICD that passes PoCL off as a device named "bad", and misbehaves as its own file's name says:
 // crash-, exit-, hang- or spin-, then loading, listing, compiling or computing. It adds a letter to
-// FILE.loads whenever it is loaded.
+// FILE.loads whenever it is loaded, and writes its process's number to FILE.process. Without that file, no
+// kernel starts.
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl_icd.h>
 #include <dlfcn.h>
@@ -17,7 +18,7 @@
 
 namespace {
 
-std::string name;
+std::string name, process_file;
 cl_icd_dispatch real;
 
 void misbehave_in(const char* stage) {
@@ -37,6 +38,8 @@ bool on_loading() noexcept {
   Dl_info self;
   dladdr(&real, &self);
   std::ofstream(std::string(self.dli_fname) + ".loads", std::ios::app) << 'x';
+  process_file = std::string(self.dli_fname) + ".process";
+  std::ofstream(process_file) << getpid();
   name = std::filesystem::path(self.dli_fname).filename();
   misbehave_in("loading");
   return true;
@@ -52,6 +55,7 @@ cl_int build(cl_program program, cl_uint count, const cl_device_id* devices, con
 cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
               const size_t* global, const size_t* local, cl_uint waits, const cl_event* list,
               cl_event* event) {
+  if (!std::filesystem::exists(process_file)) return CL_INVALID_COMMAND_QUEUE;
   // More than a warm-up takes, so that the job itself is under way.
   constexpr int good_launches = 25;
   static int launches = 0;

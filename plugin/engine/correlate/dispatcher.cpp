@@ -14,26 +14,35 @@ constexpr double least_elapsed = 0.03;
 // A GPU is started on a forecast of at most this many times the work done, or one stall would make any task
 // look long.
 constexpr double most_extrapolation = 10;
+// The longest that the first task waits for a GPU that is open already.
+constexpr std::chrono::milliseconds time_to_rejoin{30};
+
+std::string speedup_note(Method method) {
+  return method == Method::direct ? "speedup of direct sums" : "speedup";
+}
 
 }  // namespace
 
-Dispatcher::Dispatcher(std::string request, Method method, DeviceLister list, device::Cache cache,
+Dispatcher::Dispatcher(std::string request, Method method, DeviceLister list, const isolated::Setup& setup,
                        device::Device processor)
     : text_(std::move(request)),
       request_(device::request_in(text_)),
       method_(method),
       list_(std::move(list)),
-      cache_(std::move(cache)),
+      cache_(setup.cache),
       processor_(std::move(processor)) {
   const Precision precision = method == Method::direct ? Precision::precise : Precision::fast;
-  if (request_ == Request::automatic)
-    gpu_start_seconds_ =
-        start_seconds + (isolated::is_compiled_for_gpu(cache_, precision) ? 0 : compile_seconds);
+  if (request_ != Request::automatic) return;
+  const bool compiled = isolated::is_compiled_for_gpu(cache_, precision);
+  gpu_start_seconds_ = start_seconds + (compiled ? 0 : compile_seconds);
+  gpu_was_waiting_ = compiled && isolated::is_gpu_waiting(setup);
+  if (gpu_was_waiting_) start_standby();
 }
 
 Allocator Dispatcher::allocator() const {
-  return request_ == Request::automatic || request_ == Request::built_in ? allocate_pages
-                                                                         : allocate_shared_pages;
+  if (getenv("X_PRIVATE")) return allocate_pages;
+  const bool on_processor = request_ == Request::built_in || (request_ == Request::automatic && !gpu_was_waiting_);
+  return on_processor ? allocate_pages : allocate_shared_pages;
 }
 
 void Dispatcher::warm_up(const Control& control) {
@@ -41,7 +50,10 @@ void Dispatcher::warm_up(const Control& control) {
 }
 
 void Dispatcher::run(const Control& control, const Task& task) {
-  if (!engine_) engine_ = std::make_unique<Engine>(candidates(control), cache_);
+  if (!engine_) {
+    engine_ = std::make_unique<Engine>(candidates(control), cache_);
+    collect_standby(time_to_rejoin);
+  }
   collect_standby();
   if (!faster_ && (gpu_start_seconds_ || starting_.valid())) {
     try {
@@ -94,37 +106,47 @@ bool Dispatcher::is_worth_moving(const Forecast& forecast) {
   const bool telling = elapsed > least_elapsed && done > 0;
   // Earlier tasks count, since more like them are likely to follow.
   const double ahead = telling ? std::min((1 - done) / done, most_extrapolation) : 1;
-  if (gpu_start_seconds_ && earlier_busy_ + busy * ahead > gpu_start_seconds_) {
-    gpu_start_seconds_.reset();
-    starting_ =
-        std::async(std::launch::async, &Dispatcher::start_gpu, this, Control{abandon_.get_token(), {}});
-  }
+  if (gpu_start_seconds_ && earlier_busy_ + busy * ahead > gpu_start_seconds_) start_standby();
   collect_standby();
   return faster_ && telling && (elapsed - busy + busy / speedup_) / done < elapsed * (1 - done) / done;
 }
 
+void Dispatcher::start_standby() {
+  gpu_start_seconds_.reset();
+  starting_ = std::async(std::launch::async, &Dispatcher::start_gpu, this, Control{abandon_.get_token(), {}});
+}
+
 Dispatcher::Standby Dispatcher::start_gpu(const Control& control) const {
   const isolated::Inventory inventory = list_(isolated::Quarantine::respect, control);
-  Standby standby{std::make_unique<Engine>(device::choose_devices(inventory.devices, text_), cache_), 0,
+  Standby standby{std::make_unique<Engine>(device::choose_devices(inventory.devices, text_), cache_), {}, 0,
                   inventory.failures};
   standby.engine->run(method_, control, [&](Correlator& correlator, const Control&) {
-    if (correlator.context().device().is_gpu())
+    if (const auto& notes = correlator.context().backend().notes(); notes.contains(speedup_note(method_))) {
+      standby.speedup = notes.at(speedup_note(method_));
+    } else if (correlator.context().device().is_gpu()) {
       standby.probe_seconds = seconds_for_probe(correlator, method_, control);
+    }
   });
   std::ranges::copy(standby.engine->passed_over(), std::back_inserter(standby.troubles));
   if (!standby.engine->device().is_gpu()) standby.engine.reset();
   return standby;
 }
 
-void Dispatcher::collect_standby() {
-  if (!starting_.valid() || starting_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
+void Dispatcher::collect_standby(std::chrono::milliseconds patience) {
+  if (!starting_.valid() || starting_.wait_for(patience) != std::future_status::ready) return;
   try {
     Standby standby = starting_.get();
     std::ranges::copy(standby.troubles, std::back_inserter(troubles_));
     if (!standby.engine) return;
-    // The built-in device is timed here, since the task has paused and leaves it the cores.
-    Correlator processor(processor_, cache_);
-    speedup_ = seconds_for_probe(processor, method_, {}) / standby.probe_seconds;
+    if (!standby.speedup) {
+      // The built-in device is timed here, since the task has paused and leaves it the cores.
+      Correlator processor(processor_, cache_);
+      standby.speedup = seconds_for_probe(processor, method_, {}) / standby.probe_seconds;
+      standby.engine->run(method_, {}, [&](Correlator& correlator, const Control&) {
+        correlator.context().backend().note(speedup_note(method_), standby.speedup.value());
+      });
+    }
+    speedup_ = *standby.speedup;
     if (speedup_ > 1) faster_ = std::move(standby.engine);
   } catch (const std::bad_alloc&) {
     return;

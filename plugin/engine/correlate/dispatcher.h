@@ -16,10 +16,11 @@ using DeviceLister = std::function<isolated::Inventory(isolated::Quarantine, con
 // For "auto", work begins at once on the built-in device, and its progress tells how long it will take. If
 // that is longer than a GPU needs to start, one is started beside it. The task moves there if beginning again
 // would end sooner, and later tasks follow. So a small job never loads a driver, and no job waits for one.
+// A GPU that an earlier call has left open costs no start, so it is used from the beginning if it is faster.
 class Dispatcher {
  public:
   // `request` is as for device::choose_devices. `processor` is what "auto" begins on.
-  Dispatcher(std::string request, Method method, DeviceLister list, device::Cache cache,
+  Dispatcher(std::string request, Method method, DeviceLister list, const isolated::Setup& setup,
              device::Device processor = builtin::devices().front());
   ~Dispatcher() { abandon_.request_stop(); }
   Dispatcher(const Dispatcher&) = delete;
@@ -39,6 +40,7 @@ class Dispatcher {
  private:
   struct Standby {
     std::unique_ptr<Engine> engine;  // none if no GPU works
+    std::optional<double> speedup;  // if an earlier call has measured it
     double probe_seconds = 0;
     std::vector<Error> troubles;
   };
@@ -52,7 +54,8 @@ class Dispatcher {
   void run_until_overtaken(const Control& control, const Task& task);
   [[nodiscard]] bool is_worth_moving(const Forecast& forecast);
   [[nodiscard]] Standby start_gpu(const Control& control) const;
-  void collect_standby();
+  void start_standby();
+  void collect_standby(std::chrono::milliseconds patience = {});
 
   // For the loops that read layers while no device is open.
   std::shared_ptr<ThreadPool> threads_ = shared_thread_pool();
@@ -67,6 +70,7 @@ class Dispatcher {
   std::size_t passed_over_told_ = 0;
 
   std::optional<double> gpu_start_seconds_;  // none once one has been started
+  bool gpu_was_waiting_ = false;
   double earlier_busy_ = 0;
   std::unique_ptr<Engine> faster_;
   double speedup_ = 1;

@@ -50,7 +50,9 @@ void Engine::recover(const Error& error) {
   // A cached program can be stale in ways that its key does not show.
   const bool recompile =
       correlator_ && !tested_ && !cache_distrusted_ && correlator_->context().backend().distrust_cache();
+  const bool was_inherited = correlator_ && correlator_->context().backend().retire();
   correlator_.reset();
+  if (was_inherited) return;
   cache_distrusted_ = recompile;
   if (recompile) return;
 

@@ -44,7 +44,11 @@ void SelfTest::rehearse(const Comparison& job, std::optional<Size> transform, co
 }
 
 void SelfTest::rehearse(const Kind& kind, const Control& control) {
-  if (under_way_ || passed_.contains(kind)) return;
+  std::string name = "map";
+  for (const int number : {static_cast<int>(kind.measure), kind.channels, kind.scene_weighted ? 1 : 0,
+                           kind.pattern_weighted ? 1 : 0, kind.width, kind.height})
+    name += ' ' + std::to_string(number);
+  if (under_way_ || backend().notes().contains(name)) return;
   // A fault anywhere in a transform spoils every result, so a scene of a few rows is enough.
   const Size pattern{9, 7}, scene{std::max(kind.width, 40), 24};
   const Comparison comparison(speckles(scene, kind.channels + (kind.scene_weighted ? 1 : 0)),
@@ -69,12 +73,12 @@ void SelfTest::rehearse(const Kind& kind, const Control& control) {
   if (map.strips.empty() || !agrees(map.highest(), truth.highest()) ||
       !std::equal(map.data(), map.data() + all.area(), truth.data(), agrees))
     throw Error(Fault::wrong_answer);
-  passed_.insert(kind);
+  backend().note(name, 1);
 }
 
 void SelfTest::rehearse_work(const std::string& kind, const device::Rehearsal& rehearsal,
                              const Control& control) {
-  if (work_passed_.contains(kind)) return;
+  if (backend().notes().contains(kind)) return;
   std::vector<Layer> layers;
   const auto samples_from = [&](Correlator& correlator) {
     std::size_t used = 0;
@@ -87,7 +91,7 @@ void SelfTest::rehearse_work(const std::string& kind, const device::Rehearsal& r
   if (!std::ranges::equal(samples_from(tested_), samples_from(reference()),
                           [](int one, int other) { return std::abs(one - other) <= 2; }))
     throw Error(Fault::wrong_answer);
-  work_passed_.insert(kind);
+  backend().note(kind, 1);
 }
 
 Correlator& SelfTest::reference() {

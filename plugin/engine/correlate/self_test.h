@@ -1,7 +1,5 @@
 #pragma once
 
-#include <set>
-
 #include "correlate/correlator.h"
 
 namespace correlate {
@@ -25,15 +23,13 @@ class SelfTest {
     int channels;
     bool scene_weighted, pattern_weighted;
     int width, height;  // of the transform, or 0
-    auto operator<=>(const Kind&) const = default;
   };
   void rehearse(const Kind& kind, const Control& control);
+  device::Backend& backend() { return tested_.context().backend(); }
   Correlator& reference();
 
   Correlator& tested_;
   std::optional<Correlator> reference_;
-  std::set<Kind> passed_;
-  std::set<std::string> work_passed_;
   bool under_way_ = false;
 };
 

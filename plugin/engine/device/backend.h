@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "device/device.h"
 #include "device/steps.h"
 
@@ -38,10 +40,20 @@ class Backend {
   virtual void forget_host_memory() {}
   // Drops the cached binaries that it has loaded; returns whether there were any.
   virtual bool distrust_cache() { return false; }
+  // After a failure: no later call is to get this device as it is now. Returns whether an earlier call had
+  // left it open, so that it may only have gone stale.
+  virtual bool retire() { return false; }
+  // What has been learnt of the open device, such as the tests that it has passed. Notes last as long as it
+  // stays open, which may be for several calls.
+  virtual void note(const std::string& name, double value) { notes_[name] = value; }
+  [[nodiscard]] const std::map<std::string, double>& notes() const { return notes_; }
   // A device that had to be stopped by force must be opened again.
   [[nodiscard]] virtual bool is_open() const { return true; }
 
   Slicing slicing;
+
+ private:
+  std::map<std::string, double> notes_;
 };
 
 }  // namespace correlate::device

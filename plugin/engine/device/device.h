@@ -31,6 +31,7 @@ struct Capabilities {
   std::size_t widest_group = 1;
 
   [[nodiscard]] bool is_gpu() const { return kind <= Kind::integrated_gpu; }
+  bool operator==(const Capabilities&) const = default;
 };
 
 struct Device : Capabilities {

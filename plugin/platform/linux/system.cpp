@@ -1,7 +1,9 @@
 #include "platform/posix/system.h"
 
+#include <malloc.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 
 #include <algorithm>
 #include <cmath>
@@ -22,6 +24,18 @@ int posix::create_memory_file() {
 
 void posix::prefer_huge_pages(void* first, std::size_t bytes) {
   madvise(first, bytes, MADV_HUGEPAGE);
+}
+
+void posix::trim_heap() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+}
+
+std::optional<uid_t> posix::user_at(int socket) {
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 ? std::optional(peer.uid) : std::nullopt;
 }
 
 std::optional<std::size_t> available_host_memory() {

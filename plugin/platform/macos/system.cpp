@@ -2,7 +2,9 @@
 
 #include <fcntl.h>
 #include <mach/mach.h>
+#include <malloc/malloc.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <random>
@@ -25,6 +27,16 @@ int posix::create_memory_file() {
 // The system offers neither.
 void posix::prefer_huge_pages(void*, std::size_t) {}
 const int posix::populate = 0;
+
+void posix::trim_heap() {
+  malloc_zone_pressure_relief(nullptr, 0);
+}
+
+std::optional<uid_t> posix::user_at(int socket) {
+  uid_t user = 0;
+  gid_t group = 0;
+  return getpeereid(socket, &user, &group) == 0 ? std::optional(user) : std::nullopt;
+}
 
 std::optional<std::size_t> available_host_memory() {
   vm_statistics64_data_t pages;

@@ -15,6 +15,8 @@
 #include <thread>
 #include <vector>
 
+#include "platform/posix/system.h"
+
 extern char** environ;
 
 namespace correlate {
@@ -50,15 +52,26 @@ struct Parcel {
 
 }  // namespace
 
-std::optional<Channel> Channel::to_parent() {
+Environment own_environment() {
+  Environment environment;
+  for (char** own = environ; *own != nullptr; ++own)
+    if (const char* sign = std::strchr(*own, '=')) environment.emplace(std::string(*own, sign - *own), sign + 1);
+  return environment;
+}
+
+std::unique_ptr<Channel> Channel::to_parent() {
   struct stat input{};
-  if (fstat(STDIN_FILENO, &input) != 0 || !S_ISSOCK(input.st_mode)) return std::nullopt;
+  if (fstat(STDIN_FILENO, &input) != 0 || !S_ISSOCK(input.st_mode)) return nullptr;
   // The parent's pipes must close when it ends, and a driver's own children must not hold the channel open.
-  constexpr int most_inherited = 256;
+  constexpr int most_inherited = 1024;
   for (int file = STDERR_FILENO + 1; file < most_inherited; ++file) close(file);
   const int socket = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
   dup2(STDOUT_FILENO, STDIN_FILENO);
-  return Channel(socket, getppid());
+  return std::make_unique<Channel>(socket, getppid());
+}
+
+Channel::~Channel() {
+  close(static_cast<int>(stream_));
 }
 
 std::size_t Channel::read_some(std::span<std::byte> bytes, std::chrono::milliseconds patience) const {
@@ -85,14 +98,13 @@ void Channel::send_handle(Handle handle) const {
   header->cmsg_len = CMSG_LEN(sizeof(int));
   const auto file = static_cast<int>(handle);
   std::memcpy(CMSG_DATA(header), &file, sizeof file);
-  while (moved(sendmsg(static_cast<int>(stream_), &parcel.message, MSG_NOSIGNAL)) == 0) {
-  }
+  while (moved(sendmsg(static_cast<int>(stream_), &parcel.message, MSG_NOSIGNAL)) == 0)
+    becomes(POLLOUT, stream_, for_ever);
 }
 
 Handle Channel::receive_handle() const {
   Parcel parcel;
-  while (moved(recvmsg(static_cast<int>(stream_), &parcel.message, 0)) == 0) {
-  }
+  while (moved(recvmsg(static_cast<int>(stream_), &parcel.message, 0)) == 0) becomes(POLLIN, stream_, for_ever);
   int file = -1;
   if (const cmsghdr* header = CMSG_FIRSTHDR(&parcel.message))
     std::memcpy(&file, CMSG_DATA(header), sizeof file);
@@ -104,13 +116,13 @@ bool Channel::ends_within(std::chrono::milliseconds patience) const {
 }
 
 ChildProcess::ChildProcess(const std::filesystem::path& program, const Environment& more) : Channel(-1, -1) {
+  Environment all = more;
+  all.merge(own_environment());
   std::vector<std::string> settings;
-  for (const auto& [name, value] : more) settings.emplace_back(name).append("=").append(value);
+  for (const auto& [name, value] : all) settings.emplace_back(name).append("=").append(value);
   std::vector<char*> environment;
   environment.reserve(settings.size());
   for (std::string& setting : settings) environment.push_back(setting.data());
-  for (char** own = environ; *own != nullptr; ++own)
-    if (!more.contains({*own, std::strcspn(*own, "=")})) environment.push_back(*own);
   environment.push_back(nullptr);
 
   std::array<int, 2> ends{};
@@ -136,11 +148,11 @@ ChildProcess::ChildProcess(const std::filesystem::path& program, const Environme
 }
 
 ChildProcess::~ChildProcess() {
-  const auto child = static_cast<pid_t>(peer_);
-  kill(child, SIGKILL);
-  close(static_cast<int>(stream_));
-  // A process takes a while to leave a GPU, and never leaves one that hangs.
-  std::thread([child] { waitpid(child, nullptr, 0); }).detach();
+  std::thread(waitpid, static_cast<pid_t>(peer_), nullptr, 0).detach();
+}
+
+void ChildProcess::kill() const {
+  ::kill(static_cast<pid_t>(peer_), SIGKILL);
 }
 
 bool ChildProcess::was_ended_from_outside() const {
@@ -152,6 +164,14 @@ bool ChildProcess::was_ended_from_outside() const {
   }
   const int signal = ending.si_code == CLD_KILLED ? ending.si_status : 0;
   return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGKILL;
+}
+
+void let_go_of_parent() {
+  setsid();
+  dup2(STDOUT_FILENO, STDERR_FILENO);
+  std::error_code ignored;
+  std::filesystem::current_path("/", ignored);
+  posix::trim_heap();
 }
 
 std::chrono::duration<double> processor_time() {

@@ -7,6 +7,8 @@
 
 namespace correlate::windows {
 
+constexpr DWORD pipe_bytes = 1 << 16;
+
 inline HANDLE native(Handle handle) {
   return reinterpret_cast<HANDLE>(handle);
 }

@@ -1,5 +1,7 @@
 #include "platform/process.h"
 
+#include <malloc.h>
+
 #include <random>
 #include <system_error>
 
@@ -9,9 +11,16 @@ namespace correlate {
 namespace {
 
 using windows::native;
+using windows::pipe_bytes;
 using windows::portable;
 
-constexpr DWORD pipe_bytes = 1 << 16;
+// Unlike a path's conversion, this takes any text.
+std::string narrow(const wchar_t* text) {
+  std::string bytes(WideCharToMultiByte(CP_UTF8, 0, text, -1, nullptr, 0, nullptr, nullptr), 0);
+  WideCharToMultiByte(CP_UTF8, 0, text, -1, bytes.data(), static_cast<int>(bytes.size()), nullptr, nullptr);
+  bytes.pop_back();
+  return bytes;
+}
 
 // Only overlapped transfers can be given up.
 std::size_t transfer(Handle pipe, std::chrono::milliseconds patience, const auto& begin) {
@@ -30,13 +39,31 @@ std::size_t transfer(Handle pipe, std::chrono::milliseconds patience, const auto
 
 }  // namespace
 
-std::optional<Channel> Channel::to_parent() {
+Environment own_environment() {
+  Environment environment;
+  wchar_t* own = GetEnvironmentStringsW();
+  for (const wchar_t* setting = own; *setting != 0; setting += std::wcslen(setting) + 1) {
+    // A name may begin with the sign.
+    const std::string text = narrow(setting);
+    if (const std::size_t sign = text.find('=', 1); sign != std::string::npos)
+      environment.emplace(text.substr(0, sign), text.substr(sign + 1));
+  }
+  FreeEnvironmentStringsW(own);
+  return environment;
+}
+
+std::unique_ptr<Channel> Channel::to_parent() {
   HANDLE pipe = GetStdHandle(STD_INPUT_HANDLE);
   ULONG parent = 0;
-  if (GetNamedPipeServerProcessId(pipe, &parent) == FALSE) return std::nullopt;
+  if (GetNamedPipeServerProcessId(pipe, &parent) == FALSE) return nullptr;
   // A crash must end this process, and not wait in a dialog.
   SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX);
-  return Channel(portable(pipe), portable(OpenProcess(SYNCHRONIZE, FALSE, parent)));
+  return std::make_unique<Channel>(portable(pipe), portable(OpenProcess(SYNCHRONIZE, FALSE, parent)));
+}
+
+Channel::~Channel() {
+  CloseHandle(native(peer_));
+  CloseHandle(native(stream_));
 }
 
 std::size_t Channel::read_some(std::span<std::byte> bytes, std::chrono::milliseconds patience) const {
@@ -93,16 +120,21 @@ ChildProcess::ChildProcess(const std::filesystem::path& program, const Environme
   stream_ = portable(own);
 }
 
-ChildProcess::~ChildProcess() {
+ChildProcess::~ChildProcess() = default;
+
+void ChildProcess::kill() const {
   TerminateProcess(native(peer_), 0);
-  CloseHandle(native(peer_));
-  CloseHandle(native(stream_));
 }
 
 bool ChildProcess::was_ended_from_outside() const {
   DWORD code = 0;
   return ends_within(std::chrono::seconds(1)) && GetExitCodeProcess(native(peer_), &code) != FALSE &&
          code == STATUS_CONTROL_C_EXIT;
+}
+
+void let_go_of_parent() {
+  SetCurrentDirectoryW(windows::system_folder().c_str());
+  _heapmin();
 }
 
 std::chrono::duration<double> processor_time() {

@@ -9,6 +9,8 @@ constexpr auto wait_step = 5ms;
 // How long a cancelled driver gets to stop before it is killed: a few slices, or about what a restart costs.
 // It can stop only between slices.
 constexpr auto time_to_stop = 400ms;
+// An inherited process is given up sooner than a new one, since a new one then takes over.
+constexpr auto time_to_go_stale = 2s;
 
 Fault in_phase(Fault when_starting, Phase phase) {
   return static_cast<Fault>(static_cast<int>(when_starting) + static_cast<int>(phase));
@@ -57,10 +59,17 @@ class Connection::Watchdog {
 };
 
 Connection::Connection(const Setup& setup, const Environment& environment) try
-    : patience_(setup.patience), process_(std::in_place, setup.host, environment) {
+    : patience_(setup.patience) {
+  auto child = std::make_unique<ChildProcess>(setup.host, environment);
+  child_ = child.get();
+  process_ = std::move(child);
 } catch (const std::system_error& error) {
   throw Error(Fault::device_failed, error.what());
 }
+
+Connection::Connection(const Setup& setup, std::unique_ptr<Channel> inherited)
+    : patience_{std::min<std::chrono::milliseconds>(setup.patience.silent, time_to_go_stale), setup.patience.busy},
+      process_(std::move(inherited)) {}
 
 Message Connection::ask(Message order, Phase phase, const Control& control, const Slicing* slicing) {
   return exchange(order, std::nullopt, phase, control, slicing);
@@ -92,7 +101,7 @@ Message Connection::exchange(Message& order, std::optional<Handle> handle, Phase
     if (handle) process_->send_handle(*handle);
     answer = await(watchdog, control, slicing);
   } catch (const Channel::Closed&) {
-    if (process_->was_ended_from_outside()) give_up(Fault::device_failed, "its process was ended");
+    if (!is_inherited() && child_->was_ended_from_outside()) give_up(Fault::device_failed, "its process was ended");
     give_up(in_phase(Fault::crashed_starting, phase));
   } catch (const Watchdog::Hung&) {
     give_up(in_phase(Fault::hung_starting, phase));
@@ -100,8 +109,7 @@ Message Connection::exchange(Message& order, std::optional<Handle> handle, Phase
     give_up(Fault::cancelled);
   } catch (...) {
     // The driver's process is ended, or it would go on using memory that the caller is about to free.
-    process_.reset();
-    ending_.emplace(Fault::cancelled);
+    end(Error(Fault::cancelled));
     throw;
   }
   const auto news = answer.take<News>();
@@ -134,10 +142,18 @@ Message Connection::await(Watchdog& watchdog, const Control& control, const Slic
   }
 }
 
-void Connection::give_up(Fault fault, const std::string& detail) {
+void Connection::end(const Error& reason) noexcept {
+  if (!process_) return;
+  // One that is too busy to read this ends as soon as the channel closes.
+  is_inherited() ? tell(Message(Order::retire)) : child_->kill();
   process_.reset();
-  if (is_crash_or_hang(fault) && on_crash_or_hang) on_crash_or_hang(fault);
-  throw Error(ending_.emplace(fault, detail));
+  ending_ = reason;
+}
+
+void Connection::give_up(Fault fault, const std::string& detail) {
+  end(Error(fault, detail));
+  if (is_crash_or_hang(fault) && on_crash_or_hang && !is_inherited()) on_crash_or_hang(fault);
+  throw Error(fault, detail);
 }
 
 }  // namespace correlate::isolated

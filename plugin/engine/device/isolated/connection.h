@@ -9,7 +9,10 @@ namespace correlate::isolated {
 // this call and all later ones throw.
 class Connection {
  public:
+  // Starts the process.
   Connection(const Setup& setup, const Environment& environment);
+  // To one that an earlier call has left. Its failures are not held against the driver.
+  Connection(const Setup& setup, std::unique_ptr<Channel> inherited);
 
   // Returns the answer. `phase` is what the driver is to do, for the error if it does not.
   Message ask(Message order, Phase phase, const Control& control = {}, const Slicing* slicing = nullptr);
@@ -17,7 +20,10 @@ class Connection {
   void hand_over(Message order, Handle handle);
   // For an order that has no answer.
   void tell(Message order) noexcept;
-  [[nodiscard]] bool is_open() const { return process_.has_value(); }
+  [[nodiscard]] bool is_open() const { return process_ != nullptr; }
+  [[nodiscard]] bool is_inherited() const { return child_ == nullptr; }
+  // Ends the process, which would otherwise wait for the next call.
+  void end(const Error& reason) noexcept;
 
   std::function<void(Fault)> on_crash_or_hang;
 
@@ -29,7 +35,8 @@ class Connection {
   [[noreturn]] void give_up(Fault fault, const std::string& detail = {});
 
   Patience patience_;
-  std::optional<ChildProcess> process_;
+  std::unique_ptr<Channel> process_;
+  const ChildProcess* child_ = nullptr;  // the same, if it was started here
   std::optional<Error> ending_;
 };
 

@@ -19,6 +19,9 @@ struct Setup {
   std::filesystem::path host;  // the program correlate-opencl
   device::Cache cache;
   Patience patience{};
+  // Where a driver's process waits for the next call, and for how long. With no folder, it ends with its call.
+  std::filesystem::path lobby{};
+  std::chrono::milliseconds linger{30'000};
 };
 
 struct Inventory {
@@ -30,6 +33,9 @@ struct Inventory {
 // A driver that crashes or hangs is quarantined until its files change.
 enum class Quarantine { respect, retry };
 Inventory list_devices(const Setup& setup, Quarantine quarantine, const Control& control = {});
+
+// Whether an earlier call has left a GPU open.
+bool is_gpu_waiting(const Setup& setup);
 
 // Whether some GPU has the kernels in its cache, which can be told without starting its driver.
 bool is_compiled_for_gpu(const device::Cache& cache, Precision precision);

@@ -58,11 +58,16 @@ Schedule fit_for_relay(const Schedule& schedule) {
 
 class Proxy final : public Backend {
  public:
-  Proxy(std::unique_ptr<Connection> connection, const Device& device, Cache cache)
+  Proxy(std::shared_ptr<Connection> connection, const Device& device, Cache cache, Message notes)
       : Backend(device),
         connection_(std::move(connection)),
         cache_(std::move(cache)),
-        is_gpu_(device.is_gpu()) {}
+        is_gpu_(device.is_gpu()) {
+    while (!notes.exhausted()) {
+      const auto name = notes.take<std::string>();
+      Backend::note(name, notes.take<double>());
+    }
+  }
 
   Buffer allocate(std::size_t bytes) override {
     detach_freed_pages();
@@ -114,6 +119,16 @@ class Proxy final : public Backend {
     return connection_->ask(Message(Order::distrust_cache), Phase::starting).take<bool>();
   } catch (const Error&) {
     return false;
+  }
+
+  bool retire() override {
+    connection_->end(Error(Fault::device_failed));
+    return connection_->is_inherited();
+  }
+
+  void note(const std::string& name, double value) override {
+    Backend::note(name, value);
+    connection_->tell(Message(Order::note, name, value));
   }
 
   [[nodiscard]] bool is_open() const override { return connection_->is_open(); }
@@ -183,12 +198,13 @@ class Proxy final : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> open_proxy(std::unique_ptr<Connection> connection, std::size_t index,
+std::unique_ptr<Backend> open_proxy(std::shared_ptr<Connection> connection, std::size_t index,
                                     const Device& device, const Cache& cache, const Control& control) {
-  connection->ask(
-      Message(Order::open, index, static_cast<const Capabilities&>(device), cache.folder().u8string()),
-      Phase::starting, control);
-  return std::make_unique<Proxy>(std::move(connection), device, cache);
+  // The process leaves the working folder when it outlives a call.
+  const std::filesystem::path folder = cache.folder().empty() ? "" : std::filesystem::absolute(cache.folder());
+  Message notes = connection->ask(
+      Message(Order::open, index, static_cast<const Capabilities&>(device), folder.u8string()), Phase::starting, control);
+  return std::make_unique<Proxy>(std::move(connection), device, cache, std::move(notes));
 }
 
 }  // namespace correlate::isolated

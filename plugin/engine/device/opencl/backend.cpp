@@ -62,7 +62,8 @@ class OpenclBackend final : public Backend {
   }
 
   Kernel kernel(const std::string& name, Precision precision, const Control& control) override {
-    return with_engine_errors([&] {
+    if (const auto known = built_.find({name, precision}); known != built_.end()) return known->second;
+    return built_[{name, precision}] = with_engine_errors([&] {
       const std::string_view source = source_with(name);
       const Program& program = programs_
                                    .try_emplace({source.data(), precision}, context_, handle_, device_,
@@ -82,6 +83,8 @@ class OpenclBackend final : public Backend {
     with_engine_errors([&] { queue_.run(schedule, control, span); });
   }
 
+  void forget_host_memory() override { queue_.free_stages(); }
+
   bool distrust_cache() override {
     bool any = false;
     for (const auto& [key, program] : programs_) {
@@ -97,6 +100,7 @@ class OpenclBackend final : public Backend {
   Cache cache_;
   cl::Context context_;
   std::map<std::pair<const char*, Precision>, Program> programs_;
+  std::map<std::pair<std::string, Precision>, Kernel> built_;
   std::vector<NamedKernel> kernels_;
   Queue queue_;
 };

@@ -63,11 +63,16 @@ Queue::Queue(const cl::Context& context, const cl::Device& handle, const Device&
   downloads_ = cl::CommandQueue(context, handle, CL_QUEUE_PROFILING_ENABLE);
 }
 
-Queue::~Queue() {
+void Queue::free_stages() noexcept {
   for (const Stage& stage : stages_)
     if (stage.memory != nullptr)
       clEnqueueUnmapMemObject(queue_(), stage.buffer(), stage.memory, 0, nullptr, nullptr);
   clFinish(queue_());
+  // Unlike assignment, destruction does not throw.
+  for (Stage& stage : stages_) {
+    const cl::Buffer freed(std::move(stage.buffer));
+    stage.memory = nullptr;
+  }
 }
 
 void Queue::note_pinned(const std::byte* first, std::size_t bytes, const Buffer& pin) {

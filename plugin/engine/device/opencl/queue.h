@@ -22,12 +22,14 @@ class Queue final : public SliceRunner {
  public:
   Queue(const cl::Context& context, const cl::Device& handle, const Device& device, const Slicing& slicing,
         const std::vector<NamedKernel>& kernels);
-  ~Queue() override;
+  ~Queue() override { free_stages(); }
   Queue(const Queue&) = delete;
   Queue& operator=(const Queue&) = delete;
 
   // Transfers within this memory are direct for as long as `pin` lasts.
   void note_pinned(const std::byte* first, std::size_t bytes, const Buffer& pin);
+  // Frees the pinned memory that transfers have passed through.
+  void free_stages() noexcept;
 
  private:
   struct Pinned {
