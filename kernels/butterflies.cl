@@ -237,7 +237,7 @@ INLINE global const Twiddle* twist(global const Twiddle* table, struct Stages st
                     global const Complex* pattern, int pattern_rows, int wanted_rows)
 #define ROWS_INVERSE                                                                                        \
   rows_inverse(TRANSFORM, global Complex* in, struct Spectra spectra, global real_scalar* out,              \
-               struct Planes planes, struct Pair factor, int accumulate, global int* peaks, int first_peak, \
+               struct Planes planes, int wanted_slots, struct Pair factor, int accumulate, global int* peaks, int first_peak, \
                local float* shared)
 
 // Peaks are not negative, so their bits order as integers do.

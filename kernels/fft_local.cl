@@ -207,7 +207,7 @@ kernel void COLUMNS_INVERSE {
 
 kernel void ROWS_INVERSE {
   const Sequence own = find_sequence(ROW_UNIT, stages, planes.height, false);
-  const int tile = own.plane / planes.slots, slot = own.plane % planes.slots;
+  const int tile = own.plane / wanted_slots, slot = own.plane % wanted_slots;
   Run run;
   begin_run(&run, room, own, stages, table,
             SETTLED(in, element_at(spectra, tile * spectra.slots + slot, 0, own.across)), 1);
@@ -218,7 +218,7 @@ kernel void ROWS_INVERSE {
   run.to.row = SETTLED(out, plane_row(planes, tile, slot, own.across));
   run.to.factor = real_pair(factor);
   run.to.accumulate = accumulate;
-  record_peak(peaks + first_peak + own.plane, transform(&run, TWIDDLES_BEFORE), shared);
+  record_peak(peaks + first_peak + tile * planes.slots + slot, transform(&run, TWIDDLES_BEFORE), shared);
 }
 
 #endif

@@ -7,6 +7,8 @@ programs = {
   'merge': ['merge/merge_records.h', 'merge/frames.cl', 'merge/tones.cl', 'merge/bands.cl', 'merge/blend.cl',
             'merge/weights.cl', 'merge/ranks.cl', 'merge/masks.cl'],
 }
+# The kernels of these files are compiled apart from the rest, and only for the jobs that need them.
+apart = ['whiten.cl', 'peaks.cl', 'patches.cl', 'linearize.cl,warp.cl', 'ranks.cl', 'masks.cl']
 kernel_sources = []
 kernel_signatures = []
 joined_kernels = {}
@@ -14,7 +16,7 @@ foreach name, own_files : programs
   joined = custom_target(f'joined_@name@_kernels',
     input: shared_files + own_files,
     output: [f'@name@_source.cpp', f'@name@_kernels.inc'],
-    command: [find_program('../build-aux/embed-kernels.py'), '@OUTPUT@', '@INPUT@'],
+    command: [find_program('../build-aux/embed-kernels.py'), '@OUTPUT@', ' '.join(apart), '@INPUT@'],
   )
   declared = custom_target(f'declared_@name@_kernels',
     input: joined[1],

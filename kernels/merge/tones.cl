@@ -6,11 +6,18 @@ BULKY floats between_cells(global const float* cells, int level, int pitch, int 
   const floats u = (VECTOR(convert_float)(LANE_INDEX + x) + 0.5f) * cell - 0.5f;
   const ints left = VECTOR(convert_int)(u);
   global const float *above = cells + (int)v * pitch, *below = above + pitch;
-  const floats across = u - VECTOR(convert_float)(left), upper = looked_up(above, left),
-               next_upper = looked_up(above + 1, left);
-  const floats own = upper + down * (looked_up(below, left) - upper),
-               next = next_upper + down * (looked_up(below + 1, left) - next_upper);
-  return own + across * (next - own);
+  const floats across = u - VECTOR(convert_float)(left);
+#if LANES == 8
+  // The lanes lie between three large cells.
+  if (level >= 3) {
+    const int first = (int)((x + 0.5f) * cell - 0.5f);
+    float column[3];
+    UNROLLED for (int i = 0; i < 3; ++i) column[i] = above[first + i] + down * (below[first + i] - above[first + i]);
+    return PICK(left > first, column[1] + across * (column[2] - column[1]), column[0] + across * (column[1] - column[0]));
+  }
+#endif
+  const floats upper = interpolated(above, left, across);
+  return upper + down * (interpolated(below, left, across) - upper);
 }
 
 INLINE floats field_at(global const float* cells, struct Field field, int channel, int x, int y) {
@@ -35,8 +42,7 @@ INLINE floats guide_at(global const float* cells, struct Field guide, int x, int
 BULKY floats through_table(floats number, global const float* table) {
   const floats within = saturated(number), place = within * (float)RESPONSE_STEPS;
   const ints step = SMALLER(VECTOR(convert_int)(place), (ints)(RESPONSE_STEPS - 1));
-  const floats low = looked_up(table, step), high = looked_up(table + 1, step);
-  return low + (high - low) * (place - VECTOR(convert_float)(step)) + (number - within);
+  return interpolated(table, step, place - VECTOR(convert_float)(step)) + (number - within);
 }
 
 // As Response::clipping.

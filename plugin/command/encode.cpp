@@ -1,13 +1,10 @@
 #include "command/encode.h"
 
 #include "command/metadata.h"
+#include "command/write_tiff.h"
 
 namespace correlate::command {
 namespace {
-
-void attach(VImage& image, const char* name, const void* bytes, std::size_t count) {
-  if (count > 0) vips_image_set_blob_copy(image.get_image(), name, bytes, count);
-}
 
 // A classic TIFF counts its bytes in 32 bits, and noise may grow a little when it is deflated.
 bool needs_bigtiff(const Layer& layer) {
@@ -15,44 +12,39 @@ bool needs_bigtiff(const Layer& layer) {
   return layer.size.area() * layer.components * sample_size(layer.pixels.type) > most_bytes;
 }
 
-Bytes written(const Encoder& encoder, const Picture& picture, const Metadata* metadata) {
-  const Layer& layer = picture.layer;
-  const SampleType type = layer.pixels.type;
-  VImage image = view_of(layer);
-  if (encoder.format == FileFormat::jpeg && layer.has_alpha())
+Bytes by_libvips(const Encoder& encoder, const Picture& picture, std::span<const std::uint8_t> profile) {
+  VImage image = view_of(picture.layer);
+  if (encoder.format == FileFormat::jpeg && picture.layer.has_alpha())
     image = image.flatten(VImage::option()->set("background", std::vector<double>{255}));
   image = image.copy(
       VImage::option()->set("xres", picture.pixels_per_mm[0])->set("yres", picture.pixels_per_mm[1]));
   image.set(VIPS_META_RESOLUTION_UNIT, "in");
-  // Without a profile, floats are read as light and integers as sRGB.
-  if (!picture.space.profile.empty() || picture.space.linear == is_integer(type)) {
-    const std::vector<std::uint8_t> icc = picture.space.icc(layer.colours());
-    attach(image, VIPS_META_ICC_NAME, icc.data(), icc.size());
-  }
-  const std::string xmp = xmp_packet(metadata, encoder.seal);
-  const bool big = encoder.format == FileFormat::tiff && needs_bigtiff(layer);
-  // Exiv2 cannot write a BigTIFF.
-  if (big) attach(image, VIPS_META_XMP_NAME, xmp.data(), xmp.size());
-
+  if (!profile.empty())
+    vips_image_set_blob_copy(image.get_image(), VIPS_META_ICC_NAME, profile.data(), profile.size());
   // Stronger compression takes many times as long as the whole job, and saves a tenth.
   VipsBlob* blob =
-      encoder.format == FileFormat::jpeg ? image.jpegsave_buffer(VImage::option()->set("Q", encoder.quality))
-      : encoder.format == FileFormat::png
-          ? image.pngsave_buffer(
-                VImage::option()->set("compression", 1)->set("filter", VIPS_FOREIGN_PNG_FILTER_UP))
-          : image.tiffsave_buffer(
-                VImage::option()
-                    ->set("compression", encoder.compressed ? VIPS_FOREIGN_TIFF_COMPRESSION_DEFLATE
-                                                            : VIPS_FOREIGN_TIFF_COMPRESSION_NONE)
-                    ->set("level", 1)
-                    ->set("predictor", is_integer(type) ? VIPS_FOREIGN_TIFF_PREDICTOR_HORIZONTAL
-                                                        : VIPS_FOREIGN_TIFF_PREDICTOR_NONE)
-                    ->set("bigtiff", big));
+      encoder.format == FileFormat::jpeg
+          ? image.jpegsave_buffer(VImage::option()->set("Q", encoder.quality))
+          : image.pngsave_buffer(
+                VImage::option()->set("compression", 1)->set("filter", VIPS_FOREIGN_PNG_FILTER_UP));
   const std::shared_ptr<VipsArea> area(VIPS_AREA(blob), vips_area_unref);
-  const Bytes file{{area, static_cast<char*>(area->data)}, area->length};
+  return {{area, static_cast<char*>(area->data)}, area->length};
+}
+
+Bytes written(const Encoder& encoder, const Picture& picture, const Metadata* metadata) {
+  const Layer& layer = picture.layer;
+  std::vector<std::uint8_t> profile;
+  // Without a profile, floats are read as light and integers as sRGB.
+  if (!picture.space.profile.empty() || picture.space.linear == is_integer(layer.pixels.type))
+    profile = picture.space.icc(layer.colours());
+  const std::string xmp = xmp_packet(metadata, encoder.seal);
+  // Exiv2 cannot write a BigTIFF.
+  const bool is_tiff = encoder.format == FileFormat::tiff, big = is_tiff && needs_bigtiff(layer);
+  const Bytes file = is_tiff ? as_tiff(layer, {encoder.compressed, big, picture.pixels_per_mm, profile, xmp})
+                             : by_libvips(encoder, picture, profile);
   if (big && metadata != nullptr)
     encoder.note(_("A TIFF of over 4 GB is written without EXIF and IPTC data."));
-  return big || (metadata == nullptr && xmp.empty()) ? file : with_metadata(file, metadata, xmp);
+  return big || (metadata == nullptr && (is_tiff || xmp.empty())) ? file : with_metadata(file, metadata, xmp);
 }
 
 }  // namespace

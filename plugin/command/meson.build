@@ -18,7 +18,7 @@ command = executable('gimp-correlate',
   'align_files.cpp', 'command_line.cpp', 'commands.cpp', 'completion.cpp', 'document.cpp', 'encode.cpp', 'explain.cpp', 'file_stack.cpp',
   'folders.cpp', 'headless_gimp.cpp', 'libvips.cpp', 'main.cpp', 'merge_files.cpp', 'metadata.cpp', 'outputs.cpp',
   'picture.cpp', 'results.cpp', 'retouch_files.cpp', 'retouched.cpp', 'scenes.cpp',
-  'scratch.cpp', 'seal.cpp', 'search_files.cpp', 'tiff_tags.cpp', 'transforms.cpp', resources,
+  'scratch.cpp', 'seal.cpp', 'search_files.cpp', 'tiff_tags.cpp', 'transforms.cpp', 'write_tiff.cpp', resources,
   dependencies: command_needs,
   cpp_args: '-DVIPS_DISABLE_COMPAT',  # or Rect would be a macro
   install: true,

@@ -11,8 +11,7 @@ inline std::unique_ptr<Dispatcher> built_engine(const std::string& device, Metho
   for (const device::Device& processor : builtin::devices())
     if (device == processor.name + " " + processor.driver)
       return std::make_unique<Dispatcher>(processor.name, method, nullptr, setup, processor);
-  return std::make_unique<Dispatcher>(device, method, std::bind_front(isolated::list_devices, setup),
-setup);
+  return std::make_unique<Dispatcher>(device, method, std::bind_front(isolated::list_devices, setup), setup);
 }
 
 }  // namespace correlate

@@ -98,7 +98,11 @@ class ScriptFu:
             with self.copy_of(image) as copy:
                 lowest, *others = layers = gimp.layers(copy)[::-1]
                 options = job.options | {"device": self.device} | ({job.second: others[0]} if job.second else {})
-                seconds, results = once(lambda: gimp.filter(name, copy, lowest, options))
+                # Script-Fu would take longer to print the results.
+                seconds, _ = once(
+                    lambda: gimp.send(f"(define results {gimp.filter_call(name, copy, lowest, options)})")
+                )
+                results = gimp.evaluate("results") if name != "find" else None
                 if name in ("align", "merge", "stitch"):
                     assert not results[-2], "a layer was skipped"
                 if name != "find":
@@ -163,11 +167,11 @@ class Dialog(ScriptFu):
 class Command:
     """From files to files of the same kind: JPEG for 8 bits, PNG for those with alpha, and otherwise TIFF."""
 
-    # As the command's own.
+    # As the command's own. Only in tiles does libvips use libdeflate, which is the quickest way that it has.
     SAVING = {
         "jpg": "[Q=90]",
         "png": "[compression=1,filter=up]",
-        "tif": "[compression=deflate,level=1,predictor={predictor}]",
+        "tif": "[compression=deflate,level=1,tile,predictor={predictor}]",
     }
 
     def __init__(self, build, device, folder):
@@ -200,7 +204,7 @@ class Command:
     def time(self, name, job, files, predictor):
         kind, results, written = files[0].suffix[1:], self.folder / "results", []
         words = [self.program, name, "--device", self.device]
-        words += [f"--{key}={value}" for key, value in job.options.items()]
+        words += [f"--{key.replace('_', '-')}={value}" for key, value in job.options.items()]
         words += [f"--{job.second}", files[1], files[0]] if job.second else files
         words += ["--selection", ",".join(map(str, job.selection))] if job.selection else []
         if name in ("map", "align"):

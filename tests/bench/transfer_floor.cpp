@@ -15,7 +15,8 @@ constexpr const char* name = "transfer-floor";
 constexpr std::array number_names{"count", "width", "height"};
 
 void show_dialog() {
-  GtkWidget* dialog = gimp_dialog_new(name, name, nullptr, {}, nullptr, nullptr, "OK", GTK_RESPONSE_OK, nullptr);
+  GtkWidget* dialog =
+      gimp_dialog_new(name, name, nullptr, {}, nullptr, nullptr, "OK", GTK_RESPONSE_OK, nullptr);
   g_autoptr(GdkPixbuf) picture = gdk_pixbuf_new(GDK_COLORSPACE_RGB, FALSE, 8, 500, 400);
   gdk_pixbuf_fill(picture, 0xff0000ff);
   gtk_container_add(GTK_CONTAINER(gtk_dialog_get_content_area(GTK_DIALOG(dialog))),
@@ -44,7 +45,8 @@ void transfer(int layer, bool writes) {
 void query() {
   std::vector<GimpParamDef> arguments{{GIMP_PDB_INT32, g_strdup("run-mode"), g_strdup("")},
                                       {GIMP_PDB_IMAGE, g_strdup("image"), g_strdup("")}};
-  for (const char* number : number_names) arguments.push_back({GIMP_PDB_INT32, g_strdup(number), g_strdup("")});
+  for (const char* number : number_names)
+    arguments.push_back({GIMP_PDB_INT32, g_strdup(number), g_strdup("")});
   gimp_install_procedure(name, "", "", "", "", "", nullptr, nullptr, GIMP_PLUGIN,
                          static_cast<int>(arguments.size()), 0, arguments.data(), nullptr);
 }
@@ -93,13 +95,13 @@ GimpValueArray* run(GimpProcedure* procedure, GimpProcedureConfig* config, gpoin
   GimpRunMode mode = GIMP_RUN_NONINTERACTIVE;
   GimpImage* image = nullptr;
   int count = 0, width = 0, height = 0;
-  g_object_get(config, "run-mode", &mode, "image", &image, "count", &count, "width", &width, "height", &height,
-               nullptr);
+  g_object_get(config, "run-mode", &mode, "image", &image, "count", &count, "width", &width, "height",
+               &height, nullptr);
   g_autofree GimpLayer** layers = gimp_image_get_layers(image);
   for (GimpLayer** layer = layers; *layer != nullptr; ++layer) transfer(GIMP_DRAWABLE(*layer), false);
   for (int index = 0; index < count; ++index) {
-    GimpLayer* layer = gimp_layer_new(image, name, width, height, with_alpha(gimp_image_get_base_type(image)), 100,
-                                      GIMP_LAYER_MODE_NORMAL);
+    GimpLayer* layer = gimp_layer_new(image, name, width, height, with_alpha(gimp_image_get_base_type(image)),
+                                      100, GIMP_LAYER_MODE_NORMAL);
     transfer(GIMP_DRAWABLE(layer), true);
     gimp_image_insert_layer(image, layer, nullptr, 0);
   }
@@ -111,7 +113,8 @@ GimpValueArray* run(GimpProcedure* procedure, GimpProcedureConfig* config, gpoin
 }
 
 GimpProcedure* create_procedure(GimpPlugIn* plug_in, const char*) {
-  GimpProcedure* procedure = gimp_procedure_new(plug_in, name, GIMP_PDB_PROC_TYPE_PLUGIN, run, nullptr, nullptr);
+  GimpProcedure* procedure =
+      gimp_procedure_new(plug_in, name, GIMP_PDB_PROC_TYPE_PLUGIN, run, nullptr, nullptr);
   gimp_procedure_add_enum_argument(procedure, "run-mode", "", "", GIMP_TYPE_RUN_MODE, GIMP_RUN_NONINTERACTIVE,
                                    G_PARAM_READWRITE);
   gimp_procedure_add_image_argument(procedure, "image", "", "", FALSE, G_PARAM_READWRITE);
@@ -127,8 +130,8 @@ GType plug_in_type() {
     plug_in->create_procedure = create_procedure;
     plug_in->set_i18n = [](GimpPlugIn*, const char*, char**, char**) { return FALSE; };
   };
-  return g_type_register_static_simple(GIMP_TYPE_PLUG_IN, "TransferFloor", sizeof(GimpPlugInClass), initialise,
-                                       sizeof(GimpPlugIn), nullptr, GTypeFlags{});
+  return g_type_register_static_simple(GIMP_TYPE_PLUG_IN, "TransferFloor", sizeof(GimpPlugInClass),
+                                       initialise, sizeof(GimpPlugIn), nullptr, GTypeFlags{});
 }
 
 #endif

@@ -32,7 +32,7 @@ class Camera:
         scale = min(1.3 * max(np.divide(size, photograph.shape[1::-1])), 1)
         self.photograph = cv2.resize(photograph, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
 
-    def frame(self, degrees=(0, 0, 0), share=0.9, stops=0):
+    def frame(self, degrees=(0, 0, 0), share=0.9, stops=0, noise=2):
         """Turned about the three axes, and showing this share of the photograph's width or height."""
 
         def lens(focal, size):
@@ -40,14 +40,16 @@ class Camera:
 
         whole, focal = self.photograph.shape[1::-1], 1.4 * self.size[0]
         turn = cv2.Rodrigues(np.radians(degrees, dtype=float))[0]
-        matrix = lens(focal * share * min(np.divide(whole, self.size)), whole) @ turn @ np.linalg.inv(lens(focal, self.size))
+        matrix = (
+            lens(focal * share * min(np.divide(whole, self.size)), whole) @ turn @ np.linalg.inv(lens(focal, self.size))
+        )
         flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
         view = cv2.warpPerspective(self.photograph, matrix, self.size, flags=flags, borderMode=cv2.BORDER_REFLECT)
-        noise = cv2.randn(np.empty_like(view), (128,) * 3, (2,) * 3)
-        return cv2.addWeighted(view, 2 ** (stops / 2.2), noise, 1, -128)
+        grain = cv2.randn(np.empty_like(view), (128,) * 3, (noise,) * 3)
+        return cv2.addWeighted(view, 2 ** (stops / 2.2), grain, 1, -128)
 
-    def by_hand(self, stops=0):
-        return self.frame(self.random.uniform(-0.4, 0.4, 3), stops=stops)
+    def by_hand(self, stops=0, noise=2):
+        return self.frame(self.random.uniform(-0.4, 0.4, 3), stops=stops, noise=noise)
 
     def with_crop(self, side):
         """A frame, and the most varied of some squares in it."""
@@ -68,6 +70,19 @@ def replace(camera):
     return Job([pasted_on(camera.frame(), thing, 20, camera.random)[0], thing], "pattern")
 
 
+def many_copies(camera):
+    scene, thing = camera.with_crop(camera.size[0] // 94)
+    return Job([pasted_on(scene, cv2.cvtColor(thing, cv2.COLOR_BGR2BGRA), 999, camera.random)[0], thing], "pattern")
+
+
+# Each name begins with the filter's.
+DEMANDING_JOBS = {
+    "find-resized": lambda camera: Job(camera.with_crop(64), "pattern", {"max_angle": 180, "max_scale": 2}),
+    "find-turned": lambda camera: Job(camera.with_crop(64), "pattern", {"max_angle": 180}),
+    "find-small": lambda camera: Job(camera.with_crop(20), "pattern", {"max_angle": 180}),
+    "find-many": many_copies,
+    "align-noisy": lambda camera: Job([camera.by_hand(noise=30) for _ in range(2)], options={"motion": "auto"}),
+}
 JOBS = {
     "map": lambda camera: Job(camera.with_crop(max(camera.size[0] // 750, 2) * 32), "pattern"),
     "find": lambda camera: Job(camera.with_crop(64), "pattern"),

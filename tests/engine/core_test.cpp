@@ -92,13 +92,16 @@ void the_budget_leaves_a_third_of_the_memory_free() {
   processor.memory = SIZE_MAX / 2;
   for (const std::size_t free : {std::size_t{0}, 90 * mebibyte, 1000 * mebibyte, 3000 * mebibyte}) {
     const device::MemoryBudget budget(processor, free), without_device({}, free);
-    CHECK(budget.most_buffers + budget.layers + budget.pyramids + budget.scores + budget.results <=
+    CHECK(budget.most_buffers + budget.layers_of(free) + budget.pyramids + budget.scores +
+                  budget.results_of(free) <=
               free / 3 * 2,
           free);
     CHECK(budget.buffers <= budget.most_buffers && budget.layers == without_device.layers, free);
   }
   const device::MemoryBudget ample(processor, 3000 * mebibyte);
   CHECK(ample.buffers == 256 * mebibyte && ample.layers == 384 * mebibyte);
+  const device::MemoryBudget vast(processor, 30'000 * mebibyte);
+  CHECK(vast.layers_of(mebibyte) == ample.layers && vast.layers_of(300 * mebibyte) == 1500 * mebibyte);
 }
 
 void a_coarse_mask_weighs_only_the_parts_under_it() {

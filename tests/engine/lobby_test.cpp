@@ -68,7 +68,8 @@ void it_keeps_nothing_of_its_caller_and_ends_by_itself() {
   CHECK(eventually([&] { return fs::read_symlink(calls.status() / "cwd") == "/"; }));
   CHECK(fs::read_symlink(calls.status() / "fd/2") == "/dev/null");
   std::ifstream maps(calls.status() / "maps");
-  for (std::string line; std::getline(maps, line);) CHECK(line.find("memfd:gimp-correlate") == std::string::npos);
+  for (std::string line; std::getline(maps, line);)
+    CHECK(line.find("memfd:gimp-correlate") == std::string::npos);
   CHECK(eventually([&] { return !fs::exists(calls.status()); }) && calls.waiting() == 0);
 }
 

@@ -28,7 +28,8 @@ class Drivers {
     return correlate::isolated::list_devices(setup, correlate::isolated::Quarantine::respect);
   }
   [[nodiscard]] correlate::Dispatcher engine(const std::string& request) const {
-    return {request, correlate::Method::automatic, std::bind_front(correlate::isolated::list_devices, setup), setup};
+    return {request, correlate::Method::automatic, std::bind_front(correlate::isolated::list_devices, setup),
+            setup};
   }
   [[nodiscard]] std::uintmax_t loads() const {
     return std::filesystem::exists(library_ + ".loads") ? std::filesystem::file_size(library_ + ".loads") : 0;

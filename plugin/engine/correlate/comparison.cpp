@@ -75,6 +75,7 @@ Comparison Comparison::of_directions(SharedLayer other_scene, const Raster& dire
 Comparison Comparison::cropped_to(const Rect& part, const Control& control) const {
   Comparison tight = *this;
   if (part == pattern->layer().rect()) return tight;
+  tight.weights_identity = 0;
   tight.pattern =
       std::make_shared<PreparedLayer>(cropped(pattern->layer(), part), control, pattern->background());
   if (tight.edges) tight.edges->pattern = tight.edges->pattern.cropped(part);

@@ -36,6 +36,8 @@ struct Comparison {
   std::optional<Edges> edges;
   std::int64_t smaller_count = 0;  // of the two layers' pixels with weight
   std::int64_t least_count = 1;    // of shared pixels, for a placement to be scored
+  // If not 0, the patterns of all comparisons with this number have the same size and weights.
+  std::uint64_t weights_identity = 0;
 
   // `phase` on layers that cannot be whitened is computed as `normalized`.
   [[nodiscard]] Measure formula() const {

@@ -161,7 +161,7 @@ void Correlator::hold_layers(const Comparison& comparison) {
 // After a failure, nothing on the device can be trusted, since steps that were scheduled may never have run.
 void Correlator::forget_unfinished() {
   release_layers();
-  fft_.held_pattern = fft_.held_scene = "";
+  fft_.held_pattern = fft_.held_scene = fft_.held_sums = "";
 }
 
 Account Correlator::stream(const Comparison& comparison, Method method, const Rect& placements, MapSink& sink,

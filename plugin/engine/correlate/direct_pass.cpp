@@ -69,7 +69,7 @@ class TileSums {
 
   ScoredTile run(Span span) {
     ScoredTile scored{placements_, std::vector<records::Summary>(divide_up(placements_.height, ROW_GROUP))};
-    job_.fft.held_pattern.clear();
+    job_.fft.held_pattern = job_.fft.held_sums = "";
     context_.reserve({{Slot::planes, bytes_of(layout_.scene)},
                       {Slot::pattern_spectra, bytes_of(layout_.pattern)},
                       {Slot::products, bytes_of(layout_.sums)},

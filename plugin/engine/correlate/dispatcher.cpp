@@ -41,7 +41,8 @@ Dispatcher::Dispatcher(std::string request, Method method, DeviceLister list, co
 
 Allocator Dispatcher::allocator() const {
   if (getenv("X_PRIVATE")) return allocate_pages;
-  const bool on_processor = request_ == Request::built_in || (request_ == Request::automatic && !gpu_was_waiting_);
+  const bool on_processor =
+      request_ == Request::built_in || (request_ == Request::automatic && !gpu_was_waiting_);
   return on_processor ? allocate_pages : allocate_shared_pages;
 }
 
@@ -118,7 +119,9 @@ void Dispatcher::start_standby() {
 
 Dispatcher::Standby Dispatcher::start_gpu(const Control& control) const {
   const isolated::Inventory inventory = list_(isolated::Quarantine::respect, control);
-  Standby standby{std::make_unique<Engine>(device::choose_devices(inventory.devices, text_), cache_), {}, 0,
+  Standby standby{std::make_unique<Engine>(device::choose_devices(inventory.devices, text_), cache_),
+                  {},
+                  0,
                   inventory.failures};
   standby.engine->run(method_, control, [&](Correlator& correlator, const Control&) {
     if (const auto& notes = correlator.context().backend().notes(); notes.contains(speedup_note(method_))) {

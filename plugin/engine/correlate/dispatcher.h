@@ -40,7 +40,7 @@ class Dispatcher {
  private:
   struct Standby {
     std::unique_ptr<Engine> engine;  // none if no GPU works
-    std::optional<double> speedup;  // if an earlier call has measured it
+    std::optional<double> speedup;   // if an earlier call has measured it
     double probe_seconds = 0;
     std::vector<Error> troubles;
   };

@@ -38,6 +38,8 @@ class FftCache {
   std::optional<Size> transform;  // overrides the choice of tile size
   // These name what the pattern's slots and the scene's spectra hold, if that can be used again.
   std::string held_pattern, held_scene;
+  // The same for the products after the first, which are the scene's sums under the pattern's weights.
+  std::string held_sums;
 
  private:
   device::Context& context_;

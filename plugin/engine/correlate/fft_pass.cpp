@@ -70,10 +70,15 @@ class Pass {
     const std::string pattern = tiling_.split ? "" : pattern_name();
     const bool transformed = recipe_.workload.products > 0;
     if (transformed && !tiling_.split && job_.fft.held_pattern != pattern) prepare_pattern(0);
-    const std::string scene = scene_name();
+    const std::string scene = scene_name(), sums = sums_name(scene);
+    const bool scene_held = !scene.empty() && job_.fft.held_scene == scene,
+               sums_held = std::exchange(job_.fft.held_sums, sums) == sums && !sums.empty() && scene_held;
+    if (!sums_held) schedule_.emplace_back(device::Clear{context_[Slot::peaks], peak_bytes()});
     for (int first = 0; first < tile_count();) {
       const int count = batch_from(first);
-      if (transformed) correlate(first, count, !scene.empty() && job_.fft.held_scene == scene);
+      if (scene_held)
+        transforms_.correlate_again(recipe_, products_, sums_held ? 1 : products_.slots, first, count);
+      if (transformed && !scene_held) correlate(first, count);
       score(first, count);
       first += count;
       const int top = tiles_[0].placements.y;
@@ -99,6 +104,9 @@ class Pass {
  private:
   [[nodiscard]] int tile_count() const { return static_cast<int>(tiles_.size()); }
   [[nodiscard]] std::size_t summaries_per_tile() const { return products_.height / ROW_GROUP; }
+  [[nodiscard]] std::size_t peak_bytes() const {
+    return sizeof(float) * tiles_.size() * std::max(products_.slots, 1);
+  }
   [[nodiscard]] int table_room() const { return scene_tables_.room() + pattern_tables_.room(); }
   // Slot::windows holds the scene's windows for each piece in turn, and then the pieces' own.
   [[nodiscard]] int scene_window_index(int tile, int piece) const { return piece * tile_count() + tile; }
@@ -139,7 +147,6 @@ class Pass {
     Tiling own = tiling_;
     own.batch = std::min(own.batch, tile_count());
     const TileMemory memory = tile_memory(own, recipe_.workload, job_.fft.limits(precision_));
-    const std::size_t peak_bytes = sizeof(float) * tiles_.size() * std::max(products_.slots, 1);
     const std::set<device::BufferName> fresh = context_.reserve(
         {{Slot::planes, memory.planes},
          {Slot::scene_spectra, memory.scene_spectra},
@@ -154,15 +161,15 @@ class Pass {
          {Slot::windows, windows.size() * sizeof(records::Window)},
          {Slot::tiles, tile_records.size() * sizeof(records::Tile)},
          {Slot::recipe, sizeof recipe_.sums},
-         {Slot::peaks, peak_bytes},
+         {Slot::peaks, peak_bytes()},
          {Slot::summaries, tiles_.size() * summaries_per_tile() * sizeof(records::Summary)}});
     for (const Slot slot : {Slot::pattern_planes, Slot::pattern_spectra, Slot::pattern_tables})
       if (fresh.contains(slot)) job_.fft.held_pattern.clear();
     if (fresh.contains(Slot::scene_spectra)) job_.fft.held_scene.clear();
+    if (fresh.contains(Slot::products) || fresh.contains(Slot::peaks)) job_.fft.held_sums.clear();
     schedule_.emplace_back(device::upload_of(context_[Slot::windows], std::move(windows)));
     schedule_.emplace_back(device::upload_of(context_[Slot::tiles], std::move(tile_records)));
     schedule_.emplace_back(device::upload_of(context_[Slot::recipe], std::vector{recipe_.sums}));
-    schedule_.emplace_back(device::Clear{context_[Slot::peaks], peak_bytes});
   }
 
   // Everything that the pattern's spectra and tables depend on.
@@ -200,6 +207,12 @@ class Pass {
     return name.str();
   }
 
+  // On a scene with weights, some of the products depend on the pattern's values too.
+  [[nodiscard]] std::string sums_name(const std::string& scene) const {
+    const bool lasting = !scene.empty() && recipe_.scene.opaque && comparison_.weights_identity != 0;
+    return lasting ? scene + ' ' + std::to_string(comparison_.weights_identity) : "";
+  }
+
   void prepare_pattern(int piece) {
     const int window = pattern_window_index(piece);
     job_.pattern.load(
@@ -220,8 +233,7 @@ class Pass {
     return count;
   }
 
-  void correlate(int first, int count, bool scene_held) {
-    if (scene_held) return transforms_.correlate_again(recipe_, products_, first, count);
+  void correlate(int first, int count) {
     Rect placements;
     for (const Tile& tile : tiles_.subspan(first, count)) placements = enclosure(placements, tile.placements);
     bool accumulate = false;

@@ -140,20 +140,20 @@ void Transforms::correlate(const Recipe& recipe, const records::Planes& planes, 
           context_[Slot::scene_spectra], spectra(1), context_[Slot::windows], first_window, planes.height,
           context_[Slot::pattern_spectra], deferred_rows(recipe), products.height);
     inverse_columns(Runs::outer, recipe, 0, Slot::scene_spectra, 1, products, count);
-    return inverse_rows(Slot::scene_spectra, 1, products, first_tile, count, accumulate);
+    return inverse_rows(Slot::scene_spectra, 1, products, 1, first_tile, count, accumulate);
   }
   forward(Slot::planes, planes, recipe.workload.scene_spectra, first_window, count, Slot::scene_spectra);
-  correlate_again(recipe, products, first_tile, count, accumulate);
+  correlate_again(recipe, products, products.slots, first_tile, count, accumulate);
 }
 
-void Transforms::correlate_again(const Recipe& recipe, const records::Planes& products, int first_tile,
-                                 int count, bool accumulate) {
+void Transforms::correlate_again(const Recipe& recipe, const records::Planes& products, int wanted,
+                                 int first_tile, int count, bool accumulate) {
   const bool in_place = products.slots == 1;
   const Slot target = in_place ? Slot::scene_spectra : Slot::product_spectra;
   const int slots = in_place ? recipe.workload.scene_spectra : products.slots;
-  for (int slot = 0; slot < products.slots; ++slot)
+  for (int slot = 0; slot < wanted; ++slot)
     inverse_columns(Runs::all, recipe, slot, target, slots, products, count);
-  inverse_rows(target, slots, products, first_tile, count, accumulate);
+  inverse_rows(target, slots, products, wanted, first_tile, count, accumulate);
 }
 
 void Transforms::inverse_columns(Runs runs, const Recipe& recipe, int slot, Slot target, int slots,
@@ -165,10 +165,10 @@ void Transforms::inverse_columns(Runs runs, const Recipe& recipe, int slot, Slot
         products.height);
 }
 
-void Transforms::inverse_rows(Slot source, int slots, const records::Planes& products, int first_tile,
-                              int count, bool accumulate) {
-  sweep(kernels::rows_inverse, {Way::inverse, false, count * products.slots, products.height},
-        context_[source], spectra(slots), context_[Slot::products], products,
+void Transforms::inverse_rows(Slot source, int slots, const records::Planes& products, int wanted,
+                              int first_tile, int count, bool accumulate) {
+  sweep(kernels::rows_inverse, {Way::inverse, false, count * wanted, products.height}, context_[source],
+        spectra(slots), context_[Slot::products], products, wanted,
         to_pair(2 / static_cast<double>(tiling_.transform.area())), accumulate ? 1 : 0, context_[Slot::peaks],
         first_tile * products.slots, peak_room);
 }

@@ -26,8 +26,9 @@ class Transforms {
   void correlate(const Recipe& recipe, const records::Planes& planes, int first_window,
                  const records::Planes& products, int first_tile, int count, bool accumulate);
   // The same for several products, from the spectra that the last call left in Slot::scene_spectra.
-  void correlate_again(const Recipe& recipe, const records::Planes& products, int first_tile, int count,
-                       bool accumulate = false);
+  // Only the first `wanted` are made.
+  void correlate_again(const Recipe& recipe, const records::Planes& products, int wanted, int first_tile,
+                       int count, bool accumulate = false);
 
  private:
   enum class Way { forward, inverse };
@@ -47,8 +48,8 @@ class Transforms {
                        Slot target);
   void inverse_columns(Runs runs, const Recipe& recipe, int slot, Slot target, int slots,
                        const records::Planes& products, int count);
-  void inverse_rows(Slot source, int slots, const records::Planes& products, int first_tile, int count,
-                    bool accumulate);
+  void inverse_rows(Slot source, int slots, const records::Planes& products, int wanted, int first_tile,
+                    int count, bool accumulate);
   void sweep(auto signature, const Sweep& sweep, const auto&... arguments);
   [[nodiscard]] records::Spectra spectra(int slots) const;
 

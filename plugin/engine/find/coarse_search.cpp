@@ -1,10 +1,10 @@
 #include "find/coarse_search.h"
 
 #include "core/parallel.h"
+#include "find/rounds.h"
 #include "image/filters.h"
 #include "platform/host_memory.h"
 #include "register/overlap_score.h"
-#include "resample/resample.h"
 
 namespace correlate::find {
 namespace {
@@ -12,102 +12,75 @@ namespace {
 // The poses that are scored in one run. Between runs, the least score that is still wanted can rise.
 constexpr std::size_t poses_at_once = 16;
 
-// Poses of one scale, which are drawn in squares of one size and so share the scene's transforms.
-struct Round {
-  int level;
-  double scale;
-  std::vector<double> angles;
-};
+// Of all rounds together, so many peaks of the pattern's core are scored as a whole, and of one at least so
+// many.
+constexpr double most_rescored = 8192, least_rescored = 1024;
 
-// Evenly spaced, from 0 outwards, with nothing in ±`limit` more than half a `step` from one.
-std::vector<double> steps_within(double limit, double step) {
-  const int count = std::max(static_cast<int>(std::ceil(limit / step - 0.5)), 0);
-  std::vector<double> steps;
-  for (int i = 0; i <= 2 * count; ++i) steps.push_back((i % 2 == 0 ? -i : i + 1) * limit / (2 * count + 1));
-  return steps;
+// Fills `result` without ever holding the whole of what `read` gives.
+Raster halved_in_parts(Raster result, const std::function<Raster(const Rect&)>& read) {
+  const std::vector<Rect> parts = cut(result.bounds(), {512, 32});
+  parallel_for(static_cast<int>(parts.size()), [&](int index) {
+    const Rect& part = parts[index];
+    const Raster own = halved(read(at_level_zero(part.grown(1), 1)));
+    for (int plane = 0; plane < result.planes(); ++plane)
+      for (int y = part.y; y < part.bottom(); ++y)
+        plane < own.planes() ? std::copy_n(own.at(plane, part.x, y), part.width, result.at(plane, part.x, y))
+                             : std::fill_n(result.at(plane, part.x, y), part.width, 1.0F);
+  });
+  return result;
 }
 
-int side_of_drawings(const Model& model, const Round& round) {
-  return static_cast<int>(std::ldexp(2 * radius_of(model.rect()) * round.scale, -round.level)) + 2;
-}
-
-std::vector<Round> rounds_for(const Model& model, const Options& options) {
-  std::vector<Round> rounds;
-  const auto step_at = [&](double scale) {
-    return pose_step / std::ldexp(model.spread() * scale, -model.search_level(scale));
-  };
-  const auto add = [&](double scale) {
-    Round round{model.search_level(scale), scale, {}};
-    // A round's drawings are all in memory at once.
-    const auto most = static_cast<std::size_t>(1 + 4e6 / std::pow(side_of_drawings(model, round), 2));
-    for (std::size_t i = 0; const double angle : steps_within(options.max_angle * degree, step_at(scale))) {
-      if (i++ % most == 0) rounds.push_back(round);
-      rounds.back().angles.push_back(angle);
-    }
-  };
-  add(1);
-  const double limit = std::log(options.max_scale);
-  for (const double way : {-1.0, 1.0}) {
-    for (double done = 0; done + step_at(std::exp(way * done)) / 2 < limit;) {
-      done = std::min(done + step_at(std::exp(way * done)), limit);
-      add(std::exp(way * done));
-    }
-  }
-  return rounds;
-}
-
-struct Drawing {
-  Comparison comparison;
-  Transform pose;
-};
-
-// A direction holds twice its edge's angle, so it turns by twice `angle`.
-void turn_directions(const Raster& directions, double angle) {
-  const std::complex<float> turn = std::polar(1.0F, static_cast<float>(2 * angle));
-  for (int y = 0; y < directions.bounds().height; ++y) {
-    for (int x = 0; x < directions.bounds().width; ++x) {
-      const std::complex<float> way = turn * std::complex(*directions.at(0, x, y), *directions.at(1, x, y));
-      *directions.at(0, x, y) = way.real();
-      *directions.at(1, x, y) = way.imag();
+// Adds the peaks of each drawing's map to `leads`.
+void search_round(Correlator& correlator, const std::vector<Drawing>& drawings, int level,
+                  const Rect& placements, Leads& leads, const Control& control, Span span) {
+  PeakSink sink(correlator.context(), leads, control);
+  // As much of the scene as the device can keep transformed, and a CPU in its cache.
+  const int side =
+      std::min(correlator.context().device().lanes ? 640 : 1600,
+               static_cast<int>(std::sqrt(correlator.context().largest_share() / sizeof(float))));
+  for (double done = 0; const Rect& region : cut_evenly(placements, side)) {
+    for (std::size_t first = 0; first < drawings.size() && !leads.saturated(); first += poses_at_once) {
+      std::vector<Comparison> batch;
+      for (std::size_t i = first; i < std::min(first + poses_at_once, drawings.size()); ++i)
+        batch.push_back(drawings[i].searched);
+      const double share = static_cast<double>(region.area() * batch.size()) /
+                           static_cast<double>(placements.area() * drawings.size());
+      const auto begin = [&](std::size_t i) {
+        leads.begin(drawings[first + i].pose, level, static_cast<int>(first + i));
+      };
+      sink.pick_from_each(correlator, batch, region, begin, control, span.part(done, done + share));
+      done += share;
     }
   }
 }
 
-// None if nothing is left of the pattern.
-std::optional<Drawing> draw(const Comparison& full, const SharedLayer& scene, const Model& model,
-                            const Round& round, double angle) {
-  const int own = model.level_for(round.scale, round.level);
-  const int side = side_of_drawings(model, round);
-  const Rect square{0, 0, side, side};
-  const Transform pose =
-      Transform::taking(centre_of(model.rect()), std::ldexp(1.0, round.level) * centre_of(square),
-                        std::polar(round.scale, angle));
-  const Raster drawn = resampled(model.level(own), pose.inverse().between_levels(round.level, own), square);
-  if (drawn.count() == 0) return std::nullopt;
-  const double overlap = 0.8 * full.min_overlap;
-  if (!full.edges) return Drawing{full.of(scene, drawn.prepared(), overlap), pose};
-  turn_directions(drawn, angle);
-  return Drawing{full.of_directions(scene, drawn, overlap), pose};
-}
-
-// The score that a match of `threshold` still has when its pose is as far from the nearest step as it can be.
-double needed_score(const Model& model, const Round& round, Measure measure, double threshold) {
-  if (measure == Measure::edges) return std::min(threshold, 0.55 * threshold);
-  const Raster& pattern = model.level(model.level_for(round.scale, round.level));
-  const double spread = std::ldexp(model.spread(), -model.level_for(round.scale, round.level));
-  const Spot centre = centre_of(pattern.bounds());
-  const Transform off =
-      Transform::taking(centre, centre + Spot(0.5, 0.5), std::exp(Spot(0.5, 0.5) * (pose_step / spread)));
-  const double kept = overlap_score(pattern, pattern, off, measure).score;
-  return measure == Measure::difference ? threshold + kept - 1.03
-                                        : std::min(threshold, threshold * kept) - 0.08;
+void add_rescored(std::vector<Lead> peaks, const std::vector<Drawing>& drawings, double gain, Leads& leads,
+                  const Control& control) {
+  parallel_for(static_cast<int>(peaks.size()), [&](int index) {
+    control.check();
+    auto& [found, level, number] = peaks[index];
+    const Drawing& drawing = drawings[number];
+    const Point at =
+        pixel_at((found.pose.shift() - drawing.pose.shift()) / std::ldexp(1.0, level) + Spot(0.5, 0.5));
+    const Raster whole = drawing.whole.moved(at.x, at.y),
+                 scene = read_raster(*drawing.searched.scene, whole.bounds(), whole.channels(), 0, gain);
+    found.score = overlap_score(scene, whole, {}, drawing.searched.measure).score;
+  });
+  for (const Lead& lead : peaks) {
+    if (lead.found.score < leads.least(0)) continue;
+    Peak peak{0, 0, 1, static_cast<float>(lead.found.score), 0};
+    leads.begin(lead.found.pose, lead.level);
+    leads.add({&peak, 1});
+  }
 }
 
 }  // namespace
 
 CoarseSearch search_coarsely(Correlator& correlator, const Comparison& comparison, const Model& model,
                              double gain, const Options& options, const Control& control, Span span) {
-  const std::vector<Round> rounds = rounds_for(model, options);
+  // With less, a copy's centre may lie outside the scene.
+  const bool mostly_inside = comparison.min_overlap > 0.6;
+  const std::vector<Round> rounds = rounds_for(model, options, mostly_inside);
   const auto effort = [](const Round& round) {
     return std::ldexp(static_cast<double>(round.angles.size()), -2 * round.level);
   };
@@ -118,15 +91,26 @@ CoarseSearch search_coarsely(Correlator& correlator, const Comparison& compariso
     total += effort(round);
     if (scenes.contains(round.level)) continue;
     control.check();
+    if (round.level == 0 && !comparison.edges) {
+      scenes[0] = comparison.scene;
+      continue;
+    }
     // Floats with weights, once as planes and once for the correlator.
     const std::size_t bytes = at_level(comparison.scene->layer().rect(), round.level).area() * 2 *
                               sizeof(float) * (comparison.channels + 1);
     if (bytes > available_host_memory().value_or(bytes)) throw Error(Fault::host_out_of_memory);
-    Raster scene = read_raster(*comparison.scene_picture, comparison.scene->layer().rect(),
-                               comparison.picture_channels(), std::max(round.level - 1, 0), gain);
+    const auto read = [&](const Rect& area) {
+      return read_raster(*comparison.scene_picture, area, comparison.picture_channels(),
+                         std::max(round.level - 1, 0), gain);
+    };
+    const Rect all = comparison.scene->layer().rect();
+    Raster scene = round.level == 1 ? halved_in_parts({at_level(all, 1), comparison.picture_channels(),
+                                                       !comparison.scene_picture->survey().whole().opaque},
+                                                      read)
+                                    : read(all);
     // Nearly every lead is refined there too.
     if (round.level > 1 && !comparison.edges) coarse.scene_levels.try_emplace(round.level - 1, scene);
-    if (round.level > 0) scene = halved(scene);
+    if (round.level > 1) scene = halved(scene);
     scenes[round.level] = comparison.edges
                               ? scene_directions(scene.bounds().size(), !scene.weighted(),
                                                  std::bind_front(&Raster::cropped, scene), control)
@@ -134,43 +118,42 @@ CoarseSearch search_coarsely(Correlator& correlator, const Comparison& compariso
     coarse.scene_levels[round.level] = scene;
   }
 
-  Leads& leads = *(coarse.leads = std::make_unique<Leads>(model, options));
-  PeakSink sink(correlator.context(), leads, control);
+  const std::size_t most_leads = 4096 + 4 * static_cast<std::size_t>(options.max_matches);
+  Leads& leads = *(coarse.leads = std::make_unique<Leads>(model, most_leads));
   for (const Round& round : rounds) {
     control.check();
+    const Span own = span.part(done / total, (done + effort(round)) / total);
+    done += effort(round);
     const SharedLayer& scene = scenes[round.level];
-    std::vector<std::optional<Drawing>> drawings(round.angles.size());
-    parallel_for(static_cast<int>(drawings.size()),
-                 [&](int i) { drawings[i] = draw(comparison, scene, model, round, round.angles[i]); });
-    std::erase_if(drawings, std::logical_not());
-    if (drawings.empty()) continue;
-    const Size square = drawings[0]->comparison.pattern->layer().size;
+    std::vector<std::optional<Drawing>> drawn(round.angles.size());
+    parallel_for(static_cast<int>(drawn.size()),
+                 [&](int i) { drawn[i] = draw(comparison, scene, model, round, round.angles[i]); });
+    std::vector<Drawing> drawings;
+    for (std::optional<Drawing>& drawing : drawn)
+      if (drawing) drawings.push_back(std::move(*drawing));
+    for (Drawing& drawing : drawings)
+      if (round.core > 0) drawing.searched.weights_identity = drawings[0].searched.pattern->identity();
+    const Size square = round.searched().size();
     // A pattern's weight may lie far from its centre, which can then be outside the scene.
-    const bool centred = comparison.min_overlap > 0.6 && comparison.pattern_picture->survey().whole().opaque;
+    const bool centred =
+        round.core > 0 || (mostly_inside && comparison.pattern_picture->survey().whole().opaque);
     Rect all = map_placements(centred ? Extent::same : Extent::full, scene->layer().size, square);
     if (options.centres)
       all =
           intersection(all, placements_centred_in(at_level(*options.centres, round.level).grown(2), square));
-    if (all.empty()) continue;
-    // As much of the scene as the device can keep transformed, and a CPU in its cache.
-    const int side =
-        std::min(correlator.context().device().lanes ? 640 : 1600,
-                 static_cast<int>(std::sqrt(correlator.context().largest_share() / sizeof(float))));
+    if (all.empty() || drawings.empty() || leads.saturated()) continue;
     leads.needed = needed_score(model, round, comparison.measure, options.threshold);
-    for (const Rect& region : cut_evenly(all, side)) {
-      for (std::size_t first = 0; first < drawings.size() && !leads.saturated(); first += poses_at_once) {
-        std::vector<Comparison> batch;
-        for (std::size_t i = first; i < std::min(first + poses_at_once, drawings.size()); ++i)
-          batch.push_back(drawings[i]->comparison);
-        const double share = effort(round) * static_cast<double>(region.area() * batch.size()) /
-                             static_cast<double>(all.area() * drawings.size());
-        sink.pick_from_each(
-            correlator, batch, region,
-            [&](std::size_t i) { leads.begin(drawings[first + i]->pose, round.level); }, control,
-            span.part(done / total, (done + share) / total));
-        done += share;
-      }
+    if (round.core == 0) {
+      search_round(correlator, drawings, round.level, all, leads, control, own);
+      continue;
     }
+    const std::size_t most =
+        static_cast<std::size_t>(std::max(most_rescored * effort(round) / total, least_rescored)) +
+        2 * static_cast<std::size_t>(options.max_matches);
+    Leads cores(model, most);
+    cores.needed = leads.needed;
+    search_round(correlator, drawings, round.level, all, cores, control, own);
+    add_rescored(cores.take(most), drawings, round.level == 0 ? gain : 1, leads, control);
   }
   return coarse;
 }

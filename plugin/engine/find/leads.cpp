@@ -35,9 +35,9 @@ double Leads::share_taken() const {
 }
 
 Lead Leads::lead_of(const Sighting& sighting) const {
-  const auto& [found, level] = poses_[sighting.pose];
+  const auto& [found, level, drawing] = poses_[sighting.pose];
   const Spot move = static_cast<double>(1 << level) * spot_of({sighting.x, sighting.y});
-  return {{Transform::translation(move).after(found.pose), sighting.score}, level};
+  return {{Transform::translation(move).after(found.pose), sighting.score}, level, drawing};
 }
 
 void Leads::drop_weakest() {

@@ -15,18 +15,20 @@ constexpr double pose_step = 1;
 struct Lead {
   Found found;
   int level;
+  int drawing = 0;  // which of those that were searched for
 };
 
 // Keeps the best distinct peaks of many poses.
 class Leads final : public PeakCollector {
  public:
-  Leads(const Model& model, const Options& options)
-      : model_(model), most_(4096 + 4 * static_cast<std::size_t>(options.max_matches)) {}
+  Leads(const Model& model, std::size_t most) : model_(model), most_(most) {}
 
   [[nodiscard]] double least(double /*error*/) const override { return std::max(needed, floor_); }
 
   // The peaks that follow are of this pose, which is that of placement (0, 0).
-  void begin(const Transform& pose, int level) { poses_.push_back({{pose}, level}); }
+  void begin(const Transform& pose, int level, int drawing = 0) {
+    poses_.push_back({{pose}, level, drawing});
+  }
 
   void add(std::span<Peak> peaks) override;
   // Once all peaks have been added: the next best `count` leads, or fewer if they run out. They are sorted

@@ -69,6 +69,10 @@ Shape::Shape(const Layer& pattern) : cover_(weighted_bounds(pattern).grown(rim),
   }
 }
 
+Rect Shape::bounds_at(const Transform& pose) const {
+  return pose.bounds_of(cover_.bounds().grown(1 - rim));
+}
+
 Raster Shape::drawn(std::span<const Transform> poses, const Rect& area) const {
   const Raster all(area, 1, false);
   const std::vector<Rect> columns = cut(area, {1024, area.height});
@@ -76,7 +80,7 @@ Raster Shape::drawn(std::span<const Transform> poses, const Rect& area) const {
     const Raster own = all.cropped(columns[index]);
     for (int y = area.y; y < area.bottom(); ++y) std::ranges::fill(own.row(0, y), 0.0F);
     for (const Transform& pose : poses) {
-      const Rect part = intersection(own.bounds(), pose.bounds_of(cover_.bounds().grown(1 - rim)));
+      const Rect part = intersection(own.bounds(), bounds_at(pose));
       if (part.empty()) continue;
       const Raster copy = resampled(cover_, pose.inverse(), part);
       // The cubic's ringing is no part of the shape.

@@ -13,6 +13,8 @@ class Shape {
  public:
   explicit Shape(const Layer& pattern);
 
+  // Of the pixels that a copy touches.
+  [[nodiscard]] Rect bounds_at(const Transform& pose) const;
   // The most that any copy covers of each pixel of `area`.
   [[nodiscard]] Raster drawn(std::span<const Transform> poses, const Rect& area) const;
   // The corners of one closed line around it, clockwise. Holes are left out, and several parts get their

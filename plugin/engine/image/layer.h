@@ -22,13 +22,16 @@ struct Samples {
   }
 };
 
+class Survey;
+
 // Pixels as their application stores them.
 struct Layer {
   Size size;
   int components = 1;  // grey, grey and alpha, RGB, or RGB and alpha
   Samples pixels;
-  Samples mask;       // multiplies the alpha
-  Samples selection;  // multiplies the weight, but is no part of the picture's shape
+  Samples mask;                            // multiplies the alpha
+  Samples selection;                       // multiplies the weight, but is no part of the picture's shape
+  std::shared_ptr<const Survey> survey{};  // as much of it as was made while the pixels arrived
 
   [[nodiscard]] Rect rect() const { return {0, 0, size.width, size.height}; }
   [[nodiscard]] int colours() const { return components >= 3 ? 3 : 1; }

@@ -23,6 +23,20 @@ float held(float value) {
   return std::min(std::max(value, -largest_value), largest_value);
 }
 
+// In one pass, so that the samples are shuffled once.
+template <typename Sample, int components, bool unbounded>
+void take_apart(const Sample* __restrict from, float gain, int count, float* __restrict red,
+                float* __restrict green, float* __restrict blue) {
+  const auto value = [gain](Sample sample) {
+    return unbounded ? held(gain * static_cast<float>(sample)) : gain * static_cast<float>(sample);
+  };
+  for (int x = 0; x < count; ++x) {
+    red[x] = value(from[x * components]);
+    green[x] = value(from[x * components + 1]);
+    blue[x] = value(from[x * components + 2]);
+  }
+}
+
 template <typename Sample, int components, bool unbounded = !std::is_integral_v<Sample>>
 void convert_opaque(const Sample* __restrict from, float gain, const Raster& to, int y) {
   const int count = to.bounds().width;
@@ -38,6 +52,9 @@ void convert_opaque(const Sample* __restrict from, float gain, const Raster& to,
     const float red = share(1, 0, 0), green = share(0, 1, 0), blue = share(0, 0, 1);
     return fill(0, [&](int x) { return red * read(x, 0) + green * read(x, 1) + blue * read(x, 2); });
   }
+  if (components >= 3 && to.channels() == 3)
+    return take_apart<Sample, components, unbounded>(from, gain, count, to.row(0, y).data(),
+                                                     to.row(1, y).data(), to.row(2, y).data());
   for (int c = 0; c < to.channels(); ++c)
     fill(c, [&](int x) { return gain * read(x, components >= 3 ? c : 0); });
 }
@@ -60,13 +77,30 @@ void convert_row(const Sample* from, float gain, const Raster& to, int y) {
   });
 }
 
+// Of integers with alpha, in a row whose colours have been converted.
+template <typename Sample>
+void convert_alpha(const Sample* __restrict from, int components, const Raster& to, int y) {
+  const int count = to.bounds().width;
+  float* __restrict weights = to.row(to.channels(), y).data();
+  for (int x = 0; x < count; ++x)
+    weights[x] =
+        static_cast<float>(from[(x + 1) * components - 1]) / static_cast<float>(full_scale_of<Sample>());
+  for (int c = 0; c < to.channels(); ++c) {
+    float* __restrict values = to.row(c, y).data();
+    for (int x = 0; x < count; ++x) values[x] = weights[x] > 0 ? values[x] : 0;
+  }
+}
+
 // Fills `to` from the same pixels of the layer.
 void convert(const PreparedLayer& prepared, double gain, const Raster& to) {
   const Layer& layer = prepared.layer();
   const Rect& area = to.bounds();
   gain /= full_scale(layer.pixels.type);
   const Statistics held_there = prepared.survey().around(area);
-  if (held_there.opaque && held_there.least_cover == 1 && layer.pixels.type != SampleType::half) {
+  const bool opaque = held_there.opaque && held_there.least_cover == 1,
+             by_alpha = layer.pixels.type <= SampleType::u16 && layer.has_alpha() && to.weighted() &&
+                        !layer.mask.data && !layer.selection.data && !prepared.background();
+  if ((opaque || by_alpha) && layer.pixels.type != SampleType::half) {
     with_sample_type(layer.pixels.type, [&]<typename Sample>(Sample) {
       if constexpr (std::is_arithmetic_v<Sample>) {
         constexpr std::array converters{convert_row<Sample, 1>, convert_row<Sample, 2>,
@@ -74,7 +108,8 @@ void convert(const PreparedLayer& prepared, double gain, const Raster& to) {
         for (int y = area.y; y < area.bottom(); ++y) {
           const Sample* row = layer.pixels.as<Sample>() + layer.rect().index_of(area.x, y) * layer.components;
           converters.at(layer.components - 1)(row, static_cast<float>(gain), to, y);
-          if (to.weighted()) std::ranges::fill(to.row(to.channels(), y), 1.0F);
+          if (!opaque) convert_alpha(row, layer.components, to, y);
+          if (opaque && to.weighted()) std::ranges::fill(to.row(to.channels(), y), 1.0F);
         }
       }
     });

@@ -164,13 +164,33 @@ bool Statistics::one_colour(int colours) const {
   return std::equal(low.begin(), low.begin() + colours, high.begin());
 }
 
-Survey::Survey(const Layer& layer, std::optional<double> background, const Control& control)
-    : layer_(layer.rect()),
+Survey::Survey(const Layer& layer)
+    : samples_{layer.pixels.data, layer.mask.data, layer.selection.data},
+      layer_(layer.rect()),
       block_side_(layer_.area() > 8'000'000 ? 128 : 64),
       grid_{0, 0, divide_up(layer_.width, block_side_), divide_up(layer_.height, block_side_)},
-      blocks_(grid_.area()) {
-  const std::vector<Rect> runs = cut(layer_, {run_width, block_side_});
-  share_out(threads_for_memory, static_cast<int>(runs.size()), [&](int, int index) {
+      blocks_(grid_.area()) {}
+
+Survey::Survey(const Layer& layer, std::optional<double> background, const Control& control) : Survey(layer) {
+  const auto same = [](const auto& one, const auto& other) { return one.lock() == other.lock(); };
+  if (layer.survey && !background && layer.survey->layer_ == layer_ &&
+      std::ranges::equal(layer.survey->samples_, samples_, same))
+    *this = *layer.survey;
+  survey_rows(layer, background, layer_.height, threads_for_memory, control);
+  whole_ = around(layer_);
+}
+
+void Survey::advance(const Layer& layer, int rows) {
+  constexpr int most_pixels = 1 << 20;
+  const int end = std::min(rows, rows_ + round_up(divide_up(most_pixels, layer_.width), block_side_));
+  survey_rows(layer, std::nullopt, end < layer_.height ? end / block_side_ * block_side_ : end, 1, {});
+}
+
+void Survey::survey_rows(const Layer& layer, std::optional<double> background, int end, int threads,
+                         const Control& control) {
+  if (end <= rows_) return;
+  const std::vector<Rect> runs = cut({0, rows_, layer_.width, end - rows_}, {run_width, block_side_});
+  share_out(threads, static_cast<int>(runs.size()), [&](int, int index) {
     control.check();
     const Rect& run = runs[index];
     with_sample_type(layer.pixels.type, [&]<typename Sample>(Sample) {
@@ -178,7 +198,7 @@ Survey::Survey(const Layer& layer, std::optional<double> background, const Contr
                          &blocks_[grid_.index_of(run.x / block_side_, run.y / block_side_)]);
     });
   });
-  whole_ = around(layer_);
+  rows_ = end;
 }
 
 Statistics Survey::around(const Rect& area) const {

@@ -29,7 +29,12 @@ struct Statistics {
 // Statistics of a layer, block by block, from one pass over its pixels.
 class Survey {
  public:
+  // Goes on from the layer's own, if that is of the same samples.
   Survey(const Layer& layer, std::optional<double> background, const Control& control);
+  // For a layer whose pixels have yet to arrive. It serves only to be given to that layer.
+  explicit Survey(const Layer& layer);
+  // Surveys a little more of the first `rows`, on this thread.
+  void advance(const Layer& layer, int rows);
 
   [[nodiscard]] const Statistics& whole() const { return whole_; }
   // Covers every block that `area` touches.
@@ -38,6 +43,11 @@ class Survey {
   [[nodiscard]] std::vector<Point> sample(int count) const;
 
  private:
+  void survey_rows(const Layer& layer, std::optional<double> background, int end, int threads,
+                   const Control& control);
+
+  std::array<std::weak_ptr<const std::byte>, 3> samples_;  // the layer's pixels, mask and selection
+  int rows_ = 0;                                           // that have been surveyed
   Rect layer_;
   int block_side_;  // larger for a large layer, whose tiles are larger too
   Rect grid_;

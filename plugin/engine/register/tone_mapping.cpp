@@ -4,6 +4,7 @@
 
 #include "core/parallel.h"
 #include "image/filters.h"
+#include "image/lookup.h"
 #include "tones/model.h"
 
 namespace correlate::registration {
@@ -35,13 +36,15 @@ class ToneCurve {
   // `curve` is tabulated from `low` to `high`, and stays level beyond.
   ToneCurve(float low, float high, const std::function<float(float)>& curve)
       : low_(low), per_step_(steps / (high - low + 1e-30F)) {
-    for (int step = 0; step <= steps + 1; ++step)
+    for (int step = 0; step <= steps; ++step)
       table_.push_back(curve(low + static_cast<float>(step) / per_step_));
   }
-  float operator()(float value) const {
-    const float place = std::min(std::max((value - low_) * per_step_, 0.0F), float{steps});
-    const int step = static_cast<int>(place);
-    return table_[step] + (table_[step + 1] - table_[step]) * (place - static_cast<float>(step));
+  // Adds `share` of what each value becomes.
+  void add(std::span<const float> values, float share, float* sums) const {
+    with_widest_lanes([&](auto) {
+      look_up(values, table_, low_, per_step_,
+              [sums, share](int x, float value) { sums[x] += share * value; });
+    });
   }
 
  private:
@@ -149,8 +152,7 @@ Raster luminance_through(const std::vector<ToneCurve>& curves, const Colours& co
       for (int c = 0; c < colours.count; ++c) {
         const auto share = static_cast<float>(
             colours.count == 1 ? 1 : scaled_luminance(c == 0, c == 1, c == 2) / luminance_scale);
-        std::ranges::transform(row, source.row(c, y), row.begin(),
-                               [&](float sum, float value) { return sum + share * curves[c](value); });
+        curves[c].add(source.row(c, y), share, row.data());
       }
       if (plain.weighted()) std::ranges::copy(plain.row(1, y), result.row(1, y).begin());
     }

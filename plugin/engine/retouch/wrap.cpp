@@ -21,8 +21,14 @@ Raster transposed(const Raster& raster) {
   Raster result({0, 0, from.height, from.width}, raster.channels(), false);
   const std::vector<Rect> blocks = cut(from, {64, 64});
   parallel_for(static_cast<int>(blocks.size()), [&](int index) {
-    for (int c = 0; c < raster.channels(); ++c)
-      for_each_pixel(blocks[index], [&](Point at) { *result.at(c, at.y, at.x) = *raster.at(c, at.x, at.y); });
+    const Rect& block = blocks[index];
+    for (int c = 0; c < raster.channels(); ++c) {
+      for (int x = block.x; x < block.right(); ++x) {
+        const float* column = raster.at(c, x, block.y);
+        float* row = result.at(c, block.y, x);
+        for (std::ptrdiff_t y = 0, pitch = raster.pitch(); y < block.height; ++y) row[y] = column[y * pitch];
+      }
+    }
   });
   return result;
 }

@@ -4,6 +4,7 @@
 
 #include "core/quantile.h"
 #include "image/filters.h"
+#include "image/lookup.h"
 #include "tones/model.h"
 
 namespace correlate::tones {
@@ -27,20 +28,25 @@ struct ColourPair {
   double weight = 0;
 };
 
+// What the other two channels add, by the amounts after the knots'.
+std::array<float, ColourMap::mixing_terms> mixing_of(float low, float per_range, float own, float second,
+                                                     float third) {
+  const float lightness = std::min(std::max((own - low) * per_range, 0.0F), 1.0F) - 0.5F,
+              one = (second - own) * per_range, other = (third - own) * per_range;
+  return {one, other, one * lightness, other * lightness};
+}
+
 // Calls `term` with the number and the value of each that is not 0.
 void for_each_term(const ColourMap::Channel& channel, float own, float second, float third,
                    const auto& term) {
   const float share = (own - channel.low) / (channel.high - channel.low), place = share * (map_knots - 1);
   const int knot = static_cast<int>(std::min(std::max(place, 0.0F), map_knots - 2.0F));
-  const float along = place - static_cast<float>(knot),
-              lightness = std::min(std::max(share, 0.0F), 1.0F) - 0.5F;
-  const float range = channel.high - channel.low, one = (second - own) / range, other = (third - own) / range;
+  const float along = place - static_cast<float>(knot);
   term(knot, 1 - along);
   term(knot + 1, along);
-  term(map_knots, one);
-  term(map_knots + 1, other);
-  term(map_knots + 2, one * lightness);
-  term(map_knots + 3, other * lightness);
+  for (int number = map_knots;
+       const float factor : mixing_of(channel.low, 1 / (channel.high - channel.low), own, second, third))
+    term(number++, factor);
 }
 
 float mapped_value(const ColourMap::Channel& channel, float own, float second, float third) {
@@ -48,6 +54,19 @@ float mapped_value(const ColourMap::Channel& channel, float own, float second, f
   for_each_term(channel, own, second, third,
                 [&](int term, float factor) { value += channel.amounts[term] * factor; });
   return value;
+}
+
+// The same for a row.
+void map_row(ColourMap::Channel channel, std::span<const float> own, const float* second, const float* third,
+             float* __restrict to) {
+  const float per_range = 1 / (channel.high - channel.low);
+  look_up<true>(own, std::span(channel.amounts).first(map_knots), channel.low, per_range * (map_knots - 1),
+                [&](int x, float change) {
+                  const auto mixing = mixing_of(channel.low, per_range, own[x], second[x], third[x]);
+                  for (int term = 0; term < ColourMap::mixing_terms; ++term)
+                    change += channel.amounts[map_knots + term] * mixing[term];
+                  to[x] = own[x] + change;
+                });
 }
 
 // Pixels at edges count less, since the pictures never lie exactly on each other.
@@ -166,12 +185,15 @@ void ColourMap::apply(const Raster& picture) const {
   if (channels_.empty()) return;
   const int colours = picture.channels();
   for_each_row(picture.bounds(), [&](int y) {
-    const std::array rows{picture.row(0, y), picture.row(1 % colours, y), picture.row(2 % colours, y)};
-    for (std::size_t x = 0; x < rows[0].size(); ++x) {
-      const std::array old{rows[0][x], rows[1][x], rows[2][x], rows[0][x], rows[1][x]};
+    std::vector<float> old;
+    for (int c = 0; c < colours; ++c)
+      old.insert(old.end(), picture.row(c, y).begin(), picture.row(c, y).end());
+    const std::size_t width = picture.bounds().width;
+    const auto row = [&](int c) { return std::span(old).subspan(c % colours * width, width); };
+    with_widest_lanes([&](auto) {
       for (int c = 0; c < colours; ++c)
-        rows[c][x] = mapped_value(channels_[c], old[c], old[c + 1], old[c + 2]);
-    }
+        map_row(channels_[c], row(c), row(c + 1).data(), row(c + 2).data(), picture.row(c, y).data());
+    });
   });
 }
 

@@ -66,10 +66,8 @@ void while_unlinked(int layer, const std::function<void()>& action);
 
 // Rows of the drawable's stored numbers, with palette entries as their colours.
 void read_pixels(const Drawable& drawable, const Rect& area, std::byte* pixels);
-// A drawable's own pixels cannot be written with Undo, so one that is in an image takes them by its shadow.
-enum class Target { pixels, shadow };
-// `area` is a whole row of GIMP's tiles.
-void write_pixels(const Drawable& drawable, Target target, const Rect& area, const std::byte* pixels);
+// `area` is made of whole tiles of GIMP's. Undo does not record this.
+void write_pixels(const Drawable& drawable, const Rect& area, const std::byte* pixels);
 
 // A new name in GIMP's temporary folder.
 std::string temporary_path();

@@ -6,13 +6,13 @@
 namespace correlate::gimp {
 
 void write_raster(const host::Drawable& drawable, const Rect& area, const RasterPainter& paint,
-                  const RowsMoved& moved) {
+                  const RowsMoved& moved, std::optional<std::span<const Rect>> needed) {
   write_samples(
       drawable,
       [&](const Rect& strip, std::byte* samples) {
         pack(paint(strip.moved(area.x, area.y)), drawable.components, drawable.type, samples);
       },
-      moved);
+      moved, needed);
 }
 
 host::Drawable painted_layer(int image, const std::string& name, const Rect& area, bool alpha,

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 
 #include "host/call.h"
 #include "host/images.h"
@@ -41,7 +42,8 @@ Samples read_samples(const host::Drawable& drawable, const Rect& area, const Row
 Samples read_selection(int image, const Rect& area, const RowsMoved& moved);
 
 // Fills a drawable strip by strip with what `paint` makes, on any thread: samples of the drawable's own type.
+// If only some parts are `needed`, the rest may stay as it is.
 void write_samples(const host::Drawable& drawable, const std::function<void(const Rect&, std::byte*)>& paint,
-                   const RowsMoved& moved, host::Target target = host::Target::pixels);
+                   const RowsMoved& moved, std::optional<std::span<const Rect>> needed = {});
 
 }  // namespace correlate::gimp

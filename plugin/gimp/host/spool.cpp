@@ -11,8 +11,13 @@
 
 namespace correlate::gimp {
 
-Spool::Spool()
-    : room_(device::MemoryBudget().results), memory_(allocate_pages(room_)), path_(host::temporary_path()) {}
+Spool::Spool() : path_(host::temporary_path()) {}
+
+void Spool::begin(std::size_t picture_bytes) {
+  memory_.reset();
+  memory_ = allocate_pages(room_ = device::MemoryBudget().results_of(picture_bytes));
+  size_ = 0;
+}
 
 std::size_t Spool::append(const std::byte* from, std::size_t bytes) {
   const std::size_t offset = std::exchange(size_, size_ + bytes);

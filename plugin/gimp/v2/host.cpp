@@ -15,13 +15,12 @@ namespace {
 // Pixel regions are deprecated, but they need no GEGL, which takes a third of a second to start.
 class Region {
  public:
-  Region(const Drawable& drawable, int pixel_bytes, const Rect& area, std::optional<Target> written)
+  Region(const Drawable& drawable, int pixel_bytes, const Rect& area)
       : drawable_(gimp_drawable_get(drawable.id), gimp_drawable_detach) {
     require_unchanged(drawable, drawable_ && std::cmp_equal(drawable_->bpp, pixel_bytes) &&
                                     std::cmp_equal(drawable_->width, drawable.bounds.width) &&
                                     std::cmp_equal(drawable_->height, drawable.bounds.height));
-    gimp_pixel_rgn_init(&region_, drawable_.get(), area.x, area.y, area.width, area.height,
-                        written ? TRUE : FALSE, written == Target::shadow ? TRUE : FALSE);
+    gimp_pixel_rgn_init(&region_, drawable_.get(), area.x, area.y, area.width, area.height, FALSE, FALSE);
   }
   void read(std::byte* pixels) {
     gimp_pixel_rgn_get_rect(&region_, reinterpret_cast<guchar*>(pixels), region_.x, region_.y, region_.w,
@@ -32,7 +31,7 @@ class Region {
     const Rect area{region_.x, region_.y, region_.w, region_.h};
     for (const Rect& part :
          cut(area, {static_cast<int>(gimp_tile_width()), static_cast<int>(gimp_tile_height())})) {
-      GimpTile* tile = gimp_drawable_get_tile2(drawable_.get(), region_.shadow, part.x, part.y);
+      GimpTile* tile = gimp_drawable_get_tile2(drawable_.get(), FALSE, part.x, part.y);
       require(std::cmp_equal(tile->ewidth, part.width) && std::cmp_equal(tile->eheight, part.height));
       gimp_tile_ref_zero(tile);
       const std::size_t row_bytes = std::size_t{tile->ewidth} * tile->bpp;
@@ -57,7 +56,7 @@ std::vector<int> ids_taken(int* (*list)(int, int*), int owner) {
 void read_indexed(const Drawable& drawable, const Rect& area, std::byte* pixels) {
   const std::size_t stored = drawable.components - 2;
   std::vector<std::byte> indices(area.area() * stored);
-  Region(drawable, drawable.components - 2, area, {}).read(indices.data());
+  Region(drawable, drawable.components - 2, area).read(indices.data());
   int colours = 0;
   g_autofree guchar* colormap = gimp_image_get_colormap(drawable.image, &colours);
   std::vector<guchar> palette(colormap, colormap + std::ptrdiff_t{3} * colours);
@@ -145,11 +144,11 @@ void while_unlinked(int layer, const std::function<void()>& action) {
 
 void read_pixels(const Drawable& drawable, const Rect& area, std::byte* pixels) {
   if (gimp_drawable_is_indexed(drawable.id)) return read_indexed(drawable, area, pixels);
-  Region(drawable, drawable.components * drawable.sample_bytes, area, {}).read(pixels);
+  Region(drawable, drawable.components * drawable.sample_bytes, area).read(pixels);
 }
 
-void write_pixels(const Drawable& drawable, Target target, const Rect& area, const std::byte* pixels) {
-  Region(drawable, drawable.components * drawable.sample_bytes, area, target).write(pixels);
+void write_pixels(const Drawable& drawable, const Rect& area, const std::byte* pixels) {
+  Region(drawable, drawable.components * drawable.sample_bytes, area).write(pixels);
 }
 
 std::string temporary_path() {

@@ -35,10 +35,9 @@ bool may_have_filters(GimpDrawable* drawable) {
 }
 
 // A buffer caches every tile that it has seen, so each strip gets a new one.
-GeglBuffer* fresh_buffer(const Drawable& drawable, Target target = Target::pixels) {
+GeglBuffer* fresh_buffer(const Drawable& drawable) {
   gegl_init(nullptr, nullptr);
-  GeglBuffer* buffer = (target == Target::shadow ? gimp_drawable_get_shadow_buffer
-                                                 : gimp_drawable_get_buffer)(drawable_of(drawable.id));
+  GeglBuffer* buffer = gimp_drawable_get_buffer(drawable_of(drawable.id));
   require(buffer != nullptr);
   return buffer;
 }
@@ -135,8 +134,8 @@ void read_pixels(const Drawable& drawable, const Rect& area, std::byte* pixels) 
   gegl_buffer_get(buffer, &rect, 1, format, pixels, GEGL_AUTO_ROWSTRIDE, GEGL_ABYSS_NONE);
 }
 
-void write_pixels(const Drawable& drawable, Target target, const Rect& area, const std::byte* pixels) {
-  g_autoptr(GeglBuffer) buffer = fresh_buffer(drawable, target);
+void write_pixels(const Drawable& drawable, const Rect& area, const std::byte* pixels) {
+  g_autoptr(GeglBuffer) buffer = fresh_buffer(drawable);
   require_layout(drawable, buffer, gegl_buffer_get_format(buffer));
   const GeglRectangle rect{area.x, area.y, area.width, area.height};
   gegl_buffer_set(buffer, &rect, 0, gegl_buffer_get_format(buffer), pixels, GEGL_AUTO_ROWSTRIDE);

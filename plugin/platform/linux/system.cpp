@@ -35,7 +35,8 @@ void posix::trim_heap() {
 std::optional<uid_t> posix::user_at(int socket) {
   ucred peer{};
   socklen_t size = sizeof peer;
-  return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 ? std::optional(peer.uid) : std::nullopt;
+  return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 ? std::optional(peer.uid)
+                                                                        : std::nullopt;
 }
 
 std::optional<std::size_t> available_host_memory() {

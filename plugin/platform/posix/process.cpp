@@ -55,7 +55,8 @@ struct Parcel {
 Environment own_environment() {
   Environment environment;
   for (char** own = environ; *own != nullptr; ++own)
-    if (const char* sign = std::strchr(*own, '=')) environment.emplace(std::string(*own, sign - *own), sign + 1);
+    if (const char* sign = std::strchr(*own, '='))
+      environment.emplace(std::string(*own, sign - *own), sign + 1);
   return environment;
 }
 
@@ -104,7 +105,8 @@ void Channel::send_handle(Handle handle) const {
 
 Handle Channel::receive_handle() const {
   Parcel parcel;
-  while (moved(recvmsg(static_cast<int>(stream_), &parcel.message, 0)) == 0) becomes(POLLIN, stream_, for_ever);
+  while (moved(recvmsg(static_cast<int>(stream_), &parcel.message, 0)) == 0)
+    becomes(POLLIN, stream_, for_ever);
   int file = -1;
   if (const cmsghdr* header = CMSG_FIRSTHDR(&parcel.message))
     std::memcpy(&file, CMSG_DATA(header), sizeof file);

@@ -40,7 +40,8 @@ bool is_elevated() {
 
 std::wstring pipe_for(const std::string& name) {
   return LR"(\\.\pipe\gimp-correlate-)" + user_of(GetCurrentProcess()) + (is_elevated() ? L"-high-" : L"-") +
-         std::to_wstring(GetPriorityClass(GetCurrentProcess())) + L'-' + std::wstring(name.begin(), name.end());
+         std::to_wstring(GetPriorityClass(GetCurrentProcess())) + L'-' +
+         std::wstring(name.begin(), name.end());
 }
 
 // None unless the process at the other end is this user's.
@@ -64,14 +65,15 @@ std::unique_ptr<Channel> Rendezvous::call() const {
   // The other end may learn who calls, but not act as them.
   HANDLE pipe = CreateFileW(pipe_for(name_).c_str(), GENERIC_READ | GENERIC_WRITE, 0, nullptr, OPEN_EXISTING,
                             FILE_FLAG_OVERLAPPED | SECURITY_SQOS_PRESENT | SECURITY_IDENTIFICATION, nullptr);
-  return pipe != INVALID_HANDLE_VALUE ? channel_through({pipe, CloseHandle}, GetNamedPipeServerProcessId) : nullptr;
+  return pipe != INVALID_HANDLE_VALUE ? channel_through({pipe, CloseHandle}, GetNamedPipeServerProcessId)
+                                      : nullptr;
 }
 
 std::unique_ptr<Channel> Rendezvous::await(std::chrono::milliseconds patience,
                                            const std::function<void()>& prepare) const {
   SECURITY_ATTRIBUTES security{sizeof security, nullptr, FALSE};
-  const std::wstring rules = L"D:P(A;;GA;;;" + user_of(GetCurrentProcess()) +
-                             (is_elevated() ? L")S:(ML;;NWNR;;;HI)" : L")");
+  const std::wstring rules =
+      L"D:P(A;;GA;;;" + user_of(GetCurrentProcess()) + (is_elevated() ? L")S:(ML;;NWNR;;;HI)" : L")");
   if (ConvertStringSecurityDescriptorToSecurityDescriptorW(rules.c_str(), SDDL_REVISION_1,
                                                            &security.lpSecurityDescriptor, nullptr) == FALSE)
     return nullptr;

@@ -58,8 +58,7 @@ class Connection::Watchdog {
   std::optional<std::chrono::nanoseconds> stopping_;
 };
 
-Connection::Connection(const Setup& setup, const Environment& environment) try
-    : patience_(setup.patience) {
+Connection::Connection(const Setup& setup, const Environment& environment) try : patience_(setup.patience) {
   auto child = std::make_unique<ChildProcess>(setup.host, environment);
   child_ = child.get();
   process_ = std::move(child);
@@ -68,7 +67,8 @@ Connection::Connection(const Setup& setup, const Environment& environment) try
 }
 
 Connection::Connection(const Setup& setup, std::unique_ptr<Channel> inherited)
-    : patience_{std::min<std::chrono::milliseconds>(setup.patience.silent, time_to_go_stale), setup.patience.busy},
+    : patience_{std::min<std::chrono::milliseconds>(setup.patience.silent, time_to_go_stale),
+                setup.patience.busy},
       process_(std::move(inherited)) {}
 
 Message Connection::ask(Message order, Phase phase, const Control& control, const Slicing* slicing) {
@@ -101,7 +101,8 @@ Message Connection::exchange(Message& order, std::optional<Handle> handle, Phase
     if (handle) process_->send_handle(*handle);
     answer = await(watchdog, control, slicing);
   } catch (const Channel::Closed&) {
-    if (!is_inherited() && child_->was_ended_from_outside()) give_up(Fault::device_failed, "its process was ended");
+    if (!is_inherited() && child_->was_ended_from_outside())
+      give_up(Fault::device_failed, "its process was ended");
     give_up(in_phase(Fault::crashed_starting, phase));
   } catch (const Watchdog::Hung&) {
     give_up(in_phase(Fault::hung_starting, phase));

@@ -43,9 +43,7 @@ class DriverHost {
     }
   }
 
-  void answer(Message order) try {
-    carry_out(order);
-  } catch (const Error& error) {
+  void answer(Message order) try { carry_out(order); } catch (const Error& error) {
     if (blames_device(error.fault())) lobby_ = {};
     tell(Message(News::failed, error.fault(), std::string(error.what())));
   } catch (const std::bad_alloc&) {
@@ -56,13 +54,16 @@ class DriverHost {
   // its caller. The two slices that a GPU has in flight may finish.
   void keep_watch(const std::future<void>& served) {
     constexpr auto interval = 100ms, time_to_stop = 35ms;
-    const auto is_served = [&](auto patience) { return served.wait_for(patience) == std::future_status::ready; };
+    const auto is_served = [&](auto patience) {
+      return served.wait_for(patience) == std::future_status::ready;
+    };
     for (auto used = processor_time(); !is_served(0s) && !channel_->ends_within(interval);) try {
-      if (const auto before = std::exchange(used, processor_time()); working_ && used - before > interval / 8)
-        tell(Message(News::busy));
-    } catch (const Channel::Closed&) {
-      break;
-    }
+        if (const auto before = std::exchange(used, processor_time());
+            working_ && used - before > interval / 8)
+          tell(Message(News::busy));
+      } catch (const Channel::Closed&) {
+        break;
+      }
     if (!is_served(time_to_stop) && (working_ || !is_served(time_to_tidy))) end_host();
   }
 
@@ -108,14 +109,16 @@ class DriverHost {
   }
 
   void list(Message& order, Message& reply) {
-    lobby_ = {order.take<std::u8string>(), order.take<std::string>(), order.take<std::chrono::milliseconds>()};
+    lobby_ = {order.take<std::u8string>(), order.take<std::string>(),
+              order.take<std::chrono::milliseconds>()};
     if (!devices_) devices_ = opencl::list_devices();
     for (const Device& device : *devices_)
       reply.put(static_cast<const Capabilities&>(device), device.name, device.driver);
   }
 
   void open(Message& order, Message& reply) {
-    const decltype(opened_) wanted{order.take<std::size_t>(), order.take<Capabilities>(), order.take<std::u8string>()};
+    const decltype(opened_) wanted{order.take<std::size_t>(), order.take<Capabilities>(),
+                                   order.take<std::u8string>()};
     if (std::exchange(opened_, wanted) != wanted || !backend_) {
       const auto& [index, capabilities, cache] = wanted;
       Device device = devices_.value().at(index);

@@ -26,15 +26,17 @@ std::string stamp_of(const std::vector<std::filesystem::path>& files) {
 }
 
 // How the names of the variables begin that loaders and drivers read. GIMP's others differ from a shell's.
-constexpr std::array driver_variables{"AMD",  "CL_",  "CUDA",  "DRI_", "DYLD_", "GALLIUM", "GPU_", "HIP_",    "HSA_", "IGC_", "INTEL", "LD_",
-                                      "LP_",  "MESA", "NEO",   "NV",   "OCL",   "OPENCL",  "POCL", "RADEON",  "ROC",  "RUSTICL", "ZE_",   "__NV"};
+constexpr std::array driver_variables{
+    "AMD", "CL_",  "CUDA", "DRI_", "DYLD_", "GALLIUM", "GPU_", "HIP_",   "HSA_", "IGC_",    "INTEL", "LD_",
+    "LP_", "MESA", "NEO",  "NV",   "OCL",   "OPENCL",  "POCL", "RADEON", "ROC",  "RUSTICL", "ZE_",   "__NV"};
 
 // A process can stand in for a new one only if it is the same build, with the same driver and settings.
 Lobby lobby_for(const Setup& setup, const OpenclDriver& driver) {
-  std::string identity = stamp_of({setup.host}) + '\n' + driver.name +
-                         stamp_of(driver.files) + '\n' + std::to_string(most_workers());
+  std::string identity = stamp_of({setup.host}) + '\n' + driver.name + stamp_of(driver.files) + '\n' +
+                         std::to_string(most_workers());
   for (const auto& [name, value] : own_environment())
-    if (std::ranges::any_of(driver_variables, [&own = name](const char* start) { return own.starts_with(start); }))
+    if (std::ranges::any_of(driver_variables,
+                            [&own = name](const char* start) { return own.starts_with(start); }))
       identity.append("\n").append(name).append("=").append(value);
   return {setup.lobby, std::to_string(std::hash<std::string>{}(identity)), setup.linger};
 }
@@ -43,7 +45,8 @@ Lobby lobby_for(const Setup& setup, const OpenclDriver& driver) {
 class Record {
  public:
   Record(Cache cache, const OpenclDriver& driver, const std::string& device)
-      : cache_(std::move(cache)), key_("quarantine\n" + driver.name + '\n' + device + stamp_of(driver.files)) {}
+      : cache_(std::move(cache)),
+        key_("quarantine\n" + driver.name + '\n' + device + stamp_of(driver.files)) {}
 
   [[nodiscard]] std::optional<Error> failure(const std::string& name) const {
     const auto stored = cache_.load(key_);
@@ -71,7 +74,10 @@ using Result = std::invoke_result_t<Use, std::shared_ptr<Connection>>;
 class Driver : public std::enable_shared_from_this<Driver> {
  public:
   Driver(Setup setup, OpenclDriver installed)
-      : setup_(std::move(setup)), installed_(std::move(installed)), lobby_(lobby_for(setup_, installed_)), record_(setup_.cache, installed_, {}) {}
+      : setup_(std::move(setup)),
+        installed_(std::move(installed)),
+        lobby_(lobby_for(setup_, installed_)),
+        record_(setup_.cache, installed_, {}) {}
 
   Inventory list(Quarantine quarantine, const Control& control) {
     if (const auto failure = record_.failure(installed_.name); failure && quarantine == Quarantine::respect)
@@ -120,8 +126,7 @@ class Driver : public std::enable_shared_from_this<Driver> {
     std::vector<Device> devices;
     record_.follow(connection);
     const Message order(Order::list, lobby_.folder.u8string(), lobby_.name, lobby_.patience);
-    for (Message answer = connection.ask(order, Phase::starting, control);
-         !answer.exhausted();) {
+    for (Message answer = connection.ask(order, Phase::starting, control); !answer.exhausted();) {
       Device& device = devices.emplace_back();
       static_cast<Capabilities&>(device) = answer.take<Capabilities>();
       device.name = answer.take<std::string>();
@@ -139,7 +144,8 @@ class Driver : public std::enable_shared_from_this<Driver> {
     const auto open_through = [&](const std::shared_ptr<Connection>& connection) {
       if (connection != spare) {
         const std::vector<Device> now = devices_of(*connection, control);
-        if (index >= now.size() || now[index].name != listed_[index].name) throw Error(Fault::device_unusable);
+        if (index >= now.size() || now[index].name != listed_[index].name)
+          throw Error(Fault::device_unusable);
       }
       record_of(index).follow(*connection);
       return open_proxy(connection, index, device, cache, control);
@@ -163,7 +169,7 @@ class Driver : public std::enable_shared_from_this<Driver> {
 
 std::string compiled_key(Precision precision) {
   return "compiled for a GPU " + std::to_string(static_cast<int>(precision)) +
-         std::string(correlation_source());
+         std::string(correlation_source().text);
 }
 
 }  // namespace
@@ -186,9 +192,10 @@ Inventory list_devices(const Setup& setup, Quarantine quarantine, const Control&
 }
 
 bool is_gpu_waiting(const Setup& setup) {
-  return !setup.lobby.empty() && std::ranges::any_of(installed_opencl_drivers(), [&](const OpenclDriver& driver) {
-    return lobby_for(setup, driver).place(true).is_attended();
-  });
+  return !setup.lobby.empty() &&
+         std::ranges::any_of(installed_opencl_drivers(), [&](const OpenclDriver& driver) {
+           return lobby_for(setup, driver).place(true).is_attended();
+         });
 }
 
 bool is_compiled_for_gpu(const Cache& cache, Precision precision) {

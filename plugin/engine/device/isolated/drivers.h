@@ -19,7 +19,8 @@ struct Setup {
   std::filesystem::path host;  // the program correlate-opencl
   device::Cache cache;
   Patience patience{};
-  // Where a driver's process waits for the next call, and for how long. With no folder, it ends with its call.
+  // Where a driver's process waits for the next call, and for how long. With no folder, it ends with its
+  // call.
   std::filesystem::path lobby{};
   std::chrono::milliseconds linger{30'000};
 };

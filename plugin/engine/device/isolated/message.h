@@ -11,8 +11,23 @@ namespace correlate::isolated {
 
 using namespace device;
 
-// Each order is answered by `done` or a failure, but for those from `release` on. The other news may come first.
-enum class Order { list, open, attach, allocate, wrap, kernel, run, distrust_cache, release, detach, stop, note, retire };
+// Each order is answered by `done` or a failure, but for those from `release` on. The other news may come
+// first.
+enum class Order {
+  list,
+  open,
+  attach,
+  allocate,
+  wrap,
+  kernel,
+  run,
+  distrust_cache,
+  release,
+  detach,
+  stop,
+  note,
+  retire
+};
 enum class News { done, failed, out_of_memory, progress, slice, busy };
 
 // Names a buffer or shared pages.

@@ -201,9 +201,11 @@ class Proxy final : public Backend {
 std::unique_ptr<Backend> open_proxy(std::shared_ptr<Connection> connection, std::size_t index,
                                     const Device& device, const Cache& cache, const Control& control) {
   // The process leaves the working folder when it outlives a call.
-  const std::filesystem::path folder = cache.folder().empty() ? "" : std::filesystem::absolute(cache.folder());
+  const std::filesystem::path folder =
+      cache.folder().empty() ? "" : std::filesystem::absolute(cache.folder());
   Message notes = connection->ask(
-      Message(Order::open, index, static_cast<const Capabilities&>(device), folder.u8string()), Phase::starting, control);
+      Message(Order::open, index, static_cast<const Capabilities&>(device), folder.u8string()),
+      Phase::starting, control);
   return std::make_unique<Proxy>(std::move(connection), device, cache, std::move(notes));
 }
 

@@ -64,19 +64,19 @@ class OpenclBackend final : public Backend {
   Kernel kernel(const std::string& name, Precision precision, const Control& control) override {
     if (const auto known = built_.find({name, precision}); known != built_.end()) return known->second;
     return built_[{name, precision}] = with_engine_errors([&] {
-      const std::string_view source = source_with(name);
-      const Program& program = programs_
-                                   .try_emplace({source.data(), precision}, context_, handle_, device_,
-                                                source, precision, cache_, control)
-                                   .first->second;
-      const cl::Kernel kernel(program.handle(), name.c_str());
-      kernels_.push_back({name, kernel});
-      return Kernel{
-          static_cast<int>(kernels_.size()) - 1,
-          std::max<std::size_t>(
-              1, std::min(device_.widest_group, kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(handle_))),
-          kernel.getWorkGroupInfo<CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE>(handle_)};
-    });
+             const KernelSource source = source_with(name);
+             const Program& program = programs_
+                                          .try_emplace({source.text.data(), source.part, precision}, context_,
+                                                       handle_, device_, source, precision, cache_, control)
+                                          .first->second;
+             const cl::Kernel kernel(program.handle(), name.c_str());
+             kernels_.push_back({name, kernel});
+             return Kernel{static_cast<int>(kernels_.size()) - 1,
+                           std::max<std::size_t>(
+                               1, std::min(device_.widest_group,
+                                           kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(handle_))),
+                           kernel.getWorkGroupInfo<CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE>(handle_)};
+           });
   }
 
   void run(const Schedule& schedule, const Control& control, Span span) override {
@@ -99,7 +99,7 @@ class OpenclBackend final : public Backend {
   Device device_;
   Cache cache_;
   cl::Context context_;
-  std::map<std::pair<const char*, Precision>, Program> programs_;
+  std::map<std::tuple<const char*, int, Precision>, Program> programs_;
   std::map<std::pair<std::string, Precision>, Kernel> built_;
   std::vector<NamedKernel> kernels_;
   Queue queue_;

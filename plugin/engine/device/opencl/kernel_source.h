@@ -4,13 +4,18 @@
 
 namespace correlate {
 
-// The files of kernels/, joined at build time. Merging is a program of its own, so that no other job waits
-// for it to be compiled.
-std::string_view correlation_source();
-std::string_view merge_source();
+// The files of kernels/, joined at build time. A job waits only for the parts that it needs to be compiled.
+struct KernelSource {
+  std::string_view text;
+  int part;
+};
 
-inline std::string_view source_with(std::string_view kernel) {
-  return kernel.starts_with("merge_") ? merge_source() : correlation_source();
+// That which has this kernel.
+KernelSource correlation_source(std::string_view kernel = {});
+KernelSource merge_source(std::string_view kernel);
+
+inline KernelSource source_with(std::string_view kernel) {
+  return kernel.starts_with("merge_") ? merge_source(kernel) : correlation_source(kernel);
 }
 
 }  // namespace correlate

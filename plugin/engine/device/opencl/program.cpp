@@ -26,15 +26,15 @@ cl::Program compiled(const cl::Context& context, const cl::Device& handle, std::
 }  // namespace
 
 Program::Program(const cl::Context& context, const cl::Device& handle, const Device& device,
-                 std::string_view source, Precision precision, Cache cache, const Control& control)
+                 const KernelSource& source, Precision precision, Cache cache, const Control& control)
     : cache_(std::move(cache)) {
-  const std::string options = options_for(device, precision);
-  key_ = device.name + '\n' + device.driver + '\n' + options + '\n' + std::string(source);
+  const std::string options = options_for(device, precision) + " -DPART=" + std::to_string(source.part);
+  key_ = device.name + '\n' + device.driver + '\n' + options + '\n' + std::string(source.text);
   const auto binary = cache_.load(key_);
   if (device.keeps_binaries) {
     // The cache holds only a token, which tells that the runtime's own cache will make this quick.
     if (!binary) control.tell(Phase::compiling, 0);
-    program_ = compiled(context, handle, source, options);
+    program_ = compiled(context, handle, source.text, options);
     if (!binary) cache_.store(key_, {0});
     return;
   }
@@ -49,7 +49,7 @@ Program::Program(const cl::Context& context, const cl::Device& handle, const Dev
     }
   }
   control.tell(Phase::compiling, 0);
-  program_ = compiled(context, handle, source, options);
+  program_ = compiled(context, handle, source.text, options);
   cache_.store(key_, program_.getInfo<CL_PROGRAM_BINARIES>().at(0));
 }
 

@@ -13,7 +13,9 @@ LayerReader::LayerReader(std::shared_ptr<const AlignInputs> inputs, Errands& err
   std::vector<int> order(inputs_->layers.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](int index) { return std::abs(index - inputs_->reference); });
-  const std::size_t budget = device::MemoryBudget().layers;
+  const host::Drawable& reference = inputs_->layers[inputs_->reference];
+  const std::size_t budget =
+      device::MemoryBudget().layers_of(bytes_to_read(reference, reference.bounds.size()));
   for (std::size_t bytes = 0; const int index : order) {
     const host::Drawable& layer = inputs_->layers[index];
     if (bytes += bytes_to_read(layer, layer.bounds.size()); bytes > budget || kept_.size() == most_kept)

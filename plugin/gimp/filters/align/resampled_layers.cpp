@@ -22,12 +22,16 @@ std::optional<host::Drawable> any_mask_of(const host::Drawable& layer) {
 }  // namespace
 
 ResampledLayers::ResampledLayers(const AlignInputs& inputs, std::span<const Move> moves) {
-  for (const Move& move : moves)
-    if (const host::Drawable& layer = inputs.layers[move.index];
-        !move.by_offsets() && host::is_plain_layer(layer.id))
-      entries_[move.index] = {layer.id, move.resampling(chosen_interpolation(), encoding_of(layer.image)),
-                              any_mask_of(layer)};
-  if (!empty()) spool_.emplace();
+  std::size_t largest = 0;
+  for (const Move& move : moves) {
+    const host::Drawable& layer = inputs.layers[move.index];
+    if (move.by_offsets() || !host::is_plain_layer(layer.id)) continue;
+    const Resampling resampling = move.resampling(chosen_interpolation(), encoding_of(layer.image));
+    entries_[move.index] = {layer.id, resampling, any_mask_of(layer)};
+    largest =
+        std::max(largest, resampling.area.area() * round_up(layer.components, 2) * sample_size(layer.type));
+  }
+  if (!empty()) spool_.emplace().begin(largest);
 }
 
 void ResampledLayers::compute(const LayerReader& reader, Correlator& correlator, const Control& control) {
@@ -60,8 +64,9 @@ std::size_t ResampledLayers::spool(const Layer& layer, const Resampling& resampl
   return first;
 }
 
-// Every step is one that Undo takes back. Resizing is not: GIMP 3.0 forgets it on a layer that was copied or
-// converted. Scaling by way of a single pixel leaves GIMP next to nothing to read or convert.
+// Scaling to a single pixel hands the old pixels to Undo, and leaves GIMP next to nothing to convert or copy.
+// Undo then swaps whole buffers, so it needs no record of what is done to the new one. Resizing alone would
+// not do: GIMP 3.0 forgets that on a layer that was copied or converted.
 void ResampledLayers::install(const Move& move, const RowsMoved& moved) {
   const Entry& entry = entries_.at(move.index);
   const Rect& area = entry.resampling.area;
@@ -69,14 +74,11 @@ void ResampledLayers::install(const Move& move, const RowsMoved& moved) {
   const GimpInterpolationType interpolation = gimp_context_get_interpolation();
   gimp_context_set_interpolation(GIMP_INTERPOLATION_NONE);
   require(gimp_layer_scale(layer, 1, 1, TRUE) && gimp_layer_add_alpha(layer) &&
-          gimp_layer_scale(layer, area.width, area.height, TRUE) &&
+          gimp_layer_resize(layer, area.width, area.height, 0, 0) &&
           gimp_layer_set_offsets(layer, area.x, area.y));
   gimp_context_set_interpolation(interpolation);
 
-  const bool alpha_locked = gimp_layer_get_lock_alpha(layer);
-  if (alpha_locked) require(gimp_layer_set_lock_alpha(layer, FALSE));
   fill(entry.layer, entry.offset, moved);
-  if (alpha_locked) require(gimp_layer_set_lock_alpha(layer, TRUE));
   if (entry.mask) fill(entry.mask->id, entry.mask_offset, [](double) {});
 }
 
@@ -88,9 +90,7 @@ void ResampledLayers::fill(int drawable, std::size_t offset, const RowsMoved& mo
       [&](const Rect& strip, std::byte* samples) {
         spool_->read(offset + strip.y * row_bytes, samples, strip.height * row_bytes);
       },
-      moved, host::Target::shadow);
-  require(gimp_drawable_merge_shadow(host::drawable_of(drawable), TRUE));
-  gimp_drawable_free_shadow(host::drawable_of(drawable));
+      moved);
   gimp_drawable_update(host::drawable_of(drawable), 0, 0, target.bounds.width, target.bounds.height);
 }
 

@@ -1,10 +1,9 @@
 #include "filters/find/mark_matches.h"
 
-#include "core/parallel.h"
 #include "handles.h"
 #include "host/editing.h"
 #include "host/gimp_enums.h"
-#include "host/pixel_transfer.h"
+#include "host/painted_layer.h"
 
 namespace correlate::gimp {
 
@@ -12,18 +11,12 @@ namespace correlate::gimp {
 void select_matches(int image, const find::Shape& shape, std::span<const Transform> poses) {
   const Size size = host::describe_image(image).size;
   const host::Drawable channel = host::describe_drawable(host::new_channel(image, size)).value();
-  const SampleType type = channel.type;
-  const auto paint = [&](const Rect& strip, std::byte* memory) {
-    const Raster cover = shape.drawn(poses, strip);
-    with_sample_type(type, [&]<typename Sample>(Sample) {
-      parallel_for(strip.height, [&](int row) {
-        std::ranges::transform(cover.row(0, strip.y + row),
-                               reinterpret_cast<Sample*>(memory) + std::ptrdiff_t{row} * strip.width,
-                               [](float share) { return share > 0 ? to_sample<Sample>(share) : Sample{}; });
-      });
-    });
-  };
-  write_samples(channel, paint, [](double) {});
+  require(gimp_drawable_fill(host::drawable_of(channel.id), GIMP_FILL_TRANSPARENT));
+  std::vector<Rect> marked(poses.size());
+  std::ranges::transform(poses, marked.begin(), std::bind_front(&find::Shape::bounds_at, &shape));
+  write_raster(
+      channel, {0, 0, size.width, size.height}, [&](const Rect& part) { return shape.drawn(poses, part); },
+      [](double) {}, marked);
 
   const DefaultContext context;
   const Edit edit(image);

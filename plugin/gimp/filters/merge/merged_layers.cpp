@@ -14,8 +14,9 @@ MergedLayers::MergedLayers(const MergeInputs& inputs)
 
 merge::Sinks MergedLayers::sinks(const Layout& layout) {
   layout_ = layout;
-  spool_.clear();
-  result_ = {spool_, (layout_.stack.colours + 1) * sample_size(layout_.result_format().type)};
+  const std::size_t pixel_bytes = (layout_.stack.colours + 1) * sample_size(layout_.result_format().type);
+  spool_.begin(layout_.area.area() * pixel_bytes);
+  result_ = {spool_, pixel_bytes};
   if (!inputs_.with_masks) return {std::bind_front(&SpooledPicture::add, &result_)};
   copies_.assign(layout_.members.size(), {result_, {spool_, sizeof(std::uint16_t)}});
   return {[](const Rect&, const std::byte*) {},

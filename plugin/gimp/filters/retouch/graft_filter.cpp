@@ -111,11 +111,12 @@ Values graft_into_layer(const Procedure& procedure, const Call& call, EngineTask
   const Rect area = graft.bounds();
   const Encoding encoding = encoding_of(call.image);
   Spool spool;
-  const SpooledPicture empty(spool, (inputs.target.colours() + 1) * sample_size(inputs.target.pixels.type));
+  const std::size_t pixel_bytes = (inputs.target.colours() + 1) * sample_size(inputs.target.pixels.type);
+  const SpooledPicture empty(spool, pixel_bytes);
   SpooledPicture copy = empty;
   engine.run(
       [&](Correlator& correlator, const Control& control) {
-        spool.clear();
+        spool.begin(area.area() * pixel_bytes);
         copy = empty;
         graft.render(correlator.context(), area, encoding, std::bind_front(&SpooledPicture::add, &copy),
                      control);
@@ -135,7 +136,8 @@ Values graft_into_layer(const Procedure& procedure, const Call& call, EngineTask
   const auto mask = gimp_layer_create_mask(host::layer_of(layer.id), GIMP_ADD_MASK_BLACK);
   write_raster(
       host::describe_drawable(host::id_of(mask)).value(), area,
-      [&](const Rect& strip) { return graft.mask_in(strip); }, writing({0.95, 1}));
+      [&](const Rect& strip) { return graft.mask_in(strip); }, writing({0.95, 1}),
+      std::array{graft.mask.bounds().moved(-area.x, -area.y)});
   require(gimp_layer_add_mask(host::layer_of(layer.id), mask));
   gimp_layer_set_edit_mask(host::layer_of(layer.id), TRUE);
   {

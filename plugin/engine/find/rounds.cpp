@@ -1,0 +1,104 @@
+#include "find/rounds.h"
+
+#include "find/leads.h"
+#include "register/overlap_score.h"
+#include "resample/resample.h"
+
+namespace correlate::find {
+namespace {
+
+// A smaller disc matches by chance too often.
+constexpr double least_core = 4;
+
+// Evenly spaced, from 0 outwards, with nothing in ±`limit` more than half a `step` from one.
+std::vector<double> steps_within(double limit, double step) {
+  const int count = std::max(static_cast<int>(std::ceil(limit / step - 0.5)), 0);
+  std::vector<double> steps;
+  for (int i = 0; i <= 2 * count; ++i) steps.push_back((i % 2 == 0 ? -i : i + 1) * limit / (2 * count + 1));
+  return steps;
+}
+
+Round round_at(const Model& model, double scale, bool by_core) {
+  const int level = model.search_level(scale);
+  const double size = std::ldexp(scale, -level);
+  Round round{level, scale, pose_step / (size * model.spread()),
+              static_cast<int>(2 * radius_of(model.rect()) * size) + 2};
+  // The outermost pixels are mixed with the surroundings.
+  if (const double core = size * model.core() - 0.5; by_core && core >= least_core) {
+    round.core = core;
+    round.step = pose_step / (core / std::sqrt(2));
+  }
+  return round;
+}
+
+// A direction holds twice its edge's angle, so it turns by twice `angle`.
+void turn_directions(const Raster& directions, double angle) {
+  const std::complex<float> turn = std::polar(1.0F, static_cast<float>(2 * angle));
+  for (int y = 0; y < directions.bounds().height; ++y) {
+    for (int x = 0; x < directions.bounds().width; ++x) {
+      const std::complex<float> way = turn * std::complex(*directions.at(0, x, y), *directions.at(1, x, y));
+      *directions.at(0, x, y) = way.real();
+      *directions.at(1, x, y) = way.imag();
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Round> rounds_for(const Model& model, const Options& options, bool by_core) {
+  std::vector<Round> rounds;
+  const auto add = [&](double scale) {
+    const Round round = round_at(model, scale, by_core);
+    // A round's drawings are all in memory at once.
+    const auto most = static_cast<std::size_t>(1 + 4e6 / std::pow(round.side, 2));
+    for (std::size_t i = 0; const double angle : steps_within(options.max_angle * degree, round.step)) {
+      if (i++ % most == 0) rounds.push_back(round);
+      rounds.back().angles.push_back(angle);
+    }
+    return round.step;
+  };
+  const double first_step = add(1), limit = std::log(options.max_scale);
+  for (const double way : {-1.0, 1.0}) {
+    for (double done = 0, step = first_step; done + step / 2 < limit;) {
+      done = std::min(done + step, limit);
+      step = add(std::exp(way * done));
+    }
+  }
+  return rounds;
+}
+
+std::optional<Drawing> draw(const Comparison& full, const SharedLayer& scene, const Model& model,
+                            const Round& round, double angle) {
+  const int own = model.level_for(round.scale, round.level);
+  const Rect searched = round.searched(),
+             square = Rect{0, 0, round.side, round.side}.moved(-searched.x, -searched.y);
+  const Transform pose = Transform::taking(centre_of(model.rect()),
+                                           std::ldexp(1.0, round.level) * centre_of(square),
+                                           std::polar(round.scale, angle)),
+                  back = pose.inverse().between_levels(round.level, own);
+  const Raster drawn = resampled(model.level(own), back, square);
+  if (drawn.count() == 0) return std::nullopt;
+  const double overlap = 0.8 * full.min_overlap;
+  if (full.edges) {
+    turn_directions(drawn, angle);
+    return Drawing{drawn, full.of_directions(scene, drawn, overlap), pose};
+  }
+  const Raster part =
+      round.core > 0
+          ? in_disc(resampled(model.plain(own), back, {0, 0, searched.width, searched.height}), round.core)
+          : drawn;
+  return Drawing{drawn, full.of(scene, part.prepared(), overlap), pose};
+}
+
+double needed_score(const Model& model, const Round& round, Measure measure, double threshold) {
+  if (measure == Measure::edges) return std::min(threshold, 0.55 * threshold);
+  const Raster& pattern = model.level(model.level_for(round.scale, round.level));
+  const Spot centre = centre_of(pattern.bounds());
+  const Transform off =
+      Transform::taking(centre, centre + Spot(0.5, 0.5), std::exp(Spot(0.5, 0.5) * round.step));
+  const double kept = overlap_score(pattern, pattern, off, measure).score;
+  return measure == Measure::difference ? threshold + kept - 1.03
+                                        : std::min(threshold, threshold * kept) - 0.08;
+}
+
+}  // namespace correlate::find
