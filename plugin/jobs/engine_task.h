@@ -27,6 +27,9 @@ class EngineTask {
     // For any thread but the host's. Waits for the start and for other tasks, and throws if starting failed.
     void run(const Task& task, const Control& control);
 
+    // For the layers of its tasks.
+    [[nodiscard]] Allocator allocator() const { return engine_.allocator(); }
+
     const std::string device;
     const Method method;
 
@@ -42,8 +45,7 @@ class EngineTask {
   // Does nothing if that is the station already. Others last as long as this object, since a preview
   // may be using them.
   Station& start(const std::string& device, Method method = Method::automatic);
-  // For the layers of its tasks.
-  [[nodiscard]] Allocator allocator() const { return stations_.front().engine_.allocator(); }
+  [[nodiscard]] Allocator allocator() const { return stations_.front().allocator(); }
   // Throws if starting has already failed.
   void check();
   // Runs a task, and tells the user of any device that was passed over.

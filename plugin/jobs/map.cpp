@@ -44,13 +44,20 @@ Map compute_map(const MapSettings& settings, const SearchSource& source, EngineT
   const Rect expected = MapPlacements(settings.extent, source.scene, source.pattern, source.searched).all;
   source.check_limits(settings.terms.measure, expected.size());
   engine.start(settings.device, settings.method);
+  // The map's memory is made ready while the layers are read.
+  std::future<ScoreMap> room = std::async(std::launch::async, [expected, allocator = engine.allocator()] {
+    ScoreMap map(expected, allocator);
+    fault_in(map.memory().get(), expected.area() * sizeof(float));
+    return map;
+  });
   const auto read = source.read_and_compare(settings.terms, engine, progress, span.part(0, 0.1));
   const Inputs& inputs = read.first;
   const Comparison& comparison = read.second;
   const MapPlacements placements(settings.extent, inputs.scene.size, inputs.pattern.size, inputs.searched);
 
-  // While the device is still starting.
-  ScoreMap scores(placements.all, engine.allocator());
+  ScoreMap scores = room.get();
+  // A layer's filters can make it larger than it was said to be.
+  if (placements.all != expected) scores = ScoreMap(placements.all, engine.allocator());
   std::optional<Match> best;
   engine.run(
       [&](Correlator& correlator, const Control& control) {

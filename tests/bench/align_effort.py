@@ -65,7 +65,8 @@ def bracket(library):
     assert all(rows)
 
     def by_sift():
-        fixed, *others = map(sift_features, frames)
+        # At half the size, as Hugin does.
+        fixed, *others = (sift_features(cv2.pyrDown(frame)) for frame in frames)
         return [sift_homography(fixed, moving) for moving in others]
 
     peers = {"SIFT": by_sift}

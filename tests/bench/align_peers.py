@@ -1,10 +1,14 @@
 """Other tools' answers for a pair of frames, as matrices from the second to the first; None where they give up."""
 
+import functools
+
 import cv2
 import numpy as np
 from skimage.registration import phase_cross_correlation
 
 from align_kinds import shift, square
+
+ECC_CRITERIA = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-6)
 
 
 def grey(frame):
@@ -44,8 +48,28 @@ def sift_misfit(fixed, moving, matrix):
     return misfit_between(fixed, cv2.warpPerspective(moving, matrix, fixed.shape[1::-1], flags=cv2.INTER_CUBIC))
 
 
-def by_sift(fixed, moving):
-    return sift_homography(sift_features(fixed), sift_features(moving))
+def by_sift(fixed, moving, motion="perspective"):
+    """With the motion's own model, and refined by ECC unless that runs away."""
+    here, there = sift_matches(sift_features(fixed), sift_features(moving))
+    if len(here) < 4:
+        return None
+    if motion in ("rigid", "similarity"):
+        rough, model = (
+            cv2.estimateAffinePartial2D(there, here)[0],
+            cv2.MOTION_EUCLIDEAN if motion == "rigid" else cv2.MOTION_AFFINE,
+        )
+    elif motion == "affine":
+        rough, model = cv2.estimateAffine2D(there, here)[0], cv2.MOTION_AFFINE
+    else:
+        rough, model = cv2.findHomography(there, here, cv2.USAC_MAGSAC, 3)[0], cv2.MOTION_HOMOGRAPHY
+    if rough is None:
+        return None
+    try:
+        fine = square(cv2.findTransformECC(grey(moving), grey(fixed), np.float32(rough), model, ECC_CRITERIA)[1])
+    except cv2.error:
+        return square(rough)
+    before, after = (cv2.perspectiveTransform(there[None], square(matrix)) for matrix in (rough, fine))
+    return fine if np.median(np.abs(after - before)) < 3 else square(rough)
 
 
 def by_scikit_image(fixed, moving):
@@ -70,5 +94,5 @@ def peers_for(case):
     if len(case.frames) > 2 or case.frames[0].shape != case.frames[1].shape:
         return {}
     if case.motion not in ("shift", "horizontal", "vertical"):
-        return {"SIFT": by_sift}
+        return {"SIFT and ECC": functools.partial(by_sift, motion=case.motion)}
     return {"ECC": by_ecc, "phase_cross_correlation": by_scikit_image, "phaseCorrelate": by_phase_correlate}

@@ -73,6 +73,8 @@ class Bench {
              correlator.context().device().allocator) {
     if (settings.has("tile_width"))
       correlator.force_transform(Size{settings.number("tile_width"), settings.number("tile_height")});
+    // As in GIMP, where that is done while the pixels arrive.
+    if (settings.has("surveyed")) scene_.survey = std::make_shared<Survey>(scene_, std::nullopt, Control{});
     if (settings.has("unsliced")) correlator.context().backend().slicing.seconds = 1e6;
   }
 
@@ -183,8 +185,6 @@ int main(int count, char** words) try {
   const auto start = Clock::now();
   const auto engine = built_engine(settings.text("device"), Method::automatic, settings.text("cache"));
   engine->warm_up({});
-  // What any call pays, for a caller that times this process.
-  if (settings.has("start_only")) return 0;
   std::cout << "device " << engine->device_name() << '\n';
   print("start_seconds", since(start));
   engine->run({}, [&](Correlator& correlator, const Control&) {

@@ -5,8 +5,9 @@ import numpy as np
 
 import jobs
 import merging
+import opencv_scripts
 from library import Library
-from timing import median_seconds, once
+from timing import median_seconds
 
 
 def compare_alignment(engine, _names, _gpu):
@@ -24,9 +25,9 @@ def compare_alignment(engine, _names, _gpu):
 
     frames = frames_at(np.zeros(10))
     library.align([frame[:500, :500] for frame in frames[:2]])
-    peer, found = once(lambda: [cv2.phaseCorrelate(frame, frames[0])[0] for frame in frames[1:]])
+    peer, found = median_seconds(lambda: opencv_scripts.shifts(frames))
     print(
-        f"\nAligning ten layers of 6000×4000: nine phaseCorrelate calls {peer:.2f} s, off by {np.abs(found - moves[1:]).max():.2f} px"
+        f"\nAligning ten layers of 6000×4000: OpenCV, for shifts alone, {peer:.2f} s, off by {np.abs(found - moves[1:]).max():.2f} px"
     )
     for motion in ("shift", "similarity", "auto"):
         if motion == "similarity":
@@ -35,12 +36,7 @@ def compare_alignment(engine, _names, _gpu):
         middle = np.array((2999.5, 1999.5, 1))
         error = np.abs([(row.matrix @ middle - middle)[:2] for row in rows] - moves[1:]).max()
         assert error < 0.05, rows
-        print(f"  {motion}: {seconds:.2f} s, {peer / seconds:.1f}×, off by {error:.3f} px")
-
-
-def peaks_by_opencv(scene, pattern):
-    scores = cv2.matchTemplate(scene, pattern, cv2.TM_CCOEFF_NORMED)
-    return np.argwhere((scores >= 0.8) & (scores == cv2.dilate(scores, None)))[:, ::-1]
+        print(f"  {motion}: {seconds:.2f} s, off by {error:.3f} px")
 
 
 def compare_edges(engine, _names, _gpu):
@@ -65,19 +61,14 @@ def compare_finding(engine, _names, gpu):
     job.scene = library.as_layer(job.scene)
     job.scene[300:364, 700:764] = job.pattern
     seconds, rows = median_seconds(lambda: library.find(job.scene, job.pattern), runs=9)
-    peer, peaks = median_seconds(lambda: peaks_by_opencv(job.scene, job.pattern))
+    peer, peaks = median_seconds(lambda: opencv_scripts.peaks(job.scene, job.pattern))
     assert rows[:, :2].tolist() == peaks.tolist(), (rows, peaks)
     print(f"\nFinding {job.title}: {seconds * 1e3:.0f} ms; OpenCV {peer * 1e3:.0f} ms, {peer / seconds:.1f}×")
-
-    def turned(angle):
-        return cv2.warpAffine(
-            job.pattern, cv2.getRotationMatrix2D((31.5, 31.5), angle, 1), (64, 64), borderMode=cv2.BORDER_REFLECT
-        )
 
     job.scene[3000:3064, 5000:5064] = np.rot90(job.pattern)
     seconds, rows = median_seconds(lambda: library.find(job.scene, job.pattern, max_angle=180))
     assert sorted(rows[:, 2]) == [-90, 0, 0], rows
     print(f"  at any angle: {seconds * 1e3:.0f} ms")
     if not gpu:
-        peer, _ = once(lambda: [peaks_by_opencv(job.scene, turned(angle)) for angle in range(0, 360, 5)])
-        print(f"  OpenCV at steps of 5°: {peer:.1f} s, {peer / seconds:.0f}×")
+        peer, _ = median_seconds(lambda: opencv_scripts.turned_matches(job.scene, job.pattern))
+        print(f"  OpenCV from coarse to fine: {peer:.2f} s, {peer / seconds:.1f}×")

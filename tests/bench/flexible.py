@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 import align_pictures
-from align_peers import by_sift, misfit_between, sift_misfit
+from align_peers import misfit_between, sift_features, sift_homography, sift_misfit
 from library import Library
 from photographs import LARGE, SMALL, exposed, photograph
 from timing import once
@@ -61,7 +61,7 @@ def compare_flexible(engine, _names, _gpu):
         fixed, moving = (align_pictures.read(f"{folder}/{name}") for name in names)
         seconds, (found,) = once(lambda pair=(fixed, moving): library.align(pair, "flexible"))
         ours = misfit_between(fixed, cv2.remap(moving, library.places(1, fixed.shape), None, cv2.INTER_CUBIC))
-        peer = sift_misfit(fixed, moving, by_sift(fixed, moving))
+        peer = sift_misfit(fixed, moving, sift_homography(sift_features(fixed), sift_features(moving)))
         print(
             f"  {folder}/{names[1]}: {seconds:.2f} s; median and 90th percentile {ours[0]:.2f}, {ours[1]:.2f} px"
             f" (it reports {found.misfit:.2f}); SIFT's homography {peer[0]:.2f}, {peer[1]:.2f}"

@@ -130,12 +130,12 @@ class Dialog(ScriptFu):
         with used_gimp(self.folder, start) as desktop:
             self.gimp = desktop.gimp
             pixels = np.memmap(self.folder / "Xvfb_screen0", np.uint8, "r")[-1280 * 900 * 4 :]
-            self.screen = pixels.reshape(900, 1280, 4)[::16, ::16, :3]
+            self.screen = pixels.view(np.uint32).reshape(900, 1280)[::16, ::16]
             yield
 
     def shows_colours(self):
-        """More of them than the title bars and the layers' thumbnails have."""
-        return np.count_nonzero(np.ptp(self.screen, axis=2) > 25) > 200
+        """More of them than the windows' frames, text and thumbnails have."""
+        return len(np.unique(self.screen)) > 220
 
     def until_shown(self, call, program):
         wait_until(lambda: not self.shows_colours(), "the last dialog to go")

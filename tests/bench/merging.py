@@ -1,7 +1,6 @@
 """Merge beside Hugin's align_image_stack, enfuse and OpenCV."""
 
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -103,25 +102,6 @@ def compare_speed(engine, _names, _gpu):
     ours = median_seconds(lambda: library.merge(frames, "exposure", ghosts="keep"), 3)[0]
     peer = np.median([once(lambda: cv2.createMergeMertens().process(frames))[0] for _ in range(3)])
     print(f"  exposure with ghosts kept: {ours:.2f} s; MergeMertens {peer:.2f} s, {peer / ours:.1f}×")
-
-
-def report_whole_merge(gimp, device, folder):
-    frames, times = large_bracket(), []
-    image, *_ = gimp.open(*frames)
-    for _ in range(3):
-        seconds, (merged, skipped) = once(lambda: gimp.merge(image, method="exposure", device=device))
-        assert not skipped
-        gimp.call("gimp-image-remove-layer", image, merged)
-        times.append(seconds)
-    gimp.call("gimp-image-delete", image)
-    print(f"  aligning and fusing five colour layers of 6000×4000: {np.median(times):.2f} s")
-    if shutil.which("enfuse"):
-        command = ["align_image_stack", "-a", folder / "aligned", *as_files(frames, folder)]
-        aligning = once(lambda: subprocess.run(command, check=True, capture_output=True))[0]
-        fusing = once(lambda: enfuse(sorted(folder.glob("aligned*.tif"))))[0]
-        print(
-            f"    align_image_stack {aligning:.1f} s and enfuse {fusing:.1f} s, {(aligning + fusing) / np.median(times):.1f}×"
-        )
 
 
 if __name__ == "__main__":

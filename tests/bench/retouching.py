@@ -1,4 +1,4 @@
-"""How long Replace, graft and tile take on 24 megapixels, by the command and as whole calls in GIMP."""
+"""How long Replace, graft and tile take on 24 megapixels by the command."""
 
 import shutil
 
@@ -8,7 +8,6 @@ import numpy as np
 import retouch_scenes as scenes
 from from_files import as_jpegs, find_command, timed
 from photographs import LARGE
-from timing import median_seconds
 
 FACE = (2700, 1700, 500, 600)
 
@@ -48,34 +47,6 @@ def report_command(command, device, folder):
         cv2.imwrite(str(folder / "mask.png"), 255 * np.uint8((named["holes"] != named["photograph"]).any(2)))
         words = (files["holes"], folder / "mask.png", "inpaint[0]", "[1],11,22", "output[0]", folder / "theirs.jpg")
         print(f"  G'MIC's patch-based inpainting of those holes: {timed('gmic', *words, runs=1)[0]:.1f} s")
-
-
-def report_whole_calls(gimp, device):
-    named = {name: np.ascontiguousarray(picture[..., ::-1]) for name, picture in pictures().items()}
-
-    def report(what, layers, call, selection=None):
-        image, target, *others = gimp.open(*layers)
-        gimp.call("gimp-image-undo-disable", image)
-        if selection:
-            gimp.call("gimp-image-select-ellipse", image, 2, *selection)
-        print(
-            f"  {what} in 6000×4000: {median_seconds(lambda: call(image, target, *others), runs=3)[0]:.2f} s",
-            flush=True,
-        )
-        for one in gimp.images():
-            gimp.call("gimp-image-delete", one)
-
-    def replace(image, scene, badge):
-        assert len(gimp.replace(image, scene, pattern=badge, device=device)[1]) == 100
-
-    def graft(area):
-        return lambda image, target, source: gimp.graft(image, target, source=source, area=area, device=device)
-
-    report("erasing 100 things of 64²", (named["holes"], scenes.badge(64)[..., (2, 1, 0, 3)]), replace)
-    report("grafting a selection", (named["photograph"], named["other"]), graft("selection"), FACE)
-    report("grafting the changes", (named["photograph"], named["edit"]), graft("changes"))
-    for what, name in (("a tile of bricks", "bricks"), ("a tile with no repeat", "photograph")):
-        report(what, (named[name],), lambda image, texture: gimp.tile(image, texture, device=device))
 
 
 def report(engine, _names, _gpu):

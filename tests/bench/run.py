@@ -3,7 +3,6 @@
 
 import argparse
 import os
-import shutil
 import subprocess
 import tempfile
 import time
@@ -13,7 +12,6 @@ import numpy as np
 
 import align_effort
 import filters
-import first_preview
 import flexible
 import from_files
 import jobs
@@ -157,6 +155,7 @@ def host_share(command):
 
 
 def check_politeness(engine, _names, gpu):
+    engine.common["surveyed"] = 1
     engine.load(jobs.search(256))
     usual = engine.run()["seconds"]
     large = jobs.search(256, 19000, 12632)
@@ -216,8 +215,6 @@ def main():
         if options.plugin_dir:
             os.environ["CORRELATE_PLUGIN_DIR"] = options.plugin_dir
             whole_call.report(Engine(options.build, options.device, folder), options.device)
-            if shutil.which("Xvfb"):
-                first_preview.report(Path(folder))
 
 
 if __name__ == "__main__":

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <vector>
 
 namespace {
@@ -18,7 +17,8 @@ void show_dialog() {
   GtkWidget* dialog =
       gimp_dialog_new(name, name, nullptr, {}, nullptr, nullptr, "OK", GTK_RESPONSE_OK, nullptr);
   g_autoptr(GdkPixbuf) picture = gdk_pixbuf_new(GDK_COLORSPACE_RGB, FALSE, 8, 500, 400);
-  gdk_pixbuf_fill(picture, 0xff0000ff);
+  std::generate_n(gdk_pixbuf_get_pixels(picture), gdk_pixbuf_get_byte_length(picture),
+                  [step = 0U]() mutable { return ++step * 2654435761U >> 24U; });
   gtk_container_add(GTK_CONTAINER(gtk_dialog_get_content_area(GTK_DIALOG(dialog))),
                     gtk_image_new_from_pixbuf(picture));
   gtk_widget_show_all(dialog);

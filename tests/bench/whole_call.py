@@ -1,7 +1,6 @@
 """What a user waits for: whole calls in a headless GIMP, each a new process."""
 
 import re
-import subprocess
 import sys
 import threading
 import time
@@ -13,13 +12,12 @@ import numpy as np
 import jobs
 import merging
 import resampling
-import retouching
 from interfaces import used_gimp
 from library import Library
 from timing import median_seconds, once
 
 sys.path.append(str(Path(__file__).parents[1] / "gimp"))
-from driver import V3, VERSION  # noqa: E402
+from driver import VERSION  # noqa: E402
 from pictures import turned  # noqa: E402
 
 
@@ -71,47 +69,19 @@ def report(engine, device):
         )[0]
         print(f"  2048² with 2048², raw: {seconds * 1e3:.0f} ms")
 
-        # With one placement to compute, what a large call costs beyond a small one is the moving of pixels.
-        image, call = caller(gimp, [scene, pattern], device="built-in")
-        gimp.call("gimp-image-select-rectangle", image, 2, 500, 500, 1, 1)
-        transfer = median_seconds(call)[0] - median_seconds(caller(gimp, small, device="built-in")[1])[0]
-        start_up = median_seconds(lambda: subprocess.run(engine.command(start_only=1), check=True))[0]
-        print(f"  floors: the device's start {start_up * 1e3:.0f} ms, GIMP's pixel transfer {transfer * 1e3:.0f} ms")
-
         large = np.tile(scene, (5, 2))
         result, peak = with_peak_memory(gimp, caller(gimp, [large, pattern], device=device)[1])
         assert result.match == (2500, 1500, 1), result
         print(
             f"  240 megapixels: peak memory is the input, the map as floats and {(peak - 5 * large.size) / 1e6:.0f} MB"
         )
-        report_find_and_align(gimp, scene, device)
+        report_align_memory(gimp, scene, device)
         resampling.report_whole_align(gimp, device)
-        report_merge(gimp, device, folder)
-        retouching.report_whole_calls(gimp, device)
+        report_merge(gimp, device)
         resampling.report_round_trips(gimp, Library(engine.build, device))
 
 
-def report_find_and_align(gimp, scene, device):
-    sheet = scene.copy()
-    for index in range(1000):
-        y, x = index // 40 * 150, index % 40 * 150
-        sheet[y : y + 64, x : x + 64] = scene[:64, :64]
-    opened = gimp.open(sheet, scene[:64, :64])
-    seconds = {}
-    for output in ("none", "path", "selection"):
-        # Script-Fu takes a second to print the rows.
-        call = gimp.filter_call("find", *opened[:2], {"pattern": opened[2], "output": output, "device": device})
-        script = f"(vector-length ({'car' if V3 else 'cadr'} {call}))"
-        seconds[output], numbers = median_seconds(lambda script=script: gimp.evaluate(script), runs=3)
-        assert numbers == 5 * 1000
-    print(f"  finding 1,000 copies of 64² in 6000×4000: {seconds['none'] * 1e3:.0f} ms,", end=" ")
-    print(
-        ", ".join(
-            f"{(seconds[output] - seconds['none']) * 1e3:.0f} ms more for the {output}"
-            for output in ("selection", "path")
-        )
-    )
-
+def report_align_memory(gimp, scene, device):
     for image in gimp.images():
         gimp.call("gimp-image-delete", image)
     deep = scene.astype(np.uint16) * 257
@@ -125,8 +95,16 @@ def report_find_and_align(gimp, scene, device):
         gimp.call("gimp-image-delete", image)
 
 
-def report_merge(gimp, device, folder):
-    merging.report_whole_merge(gimp, device, folder)
+def report_merge(gimp, device):
+    frames, times = merging.large_bracket(), []
+    image, *_ = gimp.open(*frames)
+    for _ in range(3):
+        seconds, (merged, skipped) = once(lambda: gimp.merge(image, method="exposure", device=device))
+        assert not skipped
+        gimp.call("gimp-image-remove-layer", image, merged)
+        times.append(seconds)
+    gimp.call("gimp-image-delete", image)
+    print(f"  aligning and fusing five colour layers of 6000×4000: {np.median(times):.2f} s")
     frames = merging.large_bracket(50, (3000, 2000))
     for method in ("focus", "exposure", "median"):
         peaks = []

@@ -14,8 +14,9 @@ constexpr double least_elapsed = 0.03;
 // A GPU is started on a forecast of at most this many times the work done, or one stall would make any task
 // look long.
 constexpr double most_extrapolation = 10;
-// The longest that the first task waits for a GPU that is open already.
-constexpr std::chrono::milliseconds time_to_rejoin{30};
+// The longest that the first task waits for a GPU that is open already. It takes a few milliseconds, or once
+// in the device's life, as long as it takes to time it.
+constexpr std::chrono::milliseconds time_to_rejoin{250};
 
 std::string speedup_note(Method method) {
   return method == Method::direct ? "speedup of direct sums" : "speedup";
@@ -40,7 +41,6 @@ Dispatcher::Dispatcher(std::string request, Method method, DeviceLister list, co
 }
 
 Allocator Dispatcher::allocator() const {
-  if (getenv("X_PRIVATE")) return allocate_pages;
   const bool on_processor =
       request_ == Request::built_in || (request_ == Request::automatic && !gpu_was_waiting_);
   return on_processor ? allocate_pages : allocate_shared_pages;

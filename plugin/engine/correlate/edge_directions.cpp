@@ -4,6 +4,7 @@
 
 #include "core/parallel.h"
 #include "image/filters.h"
+#include "image/lanes.h"
 #include "platform/host_memory.h"
 #include "resample/resample.h"
 
@@ -155,7 +156,7 @@ SharedLayer packed(const Rect& all, bool opaque, const std::function<Raster(cons
     control.check();
     const Rect& block = blocks[index];
     const Raster part = part_in(block);
-    pack(part, all, pixels.get());
+    with_widest_lanes([&](auto) { pack(part, all, pixels.get()); });
     for (int y = block.y; !opaque && y < block.bottom(); ++y)
       for (int x = block.x; x < block.right(); ++x)
         reinterpret_cast<Weight*>(weights.get())[all.index_of(x, y)] = to_sample<Weight>(part.weight({x, y}));
@@ -174,8 +175,11 @@ double contrast_of(const PreparedLayer& layer) {
 Raster structure_tensor(const Raster& picture, const Rect& area) {
   Raster tensor = empty_tensor(area, picture.weighted());
   const Raster part = picture.cropped(area.grown(1));
-  for (int c = 0; c < part.channels(); ++c)
-    add_gradients(premultiplied(part.plane(c), part), 1.0F / static_cast<float>(part.channels()), tensor);
+  for (int c = 0; c < part.channels(); ++c) {
+    const Raster plane = premultiplied(part.plane(c), part);
+    with_widest_lanes(
+        [&](auto) { add_gradients(plane, 1.0F / static_cast<float>(part.channels()), tensor); });
+  }
   if (!part.weighted()) return tensor;
   add_gradients(weights_of(part), 1, tensor);
   for (int y = area.y; y < area.bottom(); ++y)

@@ -14,7 +14,7 @@ constexpr std::size_t poses_at_once = 16;
 
 // Of all rounds together, so many peaks of the pattern's core are scored as a whole, and of one at least so
 // many.
-constexpr double most_rescored = 8192, least_rescored = 1024;
+constexpr double most_rescored = 24'576, least_rescored = 1024;
 
 // Fills `result` without ever holding the whole of what `read` gives.
 Raster halved_in_parts(Raster result, const std::function<Raster(const Rect&)>& read) {

@@ -2,6 +2,7 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "core/parallel.h"
 #include "image/filters.h"
 #include "image/lanes.h"
 #include "merge/fixed_content.h"
@@ -116,6 +117,17 @@ std::vector<Point> coinciding(std::span<const Witness> witnesses, int level, flo
   return places;
 }
 
+std::vector<Point> specks_at(std::span<const Witness> witnesses, int level) {
+  for (const float least : speck_contrasts) {
+    std::vector<Point> found = coinciding(witnesses, level, least);
+    if (found.size() < least_specks) continue;
+    std::size_t by_chance = 0;
+    for (const Point offset : chance_offsets) by_chance += coinciding(witnesses, level, least, offset).size();
+    if (found.size() >= specks_per_chance * by_chance / chance_offsets.size()) return found;
+  }
+  return {};
+}
+
 // Each pixel of the hole is interpolated between the four that lie beyond it in its row and column.
 void paint_over(const Rect& hole, const Excerpt& excerpt, std::byte* pixels) {
   const Layer& layer = excerpt.layer;
@@ -174,26 +186,19 @@ void remove_specks(Stack& stack, const Control& control) {
       witness.levels.push_back(spots_in(grey.bounds(), std::bind_front(&Raster::cropped, grey)));
     control.check();
   }
+  std::array<std::vector<Point>, coarsest_speck + 1> specks;
+  parallel_for(coarsest_speck + 1, [&](int level) { specks.at(level) = specks_at(witnesses, level); });
   const auto holes = std::make_shared<std::vector<Rect>>();
   for (int level = 0; level <= coarsest_speck; ++level) {
-    for (const float least : speck_contrasts) {
-      const std::vector<Point> found = coinciding(witnesses, level, least);
-      std::size_t by_chance = 0;
-      for (const Point offset : chance_offsets)
-        by_chance += coinciding(witnesses, level, least, offset).size();
-      if (found.size() < std::max(least_specks, specks_per_chance * by_chance / chance_offsets.size()))
-        continue;
-      // A hot pixel shows at the next levels too, and needs no larger hole.
-      const std::size_t finer = holes->size();
-      for (const auto [x, y] : found) {
-        const Rect cell{x << level, y << level, 1 << level, 1 << level}, near = cell.grown(1 << level);
-        const auto explains = [&](const Rect& hole) {
-          return near.contains({hole.x + hole.width / 2, hole.y + hole.height / 2, 1, 1});
-        };
-        if (std::ranges::none_of(std::span(*holes).first(finer), explains))
-          holes->push_back(cell.grown(ring << level));
-      }
-      break;
+    // A hot pixel shows at the next levels too, and needs no larger hole.
+    const std::size_t finer = holes->size();
+    for (const auto [x, y] : specks.at(level)) {
+      const Rect cell{x << level, y << level, 1 << level, 1 << level}, near = cell.grown(1 << level);
+      const auto explains = [&](const Rect& hole) {
+        return near.contains({hole.x + hole.width / 2, hole.y + hole.height / 2, 1, 1});
+      };
+      if (std::ranges::none_of(std::span(*holes).first(finer), explains))
+        holes->push_back(cell.grown(ring << level));
     }
   }
   std::erase_if(*holes, [&](const Rect& hole) { return !all.contains(hole.grown(1)); });

@@ -102,23 +102,26 @@ std::array<std::vector<Point>, 2> sample_points(const FramePair& pair,
   return points;
 }
 
-Tones tones_at(const Raster& grey, std::span<const Point> points) {
-  Tones tones(points.size());
-  // Each waits for memory.
+// On several threads, since each point waits for memory.
+void for_each_point(std::span<const Point> points, const auto& work) {
   const int count = static_cast<int>(points.size()), run = 2048;
   parallel_for(divide_up(count, run), [&](int index) {
-    for (int i = index * run; i < std::min((index + 1) * run, count); ++i)
-      tones[i] = *grey.at(0, points[i].x, points[i].y);
+    for (int i = index * run; i < std::min((index + 1) * run, count); ++i) work(i, points[i]);
   });
+}
+
+Tones tones_at(const Raster& grey, std::span<const Point> points) {
+  Tones tones(points.size());
+  for_each_point(points, [&](int i, Point at) { tones[i] = *grey.at(0, at.x, at.y); });
   return tones;
 }
 
 std::vector<Tones> sorted_tones_at(const Colours& colours, std::span<const Point> points) {
-  std::vector<Tones> channels(colours.count);
-  for (const auto [x, y] : points) {
-    const Raster pixel = colours.of({x, y, 1, 1});
-    for (int c = 0; c < colours.count; ++c) channels[c].push_back(*pixel.at(c, x, y));
-  }
+  std::vector<Tones> channels(colours.count, Tones(points.size()));
+  for_each_point(points, [&](int i, Point at) {
+    const Raster pixel = colours.of({at.x, at.y, 1, 1});
+    for (int c = 0; c < colours.count; ++c) channels[c][i] = *pixel.at(c, at.x, at.y);
+  });
   parallel_for(colours.count, [&](int c) { std::ranges::sort(channels[c]); });
   return channels;
 }

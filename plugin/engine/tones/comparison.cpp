@@ -2,7 +2,7 @@
 
 #include "core/quantile.h"
 #include "image/filters.h"
-#include "image/lanes.h"
+#include "image/lookup.h"
 
 namespace correlate::tones {
 namespace {
@@ -32,6 +32,14 @@ float compare(const float* one, std::ptrdiff_t own, const float* other, std::ptr
   return most;
 }
 
+// From each of a row's values to its four neighbours.
+void largest_steps(std::span<const float> row, const float* above, const float* below, float* __restrict to) {
+  for (std::size_t x = 0; x < row.size(); ++x)
+    to[x] = std::max(std::abs(above[x] - row[x]), std::abs(below[x] - row[x]));
+  for (std::size_t x = 1; x < row.size(); ++x) to[x] = std::max(to[x], std::abs(row[x - 1] - row[x]));
+  for (std::size_t x = 1; x < row.size(); ++x) to[x - 1] = std::max(to[x - 1], std::abs(row[x] - row[x - 1]));
+}
+
 std::ptrdiff_t plane_step(const Raster& raster) {
   return static_cast<std::ptrdiff_t>(raster.bounds().area());
 }
@@ -53,24 +61,29 @@ Tones::Tones(const Raster& picture, const Rect& area, const Raster& gains, const
   const float per_step = std::min(std::ldexp(edge_margin * model.noise.per_step, finer), most_edge_error);
   const Rect& all = picture.bounds();
   for_each_row(area, [&](int y) {
-    float* __restrict steps = planes_.row(2 * colours_, y).data();
+    float* steps = planes_.row(2 * colours_, y).data();
     std::fill_n(steps, area.width, 0.0F);
-    for (int c = 0; c < colours_; ++c) {
-      const float *values = picture.at(c, area.x, y), *above = picture.at(c, area.x, std::max(y - 1, all.y)),
-                  *below = picture.at(c, area.x, std::min(y + 1, all.bottom() - 1)),
-                  *gain = gains.at(c, area.x, y);
-      float *tones = planes_.row(c, y).data(), *errors = planes_.row(colours_ + c, y).data();
-      for (int x = 0; x < area.width; ++x) {
-        const float value = values[x];
-        const int bin = static_cast<int>(std::min(std::max(value, 0.0F), 1.0F) * bins);
-        tones[x] = gain[x] * response.tone_of(value);
-        errors[x] = (value > clipped ? -gain[x] : gain[x]) * deviations[bin] * std::max(value, 1.0F);
-        const float step = std::max(std::max(std::abs(above[x] - value), std::abs(below[x] - value)),
-                                    std::max(std::abs(values[std::max(x - 1, 0)] - value),
-                                             std::abs(values[std::min(x + 1, area.width - 1)] - value)));
-        steps[x] = std::max(steps[x], per_step * step * gain[x] * slopes[bin]);
+    std::vector<float> own_slopes(area.width), own_steps(area.width);
+    with_widest_lanes([&](auto) {
+      for (int c = 0; c < colours_; ++c) {
+        const std::span<const float> values(picture.at(c, area.x, y), area.width);
+        const float* gain = gains.at(c, area.x, y);
+        float *tones = planes_.row(c, y).data(), *errors = planes_.row(colours_ + c, y).data();
+        const auto inside = [](float value) { return std::min(std::max(value, 0.0F), 1.0F); };
+        look_up(values, response.tones(), 0, Response::steps,
+                [=](int x, float tone) { tones[x] = gain[x] * (tone + (values[x] - inside(values[x]))); });
+        for (std::size_t x = 0; x < values.size(); ++x) {
+          const int bin = static_cast<int>(inside(values[x]) * bins);
+          std::tie(errors[x], own_slopes[x]) = std::pair(deviations[bin], slopes[bin]);
+        }
+        for (std::size_t x = 0; x < values.size(); ++x)
+          errors[x] *= (values[x] > clipped ? -gain[x] : gain[x]) * std::max(values[x], 1.0F);
+        largest_steps(values, picture.at(c, area.x, std::max(y - 1, all.y)),
+                      picture.at(c, area.x, std::min(y + 1, all.bottom() - 1)), own_steps.data());
+        for (std::size_t x = 0; x < values.size(); ++x)
+          steps[x] = std::max(steps[x], per_step * own_steps[x] * gain[x] * own_slopes[x]);
       }
-    }
+    });
   });
 }
 

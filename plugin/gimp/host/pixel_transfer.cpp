@@ -62,10 +62,10 @@ void read_into(std::byte* memory, const host::Drawable& drawable, const Rect& ar
   const auto start_of = [&](const Rect& strip) {
     return memory + area.index_of(strip.x, strip.y) * pixel_bytes;
   };
-  const auto fault_in = [&](const Rect& strip, std::size_t) {
-    for (std::size_t at = 0; at < strip.area() * pixel_bytes; at += page_bytes) start_of(strip)[at] = {};
+  const auto make_room = [&](const Rect& strip, std::size_t) {
+    fault_in(start_of(strip), strip.area() * pixel_bytes);
   };
-  transfer_strips(strips_of(area), fault_in, [&](const Rect& strip, std::size_t) {
+  transfer_strips(strips_of(area), make_room, [&](const Rect& strip, std::size_t) {
     if (has_doubles(drawable)) doubles.resize(strip.area() * drawable.components);
     host::read_pixels(drawable, strip.moved(-drawable.bounds.x, -drawable.bounds.y),
                       doubles.empty() ? start_of(strip) : reinterpret_cast<std::byte*>(doubles.data()));

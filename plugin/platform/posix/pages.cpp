@@ -16,7 +16,8 @@ std::size_t padded(std::size_t bytes) {
 std::shared_ptr<std::byte> mapped(int file, std::size_t bytes, bool allocated_here) {
   void* memory = file < 0 || (allocated_here && ftruncate(file, static_cast<off_t>(bytes)) != 0)
                      ? MAP_FAILED
-                     : mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | posix::populate, file, 0);
+                     : mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                            MAP_SHARED | (allocated_here ? 0 : posix::populate), file, 0);
   if (memory == MAP_FAILED) {
     close(file);
     throw std::bad_alloc();

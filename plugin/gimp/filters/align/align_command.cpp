@@ -16,9 +16,8 @@ class AlignCommand {
         shared_inputs_(std::make_shared<AlignInputs>(procedure, call)),
         inputs_(*shared_inputs_),
         progress_(gimp_listener(), _("Comparing the layers")),
-        reader_(shared_inputs_, progress_.errands(), [](double) {}) {
-    engine.start(inputs_.device);
-  }
+        reader_(
+            shared_inputs_, progress_.errands(), [](double) {}, engine.start(inputs_.device).allocator()) {}
 
   // `add_row` is given the outcome of each layer that was aligned.
   Values run(const std::function<void(const Outcome&)>& add_row) {

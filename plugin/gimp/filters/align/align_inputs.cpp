@@ -118,9 +118,9 @@ const char* AlignInputs::obstacle_to(const Move& move) const {
   return nullptr;
 }
 
-Layer AlignInputs::read(int index, const Rect& area, const RowsMoved& moved) const {
+Layer AlignInputs::read(int index, const Rect& area, const RowsMoved& moved, Allocator allocator) const {
   check_unchanged(index);
-  return Source(layers[index], layers[index].image).read(area, moved);
+  return Source(layers[index], layers[index].image).read(area, moved, allocator);
 }
 
 }  // namespace correlate::gimp

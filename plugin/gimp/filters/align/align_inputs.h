@@ -19,7 +19,8 @@ struct AlignInputs : AlignSettings {
   // All but the way to read the layers.
   [[nodiscard]] align::Layers describe() const;
   // `area` is on the canvas.
-  [[nodiscard]] Layer read(int index, const Rect& area, const RowsMoved& moved) const;
+  [[nodiscard]] Layer read(int index, const Rect& area, const RowsMoved& moved,
+                           Allocator allocator = allocate_pages) const;
   // Fails if the user has since moved, resized, converted or removed the layer.
   void check_unchanged(int index) const;
   // Why GIMP would not make the move; null if it would.

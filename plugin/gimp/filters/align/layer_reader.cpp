@@ -7,8 +7,8 @@
 namespace correlate::gimp {
 
 LayerReader::LayerReader(std::shared_ptr<const AlignInputs> inputs, Errands& errands, RowsMoved moved,
-                         std::size_t most_kept)
-    : inputs_(std::move(inputs)), errands_(errands), moved_(std::move(moved)) {
+                         Allocator allocator, std::size_t most_kept)
+    : inputs_(std::move(inputs)), errands_(errands), moved_(std::move(moved)), allocator_(allocator) {
   // In the order in which a stack needs them.
   std::vector<int> order(inputs_->layers.size());
   std::iota(order.begin(), order.end(), 0);
@@ -25,8 +25,8 @@ LayerReader::LayerReader(std::shared_ptr<const AlignInputs> inputs, Errands& err
 }
 
 std::shared_future<Layer> LayerReader::ask_for(int index) const {
-  return errands_.post([inputs = inputs_, moved = moved_, index] {
-    return inputs->read(index, inputs->layers[index].bounds, moved);
+  return errands_.post([inputs = inputs_, moved = moved_, allocator = allocator_, index] {
+    return inputs->read(index, inputs->layers[index].bounds, moved, allocator);
   });
 }
 

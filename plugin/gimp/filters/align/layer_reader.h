@@ -9,7 +9,7 @@ namespace correlate::gimp {
 class LayerReader {
  public:
   LayerReader(std::shared_ptr<const AlignInputs> inputs, Errands& errands, RowsMoved moved,
-              std::size_t most_kept = SIZE_MAX);
+              Allocator allocator = allocate_pages, std::size_t most_kept = SIZE_MAX);
 
   // As the user sees it.
   [[nodiscard]] Layer seen(int index, const Control& control) const;
@@ -29,6 +29,7 @@ class LayerReader {
   std::shared_ptr<const AlignInputs> inputs_;
   Errands& errands_;
   RowsMoved moved_;
+  Allocator allocator_;
   std::map<int, std::shared_future<Layer>> kept_;
 };
 

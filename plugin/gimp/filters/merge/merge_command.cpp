@@ -31,7 +31,7 @@ Values merge_in_image(const Procedure& procedure, const Call& call, EngineTask& 
   Progress progress(gimp_listener(), _("Comparing the layers"));
   // The others are read piece by piece as they are needed, so that memory does not grow with their number.
   constexpr std::size_t most_kept_layers = 5;
-  LayerReader reader(inputs, progress.errands(), [](double) {}, most_kept_layers);
+  LayerReader reader(inputs, progress.errands(), [](double) {}, engine.allocator(), most_kept_layers);
   const auto read = [&](int index, const Rect& area) -> merge::Excerpt {
     if (reader.keeps(index)) return {reader.seen(index, progress.control())};
     const auto errand = [&, index, area] {
