@@ -9,7 +9,7 @@ namespace correlate::jobs {
 EngineTask::Station::Station(std::string wanted_device, Method wanted_method)
     : device(std::move(wanted_device)),
       method(wanted_method),
-      engine_(device, method, known_devices, opencl_setup()) {
+      engine_(device, method, known_devices, opencl_setup().cache, gpu_state()) {
   started_ = std::async(std::launch::async, [this] {
     engine_.warm_up({stop_.get_token(), [this](Phase phase, double) { phase_ = phase; }});
   });

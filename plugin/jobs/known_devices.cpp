@@ -7,10 +7,18 @@
 
 namespace correlate::jobs {
 
+GpuState gpu_state() {
+  static const GpuState state =
+      isolated::is_gpu_waiting(opencl_setup()) ? GpuState::left_open : GpuState::unknown;
+  return state;
+}
+
 isolated::Inventory known_devices(isolated::Quarantine quarantine, const Control& control) {
   static std::mutex mutex;
   static std::optional<isolated::Inventory> known;
   const std::scoped_lock lock(mutex);
+  // Listing takes over a waiting process, so this must have been asked first.
+  gpu_state();
   if (!known || quarantine == isolated::Quarantine::retry)
     known = isolated::list_devices(opencl_setup(), quarantine, control);
   return *known;

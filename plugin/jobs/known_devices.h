@@ -7,6 +7,9 @@
 
 namespace correlate::jobs {
 
+// As it was when this process began.
+GpuState gpu_state();
+
 // Listed once, on first use, which can take half a second; and again to retry drivers in quarantine.
 isolated::Inventory known_devices(isolated::Quarantine quarantine = isolated::Quarantine::respect,
                                   const Control& control = {});

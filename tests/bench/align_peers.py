@@ -50,7 +50,7 @@ def sift_misfit(fixed, moving, matrix):
 
 def by_sift(fixed, moving, motion="perspective"):
     """With the motion's own model, and refined by ECC unless that runs away."""
-    here, there = sift_matches(sift_features(fixed), sift_features(moving))
+    here, there = map(np.ascontiguousarray, sift_matches(sift_features(fixed), sift_features(moving)))
     if len(here) < 4:
         return None
     if motion in ("rigid", "similarity"):

@@ -10,8 +10,10 @@ inline std::unique_ptr<Dispatcher> built_engine(const std::string& device, Metho
   const isolated::Setup setup{CORRELATE_DRIVER_HOST, device::Cache(cache)};
   for (const device::Device& processor : builtin::devices())
     if (device == processor.name + " " + processor.driver)
-      return std::make_unique<Dispatcher>(processor.name, method, nullptr, setup, processor);
-  return std::make_unique<Dispatcher>(device, method, std::bind_front(isolated::list_devices, setup), setup);
+      return std::make_unique<Dispatcher>(processor.name, method, nullptr, setup.cache, GpuState::unknown,
+                                          processor);
+  return std::make_unique<Dispatcher>(device, method, std::bind_front(isolated::list_devices, setup),
+                                      setup.cache);
 }
 
 }  // namespace correlate

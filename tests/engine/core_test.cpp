@@ -12,6 +12,7 @@
 #include "geometry/tiling.h"
 #include "image/masked_raster.h"
 #include "platform/host_memory.h"
+#include "platform/rendezvous.h"
 #include "support/harness.h"
 #include "support/picture.h"
 
@@ -102,6 +103,41 @@ void the_budget_leaves_a_third_of_the_memory_free() {
   CHECK(ample.buffers == 256 * mebibyte && ample.layers == 384 * mebibyte);
   const device::MemoryBudget vast(processor, 30'000 * mebibyte);
   CHECK(vast.layers_of(mebibyte) == ample.layers && vast.layers_of(300 * mebibyte) == 1500 * mebibyte);
+}
+
+void a_survey_goes_on_from_the_rows_that_it_has_seen() {
+  Picture picture = noise(300, 200, 1);
+  const Layer whole = picture.prepared()->layer();
+  const Survey truth(whole, std::nullopt, {});
+  for (const int rows : {0, 63, 130, 200}) {
+    Layer layer = whole;
+    const auto begun = std::make_shared<Survey>(layer);
+    begun->advance(layer, rows);
+    layer.survey = begun;
+    const Survey own(layer, std::nullopt, {});
+    for (const Rect& block : cut(layer.rect(), {64, 64}))
+      CHECK(own.around(block).weighted_sum == truth.around(block).weighted_sum, rows);
+    // It says nothing of other pixels.
+    layer.pixels = noise(300, 200, 2).prepared()->layer().pixels;
+    CHECK(Survey(layer, std::nullopt, {}).around({0, 0, 1, 1}).weighted_sum !=
+          truth.around({0, 0, 1, 1}).weighted_sum);
+  }
+}
+
+void a_caller_meets_one_who_waits_under_that_name() {
+  using namespace std::chrono_literals;
+  const ScratchFolder folder;
+  const std::string name = std::to_string(std::random_device{}());
+  const Rendezvous place(folder.path + "/lobby", name), other(folder.path + "/lobby", name + "g");
+  CHECK(!place.call() && !place.await(1ms, [] {}) && !place.is_attended());
+  std::unique_ptr<Channel> caller;
+  const std::unique_ptr<Channel> called = place.await(1min, [&] {
+    CHECK(place.is_attended() && !other.is_attended() && !other.call());
+    caller = place.call();
+  });
+  std::array<std::byte, 1> sent{std::byte{7}}, received{};
+  CHECK(caller && called && caller->write_some(sent, 1min) == 1 && called->read_some(received, 1min) == 1);
+  CHECK(received == sent && !place.is_attended());
 }
 
 void a_coarse_mask_weighs_only_the_parts_under_it() {
@@ -203,6 +239,8 @@ const Group group("core", {TEST(extents_hold_the_documented_placements),
                            TEST(every_half_survives_a_round_trip), TEST(every_length_fits_the_kernels),
                            TEST(plans_stay_within_memory_and_split_only_when_they_must),
                            TEST(the_budget_leaves_a_third_of_the_memory_free),
+                           TEST(a_survey_goes_on_from_the_rows_that_it_has_seen),
+                           TEST(a_caller_meets_one_who_waits_under_that_name),
                            TEST(a_coarse_mask_weighs_only_the_parts_under_it),
                            TEST(an_exception_leaves_a_parallel_loop), TEST(threads_end_with_the_last_context),
                            TEST(devices_are_chosen_by_kind_or_name),

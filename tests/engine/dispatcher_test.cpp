@@ -64,7 +64,7 @@ struct Computer {
       listed = true;
       return isolated::Inventory{gpus};
     };
-    engine.emplace("auto", Method::automatic, list, isolated::Setup{{}, cache},
+    engine.emplace("auto", Method::automatic, list, cache, GpuState::unknown,
                    slowed("processor", Kind::built_in, processor_rest));
   }
 

@@ -119,6 +119,34 @@ void another_build_driver_or_setting_gets_a_process_of_its_own() {
   CHECK(starts_anew());
 }
 
+void auto_begins_on_a_faster_gpu_that_was_left_open() {
+  const Calls calls;
+  const isolated::Setup& setup = calls.drivers.setup;
+  const DeviceLister as_gpu = [&](isolated::Quarantine quarantine, const Control& control) {
+    isolated::Inventory inventory = list_devices(setup, quarantine, control);
+    inventory.devices.at(0).kind = device::Kind::integrated_gpu;
+    return inventory;
+  };
+  calls.call_and_leave();
+  CHECK(!is_gpu_waiting(setup));
+  for (const double speedup : {5.0, 0.5}) {
+    Dispatcher("gpu", Method::automatic, as_gpu, setup.cache)
+        .run({}, [&](Correlator& correlator, const Control&) {
+          correlator.context().backend().note("speedup", speedup);
+        });
+    CHECK(eventually([&] { return is_gpu_waiting(setup); }));
+    {
+      Dispatcher engine("auto", Method::automatic, as_gpu, setup.cache, GpuState::left_open);
+      // On a busy machine, the first task does not wait for it.
+      CHECK(eventually([&] {
+        engine.run({}, [](Correlator&, const Control&) {});
+        return engine.device_name().ends_with("bad") == (speedup > 1);
+      }));
+    }
+    if (speedup > 1) CHECK(eventually([&] { return is_gpu_waiting(setup); }) && calls.drivers.loads() == 1);
+  }
+}
+
 void without_a_private_folder_it_ends_with_its_call() {
   Calls calls;
   fs::create_directory(calls.lobby);
@@ -136,6 +164,7 @@ const Group group("lobby", {TEST(the_next_call_finds_the_device_open_and_tested)
                             TEST(a_second_caller_need_not_wait_for_the_first),
                             TEST(one_that_died_hangs_or_went_stale_is_replaced_unnoticed),
                             TEST(another_build_driver_or_setting_gets_a_process_of_its_own),
+                            TEST(auto_begins_on_a_faster_gpu_that_was_left_open),
                             TEST(without_a_private_folder_it_ends_with_its_call)});
 
 }  // namespace

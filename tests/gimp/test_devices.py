@@ -4,12 +4,16 @@ import contextlib
 import os
 import shutil
 import signal
+import subprocess
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
+from command import COMMAND
 from desktop import new_desktop
 from driver import Gimp, GimpError, program_and_parent, refused, wait_until
 
@@ -79,6 +83,28 @@ def test_drivers_that_crash(tmp_path, cat):
         assert "only if asked for" in gimp.devices()[1][0]
         with refused(gimp, image, ': bad" crashed while computing. Choose another device'):
             gimp.map(image, scene, pattern, device="bad")
+
+
+@pytest.mark.native
+def test_gimp_and_the_command_share_a_driver_that_has_started(tmp_path, cat):
+    with tempfile.TemporaryDirectory() as runtime:
+        variables = with_drivers(tmp_path, "good") | {"XDG_RUNTIME_DIR": runtime}
+        Image.fromarray(cat[0]).save(tmp_path / "cat.png")
+
+        def both_wait():
+            return len(list(Path(runtime).glob("gimp-correlate-drivers/*"))) == 2
+
+        with Gimp(tmp_path, variables) as gimp:
+            image, scene, pattern = gimp.open(*cat)
+            for _ in range(2):
+                assert gimp.map(image, scene, pattern, device="bad").match == FOUND
+                wait_until(both_wait, "the drivers' processes")
+            words = [COMMAND, "find", "--device", "bad", "--pattern", tmp_path / "cat.png", tmp_path / "cat.png"]
+            subprocess.run(words, env=os.environ | variables, capture_output=True, check=True)
+            # So they have not held its pipes open until they ended.
+            wait_until(both_wait, "the drivers' processes")
+        assert (tmp_path / "good.so.loads").read_text() == "x"
+        os.kill(int((tmp_path / "good.so.process").read_text()), signal.SIGKILL)
 
 
 @pytest.mark.native

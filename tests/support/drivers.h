@@ -29,7 +29,7 @@ class Drivers {
   }
   [[nodiscard]] correlate::Dispatcher engine(const std::string& request) const {
     return {request, correlate::Method::automatic, std::bind_front(correlate::isolated::list_devices, setup),
-            setup};
+            setup.cache};
   }
   [[nodiscard]] std::uintmax_t loads() const {
     return std::filesystem::exists(library_ + ".loads") ? std::filesystem::file_size(library_ + ".loads") : 0;

@@ -62,7 +62,11 @@ correlate::device::Device test_device() {
     const auto shaped = std::ranges::find(all, shape, &device::Device::driver);
     return shaped != all.end() ? *shaped : all.front();
   }
-  const isolated::Setup setup{setting("CORRELATE_TEST_HOST", ""), device::Cache({})};
+  const isolated::Setup setup{setting("CORRELATE_TEST_HOST", ""),
+                              device::Cache({}),
+                              {},
+                              setting("CORRELATE_TEST_LOBBY", ""),
+                              std::chrono::seconds(5)};
   auto device = device::choose_devices(
                     setup.host.empty() ? opencl::list_devices()
                                        : isolated::list_devices(setup, isolated::Quarantine::retry).devices,

@@ -24,25 +24,25 @@ std::string speedup_note(Method method) {
 
 }  // namespace
 
-Dispatcher::Dispatcher(std::string request, Method method, DeviceLister list, const isolated::Setup& setup,
-                       device::Device processor)
+Dispatcher::Dispatcher(std::string request, Method method, DeviceLister list, device::Cache cache,
+                       GpuState gpu, device::Device processor)
     : text_(std::move(request)),
       request_(device::request_in(text_)),
       method_(method),
       list_(std::move(list)),
-      cache_(setup.cache),
+      cache_(std::move(cache)),
       processor_(std::move(processor)) {
   const Precision precision = method == Method::direct ? Precision::precise : Precision::fast;
   if (request_ != Request::automatic) return;
   const bool compiled = isolated::is_compiled_for_gpu(cache_, precision);
   gpu_start_seconds_ = start_seconds + (compiled ? 0 : compile_seconds);
-  gpu_was_waiting_ = compiled && isolated::is_gpu_waiting(setup);
-  if (gpu_was_waiting_) start_standby();
+  rejoins_gpu_ = compiled && gpu == GpuState::left_open;
+  if (rejoins_gpu_) start_standby();
 }
 
 Allocator Dispatcher::allocator() const {
   const bool on_processor =
-      request_ == Request::built_in || (request_ == Request::automatic && !gpu_was_waiting_);
+      request_ == Request::built_in || (request_ == Request::automatic && !rejoins_gpu_);
   return on_processor ? allocate_pages : allocate_shared_pages;
 }
 

@@ -11,6 +11,8 @@ namespace correlate {
 
 using DeviceLister = std::function<isolated::Inventory(isolated::Quarantine, const Control&)>;
 
+enum class GpuState { unknown, left_open };
+
 // Runs tasks on the device that a user has asked for.
 //
 // For "auto", work begins at once on the built-in device, and its progress tells how long it will take. If
@@ -20,8 +22,8 @@ using DeviceLister = std::function<isolated::Inventory(isolated::Quarantine, con
 class Dispatcher {
  public:
   // `request` is as for device::choose_devices. `processor` is what "auto" begins on.
-  Dispatcher(std::string request, Method method, DeviceLister list, const isolated::Setup& setup,
-             device::Device processor = builtin::devices().front());
+  Dispatcher(std::string request, Method method, DeviceLister list, device::Cache cache,
+             GpuState gpu = GpuState::unknown, device::Device processor = builtin::devices().front());
   ~Dispatcher() { abandon_.request_stop(); }
   Dispatcher(const Dispatcher&) = delete;
   Dispatcher& operator=(const Dispatcher&) = delete;
@@ -70,7 +72,7 @@ class Dispatcher {
   std::size_t passed_over_told_ = 0;
 
   std::optional<double> gpu_start_seconds_;  // none once one has been started
-  bool gpu_was_waiting_ = false;
+  bool rejoins_gpu_ = false;
   double earlier_busy_ = 0;
   std::unique_ptr<Engine> faster_;
   double speedup_ = 1;

@@ -14,7 +14,11 @@ constexpr std::size_t poses_at_once = 16;
 
 // Of all rounds together, so many peaks of the pattern's core are scored as a whole, and of one at least so
 // many.
-constexpr double most_rescored = 24'576, least_rescored = 1024;
+constexpr double most_rescored = 16'384, least_rescored = 1024;
+
+// In a rough pose, the whole pattern's rim may lie on surroundings that drown it. So the core's score counts
+// too, less this much.
+constexpr double core_discount = 0.1;
 
 // Fills `result` without ever holding the whole of what `read` gives.
 Raster halved_in_parts(Raster result, const std::function<Raster(const Rect&)>& read) {
@@ -64,7 +68,8 @@ void add_rescored(std::vector<Lead> peaks, const std::vector<Drawing>& drawings,
         pixel_at((found.pose.shift() - drawing.pose.shift()) / std::ldexp(1.0, level) + Spot(0.5, 0.5));
     const Raster whole = drawing.whole.moved(at.x, at.y),
                  scene = read_raster(*drawing.searched.scene, whole.bounds(), whole.channels(), 0, gain);
-    found.score = overlap_score(scene, whole, {}, drawing.searched.measure).score;
+    found.score = std::max(overlap_score(scene, whole, {}, drawing.searched.measure).score,
+                           found.score - core_discount);
   });
   for (const Lead& lead : peaks) {
     if (lead.found.score < leads.least(0)) continue;
