@@ -7,7 +7,8 @@ shared_module('correlate-arrays', 'bench/library.cpp', dependencies: engine_here
 
 if gimp != 'none' and timed
   executable('transfer-floor', 'bench/transfer_floor.cpp', dependencies: libgimp, cpp_args: plugin_flags)
-  executable('coding-floor', 'bench/coding_floor.cpp', dependencies: dependency('vips-cpp', include_type: 'system'))
+  executable('coding-floor', 'bench/coding_floor.cpp', '../plugin/command/write_tiff.cpp',
+             dependencies: command_needs, cpp_args: '-DVIPS_DISABLE_COMPAT')
 endif
 
 loader = dependency('OpenCL', required: false)

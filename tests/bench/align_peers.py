@@ -62,7 +62,7 @@ def by_sift(fixed, moving, motion="perspective"):
         rough, model = cv2.estimateAffine2D(there, here)[0], cv2.MOTION_AFFINE
     else:
         rough, model = cv2.findHomography(there, here, cv2.USAC_MAGSAC, 3)[0], cv2.MOTION_HOMOGRAPHY
-    if rough is None:
+    if rough is None or abs(np.linalg.det(square(rough))) < 1e-6:
         return None
     try:
         fine = square(cv2.findTransformECC(grey(moving), grey(fixed), np.float32(rough), model, ECC_CRITERIA)[1])

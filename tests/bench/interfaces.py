@@ -27,11 +27,11 @@ PRECISIONS = {"8": 150, "16": 250, "float": 600}
 
 
 def in_turns(*actions):
-    """The median of each action's own timings: of up to five turns, as far as two seconds allow."""
+    """The low median of each action's own timings: of two to five turns, as far as a second and a half allows."""
     turns = []
-    while len(turns) < 5 and np.sum(turns) < 2:
+    while len(turns) < 2 or (len(turns) < 5 and np.sum(turns[1:]) < 1.5):
         turns.append([action() for action in actions])
-    return [statistics.median(times) for times in zip(*turns)]
+    return [statistics.median_low(times) for times in zip(*turns)]
 
 
 def with_alpha(picture):
@@ -39,7 +39,8 @@ def with_alpha(picture):
 
 
 def as_rgb(picture):
-    return cv2.cvtColor(picture, cv2.COLOR_BGRA2RGBA if picture.shape[2] == 4 else cv2.COLOR_BGR2RGB)
+    conversion = {3: cv2.COLOR_BGR2RGB, 4: cv2.COLOR_BGRA2RGBA}.get(picture.shape[2])
+    return cv2.cvtColor(picture, conversion) if conversion else picture
 
 
 def used_gimp(folder, start=Gimp):
@@ -167,12 +168,8 @@ class Dialog(ScriptFu):
 class Command:
     """From files to files of the same kind: JPEG for 8 bits, PNG for those with alpha, and otherwise TIFF."""
 
-    # As the command's own. Only in tiles does libvips use libdeflate, which is the quickest way that it has.
-    SAVING = {
-        "jpg": "[Q=90]",
-        "png": "[compression=1,filter=up]",
-        "tif": "[compression=deflate,level=1,tile,predictor={predictor}]",
-    }
+    # As the command's own.
+    SAVING = {"jpg": "[Q=90]", "png": "[compression=1,filter=up]", "tif": ""}
 
     def __init__(self, build, device, folder):
         self.build, self.device, self.folder = build, device, folder
@@ -197,11 +194,11 @@ class Command:
     def cells(self, name, job, forms):
         for depth, alpha in forms:
             files = [self.stored(picture, number, depth, alpha) for number, picture in enumerate(job.layers)]
-            yield self.time(name, job, files, "none" if depth == "float" else "horizontal")
+            yield self.time(name, job, files)
             for file in files:
                 file.unlink()
 
-    def time(self, name, job, files, predictor):
+    def time(self, name, job, files):
         kind, results, written = files[0].suffix[1:], self.folder / "results", []
         words = [self.program, name, "--device", self.device]
         words += [f"--{key.replace('_', '-')}={value}" for key, value in job.options.items()]
@@ -226,7 +223,7 @@ class Command:
 
         def floor():
             *names, size = written
-            outputs = (f"{name}{self.SAVING[kind].format(predictor=predictor)}" for name in names)
+            outputs = (f"{name}{self.SAVING[kind]}" for name in names)
             return run([self.build / "tests/coding-floor", *files, "--", *map(str, size), *outputs])[0]
 
         return in_turns(ours, floor)

@@ -59,6 +59,10 @@ class Camera:
         return [scene, max(crops, key=lambda crop: crop[..., 1].std())]
 
 
+def bracket(camera, stops):
+    return Job([camera.by_hand(one) for one in stops], options={"method": "exposure"})
+
+
 def graft(camera):
     width, height = camera.size
     area = (width * 2 // 5, height // 2, width // 12, height // 7)
@@ -75,19 +79,28 @@ def many_copies(camera):
     return Job([pasted_on(scene, cv2.cvtColor(thing, cv2.COLOR_BGR2BGRA), 999, camera.random)[0], thing], "pattern")
 
 
+def grey_map(camera, size, side):
+    scene = camera.frame()[: size[1], : size[0], 1:2]
+    layers = [scene.copy(), scene[99 : 99 + side, 99 : 99 + side].copy()]
+    return Job(layers, "pattern", {"extent": "valid", "output": "gray"})
+
+
 # Each name begins with the filter's.
-DEMANDING_JOBS = {
+FURTHER_JOBS = {
+    "map-tiny": lambda camera: grey_map(camera, (512, 512), 64),
+    "map-gray": lambda camera: grey_map(camera, camera.size, 256),
     "find-resized": lambda camera: Job(camera.with_crop(64), "pattern", {"max_angle": 180, "max_scale": 2}),
     "find-turned": lambda camera: Job(camera.with_crop(64), "pattern", {"max_angle": 180}),
     "find-small": lambda camera: Job(camera.with_crop(20), "pattern", {"max_angle": 180}),
     "find-many": many_copies,
     "align-noisy": lambda camera: Job([camera.by_hand(noise=30) for _ in range(2)], options={"motion": "auto"}),
+    "merge-five": lambda camera: bracket(camera, (0, -1, 1, -2, 2)),
 }
 JOBS = {
     "map": lambda camera: Job(camera.with_crop(max(camera.size[0] // 750, 2) * 32), "pattern"),
     "find": lambda camera: Job(camera.with_crop(64), "pattern"),
     "align": lambda camera: Job([camera.by_hand() for _ in range(3)], options={"motion": "auto"}),
-    "merge": lambda camera: Job([camera.by_hand(stops) for stops in (0, -2, 2)], options={"method": "exposure"}),
+    "merge": lambda camera: bracket(camera, (0, -2, 2)),
     "stitch": lambda camera: Job([camera.frame((1, yaw, 0), share=0.36) for yaw in (-25, 0, 25)]),
     "replace": replace,
     "graft": graft,

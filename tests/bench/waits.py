@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from interfaces import INTERFACES, PRECISIONS
-from wait_jobs import DEMANDING_JOBS, JOBS, PHOTOGRAPH, SIZES, Camera
+from wait_jobs import FURTHER_JOBS, JOBS, PHOTOGRAPH, SIZES, Camera
 
 FORMS = {depth + "+alpha" * alpha: (depth, alpha) for depth in PRECISIONS for alpha in (False, True)}
 
@@ -29,7 +29,7 @@ def main():
     parser.add_argument("--device", default="auto")
     parser.add_argument("--photograph", type=Path, default=PHOTOGRAPH)
     parser.add_argument("--interfaces", nargs="+", choices=INTERFACES, default=list(INTERFACES))
-    parser.add_argument("--filters", nargs="+", choices=JOBS | DEMANDING_JOBS, default=list(JOBS))
+    parser.add_argument("--filters", nargs="+", choices=JOBS | FURTHER_JOBS, default=list(JOBS))
     parser.add_argument("--megapixels", nargs="+", type=int, choices=SIZES, default=list(SIZES))
     parser.add_argument("--forms", nargs="+", choices=FORMS, default=list(FORMS))
     options = parser.parse_args()
@@ -43,7 +43,7 @@ def main():
             with interface.started():
                 for name in options.filters:
                     for megapixels in options.megapixels:
-                        job = (JOBS | DEMANDING_JOBS)[name](Camera(options.photograph, SIZES[megapixels]))
+                        job = (JOBS | FURTHER_JOBS)[name](Camera(options.photograph, SIZES[megapixels]))
                         times = interface.cells(name.split("-")[0], job, map(FORMS.get, options.forms))
                         cells = " | ".join(cell(name, *pair) for pair in times)
                         print(f"| {title} | {name} | {megapixels} | {cells} |", flush=True)

@@ -1,4 +1,4 @@
-"""What a user waits for: whole calls in a headless GIMP, each a new process."""
+"""Whole calls in a headless GIMP: the first ever, their memory, and Align beside GIMP's own transform."""
 
 import re
 import sys
@@ -6,7 +6,6 @@ import threading
 import time
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 import jobs
@@ -14,7 +13,7 @@ import merging
 import resampling
 from interfaces import used_gimp
 from library import Library
-from timing import median_seconds, once
+from timing import once
 
 sys.path.append(str(Path(__file__).parents[1] / "gimp"))
 from driver import VERSION  # noqa: E402
@@ -57,17 +56,6 @@ def report(engine, device):
         _, call = caller(gimp, small, device=device)
         start = time.perf_counter()
         print(f"  first call ever, on {call().device}: {time.perf_counter() - start:.2f} s")
-        print(f"  64² in 512²: {median_seconds(call)[0] * 1e3:.0f} ms")
-
-        seconds, result = median_seconds(caller(gimp, [scene, pattern], device=device)[1])
-        assert result.match == (2500, 1500, 1), result
-        peer = median_seconds(lambda: cv2.matchTemplate(scene, pattern, cv2.TM_CCOEFF_NORMED))[0]
-        print(f"  256² in 6000×4000: {seconds * 1e3:.0f} ms; OpenCV's matchTemplate alone {peer * 1e3:.0f} ms")
-
-        seconds = median_seconds(
-            caller(gimp, eight_bit(jobs.two_layers()), device=device, measure="raw", extent="corner")[1]
-        )[0]
-        print(f"  2048² with 2048², raw: {seconds * 1e3:.0f} ms")
 
         large = np.tile(scene, (5, 2))
         result, peak = with_peak_memory(gimp, caller(gimp, [large, pattern], device=device)[1])
@@ -77,7 +65,7 @@ def report(engine, device):
         )
         report_align_memory(gimp, scene, device)
         resampling.report_whole_align(gimp, device)
-        report_merge(gimp, device)
+        report_merge_memory(gimp, device)
         resampling.report_round_trips(gimp, Library(engine.build, device))
 
 
@@ -95,16 +83,7 @@ def report_align_memory(gimp, scene, device):
         gimp.call("gimp-image-delete", image)
 
 
-def report_merge(gimp, device):
-    frames, times = merging.large_bracket(), []
-    image, *_ = gimp.open(*frames)
-    for _ in range(3):
-        seconds, (merged, skipped) = once(lambda: gimp.merge(image, method="exposure", device=device))
-        assert not skipped
-        gimp.call("gimp-image-remove-layer", image, merged)
-        times.append(seconds)
-    gimp.call("gimp-image-delete", image)
-    print(f"  aligning and fusing five colour layers of 6000×4000: {np.median(times):.2f} s")
+def report_merge_memory(gimp, device):
     frames = merging.large_bracket(50, (3000, 2000))
     for method in ("focus", "exposure", "median"):
         peaks = []

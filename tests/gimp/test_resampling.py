@@ -160,10 +160,10 @@ def test_other_kinds_of_layer_get_gimps_transform_and_a_note(gimp, world, kind):
 
 
 def test_what_does_not_fit_in_memory_waits_in_the_temporary_folder(tmp_path):
-    large = np.float32(cv2.resize(photograph("hubble_deep_field.jpg"), (3600, 2640)) / 255)
+    large = np.float32(cv2.resize(photograph("hubble_deep_field.jpg"), (2400, 1840)) / 255)
     folder = tmp_path / "gone"
     with Gimp(tmp_path, {"GIMP2_TEMPDIR": str(folder), "GIMP3_TEMPDIR": str(folder)}) as gimp:
-        image, _, layer = gimp.open(large, turned(large, 5))
+        image, _, *layers = gimp.open(large, *(turned(large, angle) for angle in (5, 4, 3)))
         shutil.rmtree(folder, ignore_errors=True)
         folder.write_text("a file in its way")
         with refused(gimp, image, "could not be kept in .*gone.*Preferences"):
@@ -171,6 +171,7 @@ def test_what_does_not_fit_in_memory_waits_in_the_temporary_folder(tmp_path):
         folder.unlink()
         folder.mkdir()
         gimp.align(image, motion="rigid")
-        gimp.call("gimp-image-crop", image, 20, 2600, 1800, 20)
-        assert np.abs(gimp.pixels(layer)[..., :3] - large[20:2620, 1800:1820]).mean(axis=(1, 2)).max() < 0.02
+        gimp.call("gimp-image-crop", image, 20, 1800, 1200, 20)
+        for layer in layers:
+            assert np.abs(gimp.pixels(layer)[..., :3] - large[20:1820, 1200:1220]).mean(axis=(1, 2)).max() < 0.02
         assert not list(folder.iterdir())

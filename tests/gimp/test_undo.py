@@ -126,7 +126,7 @@ def test_undo_and_redo(desktop, image, call):
     [
         ("align", "gimp_layer_add_alpha 2"),
         ("align", "gimp_layer_set_offsets 3"),
-        ("align", "gimp_drawable_merge_shadow 5"),
+        ("align", "gimp_drawable_update 5"),
         ("align", "gimp_image_resize 0"),
         ("align and crop", "gimp_image_undo_group_end 0"),
         ("map", "gimp_image_undo_group_end 0"),

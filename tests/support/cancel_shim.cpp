@@ -30,7 +30,7 @@ using Word = std::intptr_t;
     return reinterpret_cast<decltype(&(function))>(dlsym(RTLD_NEXT, #function))(a, b, c, d, e); \
   }
 
-INTERPOSE(gimp_drawable_merge_shadow)
+INTERPOSE(gimp_drawable_update)
 INTERPOSE(gimp_image_insert_layer)
 INTERPOSE(gimp_image_remove_channel)
 INTERPOSE(gimp_image_resize)

@@ -11,14 +11,15 @@ namespace correlate::gimp {
 void select_matches(int image, const find::Shape& shape, std::span<const Transform> poses) {
   const Size size = host::describe_image(image).size;
   const host::Drawable channel = host::describe_drawable(host::new_channel(image, size)).value();
-  require(gimp_drawable_fill(host::drawable_of(channel.id), GIMP_FILL_TRANSPARENT));
+  const DefaultContext context;
+  require(gimp_context_set_default_colors() &&
+          gimp_drawable_fill(host::drawable_of(channel.id), GIMP_FILL_FOREGROUND));
   std::vector<Rect> marked(poses.size());
   std::ranges::transform(poses, marked.begin(), std::bind_front(&find::Shape::bounds_at, &shape));
   write_raster(
       channel, {0, 0, size.width, size.height}, [&](const Rect& part) { return shape.drawn(poses, part); },
       [](double) {}, marked);
 
-  const DefaultContext context;
   const Edit edit(image);
   require(gimp_image_insert_channel(host::image_of(image), host::channel_of(channel.id),
                                     host::channel_of(host::none), 0));
