@@ -235,10 +235,10 @@ INLINE global const Twiddle* twist(global const Twiddle* table, struct Stages st
   columns_correlate(TRANSFORM, global Complex* out, struct Spectra spectra,                 \
                     global const struct Window* windows, int first_window, int filled_rows, \
                     global const Complex* pattern, int pattern_rows, int wanted_rows)
-#define ROWS_INVERSE                                                                                        \
-  rows_inverse(TRANSFORM, global Complex* in, struct Spectra spectra, global real_scalar* out,              \
-               struct Planes planes, int wanted_slots, struct Pair factor, int accumulate, global int* peaks, int first_peak, \
-               local float* shared)
+#define ROWS_INVERSE                                                                           \
+  rows_inverse(TRANSFORM, global Complex* in, struct Spectra spectra, global real_scalar* out, \
+               struct Planes planes, int wanted_slots, struct Pair factor, int accumulate,     \
+               global int* peaks, int first_peak, local float* shared)
 
 // Peaks are not negative, so their bits order as integers do.
 INLINE void record_peak(global int* peak, floats magnitude, local float* shared) {

@@ -51,7 +51,8 @@ INLINE floats interpolated(global const float* table, ints index, floats share) 
                      *e = table + at[4], *f = table + at[5], *g = table + at[6], *h = table + at[7];
   const floats one = MAKE(float8)(a[0], a[1], b[0], b[1], e[0], e[1], f[0], f[1]),
                other = MAKE(float8)(c[0], c[1], d[0], d[1], g[0], g[1], h[0], h[1]),
-               low = SHUFFLE(one, other, 0, 2, 8, 10, 4, 6, 12, 14), high = SHUFFLE(one, other, 1, 3, 9, 11, 5, 7, 13, 15);
+               low = SHUFFLE(one, other, 0, 2, 8, 10, 4, 6, 12, 14),
+               high = SHUFFLE(one, other, 1, 3, 9, 11, 5, 7, 13, 15);
 #else
   const float low = table[index], high = table[index + 1];
 #endif

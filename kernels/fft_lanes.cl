@@ -254,7 +254,8 @@ kernel void ROWS_INVERSE {
   const int length = stages.length, groups = planes.height / ROW_GROUP;
   global Complex* line = room + get_group_id(0) * length;
   FOR_EACH_UNIT {
-    const int y = unit % groups * ROW_GROUP, tile = unit / groups / wanted_slots, slot = unit / groups % wanted_slots;
+    const int y = unit % groups * ROW_GROUP, tile = unit / groups / wanted_slots,
+              slot = unit / groups % wanted_slots;
     global const Complex* from = in + strip_start(spectra, tile * spectra.slots + slot, 0) + y;
     global real* rows = (global real*)(out + plane_row(planes, tile, slot, y));
     for (int n = 0; n < length; n += 8) move_complex_block(from + strip_start(spectra, 0, n / 8), line + n);

@@ -12,8 +12,10 @@ BULKY floats between_cells(global const float* cells, int level, int pitch, int 
   if (level >= 3) {
     const int first = (int)((x + 0.5f) * cell - 0.5f);
     float column[3];
-    UNROLLED for (int i = 0; i < 3; ++i) column[i] = above[first + i] + down * (below[first + i] - above[first + i]);
-    return PICK(left > first, column[1] + across * (column[2] - column[1]), column[0] + across * (column[1] - column[0]));
+    UNROLLED for (int i = 0; i < 3; ++i) column[i] =
+        above[first + i] + down * (below[first + i] - above[first + i]);
+    return PICK(left > first, column[1] + across * (column[2] - column[1]),
+                column[0] + across * (column[1] - column[0]));
   }
 #endif
   const floats upper = interpolated(above, left, across);

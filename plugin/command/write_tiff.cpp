@@ -9,7 +9,7 @@
 namespace correlate::command {
 namespace {
 
-constexpr std::size_t strip_bytes = mebibyte / 4;
+constexpr std::size_t strip_bytes = mebibyte;
 
 // TIFF's horizontal predictor: each integer less its left neighbour.
 void subtract_neighbours(const Layer& layer, std::span<std::byte> rows) {
@@ -23,10 +23,10 @@ void subtract_neighbours(const Layer& layer, std::span<std::byte> rows) {
   });
 }
 
-// Noise leaves few repeats but runs, and looking for others takes most of the time.
-std::vector<std::byte> deflated(std::vector<std::byte> bytes) {
+std::vector<std::byte> deflated(std::span<std::byte> bytes, int strategy) {
   z_stream stream{};
-  if (deflateInit2(&stream, 1, Z_DEFLATED, MAX_WBITS, MAX_MEM_LEVEL, Z_RLE) != Z_OK) throw std::bad_alloc();
+  if (deflateInit2(&stream, 1, Z_DEFLATED, MAX_WBITS, MAX_MEM_LEVEL, strategy) != Z_OK)
+    throw std::bad_alloc();
   const std::unique_ptr<z_stream, int (*)(z_stream*)> ender(&stream, deflateEnd);
   std::vector<std::byte> result(deflateBound(&stream, bytes.size()));
   stream.next_in = reinterpret_cast<Bytef*>(bytes.data());
@@ -36,6 +36,17 @@ std::vector<std::byte> deflated(std::vector<std::byte> bytes) {
   deflate(&stream, Z_FINISH);
   result.resize(stream.total_out);
   return result;
+}
+
+// In a photograph, noise leaves few repeats but runs, and looking for others takes most of the time. In a
+// screenshot or a tile, they are what makes the file small. A sample tells which this is.
+std::vector<std::byte> compressed(std::span<std::byte> strip) {
+  constexpr std::size_t sample_bytes = 48 << 10;
+  const std::size_t count = std::min(sample_bytes, strip.size());
+  const std::span sample = strip.subspan((strip.size() - count) / 2, count);
+  const std::size_t by_runs = deflated(sample, Z_RLE).size();
+  const bool noisy = 4 * by_runs > count && 9 * by_runs < 10 * deflated(sample, Z_DEFAULT_STRATEGY).size();
+  return deflated(strip, noisy ? Z_RLE : Z_DEFAULT_STRATEGY);
 }
 
 using TiffFile = std::unique_ptr<TIFF, void (*)(TIFF*)>;
@@ -100,7 +111,7 @@ Bytes as_tiff(const Layer& layer, const TiffOptions& options) {
   if (!file) throw std::bad_alloc();
   describe(file.get(), layer, rows, options);
   // A few at a time, so that other work gets its turn at the threads.
-  std::vector<std::vector<std::byte>> coded(std::size_t{8} * threads_for_host);
+  std::vector<std::vector<std::byte>> coded(std::size_t{2} * threads_for_host);
   for (std::size_t first = 0; first < strips.size(); first += coded.size()) {
     coded.resize(std::min(coded.size(), strips.size() - first));
     parallel_for(static_cast<int>(coded.size()), [&](int index) {
@@ -109,7 +120,7 @@ Bytes as_tiff(const Layer& layer, const TiffOptions& options) {
       coded[index].assign(from, from + strip.height * row_bytes);
       if (!options.compressed) return;
       subtract_neighbours(layer, coded[index]);
-      coded[index] = deflated(std::move(coded[index]));
+      coded[index] = compressed(coded[index]);
     });
     for (std::size_t number = first; std::vector<std::byte> & bytes : coded)
       if (TIFFWriteRawStrip(file.get(), number++, bytes.data(), std::ssize(bytes)) < 0)

@@ -184,11 +184,14 @@ class Command:
             path = self.folder / f"{number}.{'png' if picture.shape[2] == 4 else 'jpg'}"
             cv2.imwrite(str(path), picture, [cv2.IMWRITE_JPEG_QUALITY, 92])
             return path
-        levels = np.arange(256)
-        table = np.uint16(257 * levels) if depth == "16" else np.float32((levels / 255) ** 2.2)
+        # With noise in the lower bits too, or they would be unduly easy to compress.
+        deep = as_rgb(picture).astype(np.uint16) * 257
+        deep[..., :3] ^= np.random.default_rng(0).integers(0, 256, (picture.shape[1], 3), np.uint16)
+        if depth == "float":
+            deep = np.float32(np.linspace(0, 1, 65536) ** 2.2)[deep]
         path = self.folder / f"{number}.tif"
         extras = ["unassalpha"] * (picture.shape[2] - 3)
-        tifffile.imwrite(path, cv2.LUT(as_rgb(picture), table), photometric="rgb", extrasamples=extras)
+        tifffile.imwrite(path, deep, photometric="rgb", extrasamples=extras)
         return path
 
     def cells(self, name, job, forms):

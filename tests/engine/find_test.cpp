@@ -182,6 +182,25 @@ void turned_and_resized_copies_are_refined() {
   CHECK(search(scene, pattern, {0.93, 1000, 180, 1}).matches.size() == 2);
 }
 
+void the_corners_tell_the_angle_where_the_middle_is_round() {
+  const Picture corners = clouds(64, 64, 2, 5);
+  const Picture pattern(64, 64, 1, SampleType::u16, [&](int x, int y, int) {
+    const double radius = std::hypot(x - 31.5, y - 31.5);
+    return radius > 33 ? corners.value(x, y, 0) : 0.5 + 0.35 * std::cos(radius / 3);
+  });
+  Picture scene = clouds(260, 100, 2, 6, SampleType::u16);
+  for (int turns = 1; turns <= 3; ++turns) {
+    const Transform back = Transform::taking({32, 32}, {32, 32}, std::polar(1.0, -90 * turns * degree));
+    scene.paste({64, 64, 1, SampleType::u16,
+                 [&](int x, int y, int) {
+                   const Point from = pixel_at(back({x + 0.5, y + 0.5}));
+                   return pattern.value(from.x, from.y, 0);
+                 }},
+                80 * turns - 71, 17);
+  }
+  CHECK(search(scene, pattern, {.threshold = 0.9999, .max_angle = 180}).matches.size() == 3);
+}
+
 // It is too thin to be reduced, so its drawings are large, and made a few at a time.
 void a_long_thin_pattern_is_found_at_its_last_angle() {
   const Picture world = clouds(640, 120, 2, 40);
@@ -279,6 +298,7 @@ const Group group("find",
                    TEST(a_flat_pattern_needs_difference), TEST(no_match_tells_the_best_score),
                    TEST(colour_tells_red_from_green), TEST(a_soft_sprite_is_found_on_a_transparent_sheet),
                    TEST(turned_and_resized_copies_are_refined),
+                   TEST(the_corners_tell_the_angle_where_the_middle_is_round),
                    TEST(a_long_thin_pattern_is_found_at_its_last_angle),
                    TEST(a_small_sprite_is_found_at_the_least_scale), TEST(kept_transforms_give_the_same_map),
                    TEST(a_batch_of_maps_gives_each_ones_peaks), TEST(outlines_follow_the_shape)});

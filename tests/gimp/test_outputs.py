@@ -36,6 +36,14 @@ def contents(folder="."):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
+def test_a_tiff_that_repeats_itself_is_small(run, cat):
+    tiled = np.tile(cat[1], (12, 12, 1))
+    Image.fromarray(tiled).save("tiled.png")
+    run("merge", "--method", "lighten", "--motion", "none", "--save", "out.tif", "tiled.png", "tiled.png")
+    assert np.array_equal(np.array(Image.open("out.tif"))[..., :3], tiled)
+    assert os.path.getsize("out.tif") < tiled.size / 5
+
+
 def test_save_replaces_no_photograph(run, photographs):
     Path("link.jpg").symlink_to("p/b.JPG")
     before = contents()

@@ -1,6 +1,7 @@
 #include "find/coarse_search.h"
 
 #include "core/parallel.h"
+#include "find/core.h"
 #include "find/rounds.h"
 #include "image/filters.h"
 #include "platform/host_memory.h"
@@ -85,7 +86,8 @@ CoarseSearch search_coarsely(Correlator& correlator, const Comparison& compariso
                              double gain, const Options& options, const Control& control, Span span) {
   // With less, a copy's centre may lie outside the scene.
   const bool mostly_inside = comparison.min_overlap > 0.6;
-  const std::vector<Round> rounds = rounds_for(model, options, mostly_inside);
+  const std::vector<Round> rounds =
+      rounds_for(model, options, mostly_inside && !comparison.edges ? core_of(model) : 0);
   const auto effort = [](const Round& round) {
     return std::ldexp(static_cast<double>(round.angles.size()), -2 * round.level);
   };

@@ -47,46 +47,7 @@ double spread_of(const Raster& raster) {
   return std::sqrt(std::max(squares / total - std::norm(sum / total), 1.0));
 }
 
-// The weighted sum of the squares of the values' distances from their mean.
-double variation_of(const Raster& raster) {
-  double squares = 0;
-  for (int c = 0; c < raster.channels(); ++c) {
-    double sum = 0, own = 0;
-    for_each_pixel(raster.bounds(), [&](Point at) {
-      const double value = *raster.at(c, at.x, at.y), weight = raster.weight(at);
-      sum += weight * value;
-      own += weight * value * value;
-    });
-    squares += own - sum * sum / (raster.total_weight() + 1e-30);
-  }
-  return squares;
-}
-
-double core_of(const Raster& pattern, float heaviest) {
-  constexpr double least_area_share = 0.5, least_variation_share = 0.3;
-  const Rect& all = pattern.bounds();
-  const Spot centre = centre_of(all);
-  double radius = std::min(all.width, all.height) / 2.0;
-  for_each_pixel(all, [&](Point at) {
-    if (pattern.weight(at) < 0.9F * heaviest)
-      radius = std::min(radius, std::abs(spot_of(at) + Spot(0.5, 0.5) - centre) - 0.5);
-  });
-  const Raster core = in_disc(pattern, radius);
-  return core.count() >= least_area_share * pattern.count() &&
-                 variation_of(core) * heaviest > least_variation_share * variation_of(pattern)
-             ? radius
-             : 0;
-}
-
 }  // namespace
-
-Raster in_disc(const Raster& picture, double radius) {
-  const Raster disc(picture.bounds(), 1, false);
-  for_each_pixel(disc.bounds(), [&, centre = centre_of(disc.bounds())](Point at) {
-    *disc.at(0, at.x, at.y) = std::abs(spot_of(at) + Spot(0.5, 0.5) - centre) < radius ? 1 : 0;
-  });
-  return with_weights(picture, disc);
-}
 
 Raster without_rim(const Raster& drawn) {
   const Raster copy = drawn.weighted_by(Raster(drawn.bounds(), 0, false));
@@ -117,7 +78,6 @@ Model::Model(const Comparison& comparison, double gain) : rect_(comparison.patte
   counts_.push_back(static_cast<double>(comparison.pattern->survey().whole().count));
   spread_ = spread_of(plain_[0]);
   const auto heaviest = static_cast<float>(comparison.pattern->survey().whole().heaviest);
-  core_ = core_of(plain_[0], heaviest);
   for (Raster rimmed = plain_[0]; plain_.size() < 3 || plain_.back().bounds().area() > 64;) {
     const Raster finer = std::exchange(rimmed, halved_with_rim(rimmed));
     const auto [level, count] = eroded(rimmed, heaviest);

@@ -23,9 +23,6 @@ class Model {
   [[nodiscard]] const Raster& plain(int level) const { return plain_[level]; }
   // The root mean square of its pixels' distances from their middle.
   [[nodiscard]] double spread() const { return spread_; }
-  // The radius of the largest disc that the pattern fills about its centre. It is 0 unless that disc holds
-  // enough of the pattern to search for it.
-  [[nodiscard]] double core() const { return core_; }
 
  private:
   void reduce_edges(const EdgePattern& pattern);
@@ -34,11 +31,8 @@ class Model {
   std::vector<Raster> levels_, plain_;
   std::vector<double> counts_;
   int steady_levels_ = 1;
-  double spread_ = 0, core_ = 0;
+  double spread_ = 0;
 };
-
-// With a weight of 1 within this distance of its middle, and of 0 elsewhere.
-Raster in_disc(const Raster& picture, double radius);
 
 // With next to no weight on the outermost pixels, which a scene mixes with their surroundings unless they lie
 // exactly on its own.

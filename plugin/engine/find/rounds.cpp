@@ -1,5 +1,6 @@
 #include "find/rounds.h"
 
+#include "find/core.h"
 #include "find/leads.h"
 #include "register/overlap_score.h"
 #include "resample/resample.h"
@@ -18,13 +19,13 @@ std::vector<double> steps_within(double limit, double step) {
   return steps;
 }
 
-Round round_at(const Model& model, double scale, bool by_core) {
+Round round_at(const Model& model, double scale, double own_core) {
   const int level = model.search_level(scale);
   const double size = std::ldexp(scale, -level);
   Round round{level, scale, pose_step / (size * model.spread()),
               static_cast<int>(2 * radius_of(model.rect()) * size) + 2};
   // The outermost pixels are mixed with the surroundings.
-  if (const double core = size * model.core() - 0.5; by_core && core >= least_core) {
+  if (const double core = size * own_core - 0.5; core >= least_core) {
     round.core = core;
     round.step = pose_step / (core / std::sqrt(2));
   }
@@ -45,10 +46,10 @@ void turn_directions(const Raster& directions, double angle) {
 
 }  // namespace
 
-std::vector<Round> rounds_for(const Model& model, const Options& options, bool by_core) {
+std::vector<Round> rounds_for(const Model& model, const Options& options, double core) {
   std::vector<Round> rounds;
   const auto add = [&](double scale) {
-    const Round round = round_at(model, scale, by_core);
+    const Round round = round_at(model, scale, core);
     // A round's drawings are all in memory at once.
     const auto most = static_cast<std::size_t>(1 + 4e6 / std::pow(round.side, 2));
     for (std::size_t i = 0; const double angle : steps_within(options.max_angle * degree, round.step)) {
@@ -84,9 +85,9 @@ std::optional<Drawing> draw(const Comparison& full, const SharedLayer& scene, co
     return Drawing{drawn, full.of_directions(scene, drawn, overlap), pose};
   }
   const Raster part =
-      round.core > 0
-          ? in_disc(resampled(model.plain(own), back, {0, 0, searched.width, searched.height}), round.core)
-          : drawn;
+      round.core > 0 ? in_disc(resampled(model.plain(own), back, {0, 0, searched.width, searched.height}),
+                               centre_of(square), round.core)
+                     : drawn;
   return Drawing{drawn, full.of(scene, part.prepared(), overlap), pose};
 }
 

@@ -21,7 +21,8 @@ struct Round {
   }
 };
 
-std::vector<Round> rounds_for(const Model& model, const Options& options, bool by_core);
+// `core` is the radius of the pattern's, or 0 to correlate all of it.
+std::vector<Round> rounds_for(const Model& model, const Options& options, double core);
 
 struct Drawing {
   Raster whole;
