@@ -183,22 +183,26 @@ void turned_and_resized_copies_are_refined() {
 }
 
 void the_corners_tell_the_angle_where_the_middle_is_round() {
-  const Picture corners = clouds(64, 64, 2, 5);
   const Picture pattern(64, 64, 1, SampleType::u16, [&](int x, int y, int) {
     const double radius = std::hypot(x - 31.5, y - 31.5);
-    return radius > 33 ? corners.value(x, y, 0) : 0.5 + 0.35 * std::cos(radius / 3);
+    return radius > 33 ? (x < 32 ? 0.1 : 0.35) + (y < 32 ? 0 : 0.5) : 0.5 + 0.35 * std::cos(radius / 3);
   });
   Picture scene = clouds(260, 100, 2, 6, SampleType::u16);
   for (int turns = 1; turns <= 3; ++turns) {
     const Transform back = Transform::taking({32, 32}, {32, 32}, std::polar(1.0, -90 * turns * degree));
     scene.paste({64, 64, 1, SampleType::u16,
                  [&](int x, int y, int) {
-                   const Point from = pixel_at(back({x + 0.5, y + 0.5}));
+                   const Point from = correlate::pixel_at(back({x + 0.5, y + 0.5}));
                    return pattern.value(from.x, from.y, 0);
                  }},
                 80 * turns - 71, 17);
   }
-  CHECK(search(scene, pattern, {.threshold = 0.9999, .max_angle = 180}).matches.size() == 3);
+  const std::vector<find::Found> all = search(scene, pattern, {.max_angle = 180}).matches;
+  CHECK(all.size() == 3, all.size());
+  for (const find::Found& found : all) {
+    const double turns = std::round((found.pose({32, 32}).real() + 39) / 80);
+    CHECK(std::abs(found.pose.turn() - std::polar(1.0, 90 * turns * degree)) < 0.1, found.pose.turn());
+  }
 }
 
 // It is too thin to be reduced, so its drawings are large, and made a few at a time.

@@ -35,6 +35,32 @@ Raster halved_in_parts(Raster result, const std::function<Raster(const Rect&)>& 
   return result;
 }
 
+// For the correlator. `levels` gets the rasters that are made on the way.
+SharedLayer reduced_scene(const Comparison& comparison, int level, double gain, std::map<int, Raster>& levels,
+                          const Control& control) {
+  if (level == 0 && !comparison.edges) return comparison.scene;
+  control.check();
+  const PreparedLayer& picture = *comparison.scene_picture;
+  const Rect all = picture.layer().rect();
+  // Floats with weights, once as planes and once for the correlator.
+  const std::size_t bytes = at_level(all, level).area() * 2 * sizeof(float) * (comparison.channels + 1);
+  if (bytes > available_host_memory().value_or(bytes)) throw Error(Fault::host_out_of_memory);
+  const int channels = comparison.picture_channels();
+  const auto read = [&](const Rect& area) {
+    return read_raster(picture, area, channels, std::max(level - 1, 0), gain);
+  };
+  Raster scene = level == 1
+                     ? halved_in_parts({at_level(all, 1), channels, !picture.survey().whole().opaque}, read)
+                     : read(all);
+  // Nearly every lead is refined there too.
+  if (level > 1 && !comparison.edges) levels.try_emplace(level - 1, scene);
+  if (level > 1) scene = halved(scene);
+  levels[level] = scene;
+  return comparison.edges ? scene_directions(scene.bounds().size(), !scene.weighted(),
+                                             std::bind_front(&Raster::cropped, scene), control)
+                          : scene.prepared();
+}
+
 // Adds the peaks of each drawing's map to `leads`.
 void search_round(Correlator& correlator, const std::vector<Drawing>& drawings, int level,
                   const Rect& placements, Leads& leads, const Control& control, Span span) {
@@ -96,33 +122,8 @@ CoarseSearch search_coarsely(Correlator& correlator, const Comparison& compariso
   std::map<int, SharedLayer> scenes;
   for (const Round& round : rounds) {
     total += effort(round);
-    if (scenes.contains(round.level)) continue;
-    control.check();
-    if (round.level == 0 && !comparison.edges) {
-      scenes[0] = comparison.scene;
-      continue;
-    }
-    // Floats with weights, once as planes and once for the correlator.
-    const std::size_t bytes = at_level(comparison.scene->layer().rect(), round.level).area() * 2 *
-                              sizeof(float) * (comparison.channels + 1);
-    if (bytes > available_host_memory().value_or(bytes)) throw Error(Fault::host_out_of_memory);
-    const auto read = [&](const Rect& area) {
-      return read_raster(*comparison.scene_picture, area, comparison.picture_channels(),
-                         std::max(round.level - 1, 0), gain);
-    };
-    const Rect all = comparison.scene->layer().rect();
-    Raster scene = round.level == 1 ? halved_in_parts({at_level(all, 1), comparison.picture_channels(),
-                                                       !comparison.scene_picture->survey().whole().opaque},
-                                                      read)
-                                    : read(all);
-    // Nearly every lead is refined there too.
-    if (round.level > 1 && !comparison.edges) coarse.scene_levels.try_emplace(round.level - 1, scene);
-    if (round.level > 1) scene = halved(scene);
-    scenes[round.level] = comparison.edges
-                              ? scene_directions(scene.bounds().size(), !scene.weighted(),
-                                                 std::bind_front(&Raster::cropped, scene), control)
-                              : scene.prepared();
-    coarse.scene_levels[round.level] = scene;
+    if (!scenes.contains(round.level))
+      scenes[round.level] = reduced_scene(comparison, round.level, gain, coarse.scene_levels, control);
   }
 
   const std::size_t most_leads = 4096 + 4 * static_cast<std::size_t>(options.max_matches);
@@ -132,14 +133,7 @@ CoarseSearch search_coarsely(Correlator& correlator, const Comparison& compariso
     const Span own = span.part(done / total, (done + effort(round)) / total);
     done += effort(round);
     const SharedLayer& scene = scenes[round.level];
-    std::vector<std::optional<Drawing>> drawn(round.angles.size());
-    parallel_for(static_cast<int>(drawn.size()),
-                 [&](int i) { drawn[i] = draw(comparison, scene, model, round, round.angles[i]); });
-    std::vector<Drawing> drawings;
-    for (std::optional<Drawing>& drawing : drawn)
-      if (drawing) drawings.push_back(std::move(*drawing));
-    for (Drawing& drawing : drawings)
-      if (round.core > 0) drawing.searched.weights_identity = drawings[0].searched.pattern->identity();
+    const std::vector<Drawing> drawings = drawings_for(comparison, scene, model, round);
     const Size square = round.searched().size();
     // A pattern's weight may lie far from its centre, which can then be outside the scene.
     const bool centred =

@@ -1,5 +1,6 @@
 #include "find/rounds.h"
 
+#include "core/parallel.h"
 #include "find/core.h"
 #include "find/leads.h"
 #include "register/overlap_score.h"
@@ -44,6 +45,29 @@ void turn_directions(const Raster& directions, double angle) {
   }
 }
 
+std::optional<Drawing> draw(const Comparison& full, const SharedLayer& scene, const Model& model,
+                            const Round& round, double angle) {
+  const int own = model.level_for(round.scale, round.level);
+  const Rect searched = round.searched(),
+             square = Rect{0, 0, round.side, round.side}.moved(-searched.x, -searched.y);
+  const Transform pose = Transform::taking(centre_of(model.rect()),
+                                           std::ldexp(1.0, round.level) * centre_of(square),
+                                           std::polar(round.scale, angle)),
+                  back = pose.inverse().between_levels(round.level, own);
+  const Raster drawn = resampled(model.level(own), back, square);
+  if (drawn.count() == 0) return std::nullopt;
+  const double overlap = 0.8 * full.min_overlap;
+  if (full.edges) {
+    turn_directions(drawn, angle);
+    return Drawing{drawn, full.of_directions(scene, drawn, overlap), pose};
+  }
+  const Raster part =
+      round.core > 0 ? in_disc(resampled(model.plain(own), back, {0, 0, searched.width, searched.height}),
+                               centre_of(square), round.core)
+                     : drawn;
+  return Drawing{drawn, full.of(scene, part.prepared(), overlap), pose};
+}
+
 }  // namespace
 
 std::vector<Round> rounds_for(const Model& model, const Options& options, double core) {
@@ -68,27 +92,18 @@ std::vector<Round> rounds_for(const Model& model, const Options& options, double
   return rounds;
 }
 
-std::optional<Drawing> draw(const Comparison& full, const SharedLayer& scene, const Model& model,
-                            const Round& round, double angle) {
-  const int own = model.level_for(round.scale, round.level);
-  const Rect searched = round.searched(),
-             square = Rect{0, 0, round.side, round.side}.moved(-searched.x, -searched.y);
-  const Transform pose = Transform::taking(centre_of(model.rect()),
-                                           std::ldexp(1.0, round.level) * centre_of(square),
-                                           std::polar(round.scale, angle)),
-                  back = pose.inverse().between_levels(round.level, own);
-  const Raster drawn = resampled(model.level(own), back, square);
-  if (drawn.count() == 0) return std::nullopt;
-  const double overlap = 0.8 * full.min_overlap;
-  if (full.edges) {
-    turn_directions(drawn, angle);
-    return Drawing{drawn, full.of_directions(scene, drawn, overlap), pose};
+std::vector<Drawing> drawings_for(const Comparison& full, const SharedLayer& scene, const Model& model,
+                                  const Round& round) {
+  std::vector<std::optional<Drawing>> drawn(round.angles.size());
+  parallel_for(static_cast<int>(drawn.size()),
+               [&](int i) { drawn[i] = draw(full, scene, model, round, round.angles[i]); });
+  std::vector<Drawing> drawings;
+  for (std::optional<Drawing>& drawing : drawn) {
+    if (!drawing) continue;
+    drawings.push_back(std::move(*drawing));
+    if (round.core > 0) drawings.back().searched.weights_identity = drawings[0].searched.pattern->identity();
   }
-  const Raster part =
-      round.core > 0 ? in_disc(resampled(model.plain(own), back, {0, 0, searched.width, searched.height}),
-                               centre_of(square), round.core)
-                     : drawn;
-  return Drawing{drawn, full.of(scene, part.prepared(), overlap), pose};
+  return drawings;
 }
 
 double needed_score(const Model& model, const Round& round, Measure measure, double threshold) {

@@ -30,9 +30,9 @@ struct Drawing {
   Transform pose;  // of the placement (0, 0) of `searched`
 };
 
-// None if nothing is left of the pattern.
-std::optional<Drawing> draw(const Comparison& full, const SharedLayer& scene, const Model& model,
-                            const Round& round, double angle);
+// One for each angle at which something is left of the pattern.
+std::vector<Drawing> drawings_for(const Comparison& full, const SharedLayer& scene, const Model& model,
+                                  const Round& round);
 
 // The score that a match of `threshold` still has when its pose is as far from the nearest step as it can be.
 double needed_score(const Model& model, const Round& round, Measure measure, double threshold);

@@ -28,7 +28,7 @@ void posix::prefer_huge_pages(void* first, std::size_t bytes) {
 
 void posix::trim_heap() {
 #ifdef __GLIBC__
-  malloc_trim(0);
+  static_cast<void>(malloc_trim(0));
 #endif
 }
 
