@@ -4,7 +4,6 @@ import contextlib
 import json
 import os
 import shutil
-import signal
 import statistics
 import subprocess
 import sys
@@ -129,7 +128,7 @@ class Dialog(ScriptFu):
             return new_desktop(folder, framebuffer=folder, **caches)
 
         with used_gimp(self.folder, start) as desktop:
-            self.gimp = desktop.gimp
+            self.desktop, self.gimp = desktop, desktop.gimp
             pixels = np.memmap(self.folder / "Xvfb_screen0", np.uint8, "r")[-1280 * 900 * 4 :]
             self.screen = pixels.view(np.uint32).reshape(900, 1280)[::16, ::16]
             yield
@@ -146,8 +145,9 @@ class Dialog(ScriptFu):
             assert time.perf_counter() - start < 60, "no preview came"
             time.sleep(0.005)
         seconds = time.perf_counter() - start
-        for process in self.gimp.plug_in_processes(program, folder=program):
-            os.kill(process, signal.SIGKILL)
+        while self.gimp.plug_in_processes(program, folder=program):
+            self.desktop.xdotool("key", "Escape")
+            time.sleep(0.1)
         with contextlib.suppress(GimpError):
             self.gimp.answer()
         return seconds

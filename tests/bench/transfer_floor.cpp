@@ -91,12 +91,14 @@ void transfer(GimpDrawable* layer, bool writes) {
 }
 
 GimpValueArray* run(GimpProcedure* procedure, GimpProcedureConfig* config, gpointer) {
-  gegl_init(nullptr, nullptr);
   GimpRunMode mode = GIMP_RUN_NONINTERACTIVE;
   GimpImage* image = nullptr;
   int count = 0, width = 0, height = 0;
   g_object_get(config, "run-mode", &mode, "image", &image, "count", &count, "width", &width, "height",
                &height, nullptr);
+  // Only a dialog may need GEGL's operations.
+  if (mode != GIMP_RUN_INTERACTIVE) g_setenv("GEGL_PATH", "", TRUE);
+  gegl_init(nullptr, nullptr);
   g_autofree GimpLayer** layers = gimp_image_get_layers(image);
   for (GimpLayer** layer = layers; *layer != nullptr; ++layer) transfer(GIMP_DRAWABLE(*layer), false);
   for (int index = 0; index < count; ++index) {
