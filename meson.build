@@ -1,5 +1,5 @@
 project('gimp-correlate', 'cpp',
-  version: '1.0.0',
+  version: '1.1.0',
   license: 'GPL-3.0-or-later',
   meson_version: '>= 1.0',
   # One translation unit per target: most of the time goes into the standard headers.
