@@ -1,4 +1,5 @@
 #include "blend/labelling.h"
+#include "image/filters.h"
 #include "support/harness.h"
 #include "support/picture.h"
 #include "tones/model.h"
@@ -102,8 +103,27 @@ void two_labels_get_the_cheapest_labelling() {
   }
 }
 
-const Group group("tones", {TEST(a_bracket_tells_its_response_and_noise), TEST(shading_is_told_from_exposure),
-                            TEST(two_labels_get_the_cheapest_labelling)});
+// Far from either end, so the flow takes many rounds.
+void a_seam_follows_a_winding_valley() {
+  const Rect area{0, 0, 150, 90};
+  const auto valley = [](int y) { return 75 + static_cast<int>(50 * std::sin(y / 60.0)); };
+  for (const int first : {0, 1}) {
+    const blend::Costs costs{{zeros(area), zeros(area)}, [&](int, int, Point at) {
+                               return std::abs(at.x - valley(at.y)) <= 2 ? 0.01F : 1.0F + at.x % 3;
+                             }};
+    for (int y = 0; y < area.height; ++y)
+      *costs.data[1 - first].at(0, 0, y) = *costs.data[first].at(0, area.width - 1, y) = HUGE_VALF;
+    const blend::Labelling found = cheapest_labelling(area, costs, {});
+    for_each_pixel(area, [&](Point at) {
+      const int beyond = at.x - valley(at.y);
+      CHECK(std::abs(beyond) <= 2 || found.at(at) == (beyond < 0 ? first : 1 - first), at.x, " ", at.y);
+    });
+  }
+}
+
+const Group group("tones",
+                  {TEST(a_bracket_tells_its_response_and_noise), TEST(shading_is_told_from_exposure),
+                   TEST(two_labels_get_the_cheapest_labelling), TEST(a_seam_follows_a_winding_valley)});
 
 }  // namespace
 }  // namespace testing::tones_tests

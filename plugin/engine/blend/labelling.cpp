@@ -39,20 +39,18 @@ class Expansion {
         label_(label),
         area_(area),
         around_(area.grown(1)),
-        to_label_(around_.area(), -1),
         cut_(area_) {}
 
   std::size_t run() {
-    float gathered = 0;
-    for_each_pixel(area_, [&](Point at) {
-      if (at.x == area_.x) gathered = 0;
-      if (!is_open(at)) return;
-      gathered += cost_of(label_, at) - cost_of(labelling_.at(at), at);
-      if (std::abs(gathered) >= costs_.step) cut_.add_cost(at, std::exchange(gathered, 0));
-    });
-    for_each_pixel(around_, [&](Point at) {
-      for (const int side : {0, 2}) add_pair(at, side);
-    });
+    std::vector<Cell> above(around_.width), row(around_.width);
+    for (int y = around_.y; y < around_.bottom(); ++y) {
+      read_row(y, row);
+      for (int i = 0; i < around_.width; ++i) {
+        if (i > 0) add_pair(row[i - 1], row[i], 0);
+        add_pair(above[i], row[i], 2);
+      }
+      std::swap(above, row);
+    }
     cut_.solve();
     std::size_t taken = 0;
     for_each_pixel(area_, [&](Point at) {
@@ -64,49 +62,59 @@ class Expansion {
   }
 
  private:
-  [[nodiscard]] float cost_of(int label, Point at) const {
-    return *costs_.data[label].at(0, labelling_.wrapped(at).x, at.y);
-  }
-  [[nodiscard]] float seam(int one, int other, Point at) const {
-    return costs_.seam(one, other, labelling_.wrapped(at));
-  }
-  [[nodiscard]] bool is_open(Point at) const {
-    return area_.contains({at.x, at.y, 1, 1}) && labelling_.at(at) != label_ &&
-           cost_of(label_, at) < HUGE_VALF;
+  struct Cell {
+    Point at, wrapped;
+    int label = Labelling::none;
+    bool open = false;    // whether it may take the new label
+    float to_label = -1;  // the seam between its own label and that, once it has been asked for
+  };
+
+  // Adds the row's data costs too.
+  void read_row(int y, std::span<Cell> row) {
+    float gathered = 0;
+    for (int x = around_.x; Cell & cell : row) {
+      const Point at{x++, y};
+      cell = {at, labelling_.wrapped(at), labelling_.at(at)};
+      const auto cost_of = [&](int label) { return *costs_.data[label].at(0, cell.wrapped.x, y); };
+      cell.open = area_.contains({at.x, y, 1, 1}) && cell.label != label_ && cost_of(label_) < HUGE_VALF;
+      if (!cell.open) continue;
+      gathered += cost_of(label_) - cost_of(cell.label);
+      if (std::abs(gathered) >= costs_.step) cut_.add_cost(at, std::exchange(gathered, 0));
+    }
   }
 
-  // The seam between the new label and `label`, at a pixel. That for its own label is asked for four times.
-  float seam_to(int label, Point at) {
+  // The seam between the new label and `label`, at a cell.
+  float seam_to(int label, Cell& cell) const {
     if (label == label_) return 0;
-    if (label != labelling_.at(at)) return seam(label, label_, at);
-    float& known = to_label_[around_.index_of(at.x, at.y)];
-    return known >= 0 ? known : known = seam(label, label_, at);
+    if (label != cell.label) return costs_.seam(label, label_, cell.wrapped);
+    if (cell.to_label < 0) cell.to_label = costs_.seam(label, label_, cell.wrapped);
+    return cell.to_label;
   }
 
-  void add_pair(Point one, int side) {
-    const Point other = neighbours_of(one).at(side);
-    const int first = labelling_.at(one), second = labelling_.at(other);
-    const bool first_open = is_open(one), second_open = is_open(other);
-    if (first == Labelling::none || second == Labelling::none || !(first_open || second_open)) return;
+  // `other` is on that side of `one`.
+  void add_pair(Cell& one, Cell& other, int side) {
+    const int first = one.label, second = other.label;
+    if (first == Labelling::none || second == Labelling::none || !(one.open || other.open)) return;
     const float only_first = seam_to(second, one) + seam_to(second, other),
                 only_second = seam_to(first, one) + seam_to(first, other);
-    float neither = first == second ? 0 : seam(first, second, one) + seam(first, second, other);
-    if (!second_open) return cut_.add_cost(one, only_first - neither);
-    if (!first_open) return cut_.add_cost(other, only_second - neither);
+    float neither = first == second
+                        ? 0
+                        : costs_.seam(first, second, one.wrapped) + costs_.seam(first, second, other.wrapped);
+    if (!other.open) return cut_.add_cost(one.at, only_first - neither);
+    if (!one.open) return cut_.add_cost(other.at, only_second - neither);
     // A cut can only express costs that obey the triangle inequality.
     neither = std::min(neither, only_first + only_second);
     const float own = std::min(std::max(neither / 2, neither - only_second), only_first);
-    cut_.add_cost(one, own - neither);
-    cut_.add_cost(other, -own);
-    cut_.add_edge(one, side, std::max(only_first - own, 0.0F));
-    cut_.add_edge(other, side ^ 1, std::max(only_second - neither + own, 0.0F));
+    cut_.add_cost(one.at, own - neither);
+    cut_.add_cost(other.at, -own);
+    cut_.add_edge(one.at, side, std::max(only_first - own, 0.0F));
+    cut_.add_edge(other.at, side ^ 1, std::max(only_second - neither + own, 0.0F));
   }
 
   Labelling& labelling_;
   const Costs& costs_;
   int label_;
   Rect area_, around_;
-  std::vector<float> to_label_;
   MinCut cut_;
 };
 

@@ -1,16 +1,16 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
-#include <deque>
 #include <vector>
 
 #include "geometry/rect.h"
 
 namespace correlate::blend {
 
-// The cheapest choice of some pixels of a grid: the minimum cut, by Boykov and Kolmogorov's search trees. The
-// neighbours of a pixel are implied, which takes a tenth of the memory of a general graph.
+// The cheapest choice of some pixels of a grid: the minimum cut, by Goldberg and Tarjan's push-relabel
+// method. A seam's flow has far to go, and this moves all of it together, where a search for paths would move
+// each part by itself. The neighbours of a pixel are implied, which takes a tenth of the memory of a general
+// graph.
 class MinCut {
  public:
   explicit MinCut(const Rect& area);
@@ -22,38 +22,28 @@ class MinCut {
 
   void solve();
   // Of equally cheap choices, the smallest.
-  [[nodiscard]] bool is_chosen(Point pixel) const { return nodes_[index_of(pixel)].tree == source; }
+  [[nodiscard]] bool is_chosen(Point pixel) const { return nodes_[index_of(pixel)].height < unreachable(); }
 
  private:
-  static constexpr std::int16_t source = 1, sink = -1, terminal = 4, orphan = 5;
   struct Node {
     std::array<float, 4> capacities{};
-    float excess = 0;         // the capacity from the source, or less that to the sink
-    int time = 0, depth = 1;  // when the distance to its terminal was last known, and that distance
-    std::int16_t tree = 0, parent = terminal;
-    bool active = false;
+    float excess = 0;  // the flow that it has to pass on, or less that which it can take
+    int height = 0;    // no node that can take flow is nearer than this
   };
 
   [[nodiscard]] int index_of(Point pixel) const {
     return static_cast<int>(padded_.index_of(pixel.x, pixel.y));
   }
-  // Of the edge to a neighbour, in the direction in which `tree` grows.
-  float& outwards(int node, int side, int tree) {
-    return tree == source ? nodes_[node].capacities[side] : nodes_[node + steps_[side]].capacities[side ^ 1];
-  }
-  void activate(int node);
-  // Returns the side on which the node touches the other tree, or -1.
-  int grow(int node);
-  void augment(int from, int side);
-  void adopt(int node);
-  // The distance to its terminal; 0 if an orphan is in between.
-  int depth_of(int node);
+  [[nodiscard]] int unreachable() const { return static_cast<int>(nodes_.size()); }
+  // Swaps the source and the sink, and turns every edge round.
+  void reverse();
+  // Makes the heights exact, and returns the nodes that can reach one that takes flow, the nearest first.
+  std::vector<int> measure_heights();
+  void discharge(int index);
 
   Rect padded_;
   std::array<int, 4> steps_;
   std::vector<Node> nodes_;
-  std::deque<int> active_, orphans_;
-  int time_ = 0;
 };
 
 }  // namespace correlate::blend
