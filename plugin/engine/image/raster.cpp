@@ -91,11 +91,22 @@ void convert_alpha(const Sample* __restrict from, int components, const Raster& 
   }
 }
 
+// A processor foresees the rest of a long row, but would wait for each row of a patch in turn.
+void prefetch(const Layer& layer, const Rect& area) {
+  constexpr std::size_t cache_line = 64, longest = 8 * cache_line;
+  const std::size_t pixel = layer.components * sample_size(layer.pixels.type), row = area.width * pixel;
+  for (int y = area.y; y < area.bottom() && row <= longest; ++y)
+    for (std::size_t at = 0; at < row + cache_line - 1; at += cache_line)
+      __builtin_prefetch(layer.pixels.data.get() + layer.rect().index_of(area.x, y) * pixel +
+                         std::min(at, row - 1));
+}
+
 // Fills `to` from the same pixels of the layer.
 void convert(const PreparedLayer& prepared, double gain, const Raster& to) {
   const Layer& layer = prepared.layer();
   const Rect& area = to.bounds();
   gain /= full_scale(layer.pixels.type);
+  prefetch(layer, area);
   const Statistics held_there = prepared.survey().around(area);
   const bool opaque = held_there.opaque && held_there.least_cover == 1,
              by_alpha = layer.pixels.type <= SampleType::u16 && layer.has_alpha() && to.weighted() &&

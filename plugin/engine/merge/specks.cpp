@@ -1,6 +1,5 @@
 #include <map>
 #include <mutex>
-#include <unordered_map>
 
 #include "core/parallel.h"
 #include "image/filters.h"
@@ -23,23 +22,30 @@ constexpr std::array<Point, 2> chance_offsets{{{11, 7}, {-6, 13}}};
 // In a frame with more spots than this share of its pixels, only the strongest count.
 constexpr std::size_t pixels_per_spot = 400;
 
-// The spots of one frame at one level: how far each stands out, in standard deviations and with its sign.
-using Spots = std::unordered_map<std::int64_t, std::pair<Point, float>>;
+struct Blemish {
+  Point at;
+  float contrast;  // how far it stands out, in standard deviations and with its sign
+};
+
+// The spots of one frame at one level, row by row.
+using Spots = std::vector<std::vector<Blemish>>;
 
 // `read` gives a part of the picture, which would take much memory as a whole.
 Spots spots_in(const Rect& all, const std::function<Raster(const Rect&)>& read) {
-  constexpr int sampled_reach = 400;
+  constexpr int sampled_reach = 400, spot_run = 32;
   const Rect inner = all.grown(-ring - 1);
   const Raster sample =
       read(intersection(all, Rect{all.width / 2, all.height / 2, 1, 1}.grown(sampled_reach)));
   const float grain = std::max(tones::grain_of(sample), range_of(sample) / 1000) + 1e-30F;
-  std::vector<std::pair<Point, float>> found;
+  std::vector<Blemish> found;
   std::mutex adding;
   parallel_rows(inner, [&](const Rect& strip) {
     const Raster grey = read(strip.grown(ring));
-    std::vector<float> contrasts(strip.width);
-    std::vector<std::pair<Point, float>> own;
-    const float least = speck_contrasts[0] * grain;
+    std::vector<float> contrasts(round_up(strip.width, spot_run));
+    std::vector<Blemish> own;
+    const auto stands_out = [least = speck_contrasts[0] * grain](float contrast) {
+      return std::abs(contrast) >= least;
+    };
     const std::ptrdiff_t down = grey.pitch(), far = ring * down;
     for (int y = strip.y; y < strip.bottom(); ++y) {
       const float* row = grey.at(0, strip.x, y);
@@ -56,12 +62,15 @@ Spots spots_in(const Rect& all, const std::function<Raster(const Rect&)>& read) 
         }
       });
       for (int x = 0, width = strip.width; x < width; ++x) {
-        if (std::abs(contrasts[x]) < least) continue;
+        // Nearly all runs have none, which a few vector instructions can tell.
+        if (x % spot_run == 0 && std::count_if(&contrasts[x], &contrasts[x] + spot_run, stands_out) == 0)
+          x += spot_run - 1;
+        if (!stands_out(contrasts[x])) continue;
         const auto is_peak = [&](std::ptrdiff_t step) {
           return contrasts[x] * (row[x] - row[x - step]) > 0 && contrasts[x] * (row[x] - row[x + step]) >= 0;
         };
         if (is_peak(1) && is_peak(down) && is_peak(down - 1) && is_peak(down + 1))
-          own.emplace_back(Point{strip.x + x, y}, contrasts[x] / grain);
+          own.push_back({{strip.x + x, y}, contrasts[x] / grain});
       }
     }
     const std::scoped_lock lock(adding);
@@ -71,20 +80,18 @@ Spots spots_in(const Rect& all, const std::function<Raster(const Rect&)>& read) 
       std::min(found.size(), std::clamp<std::size_t>(inner.area() / pixels_per_spot, 500, 20'000));
   std::ranges::nth_element(
       found, found.begin() + static_cast<std::ptrdiff_t>(most), std::greater(),
-      [](const auto& spot) { return std::pair(std::abs(spot.second), key_of(spot.first)); });
-  Spots spots;
-  for (const auto& spot : std::span(found).first(most)) spots.emplace(key_of(spot.first), spot);
+      [](const Blemish& spot) { return std::pair(std::abs(spot.contrast), key_of(spot.at)); });
+  Spots spots(all.height);
+  for (const Blemish& spot : std::span(found).first(most)) spots[spot.at.y].push_back(spot);
   return spots;
 }
 
 // Whether there is a spot of at least this contrast, and of its sign, within `reach`.
 bool has_spot(const Spots& spots, Point place, float contrast, int reach) {
-  bool has = false;
-  for_each_pixel(Rect{place.x, place.y, 1, 1}.grown(reach), [&](Point at) {
-    const auto found = spots.find(key_of(at));
-    has |= found != spots.end() && found->second.second / contrast >= 1;
-  });
-  return has;
+  for (int y = std::max(place.y - reach, 0); y <= place.y + reach && y < std::ssize(spots); ++y)
+    for (const Blemish& spot : spots[y])
+      if (std::abs(spot.at.x - place.x) <= reach && spot.contrast / contrast >= 1) return true;
+  return false;
 }
 
 struct Witness {
@@ -98,17 +105,18 @@ std::vector<Point> coinciding(std::span<const Witness> witnesses, int level, flo
   const double cell = std::ldexp(1.0, level);
   for (std::size_t i = 0; i < witnesses.size(); ++i) {
     const Witness &one = witnesses[i], &other = witnesses[(i + 1) % witnesses.size()];
-    for (const auto& [key, spot] : one.levels[level]) {
-      const auto [at, contrast] = spot;
-      const float wanted = std::copysign(least, contrast);
-      if (std::abs(contrast) < least ||
-          !has_spot(other.levels[level], {at.x + offset.x, at.y + offset.y}, wanted, level > 0 ? 1 : 0))
-        continue;
-      const Spot own = spot_of(at) + Spot(0.5, 0.5),
-                 there = other.frame->warp.backward(one.frame->warp.forward(own * cell)) / cell;
-      if (std::abs(there - own) > ring && std::abs(there - own) < 1e6 &&
-          !has_spot(other.levels[level], pixel_at(there), wanted, 1))
-        all.emplace(key, at);
+    for (const std::vector<Blemish>& row : one.levels[level]) {
+      for (const auto& [at, contrast] : row) {
+        const float wanted = std::copysign(least, contrast);
+        if (std::abs(contrast) < least ||
+            !has_spot(other.levels[level], {at.x + offset.x, at.y + offset.y}, wanted, level > 0 ? 1 : 0))
+          continue;
+        const Spot own = spot_of(at) + Spot(0.5, 0.5),
+                   there = other.frame->warp.backward(one.frame->warp.forward(own * cell)) / cell;
+        if (std::abs(there - own) > ring && std::abs(there - own) < 1e6 &&
+            !has_spot(other.levels[level], pixel_at(there), wanted, 1))
+          all.emplace(key_of(at), at);
+      }
     }
   }
   std::vector<Point> places;

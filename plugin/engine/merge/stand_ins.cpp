@@ -1,5 +1,7 @@
 #include "merge/stand_ins.h"
 
+#include <future>
+#include <mutex>
 #include <numeric>
 
 #include "image/filters.h"
@@ -93,24 +95,43 @@ std::vector<Raster> complete_bracket(Plan& plan, Thumbnails& thumbnails, const t
   const Rect canvas = at_level(plan.stack.canvas(), thumbnails.fine_level);
   const View base = base_of(plan, thumbnails, canvas);
   std::vector<Raster> all(plan.frames.size(), base.cells);
-  View last = base;
-  for (double done = 0; const int index : std::span(plan.order).subspan(1)) {
-    pacing.at(done++ / (plan.stack.count() - 1));
-    Guidance& guidance = plan.frames[index];
-    const View frame(thumbnails.take_fine(index), canvas, base.levels),
-        partner = guidance.partner == reference ? base : last;
-    const Difference difference(frame, partner, model,
-                                model.gain(guidance.partner.value_or(reference), index));
-    const Raster& guide =
-        guidance.guide.emplace(faded_at_end(weights_of(frame.cells), weights_of(partner.cells)));
-    if (plan.recipe.without_ghosts) {
-      const Raster ghosts = difference.ghosts(pacing.control);
-      update(guide, [](float& share, float clear) { share *= clear; }, clear_of(ghosts));
-      plan.ghosts = combined(std::ranges::max, ghosts, plan.ghosts.value_or(ghosts));
+  std::mutex sharing;
+  // The frames on one side of the reference. `report` is told the share that is done.
+  const auto complete_chain = [&](std::span<const int> chain, const auto& report) {
+    View partner = base;
+    for (double done = 0; const int index : chain) {
+      report(done++ / static_cast<double>(chain.size()));
+      Guidance& guidance = plan.frames[index];
+      std::unique_lock lock(sharing);
+      const Raster fine = thumbnails.take_fine(index);
+      lock.unlock();
+      const View frame(fine, canvas, base.levels);
+      const Difference difference(frame, partner, model,
+                                  model.gain(guidance.partner.value_or(reference), index));
+      const Raster& guide =
+          guidance.guide.emplace(faded_at_end(weights_of(frame.cells), weights_of(partner.cells)));
+      if (plan.recipe.without_ghosts) {
+        const Raster ghosts = difference.ghosts(pacing.control);
+        update(guide, [](float& share, float clear) { share *= clear; }, clear_of(ghosts));
+        lock.lock();
+        plan.ghosts = combined(std::ranges::max, ghosts, plan.ghosts.value_or(ghosts));
+        lock.unlock();
+      }
+      partner =
+          completed(frame, partner, guide, guidance.gains.emplace(difference.gains(guide)), model.response);
+      all[index] = partner.cells;
     }
-    last = completed(frame, partner, guide, guidance.gains.emplace(difference.gains(guide)), model.response);
-    all[index] = last.cells;
-  }
+  };
+  // Much of a chain's work is too small to share out, so the two run side by side.
+  const auto darker =
+      static_cast<std::size_t>(std::ranges::find(darkest_first, reference) - darkest_first.begin());
+  std::span<const int> longer = std::span(plan.order).subspan(1, darker),
+                       shorter = std::span(plan.order).subspan(1 + darker);
+  if (longer.size() < shorter.size()) std::swap(longer, shorter);
+  std::future<void> other = std::async(
+      std::launch::async, [&] { complete_chain(shorter, [&](double) { pacing.control.check(); }); });
+  complete_chain(longer, [&](double done) { pacing.at(done); });
+  other.get();
   return all;
 }
 

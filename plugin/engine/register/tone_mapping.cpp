@@ -10,7 +10,7 @@
 namespace correlate::registration {
 namespace {
 
-constexpr int tone_samples = 40'000;
+constexpr int tone_samples = 10'000;
 // Tones are mapped if the brighter frame has this much more of its overlap burnt out than the darker, or
 // with no transform, of itself.
 constexpr double burnt_in_overlap = 0.01, burnt_in_frame = 0.3;

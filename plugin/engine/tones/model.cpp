@@ -8,6 +8,7 @@
 #include <map>
 #include <numeric>
 
+#include "core/parallel.h"
 #include "core/quantile.h"
 
 namespace correlate::tones {
@@ -72,6 +73,8 @@ struct Reading {
 struct Observation {
   std::array<Reading, 2> sides;
   std::array<double, Shading::terms> shading;  // the first side's terms less the second's
+
+  [[nodiscard]] float spread() const { return sides[0].spread + sides[1].spread; }
 };
 
 // A linear function of the unknowns.
@@ -80,6 +83,22 @@ struct Row {
 
   std::array<std::pair<int, double>, 8 + Shading::terms> terms;
   int count = 0;
+};
+
+struct NormalEquations {
+  explicit NormalEquations(Eigen::Index unknowns)
+      : matrix(Eigen::MatrixXd::Zero(unknowns, unknowns)), gradient(Eigen::VectorXd::Zero(unknowns)) {}
+
+  void add(const Row& row, double residual, double weight) {
+    for (const auto& [unknown, factor] : std::span(row.terms).first(row.count)) {
+      gradient[unknown] += weight * factor * residual;
+      for (const auto& [other, more] : std::span(row.terms).first(row.count))
+        matrix(other, unknown) += weight * factor * more;
+    }
+  }
+
+  Eigen::MatrixXd matrix;
+  Eigen::VectorXd gradient;
 };
 
 class Fit {
@@ -102,6 +121,11 @@ class Fit {
       guesses_[frame] = std::log((guesses_[frame] + 1e-9) / counts[frame]);
     weight_ =
         std::min(1.0, independent_matches * frames.count / (1.0 + static_cast<double>(observations_.size())));
+    if (observations_.empty()) return;
+    std::vector<float> spreads(observations_.size());
+    std::ranges::transform(observations_, spreads.begin(), &Observation::spread);
+    plain_spread_ = quantile(spreads, plain_rank, 100);
+    edge_spread_ = quantile(spreads, edge_rank, 100);
   }
 
   Model model() {
@@ -119,7 +143,7 @@ class Fit {
   }
 
  private:
-  static constexpr int first_exposure = knots + Shading::terms;
+  static constexpr int first_exposure = knots + Shading::terms, most_runs = 8;
 
   [[nodiscard]] int exposure(int frame, int colour) const {
     return first_exposure + frame * frames_.colours + colour;
@@ -180,14 +204,6 @@ class Fit {
     return residual;
   }
 
-  void add(const Row& row, double residual, double weight) {
-    for (const auto& [unknown, factor] : std::span(row.terms).first(row.count)) {
-      gradient_[unknown] += weight * factor * residual;
-      for (const auto& [other, more] : std::span(row.terms).first(row.count))
-        normals_(other, unknown) += weight * factor * more;
-    }
-  }
-
   // The function of the unknowns is `mean`, give or take `deviation`.
   void expect(std::initializer_list<std::pair<int, double>> terms, double deviation, double mean = 0) {
     Row row;
@@ -196,7 +212,7 @@ class Fit {
       row.add(unknown, factor);
       residual += factor * unknowns_[unknown];
     }
-    add(row, residual, 1 / (deviation * deviation));
+    normals_.add(row, residual, 1 / (deviation * deviation));
   }
 
   void add_priors() {
@@ -223,12 +239,26 @@ class Fit {
     }
   }
 
+  // Calls `work` for each observation, in `runs` runs that threads share. Their number does not depend on the
+  // threads', so neither do any sums.
+  void in_runs(int runs, const auto& work) const {
+    parallel_for(runs, [&](int run) {
+      for (std::size_t i = observations_.size() * run / runs; i < observations_.size() * (run + 1) / runs;
+           ++i)
+        work(run, i);
+    });
+  }
+
   // At first only the exposures are fitted, by least absolute residuals, which need no start.
   void step(bool all) {
-    normals_ = Eigen::MatrixXd::Zero(unknowns_.size(), unknowns_.size());
-    gradient_ = Eigen::VectorXd::Zero(unknowns_.size());
+    normals_ = NormalEquations(unknowns_.size());
+    // With many frames, a run's own equations would take longer to clear than to fill.
+    const auto runs = static_cast<int>(
+        std::clamp<Eigen::Index>(4 * std::ssize(observations_) / normals_.matrix.size(), 1, most_runs));
+    std::vector<NormalEquations> more(runs - 1, normals_);
     add_priors();
-    for (const Observation& observation : observations_) {
+    in_runs(runs, [&](int run, std::size_t index) {
+      const Observation& observation = observations_[index];
       const Residual residual = residual_of(observation);
       Row row;
       for (const int side : {0, 1}) {
@@ -243,11 +273,18 @@ class Fit {
       for (int term = 0; term < Shading::terms && all && !frames_.middles.empty(); ++term)
         row.add(knots + term, -observation.shading.at(term) / residual.deviation);
       const double excess = std::abs(residual.size) / outlier_scale;
-      add(row, residual.size,
-          weight_ * (all ? std::pow(std::max(1 - excess * excess, 0.0), 2) : 1 / std::max(excess, 0.15)));
+      (run == 0 ? normals_ : more[run - 1])
+          .add(
+              row, residual.size,
+              weight_ * (all ? std::pow(std::max(1 - excess * excess, 0.0), 2) : 1 / std::max(excess, 0.15)));
+    });
+    for (const NormalEquations& part : more) {
+      normals_.matrix += part.matrix;
+      normals_.gradient += part.gradient;
     }
     const Eigen::VectorXd change =
-        Eigen::SimplicialLDLT<Eigen::SparseMatrix<double>>(normals_.sparseView()).solve(gradient_);
+        Eigen::SimplicialLDLT<Eigen::SparseMatrix<double>>(normals_.matrix.sparseView())
+            .solve(normals_.gradient);
     if (change.allFinite()) unknowns_ -= change;
     measure_noise(all);
   }
@@ -260,19 +297,17 @@ class Fit {
     // times that.
     constexpr double ample = 50, most_ratio = 4;
     if (observations_.empty()) return;
-    const auto spread_of = [](const Observation& one) { return one.sides[0].spread + one.sides[1].spread; };
-    std::vector<float> spreads(observations_.size());
-    std::ranges::transform(observations_, spreads.begin(), spread_of);
-    const float plain = quantile(spreads, plain_rank, 100), edge = quantile(spreads, edge_rank, 100);
+    std::vector<Residual> residuals(observations_.size());
+    in_runs(most_runs, [&](int, std::size_t index) { residuals[index] = residual_of(observations_[index]); });
     std::array<std::vector<double>, Noise::bins> binned;
     std::vector<double> all, at_edges;
-    for (const Observation& observation : observations_) {
-      const Residual residual = residual_of(observation);
+    for (std::size_t index = 0; const Observation& observation : observations_) {
+      const Residual& residual = residuals[index++];
       const double size = std::abs(residual.size) / normal_median;
       if (settled && std::abs(residual.size) > outlier_scale) continue;
       const int bin = bin_of(observation.sides.at(residual.shares[0] > residual.shares[1] ? 0 : 1).value);
-      if (spread_of(observation) >= edge) at_edges.push_back(size);
-      if (spread_of(observation) <= plain || !settled)
+      if (observation.spread() >= edge_spread_) at_edges.push_back(size);
+      if (observation.spread() <= plain_spread_ || !settled)
         binned.at(bin).push_back(all.emplace_back(size * noise_.deviations.at(bin)));
     }
     if (all.empty() || at_edges.empty()) return;
@@ -331,8 +366,8 @@ class Fit {
   Eigen::VectorXd unknowns_;  // the spline's knots, the shading's terms, and each frame's exposures
   Noise noise_;
   std::optional<double> exposure_scatter_;
-  Eigen::MatrixXd normals_;
-  Eigen::VectorXd gradient_;
+  float plain_spread_ = 0, edge_spread_ = 0;  // at `plain_rank` and `edge_rank`
+  NormalEquations normals_{0};
 };
 
 // Whether overlaps in which a fair part of the detail is exactly equal connect all the frames. A header, or a
