@@ -1,14 +1,15 @@
 # The files of each program, in the order that they are joined: as text for OpenCL, and as a header for the built-in device.
 shared_files = ['records.h', 'numbers.cl', 'samples.cl', 'encoding.cl']
 programs = {
-  'correlation': ['pixels.cl', 'whiten.cl', 'butterflies.cl', 'fft_lanes.cl', 'fft_local_ends.cl', 'fft_local.cl',
+  'correlation': ['pixels.cl', 'whiten.cl', 'directions.cl', 'butterflies.cl', 'fft_lanes.cl', 'fft_local_ends.cl', 'fft_local.cl',
                   'tables.cl', 'tables_lanes.cl', 'tables_local.cl', 'map.cl', 'measures.cl', 'score_rows.cl',
-                  'score_interior.cl', 'score.cl', 'direct.cl', 'peaks.cl', 'patches.cl', 'linearize.cl', 'warp.cl'],
+                  'score_interior.cl', 'score.cl', 'direct.cl', 'peaks.cl', 'mixtures.cl', 'patches.cl',
+                  'linearize.cl', 'warp.cl'],
   'merge': ['merge/merge_records.h', 'merge/frames.cl', 'merge/tones.cl', 'merge/bands.cl', 'merge/blend.cl',
             'merge/weights.cl', 'merge/ranks.cl', 'merge/masks.cl'],
 }
 # The kernels of these files are compiled apart from the rest, and only for the jobs that need them.
-apart = ['whiten.cl', 'peaks.cl', 'patches.cl', 'linearize.cl,warp.cl', 'ranks.cl', 'masks.cl']
+apart = ['whiten.cl', 'directions.cl', 'peaks.cl,mixtures.cl', 'patches.cl', 'linearize.cl,warp.cl', 'ranks.cl', 'masks.cl']
 kernel_sources = []
 kernel_signatures = []
 joined_kernels = {}

@@ -43,10 +43,11 @@ BULKY void list_run(global float* map, struct Box held, int left, int right, int
   list_peak(run, found, room);
 }
 
-// One unit is one strip.
-kernel void peaks(UNITS, global float* map, struct Box held, global const struct PeakStrip* strips,
-                  global struct Peak* found, int room) {
+// One unit is one strip. The map starts after `skipped` scores.
+kernel void peaks(UNITS, global float* map, int skipped, struct Box held,
+                  global const struct PeakStrip* strips, global struct Peak* found, int room) {
   enum { RUN = 32 };
+  map += skipped;
   FOR_EACH_UNIT {
     const struct PeakStrip strip = strips[unit];
     const struct Box box = strip.placements;

@@ -18,6 +18,8 @@ enum { DIRECT_ROWS = 16 };
 enum { WHITENING_SIDE = 3 };
 // A patch is looked for at this many shifts along each axis.
 enum { PATCH_SHIFTS = 16 };
+// A search with turns keeps the best of so many neighbouring angles, for so many placements at once.
+enum { SECTOR_POSES = 8, MIXED_RUN = 2048 };
 // A warp is given at every so many pixels, and is linear between them.
 enum { MESH_STEP = 8 };
 // Its filter takes so many columns at once for eight pixels, and so may read the others beyond its reach.
@@ -83,6 +85,13 @@ struct Window {
 struct Whitening {
   float taps[WHITENING_SIDE * WHITENING_SIDE];
   int reach_x, reach_y;
+};
+
+// How a scene's stored numbers become the directions of its edges.
+struct Directions {
+  float gain;          // per stored unit
+  float faint_square;  // the squared slope that counts half
+  float unit;          // the length of a clear edge's direction, as a pattern stores it
 };
 
 // `slots` planes per window, each `height` rows of `width` elements, `pitch` apart.

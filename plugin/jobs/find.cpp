@@ -63,7 +63,7 @@ Search search_automatically(Correlator& correlator, const Inputs& inputs, const 
   for (double done = 0; const Terms& terms : rivals) {
     const Span span{done, done + 0.9 / static_cast<double>(rivals.size())};
     done = span.to;
-    Search search{settings, inputs.compare(terms, control, given.scene_picture)};
+    Search search{settings, inputs.compare(terms, control, given.scene)};
     if (best && search.comparison.is_flat()) continue;
     search.findings = matches_of(correlator, inputs, search.comparison, terms, wide, control.within(span));
     std::vector<double> scores(search.findings.matches.size());

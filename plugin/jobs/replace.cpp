@@ -11,7 +11,7 @@ retouch::Erasure Replacement::operator()(Correlator& correlator, const Inputs& i
   const std::size_t floats = weighted_bounds(inputs.pattern).grown(8).area() * 8 +
                              (picture ? weighted_bounds(*picture).area() * 4 : 0);
   check_memory(matches.size() * floats * sizeof(float));
-  const SharedLayer& seen = search.comparison.scene_picture;
+  const SharedLayer& seen = search.comparison.scene;
   const SharedLayer scene =
       seen->background() ? std::make_shared<PreparedLayer>(inputs.scene, control) : seen;
   return retouch::replace_matches(

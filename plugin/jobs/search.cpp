@@ -27,7 +27,7 @@ Comparison Inputs::compare(const Terms& terms, const Control& control, SharedLay
 
 void SearchSource::check_limits(Measure measure, Size map) const {
   for (const Size size : {scene, pattern, map}) check_size(size);
-  const std::size_t directions = measure == Measure::edges ? 4 * scene.area() + 48 * pattern.area() : 0;
+  const std::size_t directions = measure == Measure::edges ? 48 * pattern.area() : 0;
   check_memory(bytes + directions + map.area() * sizeof(float));
 }
 

@@ -26,19 +26,19 @@ constexpr bool launches_with = requires(device::Context& context, Given... argum
   device::Step(context.grid(context.kernel(signature, Precision::fast, {}), 1, 1, 1).with(arguments...));
 };
 using device::Buffer;
-static_assert(launches_with<kernels::peaks, Buffer, records::Box, Buffer, Buffer, int>);
+static_assert(launches_with<kernels::peaks, Buffer, int, records::Box, Buffer, Buffer, int>);
 // Too few, and too many.
-static_assert(!launches_with<kernels::peaks, Buffer, records::Box, Buffer, Buffer>);
-static_assert(!launches_with<kernels::peaks, Buffer, records::Box, Buffer, Buffer, int, int>);
+static_assert(!launches_with<kernels::peaks, Buffer, int, records::Box, Buffer, Buffer>);
+static_assert(!launches_with<kernels::peaks, Buffer, int, records::Box, Buffer, Buffer, int, int>);
 // A buffer for a number, a number for a buffer, and other kinds of memory.
-static_assert(!launches_with<kernels::peaks, Buffer, records::Box, Buffer, Buffer, Buffer>);
-static_assert(!launches_with<kernels::peaks, int, records::Box, Buffer, Buffer, int>);
-static_assert(!launches_with<kernels::peaks, device::LocalMemory, records::Box, Buffer, Buffer, int>);
+static_assert(!launches_with<kernels::peaks, Buffer, int, records::Box, Buffer, Buffer, Buffer>);
+static_assert(!launches_with<kernels::peaks, int, int, records::Box, Buffer, Buffer, int>);
+static_assert(!launches_with<kernels::peaks, device::LocalMemory, int, records::Box, Buffer, Buffer, int>);
 static_assert(!launches_with<kernels::peaks, std::shared_ptr<std::byte>, records::Box, Buffer, Buffer, int>);
 // Another record of the same size, and numbers that would convert.
-static_assert(!launches_with<kernels::peaks, Buffer, records::Planes, Buffer, Buffer, int>);
-static_assert(!launches_with<kernels::peaks, Buffer, records::Box, Buffer, Buffer, float>);
-static_assert(!launches_with<kernels::peaks, Buffer, records::Box, Buffer, Buffer, std::size_t>);
+static_assert(!launches_with<kernels::peaks, Buffer, int, records::Planes, Buffer, Buffer, int>);
+static_assert(!launches_with<kernels::peaks, Buffer, int, records::Box, Buffer, Buffer, float>);
+static_assert(!launches_with<kernels::peaks, Buffer, int, records::Box, Buffer, Buffer, std::size_t>);
 // No arguments at all.
 static_assert(!std::is_constructible_v<device::Step, device::TypedGrid<Buffer>>);
 

@@ -1,5 +1,6 @@
 #include <complex>
 
+#include "correlate/exact_score.h"
 #include "find/find.h"
 #include "find/isolate.h"
 #include "support/harness.h"
@@ -101,18 +102,25 @@ void a_cut_out_needs_no_outline_and_a_logo_no_inner_edges() {
   check_found(marked(shifts({{60, 70}}), 1), coloured.prepared()->layer(), shifts({{60, 70}}), {0.8});
 }
 
-// The device's sums against plain ones in float64, of the same directions.
+// The device's directions and sums against the host's directions, summed plainly in float64.
 void the_map_is_the_mean_product() {
-  Picture scene = noise(60, 41, 4, SampleType::u16, 3);
-  const Picture pattern = scene.crop({9, 7, 13, 11}).with_selection(disc(6, 5, 6, 2));
-  for (const bool holed : {false, true}) {
-    if (holed) scene.with_mask(disc(30, 20, 24));
-    const correlate::Comparison both(scene.prepared(), pattern.prepared(), Measure::edges, Channels::color,
-                                     0.3);
-    const correlate::Raster s = read_raster(*both.scene, both.scene->layer().rect(), 2, 0, 255),
-                            p = read_raster(*both.pattern, both.pattern->layer().rect(), 2, 0, 255);
-    const Outcome outcome = run(
-        scene, pattern, {Measure::edges, Extent::full, Channels::color, 0.3, Method::automatic, {{32, 32}}});
+  for (const int kind : {0, 1, 2, 3}) {
+    const Channels channels = kind == 2 ? Channels::luminance : Channels::color;
+    Picture scene =
+        noise(kind == 3 ? 90 : 60, 41, 4, kind == 3 ? SampleType::f32 : SampleType::u16, kind == 3 ? 1 : 3);
+    const Picture pattern = scene.crop({9, 7, 13, 11}).with_selection(disc(6, 5, 6, 2));
+    if (kind == 1) scene.with_mask(disc(30, 20, 24));
+    if (kind == 3) scene.with_alpha(disc(45, 20, 40, 6)).set(40, 20, 0, NAN);
+    const correlate::Comparison both(scene.prepared(), pattern.prepared(), Measure::edges, channels, 0.3);
+    const Rect whole = both.scene->layer().rect();
+    const correlate::Raster s = scene_directions(read_raster(*both.scene, whole, both.picture_channels(), 0,
+                                                             both.edges->scene_gain),
+                                                 whole),
+                            p = stored_directions(*both.pattern, both.pattern->layer().rect()),
+                            copy = both.edges->pattern.directions(0);
+    const Outcome outcome =
+        run(scene, pattern,
+            {Measure::edges, Extent::full, channels, 0.3, Method::automatic, {{kind == 3 ? 96 : 32, 32}}});
     const Rect& all = outcome.map.placements();
     for (int i = 0; std::cmp_less(i, all.area()); ++i) {
       const int u = all.x + i % all.width, v = all.y + i / all.width;
@@ -121,8 +129,8 @@ void the_map_is_the_mean_product() {
         const int x = j % 13, y = j / 13;
         const double m = double{p.weight({x, y})} * s.weight({u + x, v + y});
         for (int c = 0; c < 2; ++c) {
-          own += p.weight({x, y}) * std::pow(*p.at(c, x, y) - 128, 2);
-          if (m > 0) products += m * (*p.at(c, x, y) - 128) * (*s.at(c, u + x, v + y) - 128);
+          own += p.weight({x, y}) * *p.at(c, x, y) * *copy.at(c, x, y);
+          if (m > 0) products += m * *p.at(c, x, y) * *s.at(c, u + x, v + y);
         }
         weight += m;
         count += m > 0 ? 1 : 0;
@@ -130,6 +138,9 @@ void the_map_is_the_mean_product() {
       const double truth =
           count < 0.3 * p.count() ? 0 : products / own / std::max(weight / p.total_weight(), 0.5);
       CHECK(std::abs(outcome.map.at(u, v) - std::clamp(truth, -1.0, 1.0)) < 1e-4, u, " ", v);
+      // The host's own score counts as exactly 1 from 0.999 on.
+      if (truth != 0 && std::abs(truth) < 0.99)
+        CHECK(std::abs(exact_score(both, {u, v}).score - truth) < 1e-5, u, " ", v);
     }
   }
 }

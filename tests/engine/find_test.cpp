@@ -3,8 +3,11 @@
 #include <cmath>
 #include <set>
 
+#include "find/core.h"
+#include "find/eigen_templates.h"
 #include "find/peak_sink.h"
 #include "find/shape.h"
+#include "register/overlap_score.h"
 #include "resample/resample.h"
 #include "support/harness.h"
 #include "support/reference.h"
@@ -205,6 +208,57 @@ void the_corners_tell_the_angle_where_the_middle_is_round() {
   }
 }
 
+void eigen_templates_span_the_drawings() {
+  for (const int seed : {1, 2, 3}) {
+    const correlate::Raster picture =
+        read_raster(*clouds(24, 24, seed, seed, SampleType::f32, 3).prepared(), {0, 0, 24, 24}, 3);
+    std::vector<correlate::Raster> drawings;
+    for (int angle = 0; angle < 360; angle += 6) {
+      const auto turn = Transform::taking({12, 12}, {12, 12}, std::polar(1.0, angle * correlate::degree));
+      drawings.push_back(find::in_disc(resampled(picture, turn, picture.bounds()), {12, 12}, 10));
+    }
+    const find::EigenTemplates basis(drawings, 0.02);
+    CHECK(basis.templates.size() < drawings.size() * 3 / 4, basis.templates.size());
+    for (int i = 0; i < std::ssize(drawings); ++i) {
+      double mixed = 0;
+      for (int k = 0; k < std::ssize(basis.templates); ++k)
+        mixed += basis.shares[i][k] *
+                 overlap_score(drawings[i], basis.templates[k], {}, Measure::normalized).score;
+      CHECK(mixed >= std::sqrt(1 - 0.02) - 1e-4 && mixed < 1.0001, seed, " ", i, " ", mixed);
+    }
+  }
+}
+
+// The two halves differ only in a small mark, which hardly shows in the reduced scene.
+void a_nearly_symmetrical_pattern_gets_its_own_angle() {
+  const Picture half = clouds(48, 48, 4, 21);
+  const auto thing = [&](Spot at) {
+    const Point pixel = correlate::pixel_at(at);
+    return (half.value(pixel.x, pixel.y, 0) + half.value(47 - pixel.x, 47 - pixel.y, 0)) / 2 +
+           0.15 * std::exp(-std::norm(at - Spot(14, 20)) / 6);
+  };
+  std::vector<Transform> poses;
+  for (int i = 0; i < 8; ++i)
+    poses.push_back(Transform::taking({24, 24}, Spot(45.3 + 81.1 * (i % 4), i < 4 ? 44.6 : 125.2),
+                                      std::polar(1.0, 0.3 + 0.77 * i)));
+  const Picture scene(340, 170, 1, SampleType::f32,
+                      [&](int x, int y, int) {
+                        for (const Transform& pose : poses)
+                          if (const Spot at = pose.inverse()({x + 0.5, y + 0.5});
+                              std::min({at.real(), at.imag(), 48 - at.real(), 48 - at.imag()}) > 0)
+                            return thing(at);
+                        return 0.5;
+                      }),
+      pattern(48, 48, 1, SampleType::f32, [&](int x, int y, int) { return thing({x + 0.5, y + 0.5}); });
+  const auto matches = search(scene, pattern, {0.9, 100, 180}).matches;
+  CHECK(matches.size() == poses.size(), matches.size());
+  for (const Transform& pose : poses)
+    CHECK(std::ranges::any_of(
+              matches,
+              [&](const find::Found& found) { return found.pose.distance_to(pose, {0, 0, 48, 48}) < 0.5; }),
+          pose.degrees());
+}
+
 // It is too thin to be reduced, so its drawings are large, and made a few at a time.
 void a_long_thin_pattern_is_found_at_its_last_angle() {
   const Picture world = clouds(640, 120, 2, 40);
@@ -296,16 +350,16 @@ void outlines_follow_the_shape() {
     CHECK(std::abs(std::abs(corner - Spot(20.5, 15.5)) - 12) < 1, corner);
 }
 
-const Group group("find",
-                  {TEST(a_threshold_of_one_finds_the_exact_copies),
-                   TEST(no_peak_is_lost_or_doubled_at_a_seam), TEST(plateaus_give_their_first_matches),
-                   TEST(a_flat_pattern_needs_difference), TEST(no_match_tells_the_best_score),
-                   TEST(colour_tells_red_from_green), TEST(a_soft_sprite_is_found_on_a_transparent_sheet),
-                   TEST(turned_and_resized_copies_are_refined),
-                   TEST(the_corners_tell_the_angle_where_the_middle_is_round),
-                   TEST(a_long_thin_pattern_is_found_at_its_last_angle),
-                   TEST(a_small_sprite_is_found_at_the_least_scale), TEST(kept_transforms_give_the_same_map),
-                   TEST(a_batch_of_maps_gives_each_ones_peaks), TEST(outlines_follow_the_shape)});
+const Group group(
+    "find", {TEST(a_threshold_of_one_finds_the_exact_copies), TEST(no_peak_is_lost_or_doubled_at_a_seam),
+             TEST(plateaus_give_their_first_matches), TEST(a_flat_pattern_needs_difference),
+             TEST(no_match_tells_the_best_score), TEST(colour_tells_red_from_green),
+             TEST(a_soft_sprite_is_found_on_a_transparent_sheet), TEST(turned_and_resized_copies_are_refined),
+             TEST(the_corners_tell_the_angle_where_the_middle_is_round),
+             TEST(eigen_templates_span_the_drawings), TEST(a_nearly_symmetrical_pattern_gets_its_own_angle),
+             TEST(a_long_thin_pattern_is_found_at_its_last_angle),
+             TEST(a_small_sprite_is_found_at_the_least_scale), TEST(kept_transforms_give_the_same_map),
+             TEST(a_batch_of_maps_gives_each_ones_peaks), TEST(outlines_follow_the_shape)});
 
 }  // namespace
 }  // namespace testing::find_tests

@@ -63,6 +63,24 @@ void peaks_and_plateaus() {
   CHECK(correlate::find::find_matches(shared_correlator(), comparison, {1}, {}).matches.size() == 3);
 }
 
+void directions_of_a_scene_with_holes() {
+  Picture scene = noise(20, 12, 12, SampleType::u8, 3);
+  scene.with_mask(disc(8, 6, 11));
+  check_exact_match(run(scene, scene.crop({5, 3, 7, 6}), {Measure::edges, Extent::valid, Channels::color}), 5,
+                    3);
+}
+
+void a_turned_core_is_mixed_from_eigen_templates() {
+  const Picture scene = clouds(18, 15, 2, 13);
+  const Picture pattern(11, 11, 1, SampleType::f32,
+                        [&](int x, int y, int) { return scene.value(14 - y, 2 + x, 0); });
+  const correlate::Comparison comparison(scene.prepared(), pattern.prepared(), Measure::normalized,
+                                         Channels::color, 1);
+  const auto matches =
+      correlate::find::find_matches(shared_correlator(), comparison, {0.99, 1, 180}, {}).matches;
+  CHECK(matches.size() == 1 && std::abs(matches[0].pose.degrees() - 90) < 0.5);
+}
+
 void patches_find_their_shifts() {
   const Picture world = clouds(50, 44, 1.2, 8);
   const auto raster = [&](const Rect& part) {
@@ -110,6 +128,7 @@ const Group group("kernel_paths",
                   {TEST(opaque_layers_in_several_tiles), TEST(weights_in_every_sample_type),
                    TEST(every_radix_and_a_split_pattern), TEST(axes_too_long_for_local_memory),
                    TEST(direct_sums_and_the_precise_transform), TEST(peaks_and_plateaus),
+                   TEST(directions_of_a_scene_with_holes), TEST(a_turned_core_is_mixed_from_eigen_templates),
                    TEST(patches_find_their_shifts), TEST(every_filter_and_sample_type_is_warped),
                    TEST(every_way_to_merge)});
 

@@ -38,15 +38,12 @@ Comparison::Comparison(SharedLayer scene_layer, SharedLayer pattern_layer, Measu
       pattern = flattened(pattern, *background, control);
     }
   }
-  scene_picture = scene;
   pattern_picture = pattern;
   if (measure == Measure::phase) whitening = fit_whitening(*scene, *pattern, channels);
   if (measure == Measure::edges) {
     const int colours = std::exchange(channels, 2);
-    const EdgePattern& own = edges.emplace(Edges{{*pattern, *scene, colours}, colours}).pattern;
-    scene = scene_directions(
-        scene->layer().size, scene->survey().whole().opaque,
-        [&](const Rect& part) { return read_raster(*scene_picture, part, colours, 0, own.gain()); }, control);
+    const EdgePattern own(*pattern, *scene, colours);
+    edges = Edges{own, colours, own.gain()};
     take_directions(own.directions(0));
   }
   count_overlap();
@@ -54,17 +51,16 @@ Comparison::Comparison(SharedLayer scene_layer, SharedLayer pattern_layer, Measu
 
 void Comparison::take_directions(const Raster& directions) {
   pattern = direction_layer(directions);
-  // Measured on the directions once they are rounded to 8 bits, so that a copy scores exactly 1.
-  const Raster stored = read_raster(*pattern, pattern->layer().rect(), 2, 0, 255.0 / direction_unit);
-  for (int c = 0; c < 2; ++c)
-    for (int y = 0; y < stored.bounds().height; ++y)
-      for (float& value : stored.row(c, y)) value -= float{direction_zero} / direction_unit;
-  edges.value().copy_product = mean_square(stored);
+  // A copy has the directions from before they were rounded to 8 bits, and is to score exactly 1.
+  const Rect& all = directions.bounds();
+  edges.value().copy_product =
+      mean_product(directions, stored_directions(*pattern, pattern->layer().rect()).moved(all.x, all.y));
 }
 
 Comparison Comparison::of_directions(SharedLayer other_scene, const Raster& directions,
                                      double least_overlap) const {
   Comparison other = *this;
+  if (other_scene != scene) other.edges.value().scene_gain = 1;
   other.scene = std::move(other_scene);
   other.min_overlap = least_overlap;
   other.take_directions(directions);
@@ -104,7 +100,7 @@ Rect Comparison::weighted_rect(const PreparedLayer& layer) const {
 }
 
 Rect Comparison::needed_for(const Rect& area) const {
-  return enclosure(area, area.moved(-reach().width, -reach().height));
+  return edges ? area.grown(1) : enclosure(area, area.moved(-reach().width, -reach().height));
 }
 
 }  // namespace correlate

@@ -20,6 +20,7 @@ struct Comparison {
   struct Edges {
     EdgePattern pattern;
     int channels;             // of the pictures
+    double scene_gain;        // what brings the scene's values to a contrast of about 1
     double copy_product = 1;  // the mean product of the directions, at a copy
 
     // Scales products so that a copy scores 1. The floor keeps a pattern with only faint edges from being
@@ -27,8 +28,8 @@ struct Comparison {
     [[nodiscard]] double score_per_product() const { return 1 / std::max(copy_product, 0.25); }
   };
 
-  SharedLayer scene_picture, pattern_picture;  // flattened, if either is line art
-  SharedLayer scene, pattern;                  // the same, or for `edges` their directions
+  SharedLayer scene, pattern_picture;  // flattened, if either is line art
+  SharedLayer pattern;                 // the same, or for `edges` its directions
   Measure measure;
   int channels;
   double min_overlap;
@@ -52,13 +53,17 @@ struct Comparison {
     return {std::move(other_scene), std::move(other_pattern), measure,
             picture_channels() > 1 ? Channels::color : Channels::luminance, least_overlap};
   }
-  // For `edges`: the same, on a layer of directions and a pattern's.
+  // For `edges`: the same with a pattern's directions. Another scene has been multiplied by the gain already.
   [[nodiscard]] Comparison of_directions(SharedLayer other_scene, const Raster& directions,
                                          double least_overlap) const;
   // With only a part of the pattern, which holds all of its weight.
   [[nodiscard]] Comparison cropped_to(const Rect& part, const Control& control) const;
   // For `edges`: a sum of products is divided by this weight at least, since a few edges agree by chance.
   [[nodiscard]] double least_edge_weight() const;
+  // Whether the device takes the directions of `layer`'s edges, in place of its values.
+  [[nodiscard]] bool takes_directions_of(const PreparedLayer& layer) const {
+    return edges && &layer == scene.get();
+  }
   [[nodiscard]] Size reach() const { return whitening ? whitening->reach : Size{}; }
   // The pixels of `layer` that can have weight once whitened.
   [[nodiscard]] Rect weighted_rect(const PreparedLayer& layer) const;

@@ -121,15 +121,15 @@ Account Correlator::correlate(const Comparison& comparison, Method method, const
   }
 }
 
-void Correlator::correlate_each(std::span<const Comparison> comparisons, const Rect& placements,
+void Correlator::correlate_each(std::span<const Comparison> comparisons, const Rect& placements, int stacked,
                                 const MapReader& read, const Control& control, Span span) try {
   std::vector<Plan> plans;
   for (const Comparison& comparison : comparisons)
     plans.push_back(plan(comparison, Method::repeated, placements, control));
-  band_.reserve(context_.backend(), placements.area() * sizeof(float));
-  const MapBuffer map{band_.buffer(), placements};
+  band_.reserve(context_.backend(), MapBuffer{{}, placements}.below(stacked).scores_above() * sizeof(float));
   device::Schedule schedule;
   for (std::size_t i = 0; i < comparisons.size(); ++i) {
+    const MapBuffer map = MapBuffer{band_.buffer(), placements}.below(static_cast<int>(i) % stacked);
     hold_layers(comparisons[i]);
     schedule_by_fft({context_, fft_, comparisons[i], scene_, pattern_, plans[i].pattern_used, map, control},
                     plans[i].tiling, schedule);

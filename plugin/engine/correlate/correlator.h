@@ -27,10 +27,11 @@ class Correlator {
   Account correlate(const Comparison& comparison, Method method, const Rect& placements, MapSink& sink,
                     const Control& control, Span span = {});
   // Scores each comparison as Method::repeated does, all in one run, since a GPU takes longer to answer than
-  // to make a small map. They share one buffer, so `read` schedules what is to be done with each map in turn.
+  // to make a small map. `read` schedules what is to be done with each map in turn. Their buffer has room for
+  // `stacked` maps, one below the other, which they take in turn; so with 1, each replaces the last.
   using MapReader = std::function<void(std::size_t index, const MapBuffer&, device::Schedule&)>;
-  void correlate_each(std::span<const Comparison> comparisons, const Rect& placements, const MapReader& read,
-                      const Control& control, Span span);
+  void correlate_each(std::span<const Comparison> comparisons, const Rect& placements, int stacked,
+                      const MapReader& read, const Control& control, Span span);
   // Fills `map`; its placements outside `computed` are left unscored.
   Account fill(const Comparison& comparison, Method method, const Rect& computed, ScoreMap& map,
                const Control& control);

@@ -61,7 +61,8 @@ class TileSums {
         comparison_(job.comparison),
         layout_(layout),
         placements_(placements),
-        scene_statistics_(comparison_.scene->survey().around(covered_by(job.pattern_used, placements))),
+        scene_statistics_(comparison_.scene->survey().around(
+            comparison_.needed_for(covered_by(job.pattern_used, placements)))),
         scene_gauge_(comparison_, *comparison_.scene, scene_statistics_, Gauge::Use::direct),
         pattern_gauge_(comparison_, *comparison_.pattern, comparison_.pattern->survey().whole(),
                        Gauge::Use::direct),
@@ -93,7 +94,7 @@ class TileSums {
  private:
   void add_piece(const Rect& piece) {
     const Rect covered = covered_by(piece, placements_);
-    if (comparison_.scene->survey().around(covered).count == 0) return;
+    if (comparison_.scene->survey().around(comparison_.needed_for(covered)).count == 0) return;
     schedule_.emplace_back(device::upload_of(context_[Slot::windows],
                                              std::vector{scene_gauge_.window({covered.x, covered.y}, covered),
                                                          pattern_gauge_.window({piece.x, piece.y}, piece)}));

@@ -2,7 +2,6 @@
 
 #include <complex>
 
-#include "core/parallel.h"
 #include "image/filters.h"
 #include "image/lanes.h"
 #include "platform/host_memory.h"
@@ -82,18 +81,21 @@ auto total_over(const Rect& area, const Term& term) {
   return total;
 }
 
+Spot direction_at(const Raster& directions, int x, int y) {
+  return {*directions.at(0, x, y), *directions.at(1, x, y)};
+}
+
 // Tilts the weights until the mean direction is 0, so that stripes or a slope score nothing. The tilt is
 // limited, since a pattern may have next to no edges across its main ones.
 void balance(const Raster& directions) {
   constexpr double most_tilt = 1.2;
   const Rect& all = directions.bounds();
-  const auto direction = [&](int x, int y) { return Spot(*directions.at(0, x, y), *directions.at(1, x, y)); };
   std::vector<std::pair<Spot, double>> edges;
   const std::size_t stride = all.area() / 200'000 | 1U;
   for (std::size_t i = 0; i < all.area(); i += stride) {
     const Point at{all.x + static_cast<int>(i % all.width), all.y + static_cast<int>(i / all.width)};
     if (directions.weight(at) > 10 * least_edge_weight)
-      edges.emplace_back(direction(at.x, at.y), directions.weight(at));
+      edges.emplace_back(direction_at(directions, at.x, at.y), directions.weight(at));
   }
   Spot tilt;
   const auto factor = [&](Spot way) { return std::exp(-(way * std::conj(tilt)).real()); };
@@ -112,58 +114,8 @@ void balance(const Raster& directions) {
   parallel_rows(all, [&](const Rect& strip) {
     for (int y = strip.y; y < strip.bottom(); ++y)
       for (int x = all.x; x < all.right(); ++x)
-        *directions.at(2, x, y) *= static_cast<float>(factor(direction(x, y)) / largest);
+        *directions.at(2, x, y) *= static_cast<float>(factor(direction_at(directions, x, y)) / largest);
   });
-}
-
-// Rows of directions, or of a tensor, into a layer's three bytes a pixel.
-void pack(const Raster& part, const Rect& all, std::byte* pixels) {
-  const int count = part.bounds().width;
-  std::vector<int> words(count);
-  for (int y = part.bounds().y; y < part.bounds().bottom(); ++y) {
-    const float *first = part.row(0, y).data(), *second = part.row(1, y).data();
-    const auto word = [&](int x, float scale) {
-      const auto stored = [&](float value) {
-        return static_cast<int>(value * scale + (direction_zero + 0.5F));
-      };
-      return stored(first[x]) | stored(second[x]) << 8;
-    };
-    if (part.channels() == 3) {
-      const float* trace = part.row(2, y).data();
-      for (int x = 0; x < count; ++x)
-        words[x] = word(x, direction_unit / (trace[x] + faint_slope * faint_slope));
-    } else {
-      for (int x = 0; x < count; ++x)
-        words[x] = word(x, direction_unit / std::max({1.0F, std::abs(first[x]), std::abs(second[x])}));
-    }
-    std::byte* to = pixels + 3 * all.index_of(part.bounds().x, y);
-    for (const int both : words) {
-      *to++ = static_cast<std::byte>(both);
-      *to++ = static_cast<std::byte>(both >> 8);
-      *to++ = std::byte{direction_zero};
-    }
-  }
-}
-
-template <typename Weight>
-SharedLayer packed(const Rect& all, bool opaque, const std::function<Raster(const Rect&)>& part_in,
-                   const Control& control) {
-  const std::shared_ptr<std::byte> pixels = allocate_pages(3 * all.area()),
-                                   weights = opaque ? nullptr : allocate_pages(sizeof(Weight) * all.area());
-  // Small enough for all the planes to stay in the cache.
-  const std::vector<Rect> blocks = cut(all, {512, 30});
-  parallel_for(static_cast<int>(blocks.size()), [&](int index) {
-    control.check();
-    const Rect& block = blocks[index];
-    const Raster part = part_in(block);
-    with_widest_lanes([&](auto) { pack(part, all, pixels.get()); });
-    for (int y = block.y; !opaque && y < block.bottom(); ++y)
-      for (int x = block.x; x < block.right(); ++x)
-        reinterpret_cast<Weight*>(weights.get())[all.index_of(x, y)] = to_sample<Weight>(part.weight({x, y}));
-  });
-  const SampleType type = std::is_integral_v<Weight> ? SampleType::u8 : SampleType::f32;
-  return std::make_shared<PreparedLayer>(Layer{all.size(), 3, {pixels, SampleType::u8}, {}, {weights, type}},
-                                         control);
 }
 
 double contrast_of(const PreparedLayer& layer) {
@@ -188,23 +140,46 @@ Raster structure_tensor(const Raster& picture, const Rect& area) {
   return tensor;
 }
 
-SharedLayer scene_directions(Size size, bool opaque, const std::function<Raster(const Rect&)>& read,
-                             const Control& control) {
-  return packed<std::uint8_t>(
-      {0, 0, size.width, size.height}, opaque,
-      [&](const Rect& block) { return structure_tensor(read(block.grown(1)), block); }, control);
+Raster scene_directions(const Raster& picture, const Rect& area) {
+  const Raster tensor = structure_tensor(picture, area), directions(area, 2, tensor.weighted());
+  update(
+      directions,
+      [](float& to, float value, float trace) { to = value / (trace + faint_slope * faint_slope); }, tensor,
+      tensor.plane(2));
+  if (tensor.weighted())
+    update(weights_of(directions), [](float& to, float weight) { to = weight; }, weights_of(tensor));
+  return directions;
 }
 
 SharedLayer direction_layer(const Raster& directions) {
-  return packed<float>(directions.bounds(), false,
-                       [&](const Rect& block) { return directions.cropped(block); }, {});
+  const Rect& all = directions.bounds();
+  const std::shared_ptr<std::byte> pixels = allocate_pages(3 * all.area()),
+                                   weights = allocate_pages(sizeof(float) * all.area());
+  for_each_row(all, [&](int y) {
+    std::byte* to = pixels.get() + 3 * all.index_of(all.x, y);
+    for (int x = all.x; x < all.right(); ++x) {
+      const float first = *directions.at(0, x, y), second = *directions.at(1, x, y),
+                  length = direction_unit / std::max({1.0F, std::abs(first), std::abs(second)});
+      for (const float value : {first, second, 0.0F})
+        *to++ = static_cast<std::byte>(static_cast<int>(value * length + (direction_zero + 0.5F)));
+      reinterpret_cast<float*>(weights.get())[all.index_of(x, y)] = directions.weight({x, y});
+    }
+  });
+  return std::make_shared<PreparedLayer>(
+      Layer{all.size(), 3, {pixels, SampleType::u8}, {}, {weights, SampleType::f32}});
 }
 
-double mean_square(const Raster& directions) {
-  const double squares = total_over(directions.bounds(), [&](int x, int y) {
-    return directions.weight({x, y}) * std::norm(Spot(*directions.at(0, x, y), *directions.at(1, x, y)));
+double mean_product(const Raster& directions, const Raster& others) {
+  const double products = total_over(directions.bounds(), [&](int x, int y) {
+    return directions.weight({x, y}) * inner(direction_at(directions, x, y), direction_at(others, x, y));
   });
-  return squares / std::max(directions.total_weight(), 1e-30);
+  return products / std::max(directions.total_weight(), 1e-30);
+}
+
+Raster stored_directions(const PreparedLayer& layer, const Rect& area) {
+  const Raster stored = read_raster(layer, area, 2, 0, full_scale(SampleType::u8));
+  update(stored, [](float& value) { value = (value - direction_zero) / direction_unit; });
+  return stored;
 }
 
 EdgePattern::EdgePattern(const PreparedLayer& pattern, const PreparedLayer& scene, int channels)

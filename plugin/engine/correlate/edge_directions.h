@@ -1,14 +1,12 @@
 #pragma once
 
-#include <functional>
-
 #include "image/raster.h"
 
 // What the measure `edges` compares. A direction is the vector of twice the gradient's angle, which is the
 // same whichever side is lighter. Its length is 1 at a clear edge, and 0 where the picture is flat.
 namespace correlate {
 
-// Directions are stored in 8 bits, about this value and with this length.
+// A pattern's directions are stored in 8 bits, about this value and with this length.
 constexpr int direction_zero = 128, direction_unit = 127;
 // In a picture whose contrast is about 1, a slope of this much a pixel counts half.
 constexpr float faint_slope = 2.0F / 255;
@@ -17,14 +15,15 @@ constexpr float faint_slope = 2.0F / 255;
 // picture. Transparency has edges too, and a pixel has weight if any around it has.
 Raster structure_tensor(const Raster& picture, const Rect& area);
 
-// A layer of the directions of a picture, of which `read` gives any part.
-SharedLayer scene_directions(Size size, bool opaque, const std::function<Raster(const Rect&)>& read,
-                             const Control& control);
-// The same of two channels of directions, with their weights.
+// The directions in `area` of a scene. kernels/directions.cl makes the same.
+Raster scene_directions(const Raster& picture, const Rect& area);
+// A layer of a pattern's two channels of directions, with their weights.
 SharedLayer direction_layer(const Raster& directions);
+// Those in `area` of such a layer.
+Raster stored_directions(const PreparedLayer& layer, const Rect& area);
 
-// The mean of the squared lengths, which a copy would score.
-double mean_square(const Raster& directions);
+// The mean of the dot products, by the weights of `directions`.
+double mean_product(const Raster& directions, const Raster& others);
 
 // The edges of a pattern: those of its colours and, unless it looks like a photograph, those of its alpha.
 class EdgePattern {

@@ -53,7 +53,7 @@ void bound_errors(const Comparison& comparison, const Tiling& tiling, int pieces
     const double slides = tiling.product_plane.height + height;
     return wide_epsilon * height * ((4 + width / 8.0) * plane.width + slides * width);
   };
-  const double scene_heaviest = comparison.scene->survey().whole().heaviest;
+  const double scene_heaviest = comparison.edges ? 1 : comparison.scene->survey().whole().heaviest;
   const double pattern_heaviest = comparison.pattern->survey().whole().heaviest;
   for (int which = 0; which < records::SUM_TOTAL; ++which) {
     records::Sum& sum = recipe.sums[which];

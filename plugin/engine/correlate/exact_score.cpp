@@ -1,8 +1,10 @@
 #include "correlate/exact_score.h"
 
 #include <cmath>
+#include <numeric>
 
 #include "core/parallel.h"
+#include "geometry/transform.h"
 #include "image/moments.h"
 
 namespace correlate {
@@ -38,10 +40,15 @@ Moments moments_of(PixelRun& pattern, const PixelRun& scene, int channels, doubl
   return run;
 }
 
+// The pixels of the scene that the pattern lies on.
+Rect shared_at(const Comparison& comparison, Point placement) {
+  return intersection(comparison.scene->layer().rect(),
+                      comparison.pattern->layer().rect().moved(placement.x, placement.y));
+}
+
 Moments moments_at(const Comparison& comparison, Point placement, double pattern_unit, double scene_unit) {
   const Layer &scene = comparison.scene->layer(), &pattern = comparison.pattern->layer();
-  const Rect shared = intersection(scene.rect(), pattern.rect().moved(placement.x, placement.y));
-  const std::vector<Rect> blocks = cut(shared, {1024, 128});
+  const std::vector<Rect> blocks = cut(shared_at(comparison, placement), {1024, 128});
   std::vector<Moments> parts(blocks.size());
   parallel_for(static_cast<int>(blocks.size()), [&](int index) {
     const Rect& block = blocks[index];
@@ -79,26 +86,39 @@ double normalized(const Comparison& comparison, const Moments& sums) {
   return sums.correlation(std::min(loss, most_forgiven));
 }
 
-double edge_agreement(const Comparison& comparison, const Moments& sums) {
-  double products = sums.covariance;
-  for (int c = 0; c < 2; ++c)
-    products += sums.weight * (sums.pattern_mean[c] - direction_zero) * (sums.scene_mean[c] - direction_zero);
-  const double score = products / (direction_unit * direction_unit) *
-                       comparison.edges.value().score_per_product() /
-                       std::max(sums.weight, comparison.least_edge_weight());
-  // The pattern's outermost pixels have no direction, and rounding may tip a few others.
+double edge_agreement(const Comparison& comparison, const Comparison::Edges& edges, Point placement) {
+  const std::vector<Rect> blocks = cut(shared_at(comparison, placement), {512, 30});
+  // Their real and imaginary parts are the sums of the products and of the weights.
+  std::vector<Spot> parts(blocks.size());
+  parallel_for(static_cast<int>(blocks.size()), [&](int index) {
+    const Rect& block = blocks[index];
+    const Raster scene = scene_directions(
+        read_raster(*comparison.scene, block.grown(1), edges.channels, 0, edges.scene_gain), block);
+    const Raster pattern = stored_directions(*comparison.pattern, block.moved(-placement.x, -placement.y))
+                               .moved(placement.x, placement.y)
+                               .weighted_by(scene);
+    parts[index] = pattern.total_weight() * Spot(mean_product(pattern, scene), 1);
+  });
+  const Spot sums = std::accumulate(parts.begin(), parts.end(), Spot());
+  const double score =
+      sums.real() * edges.score_per_product() / std::max(sums.imag(), comparison.least_edge_weight());
+  // The pattern's outermost pixels have no direction, and the sums are rounded.
   return score > 0.999 ? 1 : std::max(score, -1.0);
 }
 
 }  // namespace
 
 ExactScore exact_score(const Comparison& comparison, Point placement) {
+  if (comparison.edges) {
+    const double score = edge_agreement(comparison, *comparison.edges, placement);
+    return {score, score == 1};
+  }
   const double pattern_unit = 1 / full_scale(comparison.pattern->layer().pixels.type);
   const double scene_unit = 1 / full_scale(comparison.scene->layer().pixels.type);
   const Moments sums = moments_at(comparison, placement, pattern_unit, scene_unit);
   if (sums.weight == 0) return {};
   if (comparison.measure != Measure::raw && comparison.measure != Measure::difference) {
-    const double score = comparison.edges ? edge_agreement(comparison, sums) : normalized(comparison, sums);
+    const double score = normalized(comparison, sums);
     return {score, score == 1};
   }
   // The same value can round differently in layers of different precision.

@@ -37,7 +37,7 @@ class Pass {
         pieces_(cut(job.pattern_used, tiling.piece)),
         pattern_gauge_(comparison_, *comparison_.pattern, comparison_.pattern->survey().whole(),
                        gauge_use(comparison_)),
-        scoring_(scoring_record(comparison_, job.map.placements)),
+        scoring_(scoring_record(comparison_, job.map.placements.moved(0, -job.map.first_row))),
         products_(planes_of(tiling.product_plane, recipe_.workload.products)),
         scene_planes_(planes_of(tiling.scene_plane, recipe_.workload.scene_planes)),
         pattern_planes_(planes_of(tiling.pattern_plane, recipe_.workload.pattern_planes)),
@@ -191,11 +191,13 @@ class Pass {
   // Everything that the scene's spectra depend on; empty if they do not outlast the pass, or are not all
   // that the next one needs.
   [[nodiscard]] std::string scene_name() const {
-    if (tiling_.split || comparison_.whitening || recipe_.workload.products < 2 ||
+    if (tiling_.split || comparison_.whitening || !recipe_.workload.keeps_scene ||
         recipe_.workload.scene_tables > 0 || batch_from(0) < tile_count())
       return {};
     std::ostringstream name;
     name << comparison_.scene->identity() << ' ' << recipe_.scene.slots;
+    if (comparison_.edges)
+      name << ' ' << comparison_.edges->channels << ' ' << std::hexfloat << comparison_.edges->scene_gain;
     for (const int number :
          {static_cast<int>(comparison_.formula()), comparison_.channels, static_cast<int>(precision_),
           tiling_.transform.width, tiling_.transform.height, recipe_.workload.scene_spectra})

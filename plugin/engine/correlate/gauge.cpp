@@ -5,9 +5,6 @@
 namespace correlate {
 namespace {
 
-// The kernels weigh colours by scaled_luminance over this power of two.
-constexpr double kernel_luminance_divisor = 16384;
-
 int binary_exponent(double value) {
   return value > 0 ? std::ilogb(value) + 1 : 0;
 }
@@ -16,7 +13,8 @@ int binary_exponent(double value) {
 
 Gauge::Gauge(const Comparison& comparison, const PreparedLayer& layer, const Statistics& statistics, Use use)
     : counted(layer.layer().rect()), weighted(comparison.weighted_rect(layer)), reach(comparison.reach()) {
-  const SampleType type = layer.layer().pixels.type;
+  const bool directions = comparison.takes_directions_of(layer);
+  const SampleType type = directions ? SampleType::u8 : layer.layer().pixels.type;
   const int colours = layer.layer().colours();
   std::array<double, 3> deviation{};
   double magnitude = 0;
@@ -27,8 +25,8 @@ Gauge::Gauge(const Comparison& comparison, const PreparedLayer& layer, const Sta
     if (use == Use::centred)
       stored_centre[c] = static_cast<float>(is_integer(type) ? std::round(mean) : mean);
     if (comparison.edges) stored_centre[c] = direction_zero;
-    deviation[c] = std::max(high - stored_centre[c], stored_centre[c] - low);
-    magnitude = std::max({magnitude, high, -low});
+    deviation[c] = directions ? direction_unit : std::max(high - stored_centre[c], stored_centre[c] - low);
+    magnitude = directions ? full_scale(type) : std::max({magnitude, high, -low});
   }
   const double widest = std::ranges::max(deviation);
   // Direct sums are wide enough to start high, which keeps small values beside a huge one from underflowing.
@@ -36,7 +34,7 @@ Gauge::Gauge(const Comparison& comparison, const PreparedLayer& layer, const Sta
   scale = std::ldexp(1.0F, std::clamp(std::min(exponent, 100 - binary_exponent(magnitude)), -126, 100));
 
   const bool mixed = colours > 1 && comparison.channels == 1;
-  per_stored = scale * (mixed ? luminance_scale / kernel_luminance_divisor : 1);
+  per_stored = scale * (mixed ? kernel_luminance_gain : 1);
   factor = 1 / (per_stored * full_scale(type));
   for (int c = 0; c < 3; ++c) centre[c] = stored_centre[c] / full_scale(type);
   if (mixed) centre[0] = scaled_luminance(centre[0], centre[1], centre[2]) / luminance_scale;

@@ -7,6 +7,9 @@
 
 namespace correlate {
 
+// The kernels' weights of the three colours are exact in binary, and add up to this.
+constexpr double kernel_luminance_gain = luminance_scale / 16384;
+
 // How part of a layer is mapped to plane values. Floats keep the most digits for values that are
 // centred on zero, and any float layer stays clear of overflow once it is scaled to about 1.
 struct Gauge {

@@ -10,6 +10,13 @@ namespace correlate {
 struct MapBuffer {
   device::Buffer buffer;
   Rect placements;
+  int first_row = 0;  // of the buffer, where Correlator::correlate_each has stacked other maps above this one
+
+  // The map that is so many further down that stack. Each starts on a whole vector.
+  [[nodiscard]] MapBuffer below(int maps) const {
+    return {buffer, placements, first_row + maps * round_up(placements.height, records::ROW_GROUP)};
+  }
+  [[nodiscard]] std::size_t scores_above() const { return Size{placements.width, first_row}.area(); }
 };
 
 // What the passes over one band of a map share.

@@ -79,7 +79,8 @@ Recipe::Recipe(const Comparison& comparison, Cover cover, bool split) {
     Factors factors = factors_of(which);
     if (which != records::SUM_COUNT || comparison.whitening) return factors;
     if (comparison.pattern->survey().whole().binary) factors.pattern = records::PLANE_WEIGHT;
-    if (scene.opaque || comparison.scene->survey().whole().binary) factors.scene = records::PLANE_WEIGHT;
+    if (scene.opaque || comparison.edges || comparison.scene->survey().whole().binary)
+      factors.scene = records::PLANE_WEIGHT;
     return factors;
   };
   std::map<Factors, records::Sum> made;
@@ -103,6 +104,8 @@ Recipe::Recipe(const Comparison& comparison, Cover cover, bool split) {
       sums[which] = entry->second;
     }
   }
+  // Directions take too long to make again for each pose of a pattern.
+  workload.keeps_scene = workload.products > (comparison.edges ? 0 : 1);
 }
 
 Workload heaviest_workload(const Comparison& comparison, bool split) {

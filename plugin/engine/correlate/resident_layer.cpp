@@ -1,5 +1,6 @@
 #include "correlate/resident_layer.h"
 
+#include "correlate/gauge.h"
 #include "correlate/recipe.h"
 #include "correlation_signatures.h"
 #include "device/conversions.h"
@@ -37,10 +38,17 @@ records::Source source_record(const Comparison& comparison, const PreparedLayer&
       .alpha_unit = unit(layer.pixels),
       .mask_unit = unit(layer.mask),
       .selection_unit = unit(layer.selection),
-      .channels = comparison.channels,
+      .channels =
+          comparison.takes_directions_of(prepared) ? comparison.picture_channels() : comparison.channels,
       .opaque = opaque ? 1 : 0,
       .flatten = prepared.background() ? 1 : 0,
       .background = static_cast<float>(prepared.background().value_or(0) * full_scale(layer.pixels.type))};
+}
+
+records::Directions directions_record(const Comparison::Edges& edges, const Layer& layer) {
+  const double mixed = layer.colours() > edges.channels ? kernel_luminance_gain : 1;
+  return {static_cast<float>(edges.scene_gain / (mixed * full_scale(layer.pixels.type))),
+          faint_slope * faint_slope, direction_unit};
 }
 
 }  // namespace
@@ -151,6 +159,12 @@ void ResidentLayer::load(const Comparison& comparison, const Rect& area, int fir
     schedule.emplace_back(launch_of(kernels::load, planes, loading.opaque && planes.slots <= 2, margin,
                                     context_[target], planes, slots, premultiply ? 1 : 0));
   };
+  if (comparison.takes_directions_of(*layer_)) {
+    schedule.emplace_back(launch_of(kernels::load_directions, loading.planes, loading.opaque,
+                                    directions_record(comparison.edges.value(), layer_->layer()),
+                                    context_[loading.target], loading.planes, loading.slots));
+    return;
+  }
   if (!comparison.whitening)
     return convert(0, loading.target, loading.planes, loading.slots, loading.premultiply);
 

@@ -38,7 +38,7 @@ void SelfTest::rehearse(Method method, const Control& control) {
 
 void SelfTest::rehearse(const Comparison& job, std::optional<Size> transform, const Control& control) {
   const auto [width, height] = transform.value_or(Size{});
-  rehearse(Kind{job.formula(), job.edges ? 1 : job.channels, !job.scene->survey().whole().opaque,
+  rehearse(Kind{job.formula(), job.picture_channels(), !job.scene->survey().whole().opaque,
                 !job.pattern->survey().whole().opaque, width, height},
            control);
 }

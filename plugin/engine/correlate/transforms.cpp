@@ -148,7 +148,7 @@ void Transforms::correlate(const Recipe& recipe, const records::Planes& planes, 
 
 void Transforms::correlate_again(const Recipe& recipe, const records::Planes& products, int wanted,
                                  int first_tile, int count, bool accumulate) {
-  const bool in_place = products.slots == 1;
+  const bool in_place = !recipe.workload.keeps_scene;
   const Slot target = in_place ? Slot::scene_spectra : Slot::product_spectra;
   const int slots = in_place ? recipe.workload.scene_spectra : products.slots;
   for (int slot = 0; slot < wanted; ++slot)

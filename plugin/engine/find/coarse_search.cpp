@@ -2,10 +2,9 @@
 
 #include "core/parallel.h"
 #include "find/core.h"
-#include "find/rounds.h"
+#include "find/core_search.h"
 #include "image/filters.h"
 #include "platform/host_memory.h"
-#include "register/overlap_score.h"
 
 namespace correlate::find {
 namespace {
@@ -16,10 +15,6 @@ constexpr std::size_t poses_at_once = 16;
 // Of all rounds together, so many peaks of the pattern's core are scored as a whole, and of one at least so
 // many.
 constexpr double most_rescored = 16'384, least_rescored = 1024;
-
-// In a rough pose, the whole pattern's rim may lie on surroundings that drown it. So the core's score counts
-// too, less this much.
-constexpr double core_discount = 0.1;
 
 // Fills `result` without ever holding the whole of what `read` gives.
 Raster halved_in_parts(Raster result, const std::function<Raster(const Rect&)>& read) {
@@ -38,17 +33,15 @@ Raster halved_in_parts(Raster result, const std::function<Raster(const Rect&)>& 
 // For the correlator. `levels` gets the rasters that are made on the way.
 SharedLayer reduced_scene(const Comparison& comparison, int level, double gain, std::map<int, Raster>& levels,
                           const Control& control) {
-  if (level == 0 && !comparison.edges) return comparison.scene;
+  if (level == 0) return comparison.scene;
   control.check();
-  const PreparedLayer& picture = *comparison.scene_picture;
+  const PreparedLayer& picture = *comparison.scene;
   const Rect all = picture.layer().rect();
   // Floats with weights, once as planes and once for the correlator.
   const std::size_t bytes = at_level(all, level).area() * 2 * sizeof(float) * (comparison.channels + 1);
   if (bytes > available_host_memory().value_or(bytes)) throw Error(Fault::host_out_of_memory);
   const int channels = comparison.picture_channels();
-  const auto read = [&](const Rect& area) {
-    return read_raster(picture, area, channels, std::max(level - 1, 0), gain);
-  };
+  const auto read = [&](const Rect& area) { return read_raster(picture, area, channels, level - 1, gain); };
   Raster scene = level == 1
                      ? halved_in_parts({at_level(all, 1), channels, !picture.survey().whole().opaque}, read)
                      : read(all);
@@ -56,53 +49,27 @@ SharedLayer reduced_scene(const Comparison& comparison, int level, double gain, 
   if (level > 1 && !comparison.edges) levels.try_emplace(level - 1, scene);
   if (level > 1) scene = halved(scene);
   levels[level] = scene;
-  return comparison.edges ? scene_directions(scene.bounds().size(), !scene.weighted(),
-                                             std::bind_front(&Raster::cropped, scene), control)
-                          : scene.prepared();
+  return scene.prepared();
 }
 
 // Adds the peaks of each drawing's map to `leads`.
-void search_round(Correlator& correlator, const std::vector<Drawing>& drawings, int level,
-                  const Rect& placements, Leads& leads, const Control& control, Span span) {
-  PeakSink sink(correlator.context(), leads, control);
-  // As much of the scene as the device can keep transformed, and a CPU in its cache.
-  const int side =
-      std::min(correlator.context().device().lanes ? 640 : 1600,
-               static_cast<int>(std::sqrt(correlator.context().largest_share() / sizeof(float))));
-  for (double done = 0; const Rect& region : cut_evenly(placements, side)) {
-    for (std::size_t first = 0; first < drawings.size() && !leads.saturated(); first += poses_at_once) {
-      std::vector<Comparison> batch;
-      for (std::size_t i = first; i < std::min(first + poses_at_once, drawings.size()); ++i)
-        batch.push_back(drawings[i].searched);
+void search_each_drawing(const RoundSearch& search, Leads& leads, Span span) {
+  std::vector<Raster> patterns(search.drawings.size());
+  std::ranges::transform(search.drawings, patterns.begin(), &Drawing::searched);
+  const std::vector<Comparison> all = search.comparisons_of(patterns);
+  PeakSink sink(search.correlator.context(), leads, search.control);
+  for (double done = 0; const Rect& region : search.regions(1)) {
+    for (std::size_t first = 0; first < all.size() && !leads.saturated(); first += poses_at_once) {
+      const auto batch = std::span(all).subspan(first, std::min(poses_at_once, all.size() - first));
       const double share = static_cast<double>(region.area() * batch.size()) /
-                           static_cast<double>(placements.area() * drawings.size());
+                           static_cast<double>(search.placements.area() * all.size());
       const auto begin = [&](std::size_t i) {
-        leads.begin(drawings[first + i].pose, level, static_cast<int>(first + i));
+        leads.begin(search.drawings[first + i].pose, search.round.level);
       };
-      sink.pick_from_each(correlator, batch, region, begin, control, span.part(done, done + share));
+      sink.pick_from_each(search.correlator, batch, region, begin, search.control,
+                          span.part(done, done + share));
       done += share;
     }
-  }
-}
-
-void add_rescored(std::vector<Lead> peaks, const std::vector<Drawing>& drawings, double gain, Leads& leads,
-                  const Control& control) {
-  parallel_for(static_cast<int>(peaks.size()), [&](int index) {
-    control.check();
-    auto& [found, level, number] = peaks[index];
-    const Drawing& drawing = drawings[number];
-    const Point at =
-        pixel_at((found.pose.shift() - drawing.pose.shift()) / std::ldexp(1.0, level) + Spot(0.5, 0.5));
-    const Raster whole = drawing.whole.moved(at.x, at.y),
-                 scene = read_raster(*drawing.searched.scene, whole.bounds(), whole.channels(), 0, gain);
-    found.score = std::max(overlap_score(scene, whole, {}, drawing.searched.measure).score,
-                           found.score - core_discount);
-  });
-  for (const Lead& lead : peaks) {
-    if (lead.found.score < leads.least(0)) continue;
-    Peak peak{0, 0, 1, static_cast<float>(lead.found.score), 0};
-    leads.begin(lead.found.pose, lead.level);
-    leads.add({&peak, 1});
   }
 }
 
@@ -112,8 +79,9 @@ CoarseSearch search_coarsely(Correlator& correlator, const Comparison& compariso
                              double gain, const Options& options, const Control& control, Span span) {
   // With less, a copy's centre may lie outside the scene.
   const bool mostly_inside = comparison.min_overlap > 0.6;
-  const std::vector<Round> rounds =
-      rounds_for(model, options, mostly_inside && !comparison.edges ? core_of(model) : 0);
+  // Eigen-templates are orthonormal only over all of the core, so they would miss some copies that are cut.
+  const bool by_core = comparison.measure == Measure::normalized && comparison.min_overlap > 0.95;
+  const std::vector<Round> rounds = rounds_for(model, options, by_core ? core_of(model) : 0);
   const auto effort = [](const Round& round) {
     return std::ldexp(static_cast<double>(round.angles.size()), -2 * round.level);
   };
@@ -133,7 +101,6 @@ CoarseSearch search_coarsely(Correlator& correlator, const Comparison& compariso
     const Span own = span.part(done / total, (done + effort(round)) / total);
     done += effort(round);
     const SharedLayer& scene = scenes[round.level];
-    const std::vector<Drawing> drawings = drawings_for(comparison, scene, model, round);
     const Size square = round.searched().size();
     // A pattern's weight may lie far from its centre, which can then be outside the scene.
     const bool centred =
@@ -142,19 +109,25 @@ CoarseSearch search_coarsely(Correlator& correlator, const Comparison& compariso
     if (options.centres)
       all =
           intersection(all, placements_centred_in(at_level(*options.centres, round.level).grown(2), square));
-    if (all.empty() || drawings.empty() || leads.saturated()) continue;
+    if (all.empty() || leads.saturated()) continue;
+    const RoundSearch search{correlator,
+                             comparison,
+                             model,
+                             round,
+                             scene,
+                             all,
+                             drawings_for(model, round, comparison.edges.has_value()),
+                             control};
+    if (search.drawings.empty()) continue;
     leads.needed = needed_score(model, round, comparison.measure, options.threshold);
     if (round.core == 0) {
-      search_round(correlator, drawings, round.level, all, leads, control, own);
+      search_each_drawing(search, leads, own);
       continue;
     }
     const std::size_t most =
         static_cast<std::size_t>(std::max(most_rescored * effort(round) / total, least_rescored)) +
         2 * static_cast<std::size_t>(options.max_matches);
-    Leads cores(model, most);
-    cores.needed = leads.needed;
-    search_round(correlator, drawings, round.level, all, cores, control, own);
-    add_rescored(cores.take(most), drawings, round.level == 0 ? gain : 1, leads, control);
+    search_by_core(search, most, round.level == 0 ? gain : 1, leads, own);
   }
   return coarse;
 }

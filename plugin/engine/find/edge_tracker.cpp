@@ -15,7 +15,8 @@ struct EdgePoint {
 // At most `most` points that stand for all, by systematic sampling. A copy scores the sum of share ×
 // agreement.
 std::vector<EdgePoint> edge_points(const Raster& directions, int level, int most) {
-  const double step = directions.total_weight() / most, copy = std::max(mean_square(directions), 0.25);
+  const double step = directions.total_weight() / most,
+               copy = std::max(mean_product(directions, directions), 0.25);
   std::vector<EdgePoint> points;
   double owed = step / 2;
   for (int y = directions.bounds().y; step > 0 && y < directions.bounds().bottom(); ++y) {
@@ -110,9 +111,10 @@ class EdgeTracker {
   [[nodiscard]] EdgeField field_around(const Transform& pose, int level, bool searched) const {
     const Rect place = pose.bounds_of(model_.rect());
     const Comparison::Edges& edges = comparison_.edges.value();
-    const Raster picture = searched ? coarse_.scene_levels.at(level).cropped(at_level(place, level).grown(5))
-                                    : scene_around(*comparison_.scene_picture, place, edges.channels, level,
-                                                   edges.pattern.gain());
+    const Raster picture =
+        searched && level > 0
+            ? coarse_.scene_levels.at(level).cropped(at_level(place, level).grown(5))
+            : scene_around(*comparison_.scene, place, edges.channels, level, edges.pattern.gain());
     return {picture.bounds().empty() ? picture : structure_tensor(picture, picture.bounds()), level};
   }
 

@@ -100,7 +100,8 @@ void Model::reduce_edges(const EdgePattern& pattern) {
     double squares = 1e-30;
     for (int y = level.bounds().y; y < level.bounds().bottom(); ++y)
       squares += dot(level.row(2, y), level.row(2, y));
-    counts_.push_back(std::pow(level.total_weight(), 2) / squares * mean_square(level) / edges_per_count);
+    counts_.push_back(std::pow(level.total_weight(), 2) / squares * mean_product(level, level) /
+                      edges_per_count);
   } while (levels() < 3 || levels_.back().bounds().area() > 64);
   steady_levels_ = levels();
   spread_ = spread_of(levels_[0]);

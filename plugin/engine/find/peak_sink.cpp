@@ -10,6 +10,8 @@ namespace {
 
 // The capacity of the device's list of peaks, and how many are downloaded before their number is known.
 constexpr int list_room = 1 << 18, usually_listed = 4096;
+// Of a good score in floats. It stands in for the error bounds of maps whose summaries are not downloaded.
+constexpr float usual_error = 1e-4F;
 
 }  // namespace
 
@@ -62,17 +64,23 @@ bool PeakSink::pick(const MapBuffer& map, std::span<const Strip> strips) {
   return true;
 }
 
+void PeakSink::pick_from(const MapBuffer& map) {
+  std::vector<Strip> strips;
+  for (const Rect& strip : cut(map.placements, {map.placements.width, records::ROW_GROUP}))
+    strips.push_back({strip, -1, 1, 1 + usual_error / 2});
+  device::Schedule none;
+  close(map, map.placements, strips, none);
+}
+
 void PeakSink::pick_from_each(Correlator& correlator, std::span<const Comparison> comparisons,
                               const Rect& placements, const std::function<void(std::size_t)>& begin,
                               const Control& control, Span span) {
-  // The maps' error bounds are not known until they have been computed, so this assumes the usual error of a
-  // good score in floats.
   const PreparedLayer& scene = *comparisons[0].scene;
   const double unit =
       comparisons[0].measure == Measure::difference
           ? scene.typical_range(comparisons[0].channels) / full_scale(scene.layer().pixels.type)
           : 1;
-  const auto error = static_cast<float>(1e-4 * unit);
+  const auto error = static_cast<float>(usual_error * unit);
   std::vector<records::PeakStrip> strips;
   for (const Rect& strip : cut(placements, {placements.width, records::ROW_GROUP}))
     strips.push_back({to_box(strip), static_cast<float>(collector_.least(error)), error});
@@ -83,7 +91,7 @@ void PeakSink::pick_from_each(Correlator& correlator, std::span<const Comparison
     if (index == 0) listing = schedule_listing(strips, schedule);
     schedule.insert(schedule.end(), {listing(map), device::download_to(heads[index], peaks_.buffer())});
   };
-  correlator.correlate_each(comparisons, placements, list, control, span);
+  correlator.correlate_each(comparisons, placements, 1, list, control, span);
 
   std::vector<Peak> peaks(std::min(heads.back()[0].x, list_room) + 1);
   if (peaks.size() > 1) context_.run({device::download_to(peaks, peaks_.buffer())}, control_, {});
@@ -109,7 +117,8 @@ PeakSink::Listing PeakSink::schedule_listing(std::vector<records::PeakStrip> str
   schedule.insert(schedule.end(), {device::upload_of(strips_.buffer(), std::move(strips)),
                                    device::Clear{peaks_.buffer(), sizeof(Peak)}});
   return [this, grid](const MapBuffer& map) {
-    return grid.with(map.buffer, to_box(map.placements), strips_.buffer(), peaks_.buffer(), list_room);
+    return grid.with(map.buffer, static_cast<int>(map.scores_above()), to_box(map.placements),
+                     strips_.buffer(), peaks_.buffer(), list_room);
   };
 }
 

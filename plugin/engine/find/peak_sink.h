@@ -31,6 +31,8 @@ class PeakSink final : public MapSink {
   void close(const MapBuffer& map, const Rect& band, const std::vector<Strip>& strips,
              device::Schedule& schedule) override;
 
+  // Of a map of `normalized` that is on the device already.
+  void pick_from(const MapBuffer& map);
   // For small maps that differ only in the pattern: scores several and picks their peaks in one run. `begin`
   // is called before the collector gets those of each.
   void pick_from_each(Correlator& correlator, std::span<const Comparison> comparisons, const Rect& placements,

@@ -11,6 +11,8 @@ namespace {
 
 // A smaller disc matches by chance too often.
 constexpr double least_core = 4;
+// The work for each placement grows with the square of a core's angles, so more make another round.
+constexpr double most_core_angles = 64;
 
 // Evenly spaced, from 0 outwards, with nothing in ±`limit` more than half a `step` from one.
 std::vector<double> steps_within(double limit, double step) {
@@ -45,8 +47,7 @@ void turn_directions(const Raster& directions, double angle) {
   }
 }
 
-std::optional<Drawing> draw(const Comparison& full, const SharedLayer& scene, const Model& model,
-                            const Round& round, double angle) {
+std::optional<Drawing> draw(const Model& model, const Round& round, double angle, bool directions) {
   const int own = model.level_for(round.scale, round.level);
   const Rect searched = round.searched(),
              square = Rect{0, 0, round.side, round.side}.moved(-searched.x, -searched.y);
@@ -56,16 +57,12 @@ std::optional<Drawing> draw(const Comparison& full, const SharedLayer& scene, co
                   back = pose.inverse().between_levels(round.level, own);
   const Raster drawn = resampled(model.level(own), back, square);
   if (drawn.count() == 0) return std::nullopt;
-  const double overlap = 0.8 * full.min_overlap;
-  if (full.edges) {
-    turn_directions(drawn, angle);
-    return Drawing{drawn, full.of_directions(scene, drawn, overlap), pose};
-  }
+  if (directions) turn_directions(drawn, angle);
   const Raster part =
       round.core > 0 ? in_disc(resampled(model.plain(own), back, {0, 0, searched.width, searched.height}),
                                centre_of(square), round.core)
                      : drawn;
-  return Drawing{drawn, full.of(scene, part.prepared(), overlap), pose};
+  return Drawing{angle, drawn, part, pose};
 }
 
 }  // namespace
@@ -75,7 +72,8 @@ std::vector<Round> rounds_for(const Model& model, const Options& options, double
   const auto add = [&](double scale) {
     const Round round = round_at(model, scale, core);
     // A round's drawings are all in memory at once.
-    const auto most = static_cast<std::size_t>(1 + 4e6 / std::pow(round.side, 2));
+    const auto most = static_cast<std::size_t>(
+        std::min(1 + 4e6 / std::pow(round.side, 2), round.core > 0 ? most_core_angles : HUGE_VAL));
     for (std::size_t i = 0; const double angle : steps_within(options.max_angle * degree, round.step)) {
       if (i++ % most == 0) rounds.push_back(round);
       rounds.back().angles.push_back(angle);
@@ -89,32 +87,52 @@ std::vector<Round> rounds_for(const Model& model, const Options& options, double
       step = add(std::exp(way * done));
     }
   }
+  for (Round& round : rounds)
+    if (round.core > 0) std::ranges::sort(round.angles);
   return rounds;
 }
 
-std::vector<Drawing> drawings_for(const Comparison& full, const SharedLayer& scene, const Model& model,
-                                  const Round& round) {
+std::vector<Drawing> drawings_for(const Model& model, const Round& round, bool directions) {
   std::vector<std::optional<Drawing>> drawn(round.angles.size());
   parallel_for(static_cast<int>(drawn.size()),
-               [&](int i) { drawn[i] = draw(full, scene, model, round, round.angles[i]); });
+               [&](int i) { drawn[i] = draw(model, round, round.angles[i], directions); });
   std::vector<Drawing> drawings;
-  for (std::optional<Drawing>& drawing : drawn) {
-    if (!drawing) continue;
-    drawings.push_back(std::move(*drawing));
-    if (round.core > 0) drawings.back().searched.weights_identity = drawings[0].searched.pattern->identity();
-  }
+  for (std::optional<Drawing>& drawing : drawn)
+    if (drawing) drawings.push_back(std::move(*drawing));
   return drawings;
 }
 
-double needed_score(const Model& model, const Round& round, Measure measure, double threshold) {
-  if (measure == Measure::edges) return std::min(threshold, 0.55 * threshold);
+double kept_score(const Model& model, const Round& round, Measure measure) {
   const Raster& pattern = model.level(model.level_for(round.scale, round.level));
   const Spot centre = centre_of(pattern.bounds());
   const Transform off =
       Transform::taking(centre, centre + Spot(0.5, 0.5), std::exp(Spot(0.5, 0.5) * round.step));
-  const double kept = overlap_score(pattern, pattern, off, measure).score;
+  return overlap_score(pattern, pattern, off, measure).score;
+}
+
+double needed_score(const Model& model, const Round& round, Measure measure, double threshold) {
+  if (measure == Measure::edges) return std::min(threshold, 0.55 * threshold);
+  const double kept = kept_score(model, round, measure);
   return measure == Measure::difference ? threshold + kept - 1.03
                                         : std::min(threshold, threshold * kept) - 0.08;
+}
+
+std::vector<Comparison> RoundSearch::comparisons_of(std::span<const Raster> patterns) const {
+  const double overlap = 0.8 * full.min_overlap;
+  std::vector<Comparison> comparisons(patterns.size(), full);
+  parallel_for(static_cast<int>(patterns.size()), [&](int i) {
+    comparisons[i] = full.edges ? full.of_directions(scene, patterns[i], overlap)
+                                : full.of(scene, patterns[i].prepared(), overlap);
+  });
+  return comparisons;
+}
+
+std::vector<Rect> RoundSearch::regions(int maps) const {
+  // A CPU should keep them in its cache.
+  const device::Context& context = correlator.context();
+  return cut_evenly(placements,
+                    std::min(context.device().lanes ? 640 : 1600,
+                             static_cast<int>(std::sqrt(context.largest_share() / sizeof(float) / maps))));
 }
 
 }  // namespace correlate::find

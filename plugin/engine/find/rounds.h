@@ -11,10 +11,9 @@ struct Round {
   double scale;
   double step;  // between its angles, and to the next scale's logarithm
   int side;     // of the square that holds the pattern at any angle
-  // If not 0, only the disc of this radius is correlated, and the whole pattern is scored at its peaks. A
-  // disc has the same weights at every angle, which saves up to four in five transforms.
+  // If not 0, only the disc of this radius is correlated, as core_search.h describes.
   double core = 0;
-  std::vector<double> angles{};
+  std::vector<double> angles{};  // with a core, in order
 
   [[nodiscard]] Rect searched() const {
     return Rect{0, 0, side, side}.grown(core > 0 ? -std::max(static_cast<int>(side / 2.0 - core), 0) : 0);
@@ -25,16 +24,35 @@ struct Round {
 std::vector<Round> rounds_for(const Model& model, const Options& options, double core);
 
 struct Drawing {
+  double angle;
   Raster whole;
-  Comparison searched;
-  Transform pose;  // of the placement (0, 0) of `searched`
+  Raster searched;  // the same, or its core
+  Transform pose;   // of the placement (0, 0) of `searched`
 };
 
-// One for each angle at which something is left of the pattern.
-std::vector<Drawing> drawings_for(const Comparison& full, const SharedLayer& scene, const Model& model,
-                                  const Round& round);
+// One for each angle at which something is left of the pattern. With `directions`, the model holds those.
+std::vector<Drawing> drawings_for(const Model& model, const Round& round, bool directions);
 
-// The score that a match of `threshold` still has when its pose is as far from the nearest step as it can be.
+// The score that an exact copy still has when its pose is as far from the nearest step as it can be.
+double kept_score(const Model& model, const Round& round, Measure measure);
+// The same, with a margin, for a match of `threshold`.
 double needed_score(const Model& model, const Round& round, Measure measure, double threshold);
+
+// One round's work on one reduced scene.
+struct RoundSearch {
+  Correlator& correlator;
+  const Comparison& full;
+  const Model& model;
+  const Round& round;
+  SharedLayer scene;
+  Rect placements;
+  std::vector<Drawing> drawings;
+  const Control& control;
+
+  // With the reduced scene, for each of some drawings.
+  [[nodiscard]] std::vector<Comparison> comparisons_of(std::span<const Raster> patterns) const;
+  // The placements in parts, of which the device can keep the scene transformed, and so many maps.
+  [[nodiscard]] std::vector<Rect> regions(int maps) const;
+};
 
 }  // namespace correlate::find

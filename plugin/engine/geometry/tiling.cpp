@@ -138,7 +138,7 @@ TileMemory tile_memory(const Tiling& tiling, const Workload& load, const TilingL
   memory.scene_spectra =
       std::max(batch * load.scene_spectra * spectrum, load.unwhitened * unwhitened * limits.real_size);
   // A single product overwrites the scene's spectrum.
-  memory.product_spectra = load.products > 1 ? batch * load.products * spectrum : 0;
+  memory.product_spectra = load.keeps_scene ? batch * load.products * spectrum : 0;
   memory.products = batch * load.products * plane(tiling.product_plane);
   memory.scene_tables = batch * load.scene_tables * table(tiling.scene_plane);
   memory.pattern_spectra = load.pattern_spectra * spectrum;

@@ -14,7 +14,8 @@ struct Workload {
   int pattern_planes = 0, pattern_spectra = 0, pattern_tables = 0;
   int unwhitened = 0;  // planes with a margin, which borrow the memory of the scene's spectra
   int products = 0;
-  int product_terms = 0;  // over all products
+  int product_terms = 0;     // over all products
+  bool keeps_scene = false;  // the products have spectra of their own, and leave the scene's as they are
   bool operator==(const Workload&) const = default;
 };
 

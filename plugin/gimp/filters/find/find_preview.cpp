@@ -133,7 +133,7 @@ struct FindJob {
   void search(Correlator& correlator, const Control& control,
               const std::function<void(PreviewPainter)>& show) const {
     const Comparison full = inputs.compare(settings.terms, control);
-    FindPainter painter{{full.scene_picture, inputs.origin, appearance},
+    FindPainter painter{{full.scene, inputs.origin, appearance},
                         inputs.pattern.rect(),
                         find::Shape(inputs.pattern).outline(),
                         selection,

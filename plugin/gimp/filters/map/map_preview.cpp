@@ -148,9 +148,9 @@ Previewer map_previewer(const Procedure& procedure) {
     return [=, appearance = Appearance::of(call.image)](Correlator& correlator, const Control& control,
                                                         const auto& show) {
       const Comparison full = inputs.compare(settings.terms, control);
-      const Backdrop backdrop(full.scene_picture, inputs.origin, appearance);
+      const Backdrop backdrop(full.scene, inputs.origin, appearance);
       const std::string repeat = inputs.pattern.pixels.data == inputs.scene.pixels.data
-                                     ? repeat_of(correlator, *full.scene_picture, control)
+                                     ? repeat_of(correlator, *full.scene, control)
                                      : "";
       in_stages(full, [&](const Comparison& comparison, int level) {
         const MapPlacements placements(

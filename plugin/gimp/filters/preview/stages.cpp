@@ -15,8 +15,7 @@ void in_stages(const Comparison& full, const std::function<void(const Comparison
     const auto reduced = [&](const SharedLayer& layer) {
       return read_raster(*layer, layer->layer().rect(), full.picture_channels(), level).prepared();
     };
-    const Comparison small =
-        full.of(reduced(full.scene_picture), reduced(full.pattern_picture), full.min_overlap);
+    const Comparison small = full.of(reduced(full.scene), reduced(full.pattern_picture), full.min_overlap);
     if (full.is_flat() || !small.is_flat()) stage(small, level);
   }
   if (both.area() <= most_pixels && (level == 0 || pattern.area() <= 4 * quick_pixels)) stage(full, 0);
