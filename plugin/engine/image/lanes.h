@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <cstddef>
 #include <cstring>
 #include <span>
 
@@ -43,6 +45,13 @@ void with_widest_lanes(const auto& work) {
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return with_avx2(work);
 #endif
   work(Lanes<16>());
+}
+
+// For the rows of a patch, which are too short for the processor's own prefetching.
+inline void prefetch(const void* first, std::size_t bytes) {
+  constexpr std::size_t cache_line = 64;
+  for (std::size_t at = 0; bytes > 0 && at < bytes + cache_line - 1; at += cache_line)
+    __builtin_prefetch(static_cast<const std::byte*>(first) + std::min(at, bytes - 1));
 }
 
 inline Four four_at(const float* first) {

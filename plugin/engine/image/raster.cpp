@@ -77,6 +77,17 @@ void convert_row(const Sample* from, float gain, const Raster& to, int y) {
   });
 }
 
+// By the number of components.
+template <typename Sample>
+constexpr std::array row_converters{convert_row<Sample, 1>, convert_row<Sample, 2>, convert_row<Sample, 3>,
+                                    convert_row<Sample, 4>};
+
+// Whether the samples there are the values as they stand, all with a weight of 1.
+bool is_solid(const PreparedLayer& layer, const Rect& area) {
+  const Statistics there = layer.survey().around(area);
+  return there.opaque && there.least_cover == 1;
+}
+
 // Of integers with alpha, in a row whose colours have been converted.
 template <typename Sample>
 void convert_alpha(const Sample* __restrict from, int components, const Raster& to, int y) {
@@ -91,14 +102,11 @@ void convert_alpha(const Sample* __restrict from, int components, const Raster& 
   }
 }
 
-// A processor foresees the rest of a long row, but would wait for each row of a patch in turn.
-void prefetch(const Layer& layer, const Rect& area) {
-  constexpr std::size_t cache_line = 64, longest = 8 * cache_line;
+void prefetch_if_narrow(const Layer& layer, const Rect& area) {
+  constexpr std::size_t longest_row = 512;
   const std::size_t pixel = layer.components * sample_size(layer.pixels.type), row = area.width * pixel;
-  for (int y = area.y; y < area.bottom() && row <= longest; ++y)
-    for (std::size_t at = 0; at < row + cache_line - 1; at += cache_line)
-      __builtin_prefetch(layer.pixels.data.get() + layer.rect().index_of(area.x, y) * pixel +
-                         std::min(at, row - 1));
+  for (int y = area.y; y < area.bottom() && row <= longest_row; ++y)
+    prefetch(layer.pixels.data.get() + layer.rect().index_of(area.x, y) * pixel, row);
 }
 
 // Fills `to` from the same pixels of the layer.
@@ -106,19 +114,16 @@ void convert(const PreparedLayer& prepared, double gain, const Raster& to) {
   const Layer& layer = prepared.layer();
   const Rect& area = to.bounds();
   gain /= full_scale(layer.pixels.type);
-  prefetch(layer, area);
-  const Statistics held_there = prepared.survey().around(area);
-  const bool opaque = held_there.opaque && held_there.least_cover == 1,
+  prefetch_if_narrow(layer, area);
+  const bool opaque = is_solid(prepared, area),
              by_alpha = layer.pixels.type <= SampleType::u16 && layer.has_alpha() && to.weighted() &&
                         !layer.mask.data && !layer.selection.data && !prepared.background();
   if ((opaque || by_alpha) && layer.pixels.type != SampleType::half) {
     with_sample_type(layer.pixels.type, [&]<typename Sample>(Sample) {
       if constexpr (std::is_arithmetic_v<Sample>) {
-        constexpr std::array converters{convert_row<Sample, 1>, convert_row<Sample, 2>,
-                                        convert_row<Sample, 3>, convert_row<Sample, 4>};
         for (int y = area.y; y < area.bottom(); ++y) {
           const Sample* row = layer.pixels.as<Sample>() + layer.rect().index_of(area.x, y) * layer.components;
-          converters.at(layer.components - 1)(row, static_cast<float>(gain), to, y);
+          row_converters<Sample>.at(layer.components - 1)(row, static_cast<float>(gain), to, y);
           if (!opaque) convert_alpha(row, layer.components, to, y);
           if (opaque && to.weighted()) std::ranges::fill(to.row(to.channels(), y), 1.0F);
         }
@@ -135,6 +140,21 @@ void convert(const PreparedLayer& prepared, double gain, const Raster& to) {
         to.row(c, y)[x] = run.weights[x] > 0 ? held(static_cast<float>(run.values[c][x] * gain)) : 0;
     if (to.weighted()) std::ranges::copy(run.weights, to.row(to.channels(), y).begin());
   }
+}
+
+// Fills the one row of `to` with the means of the columns of `area`, which is solid. Integers are added as
+// they lie, which is far quicker than taking each row apart.
+template <typename Sample, typename Sum>
+void convert_columns(const Layer& layer, const Rect& area, double gain, const Raster& to) {
+  std::vector<Sum> sums(static_cast<std::size_t>(area.width) * layer.components);
+  with_widest_lanes([&](auto) {
+    for (int y = area.y; y < area.bottom(); ++y) {
+      const Sample* row = layer.pixels.as<Sample>() + layer.rect().index_of(area.x, y) * layer.components;
+      std::transform(sums.begin(), sums.end(), row, sums.begin(), std::plus<Sum>());
+    }
+  });
+  row_converters<Sum>.at(layer.components - 1)(
+      sums.data(), static_cast<float>(gain / full_scale_of<Sample>() / area.height), to, to.bounds().y);
 }
 
 // Makes row `y` of `to` from `rows`, which holds all the pixels that it stands for.
@@ -258,12 +278,20 @@ SharedLayer Raster::prepared() const {
 Raster read_raster(const PreparedLayer& layer, const Rect& area, int channels, int level, double gain) {
   const Rect inside = intersection(area, layer.layer().rect());
   Raster raster(at_level(inside, level), channels, !layer.survey().around(inside).opaque);
+  const SampleType type = layer.layer().pixels.type;
+  // The sum of 256 rows of 8 bits fills 16.
+  const bool by_columns = level > 0 && level <= 8 && type <= SampleType::u16 && is_solid(layer, inside);
   parallel_rows(raster.bounds(), [&](const Rect& strip) {
     if (level == 0) return convert(layer, gain, raster.cropped(strip));
-    const Raster room({inside.x, 0, inside.width, 1 << level}, channels, raster.weighted());
+    const Raster room({inside.x, 0, inside.width, by_columns ? 1 : 1 << level}, channels, raster.weighted());
     for (int y = strip.y; y < strip.bottom(); ++y) {
-      const Raster rows = room.moved(0, y << level).cropped(inside);
-      convert(layer, gain, rows);
+      const Rect part = intersection({inside.x, y << level, inside.width, 1 << level}, inside);
+      const Raster rows = room.moved(0, part.y).cropped(part);
+      if (by_columns)
+        (type == SampleType::u8 ? convert_columns<std::uint8_t, std::uint16_t>
+                                : convert_columns<std::uint16_t, float>)(layer.layer(), part, gain, rows);
+      else
+        convert(layer, gain, rows);
       with_widest_lanes([&](auto) { average_row(rows, level, raster, y); });
     }
   });

@@ -249,14 +249,10 @@ void warp_row(const Raster& source, const Transform& warp, const Raster& to, int
   }
 }
 
-// A patch's rows are too short for the processor's own prefetching.
-void prefetch(const Raster& source, const Rect& area) {
-  constexpr int line = 16;
-  const Rect inside = intersection(area, source.bounds());
-  for (int plane = 0; plane < source.planes(); ++plane)
-    for (int y = inside.y; y < inside.bottom(); ++y)
-      for (int x = inside.x; x < inside.right() + line - 1; x += line)
-        __builtin_prefetch(source.at(plane, std::min(x, inside.right() - 1), y));
+void prefetch_patch(const Raster& patch) {
+  for (int plane = 0; plane < patch.planes(); ++plane)
+    for (int y = patch.bounds().y; y < patch.bounds().bottom(); ++y)
+      prefetch(patch.row(plane, y).data(), patch.row(plane, y).size_bytes());
 }
 
 void warp_rows(const Raster& source, const Transform& warp, const Raster& to) {
@@ -276,7 +272,7 @@ Raster resampled(const Raster& source, const Transform& warp, const Rect& area) 
 
   const bool plain = !source.weighted() && source.bounds().contains(needed.grown(2));
   if (constexpr std::size_t patch_area = 10'000; needed.area() < patch_area)
-    prefetch(source, needed.grown(2));
+    prefetch_patch(source.cropped(needed.grown(2)));
   Raster result(area, source.channels(), !plain);
   const Transform to_index =
       Transform::translation(-centre_of({source.bounds().x, source.bounds().y, 1, 1})).after(warp);

@@ -94,11 +94,13 @@ Layer Source::read(const Rect& area, const RowsMoved& moved, Allocator allocator
   const std::shared_ptr<std::byte> memory =
       allocator(area.area() * pixels_.components * sample_size(pixels_.type));
   layer.pixels = {memory, pixels_.type};
-  // Another thread surveys the rows as they arrive, as far as it keeps up.
+  // Another thread surveys the rows as they arrive, as far as it keeps up. The last strip is left to whoever
+  // needs the survey, so that a small excerpt starts no thread.
   const auto survey = std::make_shared<Survey>(layer);
   std::future<void> surveying;
   read_into(memory.get(), pixels_, area, [&](int rows) {
-    if (!surveying.valid() || surveying.wait_for(std::chrono::seconds(0)) == std::future_status::ready)
+    if (rows < area.height &&
+        (!surveying.valid() || surveying.wait_for(std::chrono::seconds(0)) == std::future_status::ready))
       surveying = std::async(std::launch::async, [&, rows] { survey->advance(layer, rows); });
     moved(rest.at(static_cast<double>(rows) / area.height));
   });
