@@ -1,5 +1,7 @@
 #include "retouch/wrap.h"
 
+#include <numeric>
+
 #include "blend/labelling.h"
 #include "blend/membrane.h"
 #include "core/parallel.h"
@@ -18,18 +20,9 @@ constexpr double evened_share = 0.3;
 
 Raster transposed(const Raster& raster) {
   const Rect& from = raster.bounds();
-  Raster result({0, 0, from.height, from.width}, raster.channels(), false);
-  const std::vector<Rect> blocks = cut(from, {64, 64});
-  parallel_for(static_cast<int>(blocks.size()), [&](int index) {
-    const Rect& block = blocks[index];
-    for (int c = 0; c < raster.channels(); ++c) {
-      for (int x = block.x; x < block.right(); ++x) {
-        const float* column = raster.at(c, x, block.y);
-        float* row = result.at(c, block.y, x);
-        for (std::ptrdiff_t y = 0, pitch = raster.pitch(); y < block.height; ++y) row[y] = column[y * pitch];
-      }
-    }
-  });
+  Raster result({from.y, from.x, from.height, from.width}, raster.channels(), false);
+  for (int c = 0; c < raster.channels(); ++c)
+    for_each_pixel(from, [&](Point at) { *result.at(c, at.y, at.x) = *raster.at(c, at.x, at.y); });
   return result;
 }
 
@@ -47,46 +40,49 @@ Raster padded(const Raster& raster, int more, bool cyclic) {
   return result;
 }
 
-// Each end of the picture meets the other's light halfway.
-void even_out_ends(const Raster& picture, const Raster& top, const Raster& bottom, bool cyclic) {
-  const Rect& all = picture.bounds();
-  const int overlap = top.bounds().height;
-  const Raster means = zeros({0, 0, all.width, 1}, picture.channels());
-  for (int y = 0; y < overlap; ++y)
-    update(
-        means,
-        [overlap](float& sum, float end, float start) { sum += (end - start) / static_cast<float>(overlap); },
-        bottom.moved(0, -y), top.moved(0, -y));
+// Along the edge, as one row: by how much the picture's end is lighter than its start.
+Raster light_gap(const Raster& start, const Raster& end, bool across) {
+  const Rect& overlap = start.bounds();
+  const int length = across ? overlap.height : overlap.width;
+  const float share = 1 / static_cast<float>(across ? overlap.width : overlap.height);
+  const Raster means = zeros({0, 0, length, 1}, start.channels());
+  parallel_for(start.channels(), [&](int c) {
+    for (int y = 0; y < overlap.height; ++y) {
+      const std::span<const float> first = start.row(c, y), last = end.row(c, y);
+      float* mean = means.at(c, across ? y : 0, 0);
+      if (across)
+        *mean = share * std::transform_reduce(last.begin(), last.end(), first.begin(), 0.0F, std::plus(),
+                                              std::minus());
+      for (int x = 0; !across && x < length; ++x) mean[x] += share * (last[x] - first[x]);
+    }
+  });
   const int times = level_within(means.bounds(), light_stretches);
-  const Raster smooth =
-      enlarged(blurred(halved(padded(means, all.width, cyclic), times), 4), means.bounds(), times);
-  const double length = std::max(evened_share * (all.height - 2 * overlap), 1.0);
-  const auto nearness = [&](int rows) { return std::clamp(1 - (rows - overlap) / length, 0.0, 1.0); };
+  return enlarged(blurred(halved(padded(means, length, !across), times), 4), means.bounds(), times);
+}
+
+// Each end of the picture meets the other's light halfway.
+void even_out_ends(const Raster& picture, const Raster& gap, int overlap, bool across) {
+  const Rect& all = picture.bounds();
+  const int side = across ? all.width : all.height;
+  const double length = std::max(evened_share * (side - 2 * overlap), 1.0);
+  const auto nearness = [&](int depth) { return std::clamp(1 - (depth - overlap) / length, 0.0, 1.0); };
+  std::vector<float> shares(side);
+  for (int i = 0; i < side; ++i) shares[i] = static_cast<float>((nearness(i) - nearness(side - 1 - i)) / 2);
   for_each_row(all, [&](int y) {
-    const auto share = static_cast<float>((nearness(y) - nearness(all.height - 1 - y)) / 2);
-    update(
-        picture.cropped({0, y, all.width, 1}),
-        [share](float& value, float difference) { value += share * difference; }, smooth.moved(0, y));
+    for (int c = 0; c < picture.channels(); ++c) {
+      const float factor = across ? *gap.at(c, y, 0) : shares[y];
+      const float* more = across ? shares.data() : gap.at(c, 0, 0);
+      for (float& value : picture.row(c, y)) value += factor * *more++;
+    }
   });
 }
 
-// Changes the picture. It is `cyclic` if its columns wrap already.
-Raster joined_down(const Raster& picture, int height, bool cyclic, const Control& control) {
-  const Rect& all = picture.bounds();
-  const Rect overlap{0, 0, all.width, all.height - height};
-  const Raster tile = picture.cropped({0, 0, all.width, height});
-  if (overlap.height < 2) return tile;
-  const Raster top = picture.cropped(overlap), bottom = picture.moved(0, -height).cropped(overlap);
-  even_out_ends(picture, top, bottom, cyclic);
-
-  int level = level_within(overlap, most_join_cells);
-  while (level > 0 && overlap.height >> level < 8) --level;
-  const Raster distances = halved(blend::distances(top, bottom), level);
+// 1 in the cells above the cheapest seam from side to side, and for two more columns on either side. It is
+// `cyclic` if the columns wrap already.
+Raster above_seam(const Raster& distances, int kept, bool cyclic, const Control& control) {
   const Rect& cells = distances.bounds();
   const float usual =
       blend::usual_value(distances, ones(cells)) + extremes_of(distances).second / 100 + 1e-30F;
-  // The first rows go on from the tile's last, and the last lead to the rest of it.
-  const int kept = cells.height >= 6 ? 2 : 1;
   blend::Costs costs{
       {zeros(cells), zeros(cells)},
       [&](int, int, Point at) { return join_seam_cost + *distances.at(0, at.x, at.y) / usual; },
@@ -95,9 +91,30 @@ Raster joined_down(const Raster& picture, int height, bool cyclic, const Control
   const auto forbid = [](float& cost) { cost = HUGE_VALF; };
   update(costs.data[0].cropped({0, 0, cells.width, kept}), forbid);
   update(costs.data[1].cropped({0, cells.height - kept, cells.width, kept}), forbid);
-  const Raster mask = padded(cheapest_labelling(cells, costs, control).mask_of(1, cells), 2, cyclic);
+  return padded(cheapest_labelling(cells, costs, control).mask_of(1, cells), 2, cyclic);
+}
+
+// Joins the picture's start to what lies `period` further on, and changes it. The join across comes first,
+// and the one down keeps it.
+Raster joined(const Raster& picture, int period, bool across, const Control& control) {
+  const Rect& all = picture.bounds();
+  const Raster tile = picture.cropped({0, 0, across ? period : all.width, across ? all.height : period}),
+               end = picture.moved(across ? -period : 0, across ? 0 : -period).cropped(all),
+               start = picture.cropped(end.bounds());
+  const Rect& overlap = start.bounds();
+  const int depth = across ? overlap.width : overlap.height;
+  if (depth < 2) return tile;
+  even_out_ends(picture, light_gap(start, end, across), depth, across);
+
+  int level = level_within(overlap, most_join_cells);
+  while (level > 0 && depth >> level < 8) --level;
+  // The first cells go on from the tile's last, and the last lead to the rest of it.
+  const int kept = depth >= 6 ? 2 : 1;
+  const Raster distances = halved(blend::distances(start, end), level),
+               mask = across ? transposed(above_seam(transposed(distances), kept, false, control))
+                             : above_seam(distances, kept, true, control);
   update(
-      top, [](float& value, float other, float share) { value += share * (other - value); }, bottom,
+      start, [](float& value, float other, float share) { value += share * (other - value); }, end,
       level > 0 ? enlarged(mask, overlap, level) : blurred(mask, kept - 1));
   return tile;
 }
@@ -105,8 +122,7 @@ Raster joined_down(const Raster& picture, int height, bool cyclic, const Control
 }  // namespace
 
 Raster wrapped_around(const Raster& picture, Size size, const Control& control) {
-  return joined_down(transposed(joined_down(transposed(picture), size.width, false, control)), size.height,
-                     true, control);
+  return joined(joined(picture, size.width, true, control), size.height, false, control);
 }
 
 }  // namespace correlate::retouch
