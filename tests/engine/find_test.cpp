@@ -229,34 +229,45 @@ void eigen_templates_span_the_drawings() {
   }
 }
 
-// The two halves differ only in a small mark, which hardly shows in the reduced scene.
-void a_nearly_symmetrical_pattern_gets_its_own_angle() {
-  const Picture half = clouds(48, 48, 4, 21);
-  const auto thing = [&](Spot at) {
-    const Point pixel = correlate::pixel_at(at);
-    return (half.value(pixel.x, pixel.y, 0) + half.value(47 - pixel.x, 47 - pixel.y, 0)) / 2 +
-           0.15 * std::exp(-std::norm(at - Spot(14, 20)) / 6);
-  };
-  std::vector<Transform> poses;
+// Plants a pattern of 48 pixels at eight angles. `thing` takes a point as seen from its centre.
+void check_angles_are_told(const std::function<double(Spot)>& thing) {
+  const Spot centre(24, 24);
+  std::vector<Transform> poses(8);
   for (int i = 0; i < 8; ++i)
-    poses.push_back(Transform::taking({24, 24}, Spot(45.3 + 81.1 * (i % 4), i < 4 ? 44.6 : 125.2),
-                                      std::polar(1.0, 0.3 + 0.77 * i)));
-  const Picture scene(340, 170, 1, SampleType::f32,
-                      [&](int x, int y, int) {
-                        for (const Transform& pose : poses)
-                          if (const Spot at = pose.inverse()({x + 0.5, y + 0.5});
-                              std::min({at.real(), at.imag(), 48 - at.real(), 48 - at.imag()}) > 0)
-                            return thing(at);
-                        return 0.5;
-                      }),
-      pattern(48, 48, 1, SampleType::f32, [&](int x, int y, int) { return thing({x + 0.5, y + 0.5}); });
+    poses[i] = Transform::taking(centre, Spot(45.3 + 81.1 * (i % 4), i < 4 ? 44.6 : 125.2),
+                                 std::polar(1.0, 0.3 + 0.77 * i));
+  const auto value_at = [&](Spot at) { return std::abs(at - centre) < 23 ? thing(at - centre) : 0.5; };
+  const Picture scene(340, 170, 1, SampleType::f32, [&](int x, int y, int) {
+    return value_at(poses[std::min(x / 85, 3) + 4 * (y / 85)].inverse()({x + 0.5, y + 0.5}));
+  });
+  const Picture pattern(48, 48, 1, SampleType::f32,
+                        [&](int x, int y, int) { return value_at({x + 0.5, y + 0.5}); });
   const auto matches = search(scene, pattern, {0.9, 100, 180}).matches;
   CHECK(matches.size() == poses.size(), matches.size());
-  for (const Transform& pose : poses)
-    CHECK(std::ranges::any_of(
-              matches,
-              [&](const find::Found& found) { return found.pose.distance_to(pose, {0, 0, 48, 48}) < 0.5; }),
-          pose.degrees());
+  for (const Transform& pose : poses) {
+    const auto fits = [&](const find::Found& found) {
+      return found.pose.distance_to(pose, {0, 0, 48, 48}) < 0.5;
+    };
+    CHECK(std::ranges::any_of(matches, fits), pose.degrees());
+  }
+}
+
+// The mark hardly shows in the reduced scene.
+void a_gear_is_turned_by_its_mark() {
+  for (const int teeth : {2, 6, 9})
+    check_angles_are_told([&](Spot at) {
+      return 0.5 + 0.3 * std::cos(teeth * std::arg(at)) * std::sin(std::abs(at) * 0.136) +
+             0.3 * std::exp(-std::norm(at - Spot(12, 3)) / 6);
+    });
+}
+
+// Nearly all of its variation is the same at every angle.
+void a_coin_is_turned_by_its_faint_relief() {
+  check_angles_are_told([](Spot at) {
+    const double relief = std::sin(0.5 * at.real() + 0.02 * at.imag() * at.imag()) +
+                          std::sin(0.45 * at.imag() + 0.015 * at.real() * at.imag() + 1);
+    return 0.5 + (0.4 + 0.07 * relief) * std::clamp(21 - std::abs(at), 0.0, 3.0) / 3;
+  });
 }
 
 // It is too thin to be reduced, so its drawings are large, and made a few at a time.
@@ -356,8 +367,8 @@ const Group group(
              TEST(no_match_tells_the_best_score), TEST(colour_tells_red_from_green),
              TEST(a_soft_sprite_is_found_on_a_transparent_sheet), TEST(turned_and_resized_copies_are_refined),
              TEST(the_corners_tell_the_angle_where_the_middle_is_round),
-             TEST(eigen_templates_span_the_drawings), TEST(a_nearly_symmetrical_pattern_gets_its_own_angle),
-             TEST(a_long_thin_pattern_is_found_at_its_last_angle),
+             TEST(eigen_templates_span_the_drawings), TEST(a_gear_is_turned_by_its_mark),
+             TEST(a_coin_is_turned_by_its_faint_relief), TEST(a_long_thin_pattern_is_found_at_its_last_angle),
              TEST(a_small_sprite_is_found_at_the_least_scale), TEST(kept_transforms_give_the_same_map),
              TEST(a_batch_of_maps_gives_each_ones_peaks), TEST(outlines_follow_the_shape)});
 

@@ -81,7 +81,8 @@ CoarseSearch search_coarsely(Correlator& correlator, const Comparison& compariso
   const bool mostly_inside = comparison.min_overlap > 0.6;
   // Eigen-templates are orthonormal only over all of the core, so they would miss some copies that are cut.
   const bool by_core = comparison.measure == Measure::normalized && comparison.min_overlap > 0.95;
-  const std::vector<Round> rounds = rounds_for(model, options, by_core ? core_of(model) : 0);
+  const std::vector<Round> rounds =
+      rounds_for(model, comparison.measure, options, by_core ? core_of(model) : 0);
   const auto effort = [](const Round& round) {
     return std::ldexp(static_cast<double>(round.angles.size()), -2 * round.level);
   };

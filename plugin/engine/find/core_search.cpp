@@ -10,15 +10,41 @@ namespace {
 
 using records::SECTOR_POSES;
 
-// The eigen-templates may lose this share of the score that a copy loses by lying between two poses, and in
-// any case so much of it.
-constexpr double truncation_share = 0.5, least_truncation = 0.0005;
+// What the eigen-templates leave out must not hide a copy, nor let a wrong pose pass for the right one. So of
+// the pattern's variation it is at most the first share of the score that a copy loses by lying between two
+// poses, and the second of what it loses in the likeliest wrong pose. The third is lost in resampling anyway.
+constexpr double rough_loss_share = 1, wrong_loss_share = 0.5, least_truncation = 0.001;
 // Within a sector, a pose loses this share of its score for each step that it is turned, so that a round
 // pattern is found upright.
 constexpr double turn_handicap = 0.0005;
 // In a rough pose, the whole pattern's rim may lie on surroundings that drown it. So the core's score counts
 // too, less this much.
 constexpr double core_discount = 0.1;
+
+// The best score of the first core in a pose that Leads would count as another: turned, or moved any way.
+double likeliest_wrong_score(const RoundSearch& search) {
+  constexpr int ways = 12;
+  const Drawing& first = search.drawings[0];
+  const auto score_of = [&](const Raster& other, Spot move) {
+    return overlap_score(first.searched, other, Transform::translation(move), Measure::normalized).score;
+  };
+  double best = 0;
+  for (const Drawing& other : search.drawings)
+    if (std::abs(std::remainder(other.angle - first.angle, 360 * degree)) >
+        distinct_steps * search.round.step)
+      best = std::max(best, score_of(other.searched, 0));
+  for (int way = 0; way < ways; ++way)
+    best = std::max(
+        best, score_of(first.searched, std::polar(distinct_steps * pose_step, 180 * degree * way / ways)));
+  return best;
+}
+
+double allowed_truncation(const RoundSearch& search) {
+  const double rough_loss = 1 - std::max(kept_score(search.model, search.round, Measure::normalized), 0.5);
+  return std::max(
+      std::min(rough_loss_share * rough_loss, wrong_loss_share * (1 - likeliest_wrong_score(search))),
+      least_truncation);
+}
 
 // As best_mixtures takes them. The last sector is filled up with zeros.
 std::vector<float> shares_by_sector(const RoundSearch& search, const EigenTemplates& basis, int sectors) {
@@ -65,11 +91,7 @@ class SectorPeaks final : public PeakCollector {
 void add_core_peaks(const RoundSearch& search, Leads& leads, Span span) {
   std::vector<Raster> cores(search.drawings.size());
   std::ranges::transform(search.drawings, cores.begin(), &Drawing::searched);
-  // Leaving out a share of the variation lowers a score by half of that.
-  const double truncation = std::max(
-      truncation_share * (1 - std::max(kept_score(search.model, search.round, Measure::normalized), 0.5)),
-      least_truncation);
-  const EigenTemplates basis(cores, 2 * truncation);
+  const EigenTemplates basis(cores, allowed_truncation(search));
   if (basis.templates.empty()) return;
   std::vector<Comparison> comparisons = search.comparisons_of(basis.templates);
   for (Comparison& comparison : comparisons) comparison.weights_identity = comparisons[0].pattern->identity();

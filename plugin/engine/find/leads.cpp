@@ -69,7 +69,8 @@ std::optional<Leads::Sighting> Leads::next_distinct() {
     const auto key = [cell = pose(centre_of(model_.rect())) / side](Spot offset) {
       return key_of(pixel_at(cell + offset));
     };
-    const double alike = std::pow(2.5 * pose_step * (1 << poses_[sighting.pose].level) / model_.spread(), 2);
+    const double alike =
+        std::pow(distinct_steps * pose_step * (1 << poses_[sighting.pose].level) / model_.spread(), 2);
     int neighbours = 0;
     for (const Spot offset : {Spot(-0.5, -0.5), Spot(0.5, -0.5), Spot(-0.5, 0.5), Spot(0.5, 0.5)}) {
       for (auto [other, end] = places_.equal_range(key(offset)); other != end; ++other)

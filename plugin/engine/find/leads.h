@@ -10,6 +10,8 @@ namespace correlate::find {
 // Angles and scales are so spaced that a step moves the pattern's pixels by about this many pixels of the
 // reduced scene.
 constexpr double pose_step = 1;
+// Poses that are fewer steps apart lead to the same copy.
+constexpr double distinct_steps = 2.5;
 
 // A pose that is good to about a pixel of `level`, with its score there.
 struct Lead {

@@ -11,6 +11,8 @@ namespace {
 
 // A smaller disc matches by chance too often.
 constexpr double least_core = 4;
+// Of its score, a copy may lose this much by being half a step from the nearest angle.
+constexpr double most_turn_loss = 0.15;
 // The work for each placement grows with the square of a core's angles, so more make another round.
 constexpr double most_core_angles = 64;
 
@@ -20,6 +22,23 @@ std::vector<double> steps_within(double limit, double step) {
   std::vector<double> steps;
   for (int i = 0; i <= 2 * count; ++i) steps.push_back((i % 2 == 0 ? -i : i + 1) * limit / (2 * count + 1));
   return steps;
+}
+
+// The score of an exact copy that is moved and turned this much, in the round's pixels.
+double score_when_off(const Model& model, const Round& round, Spot move, Spot turn, Measure measure) {
+  const Raster& pattern = model.level(model.level_for(round.scale, round.level));
+  const Spot centre = centre_of(pattern.bounds());
+  return overlap_score(pattern, pattern, Transform::taking(centre, centre + move, turn), measure).score;
+}
+
+// Spokes and teeth fall out of step sooner than other detail does, and the refiner would then not find its
+// way.
+double angle_step_of(const Model& model, const Round& round, Measure measure) {
+  // Directions are followed by a climb, which needs no close start.
+  if (measure == Measure::edges) return round.step;
+  const double loss = 1 - score_when_off(model, round, 0, std::polar(1.0, round.step / 2), measure);
+  // The loss grows with the square of the angle.
+  return round.step * std::max(std::sqrt(most_turn_loss / std::max(loss, most_turn_loss)), 0.5);
 }
 
 Round round_at(const Model& model, double scale, double own_core) {
@@ -67,14 +86,15 @@ std::optional<Drawing> draw(const Model& model, const Round& round, double angle
 
 }  // namespace
 
-std::vector<Round> rounds_for(const Model& model, const Options& options, double core) {
+std::vector<Round> rounds_for(const Model& model, Measure measure, const Options& options, double core) {
   std::vector<Round> rounds;
   const auto add = [&](double scale) {
     const Round round = round_at(model, scale, core);
     // A round's drawings are all in memory at once.
     const auto most = static_cast<std::size_t>(
         std::min(1 + 4e6 / std::pow(round.side, 2), round.core > 0 ? most_core_angles : HUGE_VAL));
-    for (std::size_t i = 0; const double angle : steps_within(options.max_angle * degree, round.step)) {
+    for (std::size_t i = 0; const double angle :
+                            steps_within(options.max_angle * degree, angle_step_of(model, round, measure))) {
       if (i++ % most == 0) rounds.push_back(round);
       rounds.back().angles.push_back(angle);
     }
@@ -103,11 +123,7 @@ std::vector<Drawing> drawings_for(const Model& model, const Round& round, bool d
 }
 
 double kept_score(const Model& model, const Round& round, Measure measure) {
-  const Raster& pattern = model.level(model.level_for(round.scale, round.level));
-  const Spot centre = centre_of(pattern.bounds());
-  const Transform off =
-      Transform::taking(centre, centre + Spot(0.5, 0.5), std::exp(Spot(0.5, 0.5) * round.step));
-  return overlap_score(pattern, pattern, off, measure).score;
+  return score_when_off(model, round, {0.5, 0.5}, std::exp(Spot(0.5, 0.5) * round.step), measure);
 }
 
 double needed_score(const Model& model, const Round& round, Measure measure, double threshold) {

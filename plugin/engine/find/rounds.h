@@ -9,7 +9,7 @@ namespace correlate::find {
 struct Round {
   int level;
   double scale;
-  double step;  // between its angles, and to the next scale's logarithm
+  double step;  // the most between its angles, and to the next scale's logarithm
   int side;     // of the square that holds the pattern at any angle
   // If not 0, only the disc of this radius is correlated, as core_search.h describes.
   double core = 0;
@@ -21,7 +21,7 @@ struct Round {
 };
 
 // `core` is the radius of the pattern's, or 0 to correlate all of it.
-std::vector<Round> rounds_for(const Model& model, const Options& options, double core);
+std::vector<Round> rounds_for(const Model& model, Measure measure, const Options& options, double core);
 
 struct Drawing {
   double angle;

@@ -4,6 +4,7 @@
 #include "correlate/exact_score.h"
 #include "find/edge_tracker.h"
 #include "find/suppression.h"
+#include "find/symmetries.h"
 #include "register/overlap_score.h"
 #include "register/refine.h"
 #include "resample/resample.h"
@@ -15,6 +16,8 @@ namespace {
 // `reduced_loss` under the threshold. Before it is refined on that level, it may be `unrefined_loss` lower
 // still.
 constexpr double reduced_loss = 0.05, unrefined_loss = 0.04;
+// A match is followed again from the best of its symmetrical poses, unless that starts this much lower.
+constexpr double symmetry_slack = 0.02;
 // Refinement stops at the first level on which the pattern has more pixels than this.
 constexpr std::size_t ample_area = 10'000;
 
@@ -29,9 +32,25 @@ class Tracker {
       const bool usual = whole.fixed.bounds().area() <= 4 * ample_area;
       patches_.push_back(usual ? registration::with_templates(whole) : whole);
     }
+    if (options.max_angle > 0) symmetries_ = near_symmetries_of(model);
   }
 
   std::optional<Found> operator()(const Lead& lead, bool hopeful) const {
+    const std::optional<Found> found = followed(lead, hopeful);
+    if (!found || found->score == -HUGE_VAL || found->score == 1) return found;
+    Found rival{found->pose, -HUGE_VAL};
+    for (const Transform& turn : symmetries_) {
+      const Transform pose = found->pose.after(turn);
+      if (const auto other = scored(scene_around(pose, 0), pose); other && other->score > rival.score)
+        rival = *other;
+    }
+    if (rival.score < found->score - symmetry_slack) return found;
+    const std::optional<Found> other = followed({rival, lead.level}, hopeful);
+    return other && other->score > found->score ? other : found;
+  }
+
+ private:
+  [[nodiscard]] std::optional<Found> followed(const Lead& lead, bool hopeful) const {
     Transform pose = lead.found.pose;
     bool steered = false;
     const double needed =
@@ -73,7 +92,6 @@ class Tracker {
     return found;
   }
 
- private:
   [[nodiscard]] MotionModel motion_model() const {
     if (options_.max_scale == 1) return models::rigid;
     return options_.max_angle > 0 ? models::similarity : MotionModel{MotionModel::zoom};
@@ -108,6 +126,7 @@ class Tracker {
   const Options& options_;
   const CoarseSearch& coarse_;
   std::vector<registration::Patches> patches_;  // for each level of the model
+  std::vector<Transform> symmetries_;
 };
 
 }  // namespace
