@@ -37,10 +37,10 @@ SharedLayer reduced_scene(const Comparison& comparison, int level, double gain, 
   control.check();
   const PreparedLayer& picture = *comparison.scene;
   const Rect all = picture.layer().rect();
-  // Floats with weights, once as planes and once for the correlator.
-  const std::size_t bytes = at_level(all, level).area() * 2 * sizeof(float) * (comparison.channels + 1);
-  if (bytes > available_host_memory().value_or(bytes)) throw Error(Fault::host_out_of_memory);
   const int channels = comparison.picture_channels();
+  // Floats with weights, once as planes and once for the correlator.
+  const std::size_t bytes = at_level(all, level).area() * 2 * sizeof(float) * (channels + 1);
+  if (bytes > available_host_memory().value_or(bytes)) throw Error(Fault::host_out_of_memory);
   const auto read = [&](const Rect& area) { return read_raster(picture, area, channels, level - 1, gain); };
   Raster scene = level == 1
                      ? halved_in_parts({at_level(all, 1), channels, !picture.survey().whole().opaque}, read)

@@ -15,7 +15,7 @@ constexpr std::size_t most_polished_pixels = 5000;
 
 }  // namespace
 
-std::vector<Transform> near_symmetries_of(const Model& model) {
+std::vector<Transform> near_symmetries_of(const Model& model, double most_angle, const Control& control) {
   const Spot centre = centre_of(model.rect());
   const auto score_at = [&](int level, const Transform& turn) {
     return overlap_score(model.level(level), model.plain(level), turn.between_levels(level, level),
@@ -29,14 +29,20 @@ std::vector<Transform> near_symmetries_of(const Model& model) {
   const auto turn_of = [&](int step) {
     return Transform::taking(centre, centre, std::polar(1.0, 360 * degree * step / count));
   };
-  std::vector<double> scores(count);
-  parallel_for(count, [&](int step) { scores[step] = score_at(coarse, turn_of(step)); });
+  // No peak lies beside a turn that is left out.
+  std::vector<double> scores(count, HUGE_VAL);
+  parallel_for(count, [&](int step) {
+    control.check();
+    if (std::min(step, count - step) <= most_angle / 360 * count + 3)
+      scores[step] = score_at(coarse, turn_of(step));
+  });
   std::vector<Transform> turns;
   for (int step = 2; step < count - 1; ++step) {
     const auto around = [&](int reach) {
       return std::max(scores[(step + reach) % count], scores[step - reach]);
     };
-    if (scores[step] >= std::max(least_symmetry, around(1)) && scores[step] > around(2) + least_peak)
+    if (scores[step] >= std::max(least_symmetry, around(1)) && scores[step] > around(2) + least_peak &&
+        scores[step] < HUGE_VAL)
       turns.push_back(turn_of(step));
   }
   parallel_for(static_cast<int>(turns.size()), [&](int index) {

@@ -25,14 +25,14 @@ constexpr std::size_t ample_area = 10'000;
 class Tracker {
  public:
   Tracker(const Comparison& comparison, const Model& model, double gain, const Options& options,
-          const CoarseSearch& coarse)
+          const CoarseSearch& coarse, const Control& control)
       : comparison_(comparison), model_(model), gain_(gain), options_(options), coarse_(coarse) {
     for (int level = 0; level < model.levels(); ++level) {
       const registration::Patches whole{model.level(level), {}, {model.level(level).bounds()}, {}};
       const bool usual = whole.fixed.bounds().area() <= 4 * ample_area;
       patches_.push_back(usual ? registration::with_templates(whole) : whole);
     }
-    if (options.max_angle > 0) symmetries_ = near_symmetries_of(model);
+    if (options.max_angle > 0) symmetries_ = near_symmetries_of(model, 2 * options.max_angle, control);
   }
 
   std::optional<Found> operator()(const Lead& lead, bool hopeful) const {
@@ -141,7 +141,7 @@ Findings with_turned(Findings findings, Correlator& correlator, const Comparison
   const CoarseSearch coarse =
       search_coarsely(correlator, comparison, model, gain, options, control, searching);
   const Follow follow = comparison.edges ? edge_tracker(comparison, model, options, coarse)
-                                         : Follow(Tracker(comparison, model, gain, options, coarse));
+                                         : Follow(Tracker(comparison, model, gain, options, coarse, control));
   const Footprint footprint(*comparison.pattern);
 
   // The leads are in order, so a long run of false ones, or a full list, means that the rest are no better.
