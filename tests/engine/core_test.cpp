@@ -34,7 +34,8 @@ static_assert(!launches_with<kernels::peaks, Buffer, int, records::Box, Buffer, 
 static_assert(!launches_with<kernels::peaks, Buffer, int, records::Box, Buffer, Buffer, Buffer>);
 static_assert(!launches_with<kernels::peaks, int, int, records::Box, Buffer, Buffer, int>);
 static_assert(!launches_with<kernels::peaks, device::LocalMemory, int, records::Box, Buffer, Buffer, int>);
-static_assert(!launches_with<kernels::peaks, std::shared_ptr<std::byte>, records::Box, Buffer, Buffer, int>);
+static_assert(
+    !launches_with<kernels::peaks, std::shared_ptr<std::byte>, int, records::Box, Buffer, Buffer, int>);
 // Another record of the same size, and numbers that would convert.
 static_assert(!launches_with<kernels::peaks, Buffer, int, records::Planes, Buffer, Buffer, int>);
 static_assert(!launches_with<kernels::peaks, Buffer, int, records::Box, Buffer, Buffer, float>);

@@ -54,9 +54,7 @@ SharedLayer reduced_scene(const Comparison& comparison, int level, double gain, 
 
 // Adds the peaks of each drawing's map to `leads`.
 void search_each_drawing(const RoundSearch& search, Leads& leads, Span span) {
-  std::vector<Raster> patterns(search.drawings.size());
-  std::ranges::transform(search.drawings, patterns.begin(), &Drawing::searched);
-  const std::vector<Comparison> all = search.comparisons_of(patterns);
+  const std::vector<Comparison> all = search.comparisons_of(search.searched());
   PeakSink sink(search.correlator.context(), leads, search.control);
   for (double done = 0; const Rect& region : search.regions(1)) {
     for (std::size_t first = 0; first < all.size() && !leads.saturated(); first += poses_at_once) {

@@ -89,14 +89,12 @@ class SectorPeaks final : public PeakCollector {
 };
 
 void add_core_peaks(const RoundSearch& search, Leads& leads, Span span) {
-  std::vector<Raster> cores(search.drawings.size());
-  std::ranges::transform(search.drawings, cores.begin(), &Drawing::searched);
-  const EigenTemplates basis(cores, allowed_truncation(search));
+  const EigenTemplates basis(search.searched(), allowed_truncation(search));
   if (basis.templates.empty()) return;
   std::vector<Comparison> comparisons = search.comparisons_of(basis.templates);
   for (Comparison& comparison : comparisons) comparison.weights_identity = comparisons[0].pattern->identity();
   const int count = static_cast<int>(comparisons.size()),
-            sectors = divide_up(static_cast<int>(cores.size()), SECTOR_POSES);
+            sectors = divide_up(static_cast<int>(search.drawings.size()), SECTOR_POSES);
   const std::vector<float> shares = shares_by_sector(search, basis, sectors);
 
   device::Context& context = search.correlator.context();

@@ -133,6 +133,12 @@ double needed_score(const Model& model, const Round& round, Measure measure, dou
                                         : std::min(threshold, threshold * kept) - 0.08;
 }
 
+std::vector<Raster> RoundSearch::searched() const {
+  std::vector<Raster> patterns(drawings.size());
+  std::ranges::transform(drawings, patterns.begin(), &Drawing::searched);
+  return patterns;
+}
+
 std::vector<Comparison> RoundSearch::comparisons_of(std::span<const Raster> patterns) const {
   const double overlap = 0.8 * full.min_overlap;
   std::vector<Comparison> comparisons(patterns.size(), full);

@@ -49,6 +49,8 @@ struct RoundSearch {
   std::vector<Drawing> drawings;
   const Control& control;
 
+  // What is searched for of each drawing.
+  [[nodiscard]] std::vector<Raster> searched() const;
   // With the reduced scene, for each of some drawings.
   [[nodiscard]] std::vector<Comparison> comparisons_of(std::span<const Raster> patterns) const;
   // The placements in parts, of which the device can keep the scene transformed, and so many maps.

@@ -137,7 +137,7 @@ TileMemory tile_memory(const Tiling& tiling, const Workload& load, const TilingL
       std::max(batch * with_margin(tiling.scene_plane).area(), with_margin(tiling.pattern_plane).area());
   memory.scene_spectra =
       std::max(batch * load.scene_spectra * spectrum, load.unwhitened * unwhitened * limits.real_size);
-  // A single product overwrites the scene's spectrum.
+  // Unless the scene's spectra are kept, the one product overwrites them.
   memory.product_spectra = load.keeps_scene ? batch * load.products * spectrum : 0;
   memory.products = batch * load.products * plane(tiling.product_plane);
   memory.scene_tables = batch * load.scene_tables * table(tiling.scene_plane);

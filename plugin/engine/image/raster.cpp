@@ -302,7 +302,7 @@ Raster luminance_of(const PreparedLayer& prepared, double gain) {
   const Layer& layer = prepared.layer();
   const Statistics& whole = prepared.survey().whole();
   const bool ready = gain == 1 && layer.pixels.type == SampleType::f32 && layer.components == 1 &&
-                     whole.opaque && whole.least_cover == 1 &&
+                     is_solid(prepared, layer.rect()) &&
                      std::max(whole.high[0], -whole.low[0]) <= largest_value;
   return ready ? Raster(layer.rect(), layer.pixels.data) : read_raster(prepared, layer.rect(), 1, 0, gain);
 }
